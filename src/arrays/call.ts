@@ -1,0 +1,217 @@
+// The life of one public call: it takes hold of its arguments, picks a device, and lets go of everything at the end.
+import { checkOptions, refuse } from "../core/checks.ts";
+import {
+  byteSize,
+  checkDType,
+  convertData,
+  type DType,
+  dtypeOf,
+  newTypedArray,
+  type TypedArray,
+} from "../core/dtypes.ts";
+import { fail, throwIfAborted } from "../core/errors.ts";
+import { checkShape, formatShape, type Shape, sameShape, sizeOf } from "../core/shapes.ts";
+import { checkHostArray, isArraySource } from "../core/source.ts";
+import type { Backend, Launch, Program } from "../devices/backend.ts";
+import { Device, type DeviceChoice, device } from "../devices/device.ts";
+import type { KernelDefinition } from "../language/record.ts";
+import { Handle } from "./handle.ts";
+import { programFor } from "./programs.ts";
+import { bytesOf, type Described, type Resident, Storage } from "./storage.ts";
+
+export interface CallOptions {
+  /** The default is the device that the arrays are on, or else `NEARFIELD_DEVICE`, or else `auto`. */
+  readonly device?: Device | DeviceChoice;
+  readonly signal?: AbortSignal;
+}
+
+/** An array that a caller passed, wherever it is. */
+export interface Argument extends Described {
+  readonly name: string;
+  readonly handle?: Handle;
+  /** Its values in ordinary memory. They may be the caller's own. */
+  fetch(): TypedArray | Promise<TypedArray>;
+}
+
+/**
+ * Runs a public function whose options are `known`, besides `device` and `signal`. `body` must accept its arguments
+ * before it first awaits, so that disposing of them meanwhile is safe.
+ */
+export async function operation<T>(
+  name: string,
+  options: CallOptions,
+  known: readonly string[],
+  body: (call: Call) => Promise<T>,
+): Promise<T> {
+  checkOptions(name, options, [...known, "device", "signal"]);
+  const call = new Call(options);
+  try {
+    return await body(call);
+  } finally {
+    call.end();
+  }
+}
+
+export class Call {
+  device!: Device;
+  backend!: Backend;
+  readonly signal: AbortSignal | undefined;
+  readonly #wanted: CallOptions["device"];
+  readonly #arrays: Argument[] = [];
+  readonly #held: Storage[] = [];
+  readonly #written: Storage[] = [];
+
+  constructor({ device, signal }: CallOptions) {
+    if (signal !== undefined && typeof signal?.aborted !== "boolean")
+      refuse("signal", "an AbortSignal", signal);
+    throwIfAborted(signal);
+    this.#wanted = device;
+    this.signal = signal;
+  }
+
+  accept(name: string, value: unknown): Argument {
+    if (value instanceof Handle) {
+      const resident = value.resident(name);
+      this.#held.push(resident.storage.retain());
+      const fetch = (): Promise<TypedArray> => readResident(value.device.backend, resident);
+      const argument = { name, shape: value.shape, dtype: value.dtype, handle: value, fetch };
+      this.#arrays.push(argument);
+      return argument;
+    }
+    if (!isArraySource(value)) {
+      const { data, shape } = checkHostArray(name, value);
+      return { name, shape, dtype: dtypeOf(data), fetch: () => data };
+    }
+    const [shape, dtype] = [
+      checkShape(`${name}'s shape`, value.shape),
+      checkDType(`${name}'s dtype`, value.dtype),
+    ];
+    const fetch = async (): Promise<TypedArray> => {
+      const data = newTypedArray(dtype, sizeOf(shape));
+      await value.readRegion({ start: shape.map(() => 0), shape }, data);
+      return data;
+    };
+    return { name, shape, dtype, fetch };
+  }
+
+  acceptOut(name: string, value: unknown): Argument | undefined {
+    if (value === undefined) return undefined;
+    if (value instanceof Handle) return this.accept(name, value);
+    return refuse(
+      name,
+      "an NDArray (make one with zeros(), or fill your own buffer with read({ into }))",
+      value,
+    );
+  }
+
+  /** Settles the device, once all arguments are accepted. */
+  async open(): Promise<void> {
+    const wanted = this.#wanted ?? this.#deviceOfArrays();
+    this.device = wanted instanceof Device ? wanted : await device(wanted);
+    this.backend = this.device.backend;
+  }
+
+  #deviceOfArrays(): Device | undefined {
+    const [first] = this.#arrays;
+    const other = this.#arrays.find(({ handle }) => handle?.device.name !== first.handle?.device.name);
+    if (!other) return first?.handle?.device;
+    const places = [first, other]
+      .map(({ name, handle }) => `${name} is on ${handle?.device.name}`)
+      .join(" but ");
+    return fail("INVALID_ARGUMENT", `${places}. Pass a device, to which the others are then copied.`);
+  }
+
+  /** The argument itself, if it is on this call's device. */
+  inPlace({ handle, shape, dtype }: Argument): Resident | undefined {
+    return handle?.device.name === this.device.name ? { storage: handle.storage, shape, dtype } : undefined;
+  }
+
+  /** The argument's values as `dtype` in device memory: borrowed where possible, unless `owned`. */
+  async upload(argument: Argument, dtype = argument.dtype, owned = false): Promise<Resident> {
+    this.checkDType(argument.name, dtype);
+    const { allocator } = this.backend;
+    const data = convertData(await argument.fetch(), dtype);
+    const { shape } = argument;
+    if (data.length !== sizeOf(shape))
+      fail("INVALID_ARGUMENT", `${argument.name} was transferred or resized during the call.`);
+    const buffer = owned ? undefined : allocator.borrow?.(data);
+    if (buffer) return { storage: this.#hold(new Storage({ buffer })), shape, dtype };
+    const resident = await this.allocate(shape, dtype);
+    await allocator.write(resident.storage.buffer, data);
+    return resident;
+  }
+
+  checkDType(name: string, dtype: DType): void {
+    if (byteSize(dtype) < 8 || this.backend.target.has64Bit) return;
+    const advice = `Ask for the dtype ${dtype.replace("64", "32")} to narrow it, or use a CPU device.`;
+    fail("UNSUPPORTED_DTYPE", `${name} is ${dtype}, which ${this.device.name} does not have. ${advice}`);
+  }
+
+  /** Memory that lasts until the call ends, unless an array takes hold of it. */
+  async allocate(shape: Shape, dtype: DType): Promise<Resident> {
+    const storage = await Storage.allocate(this.backend.allocator, bytesOf({ shape, dtype }));
+    return { storage: this.#hold(storage), shape, dtype };
+  }
+
+  /** Gives up a temporary early. */
+  drop({ storage }: Resident): void {
+    this.#held.splice(this.#held.lastIndexOf(storage), 1);
+    storage.release();
+  }
+
+  /** Where a result goes: `out`, checked, or else new memory. */
+  output(out: Argument | undefined, shape: Shape, dtype: DType): Resident | Promise<Resident> {
+    if (!out) return this.allocate(shape, dtype);
+    if (!sameShape(out.shape, shape)) {
+      fail(
+        "SHAPE_MISMATCH",
+        `${out.name} has shape ${formatShape(out.shape)}, but the result has ${formatShape(shape)}.`,
+      );
+    }
+    if (out.dtype !== dtype)
+      fail("UNSUPPORTED_DTYPE", `${out.name} is ${out.dtype}, but the result is ${dtype}.`);
+    const resident = this.inPlace(out);
+    if (!resident)
+      fail(
+        "INVALID_ARGUMENT",
+        `${out.name} is on ${out.handle?.device.name}, but the call runs on ${this.device.name}.`,
+      );
+    resident.storage.markWritten();
+    this.#written.push(resident.storage);
+    return resident;
+  }
+
+  program(key: string, define: () => KernelDefinition): Promise<Program> {
+    return programFor(this.backend, key, define);
+  }
+
+  run(launches: readonly Launch[]): void | Promise<void> {
+    return this.backend.run(launches, this.signal);
+  }
+
+  #hold(storage: Storage): Storage {
+    this.#held.push(storage);
+    return storage;
+  }
+
+  end(): void {
+    // Again, in case another call worked out a fact while this one was writing.
+    for (const storage of this.#written) storage.markWritten();
+    for (const storage of this.#held) storage.release();
+  }
+}
+
+export async function readResident(
+  { allocator, target }: Backend,
+  { storage, shape, dtype }: Resident,
+  into = newTypedArray(dtype, sizeOf(shape)),
+): Promise<TypedArray> {
+  if (dtype !== "float64" || target.has64Bit) {
+    await allocator.read(storage.buffer, into);
+    return into;
+  }
+  const pairs = new Float32Array(2 * into.length);
+  await allocator.read(storage.buffer, pairs);
+  for (let n = 0; n < into.length; n++) into[n] = pairs[2 * n] + pairs[2 * n + 1];
+  return into;
+}

@@ -1,0 +1,51 @@
+import { checkDType, type DType } from "../core/dtypes.ts";
+import { checkShape } from "../core/shapes.ts";
+import type { ArrayInput } from "../core/source.ts";
+import type { Device } from "../devices/device.ts";
+import { type CallOptions, operation } from "./call.ts";
+import { copyOf } from "./elementwise.ts";
+import { type NDArray, resultOf } from "./ndarray.ts";
+import { MemoryPool } from "./pool.ts";
+import { bytesOf } from "./storage.ts";
+
+export interface ArrayOptions extends Pick<CallOptions, "device"> {
+  readonly dtype?: DType;
+}
+
+/** Copies values to a device, converting them if `dtype` is given. */
+export function array(source: ArrayInput, options: ArrayOptions = {}): Promise<NDArray> {
+  return operation("array", options, ["dtype"], async (call) => {
+    const given = call.accept("The array", source);
+    const dtype = checkDType("dtype", options.dtype ?? given.dtype);
+    await call.open();
+    const resident = call.inPlace(given);
+    return resultOf(call, await (resident ? copyOf(call, resident, dtype) : call.upload(given, dtype, true)));
+  });
+}
+
+/** A new array of zeros, float32 unless `dtype` is given. */
+export function zeros(shape: readonly number[], options: ArrayOptions = {}): Promise<NDArray> {
+  return operation("zeros", options, ["dtype"], async (call) => {
+    const [extents, dtype] = [
+      checkShape("The shape", shape),
+      checkDType("dtype", options.dtype ?? "float32"),
+    ];
+    await call.open();
+    call.checkDType("The array", dtype);
+    const resident = await call.allocate(extents, dtype);
+    await call.backend.allocator.clear(resident.storage.buffer, bytesOf(resident));
+    return resultOf(call, resident);
+  });
+}
+
+export interface MemoryUsage {
+  /** Held by arrays and by calls in flight. */
+  readonly liveBytes: number;
+  /** Freed, and kept for reuse. */
+  readonly pooledBytes: number;
+}
+
+export function memoryUsage(device: Device): MemoryUsage {
+  const { liveBytes, pooledBytes } = MemoryPool.of(device.backend.allocator);
+  return { liveBytes, pooledBytes };
+}

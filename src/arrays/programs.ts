@@ -1,0 +1,48 @@
+// Compiles each specialisation of a kernel once, and binds arguments to it by name.
+import type { Allocator, Backend, Launch, Program } from "../devices/backend.ts";
+import { trace } from "../devices/trace.ts";
+import { type KernelDefinition, recordKernel } from "../language/record.ts";
+import type { Storage } from "./storage.ts";
+
+const compiled = new WeakMap<Allocator, Map<string, Promise<Program>>>();
+
+/** `key` must hold everything that the definition depends on. */
+export function programFor(backend: Backend, key: string, define: () => KernelDefinition): Promise<Program> {
+  const programs = compiled.get(backend.allocator) ?? new Map<string, Promise<Program>>();
+  let program = programs.get(key);
+  if (!program) {
+    program = compile(backend, define);
+    compiled.set(backend.allocator, programs.set(key, program));
+    program.catch(() => programs.delete(key));
+  }
+  return program;
+}
+
+async function compile(backend: Backend, define: () => KernelDefinition): Promise<Program> {
+  const start = performance.now();
+  const program = await backend.compile(recordKernel(define(), backend.target));
+  const duration = performance.now() - start;
+  trace({ kind: "compile", name: program.kernel.name, device: backend.info.name, start, duration });
+  return program;
+}
+
+export type Bindings = Record<string, Storage | number | bigint | readonly (number | bigint)[]>;
+
+export type Work = Pick<Launch, "size" | "cost" | "bytes"> & { readonly scratchBytes?: number };
+
+export function launchOf(
+  program: Program,
+  bindings: Bindings,
+  { size, cost, bytes, scratchBytes = 0 }: Work,
+): Launch {
+  const { memories, uniforms } = program.kernel;
+  const buffers = [];
+  for (const { space, name } of memories)
+    if (space === "buffer") buffers.push((bindings[name] as Storage).buffer);
+  const values = uniforms.map(({ name, element }) => {
+    const value = element === undefined ? bindings[name] : (bindings[name] as number[])[element];
+    if (value === undefined) throw new Error(`"${program.kernel.name}" was launched without ${name}`);
+    return value as number | bigint;
+  });
+  return { program, buffers, uniforms: values, size, cost, bytes, scratchBytes };
+}

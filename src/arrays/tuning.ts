@@ -1,0 +1,19 @@
+// Rules of thumb shared by kernels that stream through memory. None of them changes a result.
+import type { Target } from "../language/ir.ts";
+
+/** Past this much traffic a result will have left the caches before anything reads it, so it is written past them. */
+export const STREAMING_BYTES = 32 * 2 ** 20;
+
+/** How far ahead of a stream to prefetch. */
+export const PREFETCH_BYTES = 2048;
+
+/** Nanoseconds on one core for an item of `weight` vector instructions that moves `bytes`. */
+export function itemCost({ vectorBytes }: Target, weight: number, itemBytes: number, bytes: number): number {
+  return Math.max(bytes / 60, (0.25 * (weight + 2) * itemBytes) / Math.max(16, vectorBytes));
+}
+
+/** Narrow vectors need several in a trip to hide the loop's own work, unless the body is long anyway. */
+export function unrollFor({ vectorBytes }: Target, weight: number): number {
+  if (vectorBytes === 0 || weight > 48) return 1;
+  return Math.max(1, 64 / vectorBytes);
+}

@@ -1,0 +1,17 @@
+/** Sizes past which a request is refused at once. docs/limits.md states the same figures. */
+export const LIMITS = {
+  rank: 16,
+  /** The longest typed array that every supported runtime can make. */
+  elements: 2 ** 32 - 1,
+  threads: 256,
+  formulaLength: 20_000,
+  formulaDepth: 500,
+  /** Arrays in one `map` or `stencil`. */
+  fields: 32,
+  kernelOperations: 60_000,
+  /** Private arrays live on the stack of a native call, which is 2 MiB. */
+  privateBytes: 256 * 1024,
+  /** What WebGPU guarantees. */
+  groupBytes: 16 * 1024,
+  stencilRadius: 512,
+} as const;

@@ -1,0 +1,18 @@
+export function ceilDiv(a: number, b: number): number {
+  return Math.ceil(a / b);
+}
+
+export function roundUp(value: number, multiple: number): number {
+  return Math.ceil(value / multiple) * multiple;
+}
+
+export function clamp(value: number, least: number, most: number): number {
+  return Math.max(least, Math.min(most, value));
+}
+
+/** `[make(0), ..., make(count - 1)]` */
+export function times<T>(count: number, make: (index: number) => T): T[] {
+  const items: T[] = [];
+  for (let index = 0; index < count; index++) items.push(make(index));
+  return items;
+}

@@ -1,0 +1,102 @@
+import { isRecord, refuse } from "./checks.ts";
+import { type DType, isTypedArray, type TypedArray } from "./dtypes.ts";
+import { fail } from "./errors.ts";
+import { LIMITS } from "./limits.ts";
+import { checkShape, formatShape, type Shape, sizeOf, stridesOf } from "./shapes.ts";
+
+/** An array in ordinary memory, in C order. */
+export interface HostArray {
+  readonly data: TypedArray;
+  readonly shape: readonly number[];
+}
+
+/** A box within an array. */
+export interface Region {
+  readonly start: readonly number[];
+  readonly shape: readonly number[];
+}
+
+/** Anything that can deliver boxes of an array on demand. */
+export interface ArraySource {
+  readonly shape: readonly number[];
+  readonly dtype: DType;
+  /** Fills `into`, which has the region's size and this dtype, in C order. */
+  readRegion(region: Region, into: TypedArray): Promise<void>;
+}
+
+/** Plain numbers in lists of equal length, taken as float64. */
+export type NestedList = readonly (number | NestedList)[];
+
+/** What every function that takes an array accepts. */
+export type ArrayInput = TypedArray | HostArray | ArraySource | NestedList;
+
+export function isArraySource(value: unknown): value is ArraySource {
+  return isRecord(value) && typeof value.readRegion === "function";
+}
+
+/** A typed array, nested list or `{ data, shape }`, checked and in C order. */
+export function checkHostArray(name: string, value: unknown): HostArray {
+  if (isTypedArray(value)) return { data: value, shape: [value.length] };
+  if (Array.isArray(value)) return fromNestedList(name, value);
+  if (!isRecord(value) || !isTypedArray(value.data)) {
+    refuse(name, "an NDArray, a typed array, or { data, shape } with a typed array as data", value);
+  }
+  const { data } = value;
+  const shape = checkShape(`${name}'s shape`, value.shape);
+  if (sizeOf(shape) !== data.length) {
+    fail(
+      "SHAPE_MISMATCH",
+      `${name} has ${data.length} values, but its shape ${formatShape(shape)} needs ${sizeOf(shape)}.`,
+    );
+  }
+  // zarrita and npyjs hand over Fortran-order data as stored, and say so in these fields.
+  const strides = value.fortranOrder === true ? stridesOf(shape.toReversed()).reverse() : value.stride;
+  return { data: strides === undefined ? data : inCOrder(name, data, shape, strides), shape };
+}
+
+function fromNestedList(name: string, list: unknown[]): HostArray {
+  const extents: number[] = [];
+  for (let level: unknown = list; Array.isArray(level) && extents.length <= LIMITS.rank; level = level[0]) {
+    extents.push(level.length);
+  }
+  const shape = checkShape(`${name}'s shape`, extents);
+  const data = new Float64Array(sizeOf(shape));
+  let filled = 0;
+  const visit = (item: unknown, axis: number): void => {
+    if (axis === shape.length)
+      data[filled++] = typeof item === "number" ? item : refuse(`Each entry of ${name}`, "a number", item);
+    else if (!Array.isArray(item) || item.length !== shape[axis])
+      refuse(`Each row of ${name}`, `a list of ${shape[axis]}`, item);
+    else for (const inner of item) visit(inner, axis + 1);
+  };
+  visit(list, 0);
+  return { data, shape };
+}
+
+function inCOrder(name: string, data: TypedArray, shape: Shape, given: unknown): TypedArray {
+  const strides = checkStrides(name, given, shape, data.length);
+  if (stridesOf(shape).every((stride, axis) => stride === strides[axis] || shape[axis] === 1)) return data;
+  const ordered = new (data.constructor as new (length: number) => TypedArray)(data.length);
+  const position = shape.map(() => 0);
+  for (let to = 0, from = 0; to < data.length; to++) {
+    ordered[to] = data[from];
+    for (let axis = shape.length - 1; axis >= 0; axis--) {
+      from += strides[axis];
+      if (++position[axis] < shape[axis]) break;
+      from -= strides[axis] * shape[axis];
+      position[axis] = 0;
+    }
+  }
+  return ordered;
+}
+
+function checkStrides(name: string, strides: unknown, shape: Shape, length: number): Shape {
+  const fits =
+    Array.isArray(strides) &&
+    strides.length === shape.length &&
+    strides.every((stride) => Number.isInteger(stride) && stride >= 0) &&
+    (length === 0 || shape.reduce((last, extent, axis) => last + (extent - 1) * strides[axis], 0) < length);
+  return fits
+    ? strides
+    : refuse(`${name}'s stride`, "one step for each axis that stays within data", strides);
+}

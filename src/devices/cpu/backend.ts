@@ -1,0 +1,191 @@
+// Runs launches on the CPU for both `native` and `wasm`: tiny ones inline, the rest as tasks on the pool.
+import { fail, throwIfAborted } from "../../core/errors.ts";
+import { ceilDiv, clamp, roundUp, times } from "../../core/numbers.ts";
+import { timeSlicer } from "../../core/runtime.ts";
+import { formatBytes } from "../../core/text.ts";
+import type { KernelIR, Target } from "../../language/ir.ts";
+import { runOnWorker } from "../../threads/pool.ts";
+import type { Backend, DeviceInfo, Launch, Program } from "../backend.ts";
+import { isTracing, trace } from "../trace.ts";
+import { argumentBytes, writeArguments } from "./arguments.ts";
+import { controlLength, type Entry, type Job, STOP, type Step } from "./job.ts";
+import { CACHE_LINE, type CpuAllocator, type CpuBuffer } from "./memory.ts";
+
+export interface CpuProgram extends Program {
+  readonly entry: Entry;
+  /** What a worker needs to load the same code. */
+  readonly handle: unknown;
+  /** Scratch that the code needs for itself, ahead of the launch's. */
+  readonly stackBytes: number;
+}
+
+export interface CpuEngine {
+  readonly target: Target;
+  readonly allocator: CpuAllocator;
+  /** The module whose `runJob` workers call, with the context that it needs. Absent where there are no threads. */
+  readonly runner?: { readonly module: string; readonly context: unknown };
+  compile(kernel: KernelIR): Promise<CpuProgram>;
+}
+
+/** Handing a job to the workers and hearing back takes about this long, in nanoseconds. */
+const INLINE_COST = 250_000;
+const TASK_COST = 500_000;
+
+/** Keeps the event loop turning under a long chain of tiny calls, and lets finalizers run. */
+const pauseIfDue = timeSlicer();
+
+export class CpuBackend implements Backend {
+  readonly target: Target;
+  readonly allocator: CpuAllocator;
+  readonly #inline: Workspace;
+  readonly #pooled: Workspace;
+  /** One job uses every thread, so jobs take turns and share one workspace. */
+  #queue: Promise<unknown> = Promise.resolve();
+  #control: Int32Array | undefined;
+
+  constructor(
+    readonly info: DeviceInfo,
+    readonly engine: CpuEngine,
+  ) {
+    this.target = engine.target;
+    this.allocator = engine.allocator;
+    this.#inline = new Workspace(engine.allocator);
+    this.#pooled = new Workspace(engine.allocator);
+  }
+
+  compile(kernel: KernelIR): Promise<Program> {
+    return this.engine.compile(kernel);
+  }
+
+  run(launches: readonly Launch[], signal?: AbortSignal): void | Promise<void> {
+    return isTracing() ? this.#runTimed(launches, signal) : this.#run(launches, signal);
+  }
+
+  #run(launches: readonly Launch[], signal?: AbortSignal): void | Promise<void> {
+    throwIfAborted(signal);
+    let cost = 0;
+    for (const launch of launches) cost += launch.size * launch.cost;
+    if (cost <= INLINE_COST) {
+      for (const launch of launches) this.#runHere(launch, 0, launch.size);
+      return pauseIfDue();
+    }
+    const { runner } = this.engine;
+    if (!runner) return this.#runInSlices(launches, signal);
+    const job = this.#queue.then(() => this.#runOnPool(runner, launches, signal));
+    this.#queue = job.catch(() => undefined);
+    return job;
+  }
+
+  async #runTimed(launches: readonly Launch[], signal?: AbortSignal): Promise<void> {
+    for (const launch of launches) {
+      const start = performance.now();
+      await this.#run([launch], signal);
+      const { name } = launch.program.kernel;
+      const duration = performance.now() - start;
+      trace({ kind: "launch", name, device: this.info.name, start, duration, bytes: launch.bytes });
+    }
+  }
+
+  #runHere(launch: Launch, begin: number, end: number): void {
+    const scratchAt = argumentBytes(launch);
+    const { address, view } = this.#inline.reserve(scratchAt + scratchBytes(launch));
+    writeArguments(view, 0, launch);
+    if (end > begin) (launch.program as CpuProgram).entry(address, address + scratchAt, begin, end);
+  }
+
+  async #runInSlices(launches: readonly Launch[], signal?: AbortSignal): Promise<void> {
+    for (const launch of launches) {
+      const grain = grainOf(launch, 1);
+      for (let begin = 0; begin < launch.size; begin += grain) {
+        this.#runHere(launch, begin, Math.min(launch.size, begin + grain));
+        await pauseIfDue();
+        throwIfAborted(signal);
+      }
+    }
+  }
+
+  async #runOnPool(
+    { module, context }: NonNullable<CpuEngine["runner"]>,
+    launches: readonly Launch[],
+    signal?: AbortSignal,
+  ): Promise<void> {
+    throwIfAborted(signal);
+    const { threads } = this.info;
+    const scratchAt = launches.reduce((bytes, launch) => bytes + argumentBytes(launch), 0);
+    const scratchEach = launches.reduce((bytes, launch) => Math.max(bytes, scratchBytes(launch)), 0);
+    const { address, view } = this.#pooled.reserve(scratchAt + threads * scratchEach);
+    const distinct = [...new Set(launches.map((launch) => launch.program as CpuProgram))];
+    let at = 0;
+    const steps = launches.map((launch): Step => {
+      const args = address + at;
+      writeArguments(view, at, launch);
+      at += argumentBytes(launch);
+      const program = distinct.indexOf(launch.program as CpuProgram);
+      return { program, args, size: launch.size, grain: grainOf(launch, threads) };
+    });
+
+    const control = this.#freshControl(steps.length);
+    const stop = (): void => void Atomics.store(control, STOP, 1);
+    const programs = distinct.map((program) => program.handle);
+    const widest = steps.reduce((most, step) => Math.max(most, ceilDiv(step.size, step.grain)), 1);
+    signal?.addEventListener("abort", stop);
+    const shares = times(Math.min(threads, widest), (slot) => {
+      const input: Job<unknown, unknown> = {
+        context,
+        programs,
+        steps,
+        control,
+        scratch: address + scratchAt + slot * scratchEach,
+      };
+      const share = runOnWorker(slot, { module, name: "runJob", input });
+      share.catch(stop);
+      return share;
+    });
+    const outcomes = await Promise.allSettled(shares);
+    signal?.removeEventListener("abort", stop);
+    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+    throwIfAborted(signal);
+  }
+
+  #freshControl(steps: number): Int32Array {
+    const length = controlLength(steps);
+    if (!this.#control || this.#control.length < length)
+      this.#control = new Int32Array(new SharedArrayBuffer(8 * length));
+    return this.#control.fill(0, 0, length);
+  }
+}
+
+function scratchBytes(launch: Launch): number {
+  return roundUp((launch.program as CpuProgram).stackBytes + launch.scratchBytes, CACHE_LINE);
+}
+
+/** Tasks are short enough to balance and to abort, and long ones end on whole cache lines. */
+function grainOf({ size, cost }: Launch, threads: number): number {
+  const grain = Math.ceil(clamp(TASK_COST / cost, 1, size / (4 * threads)));
+  return grain > 256 ? roundUp(grain, 256) : grain;
+}
+
+/** Memory for arguments and scratch, which grows to the largest need. */
+class Workspace {
+  #buffer: CpuBuffer | undefined;
+  #view: DataView | undefined;
+
+  constructor(readonly allocator: CpuAllocator) {}
+
+  reserve(bytes: number): { address: number; view: DataView } {
+    if (this.#buffer && this.#buffer.bytes < bytes) {
+      this.allocator.free(this.#buffer);
+      this.#buffer = this.#view = undefined;
+    }
+    this.#buffer ??=
+      this.allocator.allocate(roundUp(bytes + 1, 2 ** 16)) ??
+      fail(
+        "OUT_OF_MEMORY",
+        `There is no room for ${formatBytes(bytes)} of scratch memory. Dispose of some arrays.`,
+      );
+    const { home, byteOffset, address } = this.#buffer;
+    const { buffer } = home;
+    if (this.#view?.buffer !== buffer) this.#view = new DataView(buffer, byteOffset, this.#buffer.bytes);
+    return { address, view: this.#view };
+  }
+}

@@ -1,0 +1,233 @@
+// Types and helper functions for generated C, each written only if it is used. Helpers try x86 builtins behind
+// `#if` and otherwise go lane by lane, which any GCC or Clang can compile.
+import { byteSize, type DType } from "../../core/dtypes.ts";
+import type { Scalar } from "../../language/ir.ts";
+
+const ELEMENTS: Readonly<Record<DType, string>> = {
+  int8: "signed char",
+  uint8: "unsigned char",
+  int16: "short",
+  uint16: "unsigned short",
+  int32: "int",
+  uint32: "unsigned",
+  int64: "long long",
+  uint64: "unsigned long long",
+  float32: "float",
+  float64: "double",
+};
+
+export type FloatFunction = "sqrt" | "floor" | "ceil" | "trunc" | "rint";
+const ROUNDING_MODES = { rint: 8, floor: 9, ceil: 10, trunc: 11 } as const;
+
+/** A preprocessor condition and the code to use under it. */
+type Variant = readonly [condition: string, code: string];
+
+const GCC = "!defined(__clang__)";
+const has = (...features: string[]): string => features.map((name) => `defined(__${name}__)`).join(" && ");
+const hasVectors = (bytes: number): string => has(bytes === 64 ? "AVX512F" : bytes === 32 ? "AVX" : "SSE4_1");
+const widthSuffix = (bytes: number): string => (bytes === 16 ? "" : String(8 * bytes));
+
+export function elementOf(type: Scalar | DType): DType {
+  return type === "bool" ? "int32" : type === "bool64" ? "int64" : type;
+}
+
+export function signedOfSize(bytes: number): DType {
+  return `int${8 * bytes}` as DType;
+}
+
+export class Prelude {
+  readonly #declarations = new Map<string, string>();
+
+  text(): string {
+    return [...this.#declarations.values()].join("\n");
+  }
+
+  /** Vectors are declared with the alignment of their elements, so that they load from anywhere. */
+  type(type: Scalar | DType, lanes = 1): string {
+    const element = elementOf(type);
+    const name = `${element[0]}${8 * byteSize(element)}${lanes > 1 ? `x${lanes}` : ""}`;
+    const vector = ` __attribute__((vector_size(${lanes * byteSize(element)}), aligned(${byteSize(element)})))`;
+    this.#declarations.set(name, `typedef ${ELEMENTS[element]} ${name}${lanes > 1 ? vector : ""};`);
+    return name;
+  }
+
+  floatFunction(name: FloatFunction, type: DType, lanes: number): string {
+    const scalar = `__builtin_${name}${type === "float32" ? "f" : ""}`;
+    if (lanes === 1) return scalar;
+    const [vector, bytes, p] = [
+      this.type(type, lanes),
+      lanes * byteSize(type),
+      type === "float32" ? "ps" : "pd",
+    ];
+    const width = widthSuffix(bytes);
+    const [wide, narrow] =
+      name === "sqrt"
+        ? [`sqrt${p}512_mask(x, x, -1, 4)`, `sqrt${p}${width}(x)`]
+        : [
+            `rndscale${p}_mask(x, ${ROUNDING_MODES[name]}, x, -1, 4)`,
+            `round${p}${width}(x, ${ROUNDING_MODES[name]})`,
+          ];
+    const builtin: Variant = [
+      `${GCC} && ${hasVectors(bytes)}`,
+      `return __builtin_ia32_${bytes === 64 ? wide : narrow};`,
+    ];
+    return this.#helper(
+      `${vector} ${name}_${vector}(${vector} x)`,
+      bytes >= 16 ? [builtin] : [],
+      `${eachLane(lanes)} x[n] = ${scalar}(x[n]); return x;`,
+    );
+  }
+
+  bitmask(type: Scalar, lanes: number): string {
+    const size = byteSize(elementOf(type));
+    const [mask, bytes] = [this.type(type, lanes), lanes * size];
+    const floats = this.type(size === 4 ? "float32" : "float64", lanes);
+    const builtin: Variant =
+      bytes === 64
+        ? [has("AVX512DQ"), `return __builtin_ia32_cvt${size === 4 ? "d" : "q"}2mask512(m);`]
+        : [
+            hasVectors(bytes),
+            `return __builtin_ia32_movmskp${size === 4 ? "s" : "d"}${widthSuffix(bytes)}((${floats})m);`,
+          ];
+    return this.#helper(
+      `unsigned bitmask_${mask}(${mask} m)`,
+      bytes >= 16 ? [builtin] : [],
+      `unsigned bits = 0; ${eachLane(lanes)} bits |= (m[n] & 1) << n; return bits;`,
+    );
+  }
+
+  /** Streams where the address is aligned, and stores plainly elsewhere. */
+  stream(dtype: DType, lanes: number): string {
+    const [vector, bytes] = [this.type(dtype, lanes), lanes * byteSize(dtype)];
+    const ifAligned = (store: string): string =>
+      `typedef long long aligned __attribute__((vector_size(${bytes}))); if ((__UINTPTR_TYPE__)p % ${bytes} == 0) ${store}; else *(${vector} *)p = x;`;
+    const builtins: Variant[] = [
+      [
+        `${GCC} && ${hasVectors(bytes)}`,
+        ifAligned(`__builtin_ia32_movntdq${widthSuffix(bytes)}(p, (aligned)x)`),
+      ],
+      [has("clang", "SSE2"), ifAligned("__builtin_nontemporal_store((aligned)x, (aligned *)p)")],
+    ];
+    return this.#helper(
+      `void stream_${vector}(void *p, ${vector} x)`,
+      bytes >= 16 ? builtins : [],
+      `*(${vector} *)p = x;`,
+    );
+  }
+
+  /** Makes streamed stores visible to other threads. */
+  fence(): string {
+    return this.#helper("void fence(void)", [[has("SSE2"), "__builtin_ia32_sfence();"]], "");
+  }
+
+  /** Reads nothing in the lanes that the mask leaves out, and gives 0 there. */
+  maskedLoad(dtype: DType, maskType: Scalar, lanes: number): string {
+    const { vector, element, mask, bits, avx512, avx2 } = this.#masked(dtype, maskType, lanes);
+    const variants: Variant[] = [];
+    if (avx512)
+      variants.push([
+        avx512.when,
+        `return (${vector})__builtin_ia32_load${avx512.name}((void *)p, (${avx512.type}){0}, ${bits});`,
+      ]);
+    if (avx2) variants.push([has("AVX2"), `return (${vector})__builtin_ia32_maskload${avx2}((void *)p, m);`]);
+    return this.#helper(
+      `${vector} load_${vector}(const ${element} *p, ${mask} m)`,
+      variants,
+      `${vector} x = {0}; ${eachLane(lanes)} if (m[n]) x[n] = p[n]; return x;`,
+    );
+  }
+
+  maskedStore(dtype: DType, maskType: Scalar, lanes: number): string {
+    const { vector, element, mask, bits, avx512, avx2 } = this.#masked(dtype, maskType, lanes);
+    const variants: Variant[] = [];
+    if (avx512)
+      variants.push([
+        avx512.when,
+        `__builtin_ia32_store${avx512.name}((void *)p, (${avx512.type})x, ${bits});`,
+      ]);
+    if (avx2) variants.push([has("AVX2"), `__builtin_ia32_maskstore${avx2}((void *)p, m, (${mask})x);`]);
+    return this.#helper(
+      `void store_${vector}(${element} *p, ${vector} x, ${mask} m)`,
+      variants,
+      `${eachLane(lanes)} if (m[n]) p[n] = x[n];`,
+    );
+  }
+
+  /** Bytes to 32 bits, which GCC would otherwise do one lane at a time. */
+  widenBytes(dtype: DType, lanes: number): string {
+    const signed = dtype === "int8";
+    const [from, half, to] = ([dtype, signed ? "int16" : "uint16", signed ? "int32" : "uint32"] as const).map(
+      (type) => this.type(type, lanes),
+    );
+    const builtin = `return (${to})__builtin_ia32_pmov${signed ? "s" : "z"}xbd512_mask((${this.#chars(16)})x, (${this.type("int32", lanes)}){0}, -1);`;
+    return this.#helper(
+      `${to} widen_${from}(${from} x)`,
+      lanes === 16 ? [[`${GCC} && ${has("AVX512F")}`, builtin]] : [],
+      `return __builtin_convertvector(__builtin_convertvector(x, ${half}), ${to});`,
+    );
+  }
+
+  shuffle(): string {
+    const lines = [
+      `#if ${has("clang")} || __GNUC__ >= 12`,
+      "#define SHUFFLE(picks, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)",
+      "#else",
+      "#define SHUFFLE(picks, a, b, ...) __builtin_shuffle(a, b, (picks){__VA_ARGS__})",
+      "#endif",
+    ];
+    this.#declarations.set("SHUFFLE", lines.join("\n"));
+    return "SHUFFLE";
+  }
+
+  #masked(dtype: DType, maskType: Scalar, lanes: number): MaskedAccess {
+    const size = byteSize(dtype);
+    const bytes = lanes * size;
+    const mode = { 1: "qi", 2: "hi", 4: "si", 8: "di" }[size];
+    const avx512 = {
+      when: has("AVX512VL", "AVX512BW"),
+      name: `dqu${mode}${8 * bytes}_mask`,
+      type: size === 1 ? this.#chars(lanes) : this.type(signedOfSize(size), lanes),
+    };
+    return {
+      vector: this.type(dtype, lanes),
+      element: this.type(dtype),
+      mask: this.type(maskType, lanes),
+      bits: `${this.bitmask(maskType, lanes)}(m)`,
+      avx512: bytes >= 16 ? avx512 : undefined,
+      avx2:
+        size >= 4 && (bytes === 16 || bytes === 32)
+          ? `${size === 4 ? "d" : "q"}${widthSuffix(bytes)}`
+          : undefined,
+    };
+  }
+
+  /** The builtins take vectors of plain char, which is a third type. */
+  #chars(lanes: number): string {
+    const name = `charx${lanes}`;
+    this.#declarations.set(name, `typedef char ${name} __attribute__((vector_size(${lanes})));`);
+    return name;
+  }
+
+  #helper(signature: string, variants: readonly Variant[], portable: string): string {
+    const name = (/(\w+)\(/.exec(signature) as RegExpExecArray)[1];
+    const choices = variants.map(
+      ([condition, code], n) => `#${n === 0 ? "if" : "elif"} ${condition}\n  ${code}\n`,
+    );
+    const body = choices.length > 0 ? `${choices.join("")}#else\n  ${portable}\n#endif` : `  ${portable}`;
+    this.#declarations.set(name, `static inline ${signature} {\n${body}\n}`);
+    return name;
+  }
+}
+
+interface MaskedAccess {
+  readonly vector: string;
+  readonly element: string;
+  readonly mask: string;
+  readonly bits: string;
+  readonly avx512?: { readonly when: string; readonly name: string; readonly type: string };
+  readonly avx2?: string;
+}
+
+function eachLane(lanes: number): string {
+  return `for (int n = 0; n < ${lanes}; n++)`;
+}

@@ -1,0 +1,27 @@
+// Instantiates compiled modules, and runs wasm jobs on a worker.
+import { type Entry, type Job, workOn } from "../cpu/job.ts";
+
+export interface WasmHandle {
+  readonly id: number;
+  readonly module: WebAssembly.Module;
+}
+
+export async function instantiate(module: WebAssembly.Module, memory: WebAssembly.Memory): Promise<Entry> {
+  return (await WebAssembly.instantiate(module, { env: { memory } })).exports.run as Entry;
+}
+
+const entries = new Map<number, Entry>();
+let heap: WebAssembly.Memory | undefined;
+
+export async function runJob(job: Job<WasmHandle, WebAssembly.Memory>): Promise<void> {
+  heap ??= job.context;
+  // A thread can still hold the size from before the last growth. Growing by nothing refreshes it.
+  if (heap.buffer.byteLength < job.context.buffer.byteLength) heap.grow(0);
+  for (const { id, module } of job.programs) {
+    if (!entries.has(id)) entries.set(id, await instantiate(module, heap));
+  }
+  workOn(
+    job,
+    job.programs.map(({ id }) => entries.get(id) as Entry),
+  );
+}

@@ -1,0 +1,11 @@
+export type { CallOptions } from "./arrays/call.ts";
+export { type ArrayOptions, array, type MemoryUsage, memoryUsage, zeros } from "./arrays/create.ts";
+export { type MapOptions, map } from "./arrays/map.ts";
+export type { NDArray } from "./arrays/ndarray.ts";
+export { max, mean, min, type ReduceOptions, type StdOptions, std, sum } from "./arrays/reductions/reduce.ts";
+export type { DType, TypedArray } from "./core/dtypes.ts";
+export { type ErrorCode, NearfieldError } from "./core/errors.ts";
+export type { ArrayInput, ArraySource, HostArray, Region } from "./core/source.ts";
+export type { DeviceInfo, DeviceName } from "./devices/backend.ts";
+export { type Device, type DeviceChoice, type DeviceOptions, device } from "./devices/device.ts";
+export { type ChromeTrace, type DebugOptions, debug, profile } from "./devices/trace.ts";

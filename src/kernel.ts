@@ -1,0 +1,13 @@
+export {
+  type Kernel,
+  type KernelArguments,
+  type KernelOptions,
+  kernel,
+  type RunOptions,
+} from "./arrays/user-kernel.ts";
+export type { Builder } from "./language/builder.ts";
+export type { Span } from "./language/control.ts";
+export { f } from "./language/functions.ts";
+export type { Value } from "./language/ir.ts";
+export type { KernelArray } from "./language/memory.ts";
+export type { Operand, ValueType, Variable } from "./language/values.ts";

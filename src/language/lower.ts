@@ -1,0 +1,193 @@
+// Prepares a kernel for rendering: cuts its vectors into pieces of one register, and drops what is never used.
+import { times } from "../core/numbers.ts";
+import {
+  bitsOf,
+  isGlobal,
+  type KernelIR,
+  type Local,
+  type Operation,
+  operandsOf,
+  type Scalar,
+  type Statement,
+  type Store,
+  type Value,
+  walk,
+} from "./ir.ts";
+import { newLocal, newValue } from "./recorder.ts";
+import { constant } from "./values.ts";
+
+/**
+ * All vectors are cut into the same number of pieces, sized for the widest lanes in the kernel, so that conversions
+ * and masks go piece by piece. With `vectorBytes` 0 the pieces are scalars. Operations for which `byLane` holds are
+ * done one lane at a time.
+ */
+export function lower(kernel: KernelIR, vectorBytes: number, byLane: (value: Value) => boolean): KernelIR {
+  const live = prune(kernel.body);
+  const wide = [...walk(live)].some(
+    (s) => s.kind === "let" && s.value.lanes > 1 && bitsOf(s.value.type) === 64,
+  );
+  const width = Math.max(1, Math.min(kernel.lanes, vectorBytes / (wide ? 8 : 4)));
+  const splitter = new Splitter(width, byLane);
+  const body = prune(splitter.block(live));
+  return { ...kernel, locals: splitter.locals(), body };
+}
+
+function prune(body: readonly Statement[]): Statement[] {
+  const used = new Set<Value>();
+  const sweep = (block: readonly Statement[]): Statement[] => {
+    const kept: Statement[] = [];
+    for (const statement of block.toReversed()) {
+      if (statement.kind === "let" && statement.value.op !== "atomic" && !used.has(statement.value)) continue;
+      if (statement.kind === "if")
+        kept.push({ ...statement, no: sweep(statement.no), yes: sweep(statement.yes) });
+      else kept.push(statement.kind === "loop" ? { ...statement, body: sweep(statement.body) } : statement);
+      for (const operand of operandsOf(statement)) used.add(operand);
+    }
+    return kept.reverse();
+  };
+  return sweep(body);
+}
+
+class Splitter {
+  readonly #pieces = new Map<Value, Value[]>();
+  readonly #locals = new Map<Local, Local[]>();
+  #out: Statement[] = [];
+
+  constructor(
+    readonly width: number,
+    readonly byLane: (value: Value) => boolean,
+  ) {}
+
+  locals(): Local[] {
+    return [...this.#locals.values()].flat();
+  }
+
+  block(statements: readonly Statement[]): Statement[] {
+    const outer = this.#out;
+    const inner: Statement[] = [];
+    this.#out = inner;
+    for (const statement of statements) this.#statement(statement);
+    this.#out = outer;
+    return inner;
+  }
+
+  #statement(statement: Statement): void {
+    const out = this.#out;
+    if (statement.kind === "let") this.#pieces.set(statement.value, this.#split(statement.value));
+    else if (statement.kind === "store") this.#store(statement);
+    else if (statement.kind === "loop") out.push({ kind: "loop", body: this.block(statement.body) });
+    else if (statement.kind === "prefetch") out.push({ ...statement, index: this.#piece(statement.index) });
+    else if (statement.kind === "assign") {
+      for (const [n, local] of this.#localPieces(statement.local).entries()) {
+        out.push({ kind: "assign", local, value: this.#piece(statement.value, n) });
+      }
+    } else if (statement.kind === "if") {
+      const { condition, yes, no } = statement;
+      out.push({ kind: "if", condition: this.#piece(condition), yes: this.block(yes), no: this.block(no) });
+    } else out.push(statement);
+  }
+
+  #store(store: Store): void {
+    for (let n = 0; n < this.#count(store.value); n++) {
+      const mask = store.mask && this.#piece(store.mask, n);
+      const [index, value] = [this.#piece(store.index), this.#piece(store.value, n)];
+      const piece: Store = { ...store, index, value, offset: store.offset + n * this.width, mask: undefined };
+      if (mask?.lanes === 1) this.#out.push({ kind: "if", condition: mask, yes: [piece], no: [] });
+      else this.#out.push({ ...piece, mask });
+    }
+  }
+
+  #split(value: Value): Value[] {
+    const { width } = this;
+    const lanes = Math.min(value.lanes, width);
+    const each = (make: (n: number) => Value): Value[] => times(this.#count(value), make);
+    const argsAt = (n: number): Value[] => value.args.map((arg) => this.#piece(arg, n));
+    switch (value.op) {
+      case "read":
+        return this.#localPieces(value.local).map((local) =>
+          this.#emit({ op: "read", local }, value.type, lanes, []),
+        );
+      case "load":
+        return each((n) =>
+          this.#emit({ ...value, offset: value.offset + n * width }, value.type, lanes, argsAt(n)),
+        );
+      case "splat": {
+        const piece = width === 1 ? argsAt(0)[0] : this.#emit(value, value.type, lanes, argsAt(0));
+        return each(() => piece);
+      }
+      case "pack":
+        return each((n) => this.#pack(argsAt(0).slice(n * width, (n + 1) * width)));
+      case "lane":
+        return [this.#lane(this.#piece(value.args[0], Math.floor(value.lane / width)), value.lane % width)];
+      case "shuffle": {
+        const sources = value.args.flatMap((arg) => each((n) => this.#piece(arg, n)));
+        return each((n) => this.#shuffle(sources, value.picks.slice(n * width, (n + 1) * width)));
+      }
+      case "bitmask":
+        return [this.#bitmask(value.args[0])];
+      default:
+        return each((n) => this.#elementwise(value, lanes, argsAt(n)));
+    }
+  }
+
+  #elementwise(value: Value, lanes: number, args: Value[]): Value {
+    if (lanes === 1 || !this.byLane(value)) return this.#emit(value, value.type, lanes, args);
+    const inLane = (lane: number): Value[] => args.map((arg) => this.#lane(arg, lane));
+    return this.#pack(times(lanes, (lane) => this.#emit(value, value.type, 1, inLane(lane))));
+  }
+
+  #shuffle(sources: readonly Value[], picks: readonly number[]): Value {
+    const { width } = this;
+    const origins = picks.map((pick) => sources[Math.floor(pick / width)]);
+    const used = [...new Set(origins)];
+    if (used.length === 1 && picks.every((pick, lane) => pick % width === lane)) return used[0];
+    if (used.length > 2)
+      return this.#pack(picks.map((pick, lane) => this.#lane(origins[lane], pick % width)));
+    const local = picks.map((pick, lane) => used.indexOf(origins[lane]) * width + (pick % width));
+    return this.#emit({ op: "shuffle", picks: local }, used[0].type, width, [used[0], used[1] ?? used[0]]);
+  }
+
+  #bitmask(mask: Value): Value {
+    const word = (op: "select" | "bitmask" | "shl" | "or", ...args: Value[]): Value =>
+      this.#emit({ op }, "uint32", 1, args);
+    const number = (value: number): Value => constant(value, "uint32");
+    return times(this.#count(mask), (n) => {
+      const piece = this.#piece(mask, n);
+      const bits = this.width === 1 ? word("select", piece, number(1), number(0)) : word("bitmask", piece);
+      return n === 0 ? bits : word("shl", bits, number(n * this.width));
+    }).reduce((all, bits) => word("or", all, bits));
+  }
+
+  #pack(scalars: Value[]): Value {
+    return scalars.length === 1
+      ? scalars[0]
+      : this.#emit({ op: "pack" }, scalars[0].type, scalars.length, scalars);
+  }
+
+  #lane(piece: Value, lane: number): Value {
+    return piece.lanes === 1 ? piece : this.#emit({ op: "lane", lane }, piece.type, 1, [piece]);
+  }
+
+  #count({ lanes }: { lanes: number }): number {
+    return Math.max(1, lanes / this.width);
+  }
+
+  /** A scalar stands for itself in every piece. */
+  #piece(value: Value, n = 0): Value {
+    return isGlobal(value) ? value : (this.#pieces.get(value) as Value[])[value.lanes === 1 ? 0 : n];
+  }
+
+  #localPieces(local: Local): Local[] {
+    const pieces =
+      this.#locals.get(local) ??
+      times(this.#count(local), () => newLocal(local.type, Math.min(local.lanes, this.width)));
+    this.#locals.set(local, pieces);
+    return pieces;
+  }
+
+  #emit(operation: Operation, type: Scalar, lanes: number, args: readonly Value[]): Value {
+    const value = newValue(operation, type, lanes, args);
+    this.#out.push({ kind: "let", value });
+    return value;
+  }
+}

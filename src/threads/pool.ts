@@ -1,0 +1,64 @@
+// The one pool of workers. They start on first use, are replaced when they die, and cost nothing while idle.
+import { host } from "#threads";
+import { type ErrorCode, messageOf, NearfieldError } from "../core/errors.ts";
+import type { Reply, Task, WorkerHandle } from "./protocol.ts";
+
+interface Waiter {
+  resolve(output: unknown): void;
+  reject(error: NearfieldError): void;
+}
+
+class PoolWorker {
+  readonly waiting = new Map<number, Waiter>();
+  dead = false;
+  #lastId = 0;
+  readonly #handle: WorkerHandle = host.spawn({
+    onReply: (reply) => this.#settle(reply),
+    onDeath: (cause) => this.#bury(cause),
+  });
+
+  run(task: Task): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      const id = ++this.#lastId;
+      try {
+        this.#handle.send({ ...task, id });
+        this.waiting.set(id, { resolve, reject });
+      } finally {
+        this.#handle.setBusy(this.waiting.size > 0);
+      }
+    });
+  }
+
+  #settle(reply: Reply): void {
+    const waiter = this.waiting.get(reply.id);
+    this.waiting.delete(reply.id);
+    this.#handle.setBusy(this.waiting.size > 0);
+    if ("output" in reply) waiter?.resolve(reply.output);
+    else
+      waiter?.reject(
+        new NearfieldError((reply.failure.code as ErrorCode) ?? "DEVICE_FAILED", reply.failure.message),
+      );
+  }
+
+  #bury(cause: unknown): void {
+    this.dead = true;
+    const message = `A worker thread died during the job: ${messageOf(cause)}. The next job starts a new one.`;
+    for (const waiter of this.waiting.values())
+      waiter.reject(new NearfieldError("DEVICE_FAILED", message, { cause }));
+    this.waiting.clear();
+  }
+}
+
+const workers: PoolWorker[] = [];
+
+/** Runs a task on the worker with this number. */
+export async function runOnWorker(slot: number, task: Task): Promise<unknown> {
+  if (!workers[slot] || workers[slot].dead) workers[slot] = new PoolWorker();
+  return workers[slot].run(task);
+}
+
+/** Runs a task on the least busy of the first `threads` workers. */
+export function runTask(task: Task, threads = host.cores()): Promise<unknown> {
+  const loads = Array.from({ length: threads }, (_, slot) => workers[slot]?.waiting.size ?? 0);
+  return runOnWorker(loads.indexOf(Math.min(...loads)), task);
+}
