@@ -1,0 +1,48 @@
+// NumPy's format for one array.
+import { byteSize, type DType, dtypeOf, type TypedArray, viewAs } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { formatShape, sizeOf } from "../core/shapes.ts";
+import { plural } from "../core/text.ts";
+import { bytesOfData, concatenate, fromFortranOrder, swapBytes, widenFloat16 } from "./binary.ts";
+import { type Contents, type FileArray, type LoadedArray, SOLE_NAME } from "./dataset.ts";
+import { formatHeader, parseHeader } from "./npy-header.ts";
+
+export function decode(bytes: Uint8Array): Contents {
+  const { array, unread } = readNpy(bytes);
+  const notes = unread > 0 ? [`Ignored ${plural(unread, "byte")} after the end of the array.`] : [];
+  return { arrays: new Map([[SOLE_NAME, array]]), notes };
+}
+
+export function encode(arrays: ReadonlyMap<string, LoadedArray>): Uint8Array {
+  const [array] = arrays.values();
+  return writeNpy(array);
+}
+
+export function writeNpy(array: LoadedArray): Uint8Array {
+  return concatenate([formatHeader(array), bytesOfData(array.data)]);
+}
+
+export function readNpy(bytes: Uint8Array): { array: FileArray; unread: number } {
+  const { type, bigEndian, fortranOrder, shape, offset } = parseHeader(bytes);
+  const carrier = type === "bool" ? "uint8" : type === "float16" ? "uint16" : type;
+  const [needed, present] = [sizeOf(shape) * byteSize(carrier), bytes.length - offset];
+  if (!(needed <= present)) {
+    fail(
+      "INVALID_FILE",
+      `The file is cut short: ${type} of shape ${formatShape(shape)} takes ${needed} bytes, but it holds ${present}.`,
+    );
+  }
+  let data = valuesOf(bytes.subarray(offset, offset + needed), carrier, bigEndian);
+  if (fortranOrder) data = fromFortranOrder(data, shape);
+  if (type === "float16") data = widenFloat16(data as Uint16Array);
+  const stored = `${bigEndian ? "big-endian " : ""}${type}${fortranOrder ? ", Fortran order" : ""}`;
+  return { array: { data, shape, dtype: dtypeOf(data), stored }, unread: present - needed };
+}
+
+function valuesOf(bytes: Uint8Array, dtype: DType, bigEndian: boolean): TypedArray {
+  const width = byteSize(dtype);
+  const length = bytes.length / width;
+  if (bigEndian) return viewAs(dtype, swapBytes(bytes, width), 0, length);
+  const aligned = bytes.byteOffset % width === 0 ? bytes : bytes.slice();
+  return viewAs(dtype, aligned.buffer, aligned.byteOffset, length);
+}

@@ -1,0 +1,115 @@
+// From bytes to lines without comments, and from a line to its cells.
+import { fail } from "../../core/errors.ts";
+import { formatBytes } from "../../core/text.ts";
+import { decodeText } from "../binary.ts";
+
+export interface Line {
+  /** Counted from 1, as an editor does. */
+  readonly number: number;
+  readonly text: string;
+}
+
+/** V8's strings end a little short of 512 MiB. */
+export const MOST_TEXT_BYTES = 500 * 2 ** 20;
+
+/** Spreadsheets' error values, such as #N/A, start with # too. */
+const ERROR_VALUE = "N/A|NA\\b|NV\\b|DIV/0!|VALUE!|REF!|NAME\\?|NUM!|NULL!|#+(?:[,;\\t])";
+const COMMENT_LINE = new RegExp(`^\\s*#(?!${ERROR_VALUE}|[,;]\\w)`);
+/** Windows' C library writes 1.#INF and 1.#QNAN, which must not be cut to 1. */
+const COMMENT_AFTER_VALUES = new RegExp(`(?<=\\d|\\s)#(?!${ERROR_VALUE}|[,;\\t]|$)`);
+
+export function readLines(bytes: Uint8Array): { lines: Line[]; declaredDelimiter: string | undefined } {
+  const texts = toText(bytes).split(/\r*\n|\r/);
+  const lines: Line[] = [];
+  const declaredDelimiter = /^"?sep=([^\w".])"?[,;\t ]*$/i.exec(texts[0])?.[1];
+  for (let index = declaredDelimiter ? 1 : 0; index < texts.length; index++) {
+    const number = index + 1;
+    let text = texts[index];
+    if (text.includes("#")) {
+      if (COMMENT_LINE.test(text)) continue;
+      const comment = text.search(COMMENT_AFTER_VALUES);
+      if (comment >= 0 && !hasOddQuotes(text.slice(0, comment))) text = text.slice(0, comment);
+    }
+    // A quoted cell may hold line breaks.
+    for (let open = hasOddQuotes(text) && /(^|[,;\t|]) *"/.test(text); open; ) {
+      if (++index === texts.length)
+        fail("INVALID_FILE", `Line ${number} opens a quote that is never closed.`);
+      text += `\n${texts[index]}`;
+      open = !hasOddQuotes(texts[index]);
+    }
+    lines.push({ number, text });
+  }
+  return { lines, declaredDelimiter };
+}
+
+function toText(bytes: Uint8Array): string {
+  if (bytes.length > MOST_TEXT_BYTES)
+    fail(
+      "LIMIT_EXCEEDED",
+      `The text takes ${formatBytes(bytes.length)}; the limit is 500 MiB. Use .npy instead.`,
+    );
+  const text = decodeAnyEncoding(bytes);
+  if (text.includes("\0"))
+    fail(
+      "INVALID_FILE",
+      "This is not text: it holds zero bytes. Export it as CSV, or give it its true extension.",
+    );
+  // DOS ends files with Ctrl-Z.
+  return text.endsWith("\x1a") ? text.slice(0, -1) : text;
+}
+
+function decodeAnyEncoding(bytes: Uint8Array): string {
+  const [first, second] = bytes;
+  if ((first === 0xff && second === 0xfe) || (first > 0 && second === 0))
+    return decodeText(bytes, "utf-16le");
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second > 0))
+    return decodeText(bytes, "utf-16be");
+  try {
+    return decodeText(bytes, "utf-8", true);
+  } catch {
+    return decodeText(bytes, "windows-1252");
+  }
+}
+
+function hasOddQuotes(text: string): boolean {
+  let odd = false;
+  for (let at = text.indexOf('"'); at >= 0; at = text.indexOf('"', at + 1)) odd = !odd;
+  return odd;
+}
+
+/** Whether a line is blank or only delimiters. A lone "" is not: it is how pandas writes a missing value. */
+export function isVoid({ text }: Line, delimiter: string): boolean {
+  if (/\w/.test(text)) return false;
+  return text.trim() !== '""' && splitCells(text, delimiter).every((cell) => cell === "");
+}
+
+/** The cells of a line, trimmed and without their quotes. */
+export function splitCells(text: string, delimiter: string): string[] {
+  if (!text.includes('"')) {
+    if (delimiter === " ") return text.trim().split(/[ \t]+/);
+    const cells = text.split(delimiter);
+    return /\s/.test(text) ? cells.map((cell) => cell.trim()) : cells;
+  }
+  const pieces = (delimiter === " " ? text.trim().replace(/[ \t]+/g, " ") : text).split(delimiter);
+  const cells: string[] = [];
+  for (let index = 0; index < pieces.length; index++) {
+    let cell = pieces[index];
+    let open = cell.trimStart().startsWith('"') && hasOddQuotes(cell);
+    while (open && index + 1 < pieces.length) {
+      cell += delimiter + pieces[++index];
+      open = !hasOddQuotes(pieces[index]);
+    }
+    cells.push(
+      cell
+        .trim()
+        .replace(/^=?"(.*)"$/s, "$1")
+        .trim(),
+    );
+  }
+  return cells;
+}
+
+/** The number of cells up to the last that is not empty. */
+export function filledWidth(cells: readonly string[]): number {
+  return cells.findLastIndex((cell) => cell !== "") + 1;
+}

@@ -1,0 +1,45 @@
+// The ways in which one cell spells a number.
+
+export type Decimal = "." | ",";
+
+const PLAIN = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
+const MISSING = /^(?:[-+]?nan|na|#?n\/a|#na|#nv|<na>|null|none)$/i;
+const INFINITE = /^[-+]?(?:inf|infinity|∞)$/i;
+
+/** Thousands in groups of three, set apart by one mark throughout. */
+const GROUPED: Readonly<Record<Decimal, RegExp>> = {
+  ".": /^[-+]?[1-9]\d{0,2}([,'’\u00a0\u202f\u2009])\d{3}(?:\1\d{3})*(?:\.\d*)?$/,
+  ",": /^[-+]?[1-9]\d{0,2}([.'’\u00a0\u202f\u2009])\d{3}(?:\1\d{3})*(?:,\d*)?$/,
+};
+
+/** The value of a cell, NaN if it is empty or marked as missing, and undefined if it is no number. */
+export function parseNumber(cell: string, decimal: Decimal): number | undefined {
+  if (decimal === "." && PLAIN.test(cell)) return Number(cell);
+  let text = cell.replace(/[−–]/g, "-");
+  const groupMark = GROUPED[decimal].exec(text)?.[1];
+  if (groupMark) text = text.replaceAll(groupMark, "");
+  if (decimal === ",") {
+    if (text.includes(".")) return undefined;
+    text = text.replace(",", ".");
+  }
+  if (PLAIN.test(text)) return Number(text);
+  if (text === "" || MISSING.test(text)) return Number.NaN;
+  if (INFINITE.test(text)) return text[0] === "-" ? Number.NEGATIVE_INFINITY : Number.POSITIVE_INFINITY;
+  // Fortran writes the exponent of a double with a D.
+  text = text.replace(/d(?=[-+]\d)/i, "e");
+  return PLAIN.test(text) ? Number(text) : undefined;
+}
+
+/** Whether a cell is a number under neither decimal mark. */
+export function isText(cell: string): boolean {
+  return parseNumber(cell, ".") === undefined && parseNumber(cell, ",") === undefined;
+}
+
+/** Whether a cell begins as a number does, so that it may be one mistyped or given a unit. */
+export function resemblesNumber(cell: string): boolean {
+  return /^[-+−(<>'$€£ ]*[.,]?\d/.test(cell);
+}
+
+export function countsFrom(start: number, cells: readonly string[]): boolean {
+  return cells.every((cell, index) => cell === String(start + index));
+}

@@ -1,0 +1,91 @@
+// Turns the rows of a table into an array.
+import { fail } from "../../core/errors.ts";
+import type { HostArray } from "../../core/source.ts";
+import { describe, plural } from "../../core/text.ts";
+import type { Dialect } from "./dialect.ts";
+import { filledWidth, type Line, splitCells } from "./lines.ts";
+import { countsFrom, type Decimal, isText, parseNumber, resemblesNumber } from "./numbers.ts";
+
+const INDEX_NAME = /^(?:index|idx|id|row|#|no\.?|nr\.?|unnamed: 0)$/i;
+
+export function readTable(
+  rows: readonly Line[],
+  names: readonly string[] | undefined,
+  { delimiter, decimal }: Dialect,
+  notes: string[],
+): HostArray {
+  const { width, edge } = measure(rows, names, delimiter);
+  const skipped = width > 1 && labelsRows(edge, names, width) ? 1 : 0;
+  if (skipped)
+    notes.push(`Skipped column 1, which labels the rows: ${describe(edge[0])} to ${describe(edge.at(-1))}.`);
+  const columns = width - skipped;
+  const data = new Float64Array(rows.length * columns);
+  let [filled, empty, rounded] = [0, 0, 0];
+  for (const { number, text } of rows) {
+    const cells = splitCells(text, delimiter);
+    for (let column = skipped; column < width; column++) {
+      const cell = cells[column];
+      const value = parseNumber(cell, decimal) ?? refuseCell(number, column, cell, decimal);
+      if (cell === "") empty++;
+      else if (Math.abs(value) >= 2 ** 53 && isRoundedInteger(cell, value)) rounded++;
+      data[filled++] = value;
+    }
+  }
+  if (empty > 0) notes.push(`Read ${plural(empty, "empty cell")} as NaN.`);
+  if (rounded > 0) notes.push(`Rounded ${plural(rounded, "whole number")} too long for float64.`);
+  return { data, shape: rows.length === 1 || columns === 1 ? [data.length] : [rows.length, columns] };
+}
+
+/** The number of columns, which leaves out trailing delimiters, and the cells of the first. Refuses ragged rows. */
+function measure(
+  rows: readonly Line[],
+  names: readonly string[] | undefined,
+  delimiter: string,
+): { width: number; edge: string[] } {
+  const edge: string[] = [];
+  let widest = { number: 0, count: 1 };
+  let narrowest = { number: 0, count: Number.POSITIVE_INFINITY };
+  for (const { number, text } of rows) {
+    const cells = splitCells(text, delimiter);
+    const count = filledWidth(cells);
+    if (count > widest.count) widest = { number, count };
+    if (cells.length < narrowest.count) narrowest = { number, count: cells.length };
+    if (narrowest.count < widest.count) {
+      const [odd, other] = widest.number === number ? [widest, narrowest] : [narrowest, widest];
+      fail(
+        "INVALID_FILE",
+        `Line ${odd.number} has ${plural(odd.count, "cell")}, but line ${other.number} has ${other.count}. ` +
+          "Give every row the same number, with nan for a missing value.",
+      );
+    }
+    edge.push(cells[0]);
+  }
+  // A column that has a name is there even if it is empty.
+  return { width: Math.max(widest.count, Math.min(narrowest.count, filledWidth(names ?? []))), edge };
+}
+
+function labelsRows(edge: readonly string[], names: readonly string[] | undefined, width: number): boolean {
+  const isLabel = (cell: string): boolean =>
+    isText(cell) && (!resemblesNumber(cell) || /\d[-/:.]\d+[-/:.]\d/.test(cell));
+  if (edge.every(isLabel)) return edge.length > 1 || names !== undefined;
+  if (!names) return false;
+  const [corner, ...rest] = names.slice(0, filledWidth(names));
+  if (corner === "") return true;
+  if (isText(corner) && rest.length > 0 && !rest.some(isText)) return true;
+  const isCounter = countsFrom(0, edge) || countsFrom(1, edge);
+  return isCounter && (INDEX_NAME.test(corner) || (rest.length === width - 2 && edge.length > 1));
+}
+
+function isRoundedInteger(cell: string, value: number): boolean {
+  return Number.isFinite(value) && /^-?\d+$/.test(cell) && BigInt(cell) !== BigInt(value);
+}
+
+function refuseCell(line: number, column: number, cell: string, decimal: Decimal): never {
+  const advice = isText(cell)
+    ? "Write a plain number, or nan for a missing value."
+    : `The decimal mark is taken to be "${decimal}": use one throughout.`;
+  return fail(
+    "INVALID_FILE",
+    `Line ${line}, column ${column + 1}: ${describe(cell)} is not a number. ${advice}`,
+  );
+}

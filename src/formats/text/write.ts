@@ -1,0 +1,44 @@
+// Writes the shortest text that gives each value back in its dtype.
+import { fail } from "../../core/errors.ts";
+import { concatenate } from "../binary.ts";
+import type { FormatName, LoadedArray } from "../dataset.ts";
+import { MOST_FILE_BYTES } from "../registry.ts";
+
+const CHUNK_LENGTH = 2 ** 16;
+const LEAST_NORMAL_FLOAT32 = 2 ** -126;
+
+export function encode(arrays: ReadonlyMap<string, LoadedArray>, format: FormatName): Uint8Array {
+  const [{ data, shape, dtype }] = arrays.values();
+  const delimiter = format === "csv" ? "," : format === "tsv" ? "\t" : " ";
+  const columns = shape[1] ?? 1;
+  const encoder = new TextEncoder();
+  const chunks: Uint8Array[] = [];
+  let [text, length] = ["", 0];
+  for (let n = 0; n < data.length; n++) {
+    const value = data[n];
+    text += typeof value === "bigint" ? value : spell(dtype === "float32" ? shortenFloat32(value) : value);
+    text += (n + 1) % columns === 0 ? "\n" : delimiter;
+    if (text.length < CHUNK_LENGTH && n + 1 < data.length) continue;
+    length += text.length;
+    if (length > MOST_FILE_BYTES) fail("LIMIT_EXCEEDED", "The text would pass 4 GiB. Use .npy instead.");
+    chunks.push(encoder.encode(text));
+    text = "";
+  }
+  return concatenate(chunks);
+}
+
+function spell(value: number): string {
+  if (Number.isFinite(value)) return Object.is(value, -0) ? "-0" : String(value);
+  return Number.isNaN(value) ? "nan" : value > 0 ? "inf" : "-inf";
+}
+
+/** The number of fewest digits that rounds to this float32. */
+function shortenFloat32(value: number): number {
+  const magnitude = Math.abs(value);
+  if (!Number.isFinite(value) || (Number.isInteger(value) && magnitude <= 2 ** 24)) return value;
+  // A normal float32 keeps 6 digits, so anything shorter shows as those with trailing zeros.
+  for (let digits = magnitude < LEAST_NORMAL_FLOAT32 ? 1 : 6; ; digits++) {
+    const rounded = Number(value.toPrecision(digits));
+    if (Math.fround(rounded) === value) return rounded;
+  }
+}
