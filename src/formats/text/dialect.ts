@@ -31,7 +31,9 @@ export function sampleLines(lines: readonly Line[]): Line[] {
 /** The delimiter that splits the most lines into numbers. */
 export function findDelimiter(lines: readonly Line[], decimal: Decimal | undefined): string {
   const sample = sampleLines(lines.filter(({ text }) => /\S/.test(text))).map(({ text }) => text);
-  const candidates = [...DELIMITERS.keys()].filter((delimiter) => delimiter !== "," || decimal !== ",");
+  // Commas can do both jobs only if the cells are quoted.
+  const commasMaySeparate = decimal !== "," || lines.some(({ text }) => /\d,\d+"/.test(text));
+  const candidates = [...DELIMITERS.keys()].filter((delimiter) => delimiter !== "," || commasMaySeparate);
   const isColumn = sample.some((text) => text.trim() !== "" && !isText(text.trim()) && !text.includes(","));
   let [best, most] = ["", 0];
   for (const delimiter of candidates) {

@@ -11,8 +11,6 @@ export interface Heading {
   readonly names: string[] | undefined;
 }
 
-const CHOICE = "Set header to true if the line names the columns, or to false if it is data.";
-
 export function findHeading(
   lines: Line[],
   delimiter: string,
@@ -21,14 +19,21 @@ export function findHeading(
 ): Heading {
   if (header === false) return { rows: lines, names: undefined };
   const cellsAt = (index: number): string[] => splitCells(lines[index].text, delimiter);
-  const widths = sampleLines(lines).map(({ text }) => splitCells(text, delimiter));
-  const numeric = widths.filter(
+  const sample = sampleLines(lines).map(({ text }) => splitCells(text, delimiter));
+  const numeric = sample.filter(
     (cells) => !cells.slice(1).some(isText) && cells.some((cell) => !isText(cell)),
   );
-  const width = Math.max(1, ...(numeric.length > 0 ? numeric : widths).map(filledWidth));
+  const width = Math.max(1, ...(numeric.length > 0 ? numeric : sample).map(filledWidth));
 
   let count = 0;
   while (count < lines.length - 1 && isProse(cellsAt(count), width, delimiter)) count++;
+  const isOnlyWords =
+    count === lines.length - 1 && cellsAt(count).every((cell) => isText(cell) && !/\d/.test(cell));
+  if (isOnlyWords)
+    fail(
+      "INVALID_FILE",
+      `The file holds no numbers: line ${lines[count].number} is ${describe(lines[count].text)}.`,
+    );
   // R leaves the column of row names out of its header.
   const namesColumns = (cells: string[]): boolean =>
     filledWidth(cells) >= Math.max(width - 1, Math.min(width, 2));
@@ -78,8 +83,14 @@ function isNumberedHeader(lines: readonly Line[], delimiter: string, notes: stri
   const isIndexed = countsFrom(0, edge) || edge.every(isText);
   if (countsFrom(0, rest) && (isIndexed || rest.length > 2)) return true;
   if (corner === "" && !edge.every(isText) && !(isMonotonic(rest) && isMonotonic(edge))) return false;
-  const start = corner === "" ? "an empty cell" : describe(corner);
-  return fail("INVALID_FILE", `Line ${number} has ${start} in column 1 and then numbers. ${CHOICE}`);
+  const [problem, otherwise] =
+    corner === "" || edge.every(isText)
+      ? [`numbers follow ${corner ? describe(corner) : "an empty cell"}, as in a header`, "set it to false"]
+      : [`${describe(corner)} is not a number`, "correct the cell"];
+  return fail(
+    "INVALID_FILE",
+    `Line ${number}, column 1: ${problem}. If the line names the columns, set header to true; if not, ${otherwise}.`,
+  );
 }
 
 /** Whether cells could be the coordinates along an axis. */

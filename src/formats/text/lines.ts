@@ -25,6 +25,7 @@ export function readLines(bytes: Uint8Array): { lines: Line[]; declaredDelimiter
   for (let index = declaredDelimiter ? 1 : 0; index < texts.length; index++) {
     const number = index + 1;
     let text = texts[index];
+    if (text.startsWith("```")) continue;
     if (text.includes("#")) {
       if (COMMENT_LINE.test(text)) continue;
       const comment = text.search(COMMENT_AFTER_VALUES);

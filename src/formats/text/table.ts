@@ -14,8 +14,11 @@ export function readTable(
   { delimiter, decimal }: Dialect,
   notes: string[],
 ): HostArray {
-  const { width, edge } = measure(rows, names, delimiter);
-  const skipped = width > 1 && labelsRows(edge, names, width) ? 1 : 0;
+  const { width, edge, isPadded } = measure(rows, names, delimiter);
+  if (isPadded) notes.push(`Ignored the delimiter that ends every row: nothing follows column ${width}.`);
+  // R quotes its row names, and leaves their column out of the header.
+  const hasRowNames = rows[0].text.startsWith('"') && names?.length === width - 1 && countsFrom(1, edge);
+  const skipped = width > 1 && (hasRowNames || labelsRows(edge, names)) ? 1 : 0;
   if (skipped)
     notes.push(`Skipped column 1, which labels the rows: ${describe(edge[0])} to ${describe(edge.at(-1))}.`);
   const columns = width - skipped;
@@ -41,7 +44,7 @@ function measure(
   rows: readonly Line[],
   names: readonly string[] | undefined,
   delimiter: string,
-): { width: number; edge: string[] } {
+): { width: number; edge: string[]; isPadded: boolean } {
   const edge: string[] = [];
   let widest = { number: 0, count: 1 };
   let narrowest = { number: 0, count: Number.POSITIVE_INFINITY };
@@ -61,10 +64,11 @@ function measure(
     edge.push(cells[0]);
   }
   // A column that has a name is there even if it is empty.
-  return { width: Math.max(widest.count, Math.min(narrowest.count, filledWidth(names ?? []))), edge };
+  const width = Math.max(widest.count, Math.min(narrowest.count, filledWidth(names ?? [])));
+  return { width, edge, isPadded: narrowest.count > width };
 }
 
-function labelsRows(edge: readonly string[], names: readonly string[] | undefined, width: number): boolean {
+function labelsRows(edge: readonly string[], names: readonly string[] | undefined): boolean {
   const isLabel = (cell: string): boolean =>
     isText(cell) && (!resemblesNumber(cell) || /\d[-/:.]\d+[-/:.]\d/.test(cell));
   if (edge.every(isLabel)) return edge.length > 1 || names !== undefined;
@@ -73,7 +77,7 @@ function labelsRows(edge: readonly string[], names: readonly string[] | undefine
   if (corner === "") return true;
   if (isText(corner) && rest.length > 0 && !rest.some(isText)) return true;
   const isCounter = countsFrom(0, edge) || countsFrom(1, edge);
-  return isCounter && (INDEX_NAME.test(corner) || (rest.length === width - 2 && edge.length > 1));
+  return isCounter && INDEX_NAME.test(corner);
 }
 
 function isRoundedInteger(cell: string, value: number): boolean {
@@ -82,7 +86,7 @@ function isRoundedInteger(cell: string, value: number): boolean {
 
 function refuseCell(line: number, column: number, cell: string, decimal: Decimal): never {
   const advice = isText(cell)
-    ? "Write a plain number, or nan for a missing value."
+    ? "Write a plain number, or nan for a missing value, or remove the text."
     : `The decimal mark is taken to be "${decimal}": use one throughout.`;
   return fail(
     "INVALID_FILE",

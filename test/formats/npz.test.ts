@@ -1,0 +1,65 @@
+import { deflateRawSync } from "node:zlib";
+import { unzipSync, zipSync } from "fflate";
+import { decode, encode } from "nearfield/formats";
+import { expect, test } from "vitest";
+import * as inBrowsers from "../../dist/formats/deflate.browser.js";
+import * as inNode from "../../dist/formats/deflate.node.js";
+import { fixture, GRID, refusal, utf8 } from "./helpers.ts";
+
+const npy = fixture("version1.npy");
+
+function withDeclaredSize(size: number): Uint8Array {
+  const bytes = Buffer.from(zipSync({ "a.npy": npy }));
+  bytes.writeUInt32LE(size, bytes.indexOf("PK\x01\x02") + 24);
+  return bytes;
+}
+
+test("skips an entry of text with a note, and keeps awkward names", async () => {
+  const { arrays, notes } = await decode(fixture("mixed.npz"), "npz");
+  expect(Object.keys(arrays)).toEqual(["grid", "__proto__", "é"]);
+  expect([...arrays.grid.data]).toEqual(GRID);
+  expect(notes).toEqual([expect.stringMatching(/^Skipped "units": .*strings/)]);
+  expect(Object.keys((await decode(await encode(arrays, "npz"), "npz")).arrays)).toEqual(Object.keys(arrays));
+});
+
+test("reads zip64", async () => {
+  const { first, second } = (await decode(fixture("zip64.npz"), "npz")).arrays;
+  expect([...first.data]).toEqual(GRID);
+  expect([...second.data]).toEqual([0, 3, 1, 4, 2, 5].map((n) => GRID[n]));
+});
+
+test("writes an archive that another reader opens", async () => {
+  const grid = { data: Float64Array.from(GRID), shape: [2, 3] };
+  expect(unzipSync(await encode({ data: grid, shape: grid }, "npz"))).toEqual({
+    "data.npy": npy,
+    "shape.npy": npy,
+  });
+});
+
+test("verifies the CRC", async () => {
+  const bytes = zipSync({ "a.npy": npy }, { level: 0 });
+  expect(await refusal(decode(bytes.with(180, bytes[180] ^ 1), "npz"))).toMatch(/INVALID_FILE In "a".*CRC/);
+});
+
+test.each([
+  [withDeclaredSize(100), /inflates past its declared 100 bytes/],
+  [withDeclaredSize(500), /holds 176 of 500 bytes/],
+  [withDeclaredSize(2 ** 31), /cannot inflate to 2147483648/],
+  [fixture("mixed.npz").subarray(0, 300), /cut short/],
+  [zipSync({ "readme.txt": utf8("hello") }), /no array.*"readme.txt"/],
+  [npy, /name it \.npy/],
+])("explains a bad archive (%#)", async (bytes, message) => {
+  expect(await refusal(decode(bytes, "npz"))).toMatch(message);
+});
+
+test.each([
+  ["Node", inNode],
+  ["browsers", inBrowsers],
+])("the compression of %s stops at the declared size", (_, { crc32, inflate }) => {
+  const contents = utf8("nearfield ".repeat(5000));
+  const packed = deflateRawSync(contents);
+  expect(inflate(packed, contents.length)).toEqual(contents);
+  expect(inflate(packed, contents.length - 1)).toBeUndefined();
+  expect(inflate(packed, 10)).toBeUndefined();
+  expect(crc32(utf8("123456789"))).toBe(0xcbf43926);
+});
