@@ -1,0 +1,160 @@
+// Lays out and draws a field with its axes, colour bar and title.
+import type { Axis, Frame, Grid } from "./frame.ts";
+import { letter, textWidth } from "./lettering.ts";
+import type { Style } from "./options.ts";
+import type { Scale } from "./scale.ts";
+import { type Box, FAINT_RULE, RULE, Sheet } from "./sheet.ts";
+import { indexTicks, linearTicks, logTicks, type Tick } from "./ticks.ts";
+
+// Lengths in pixels. The sizes of text are the heights of capitals.
+const TEXT = { tick: 11, label: 12, title: 15 };
+const MARGIN = 22;
+const TICK = 5;
+const GAP = 6;
+const TITLE_BAND = 30;
+const BAR = { gap: 22, width: 18 };
+const TICK_SPACING = { across: 70, down: 44 };
+
+/** What the frames of an animation share. */
+export interface Figure {
+  readonly grid: Grid;
+  readonly style: Style;
+  readonly scale: Scale;
+  readonly hasTitle: boolean;
+  /** How many colours of the map to use. */
+  readonly levels: number;
+}
+
+/** A label, and how far along its side it stands. */
+interface Mark {
+  readonly label: string;
+  readonly offset: number;
+}
+
+export function drawFigure(
+  { grid, style, scale, hasTitle, levels }: Figure,
+  frame: Frame,
+  title: string,
+): Sheet {
+  const [width, height] = [lengthOf(grid.columns), lengthOf(grid.rows)];
+  const isProfile = grid.rows.extent === 1;
+  const isFlipped = style.origin === "lower";
+  const valueMarks = markValues(scale, height);
+  const columnSpacing = Math.max(
+    TICK_SPACING.across,
+    textWidth(String(grid.columns.extent), TEXT.tick) + MARGIN,
+  );
+  const columnMarks = markIndices(grid.columns, columnSpacing, false);
+  const sideMarks = isProfile ? valueMarks : markIndices(grid.rows, TICK_SPACING.down, isFlipped);
+
+  const plot = {
+    left: MARGIN + roomFor(sideMarks),
+    top: MARGIN + (hasTitle ? TITLE_BAND : 0),
+    width,
+    height,
+  };
+  const bar = { ...plot, left: plot.left + width + BAR.gap, width: BAR.width };
+  const labelLeft = bar.left + bar.width + roomFor(valueMarks);
+  const sheet = new Sheet(
+    labelLeft + (style.label ? 2 * GAP + TEXT.label : 0) + MARGIN,
+    plot.top + height + TICK + GAP + TEXT.tick + MARGIN,
+    levels,
+  );
+
+  if (isProfile) {
+    for (const { offset } of valueMarks) sheet.fill(plot.left, plot.top + offset, width, 1, FAINT_RULE);
+    paintProfile(sheet, plot, grid.columns, frame, scale);
+  } else paintCells(sheet, plot, grid, frame, scale, isFlipped);
+  for (let y = 0; y < height; y++)
+    sheet.fill(bar.left, bar.top + y, bar.width, 1, sheet.colorOf(1 - y / (height - 1)));
+  sheet.outline(plot);
+  sheet.outline(bar);
+  markBottom(sheet, plot, columnMarks);
+  markSide(sheet, plot, sideMarks, -1);
+  markSide(sheet, bar, valueMarks, 1);
+
+  const label = letter(style.label, TEXT.label, height + MARGIN);
+  sheet.write(label, labelLeft + 2 * GAP + TEXT.label / 2, plot.top + height / 2, true);
+  const heading = letter(title, TEXT.title, sheet.width - MARGIN);
+  const center = Math.max(heading.width / 2, plot.left + width / 2);
+  sheet.write(heading, center, MARGIN + TEXT.title / 2);
+  return sheet;
+}
+
+function lengthOf({ cells, zoom }: Axis): number {
+  return cells * zoom;
+}
+
+function roomFor(marks: readonly Mark[]): number {
+  return TICK + GAP + Math.max(0, ...marks.map(({ label }) => textWidth(label, TEXT.tick)));
+}
+
+function markIndices(axis: Axis, spacing: number, isFlipped: boolean): Mark[] {
+  const length = lengthOf(axis);
+  return indexTicks(axis.extent, Math.min(12, length / spacing)).map(({ value, label }) => {
+    const offset = Math.floor(((value + 0.5) * length) / axis.extent);
+    return { label, offset: isFlipped ? length - 1 - offset : offset };
+  });
+}
+
+function markValues({ range, isLog, fractionOf }: Scale, height: number): Mark[] {
+  const count = Math.min(12, Math.max(5, Math.floor(height / TICK_SPACING.down)));
+  const ticks: Tick[] = isLog ? logTicks(range, count) : linearTicks(range, count);
+  return ticks.map(({ value, label }) => ({
+    label,
+    offset: Math.round((1 - fractionOf(value)) * (height - 1)),
+  }));
+}
+
+function markBottom(sheet: Sheet, { left, top, height }: Box, marks: readonly Mark[]): void {
+  for (const { label, offset } of marks) {
+    sheet.fill(left + offset, top + height, 1, TICK, RULE);
+    sheet.write(letter(label, TEXT.tick), left + offset + 0.5, top + height + TICK + GAP + TEXT.tick / 2);
+  }
+}
+
+/** `direction` is -1 for the left side and 1 for the right. */
+function markSide(sheet: Sheet, { left, top, width }: Box, marks: readonly Mark[], direction: -1 | 1): void {
+  const edge = direction < 0 ? left : left + width;
+  for (const { label, offset } of marks) {
+    sheet.fill(direction < 0 ? edge - TICK : edge, top + offset, TICK, 1, RULE);
+    const center = edge + direction * (TICK + GAP + textWidth(label, TEXT.tick) / 2);
+    sheet.write(letter(label, TEXT.tick), center, top + offset + 0.5);
+  }
+}
+
+function paintCells(
+  sheet: Sheet,
+  plot: Box,
+  grid: Grid,
+  { values }: Frame,
+  scale: Scale,
+  isFlipped: boolean,
+): void {
+  const { rows, columns } = grid;
+  const line = new Uint16Array(plot.width);
+  for (let row = 0; row < rows.cells; row++) {
+    const first = (isFlipped ? rows.cells - 1 - row : row) * columns.cells;
+    for (let column = 0, x = 0; column < columns.cells; column++) {
+      const color = sheet.colorOf(scale.fractionOf(values[first + column]));
+      for (let copy = 0; copy < columns.zoom; copy++) line[x++] = color;
+    }
+    for (let y = row * rows.zoom; y < (row + 1) * rows.zoom; y++)
+      sheet.pixels.set(line, (plot.top + y) * sheet.width + plot.left);
+  }
+}
+
+/** A 1-D field: each value is a column of its colour, as high as its place on the colour bar. */
+function paintProfile(sheet: Sheet, plot: Box, { cells, zoom }: Axis, { values }: Frame, scale: Scale): void {
+  for (let cell = 0; cell < cells; cell++) {
+    const fraction = scale.fractionOf(values[cell]);
+    const clearance = Number.isNaN(fraction) ? 0 : Math.round((1 - fraction) * (plot.height - 1));
+    sheet.fill(
+      plot.left + cell * zoom,
+      plot.top + clearance,
+      zoom,
+      plot.height - clearance,
+      sheet.colorOf(fraction),
+    );
+  }
+}

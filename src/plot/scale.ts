@@ -1,0 +1,45 @@
+// From values to places along the colour bar.
+import { fail } from "../core/errors.ts";
+import { isDiverging } from "./colormaps.ts";
+import type { Extremes } from "./frame.ts";
+import type { Range, Style } from "./options.ts";
+
+export interface Scale {
+  readonly range: Range;
+  readonly isLog: boolean;
+  /** From 0 to 1, and NaN for NaN. */
+  fractionOf(value: number): number;
+}
+
+export function scaleFor(style: Style, frames: readonly Extremes[]): Scale {
+  const range = style.range ?? rangeOf(style, frames);
+  const isLog = style.scale === "log";
+  // Halves keep the widest ranges from overflowing.
+  const factor = Number.isFinite(range[1] - range[0]) ? 1 : 0.5;
+  const warp = isLog ? Math.log : (value: number): number => value * factor;
+  const [low, high] = range;
+  const [start, span] = [warp(low), warp(high) - warp(low) || 1];
+  const fractionOf = (value: number): number =>
+    value <= low ? 0 : value >= high ? 1 : (warp(value) - start) / span;
+  return { range, isLog, fractionOf };
+}
+
+function rangeOf({ scale, colormap }: Style, frames: readonly Extremes[]): Range {
+  const isLog = scale === "log";
+  let [low, high] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
+  for (const { least, leastPositive, most } of frames) {
+    low = Math.min(low, isLog ? leastPositive : least);
+    high = Math.max(high, most);
+  }
+  if (!Number.isFinite(high)) return isLog ? [1, 10] : [0, 1];
+  if (isLog && high <= 0)
+    fail(
+      "INVALID_ARGUMENT",
+      `A log scale needs a value above 0, but the greatest is ${high}. Use a linear scale.`,
+    );
+  if (isDiverging(colormap) && low < 0 && high > 0) return [Math.min(low, -high), Math.max(high, -low)];
+  if (low < high) return [low, high];
+  const margin = Math.abs(high) / 10 || 1;
+  const [below, above] = isLog ? [low / 10 || low, high * 10] : [low - margin, high + margin];
+  return [Math.max(below, -Number.MAX_VALUE), Math.min(above, Number.MAX_VALUE)];
+}
