@@ -3,7 +3,7 @@ import { dtypeOf, newTypedArray, type TypedArray } from "../core/dtypes.ts";
 import { type Shape, sizeOf, stridesOf } from "../core/shapes.ts";
 
 /** A tile of this many rows and columns stays in the first-level cache. */
-const TILE = 32;
+const TILE = 64;
 
 export function bytesOfData(data: TypedArray): Uint8Array {
   return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
@@ -63,6 +63,7 @@ export function fromFortranOrder(data: TypedArray, fullShape: Shape): TypedArray
   if (shape.length < 2 || data.length === 0) return data;
   const ordered = newTypedArray(dtypeOf(data), data.length);
   const [rows, columns, middle] = [shape[0], shape[shape.length - 1], shape.slice(1, -1)];
+  const tile = newTypedArray(dtypeOf(data), TILE * TILE);
   const planes = sizeOf(middle);
   const strides = stridesOf(middle);
   // The first axis is contiguous in the source and the last in the target: transpose each plane that they span.
@@ -70,28 +71,46 @@ export function fromFortranOrder(data: TypedArray, fullShape: Shape): TypedArray
     let targetPlane = 0;
     for (let axis = 0, rest = plane; axis < middle.length; rest = Math.floor(rest / middle[axis++]))
       targetPlane += (rest % middle[axis]) * strides[axis];
-    transpose(data.subarray(plane * rows), ordered.subarray(targetPlane * columns), rows, columns, planes);
+    transpose(
+      data.subarray(plane * rows),
+      ordered.subarray(targetPlane * columns),
+      tile,
+      rows,
+      columns,
+      planes,
+    );
   }
   return ordered;
 }
 
+/** Goes by way of a tile, since lines that are a power of two apart would evict each other from the cache. */
 function transpose(
   source: TypedArray,
   target: TypedArray,
+  tile: TypedArray,
   rows: number,
   columns: number,
   planes: number,
 ): void {
-  const sourceStride = rows * planes;
   for (let top = 0; top < rows; top += TILE) {
-    const bottom = Math.min(rows, top + TILE);
+    const height = Math.min(TILE, rows - top);
     for (let left = 0; left < columns; left += TILE) {
-      const right = Math.min(columns, left + TILE);
-      for (let row = top; row < bottom; row++) {
-        const start = row * columns * planes;
-        for (let column = left; column < right; column++)
-          target[start + column] = source[row + column * sourceStride];
-      }
+      const width = Math.min(TILE, columns - left);
+      for (let x = 0; x < width; x++)
+        copyRun(source, (left + x) * rows * planes + top, 1, tile, x * TILE, height);
+      for (let y = 0; y < height; y++)
+        copyRun(tile, y, TILE, target, (top + y) * columns * planes + left, width);
     }
   }
+}
+
+function copyRun(
+  source: TypedArray,
+  from: number,
+  step: number,
+  target: TypedArray,
+  to: number,
+  count: number,
+): void {
+  for (let n = 0; n < count; n++) target[to + n] = source[from + n * step];
 }

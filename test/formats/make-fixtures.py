@@ -26,7 +26,7 @@ np.savez_compressed(
     mask=np.array([True, False, True]),
     halves=np.array([-0.0, 2.0**-24, 2.0**-14, 1 / 3, 65504, -np.inf, np.nan], np.float16),
     longs=np.array([-(2**63), 2**63 - 1], ">i8"),
-    tiles=np.asfortranarray(np.arange(33 * 2 * 3 * 35, dtype=np.int16).reshape(33, 2, 1, 3, 35)),
+    tiles=np.asfortranarray(np.arange(65 * 2 * 3 * 67).astype(np.uint8).reshape(65, 2, 1, 3, 67)),
 )
 
 grid = np.array([[1.5, -2, 3], [4, 5e-7, 6e20]])

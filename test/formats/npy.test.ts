@@ -42,7 +42,7 @@ test("reads 0-d, empty, bool, float16 and extreme arrays", async () => {
   expect([mask.stored, mask.data]).toEqual(["bool", Uint8Array.of(1, 0, 1)]);
   expect(halves.data).toEqual(Float32Array.of(-0, 2 ** -24, 2 ** -14, 1365 / 4096, 65504, -Infinity, NaN));
   expect(longs.data).toEqual(BigInt64Array.of(-(2n ** 63n), 2n ** 63n - 1n));
-  expect(tiles.data).toEqual(Int16Array.from(Array(33 * 2 * 3 * 35).keys()));
+  expect(tiles.data).toEqual(Uint8Array.from(Array(65 * 2 * 3 * 67).keys()));
 });
 
 test.each([0, 1, 4, 8])(

@@ -51,6 +51,9 @@ test.each<[string | Uint8Array, RegExp]>([
   [`"a\nb","c, ""d""",e\n${PLAIN}`, /the header/],
   [`2016 rainfall\nStation,7\n\na,b,c\n${PLAIN}`, /lines 1 to 4 as titles and the header/],
   [`Rain, in mm;;\n1,5;-2;3\n4;5;6000,25`, /a title/],
+  ["ncols 3\nNODATA_value -9999\n1.5 -2 3\n4 5 6000.25", /lines 1 to 2/],
+  [`,Rainfall,\n${PLAIN}`, /line 1/],
+  [`ratio,x,t\n,m,s\n${PLAIN}`, /header: "ratio,x,t"/],
   ["Run 7 today\n1.5 -2 3\n4 5 6000.25", /line 1/],
   ["1.5,-2,3,\n4,5,6000.25,\n", /delimiter that ends every row/],
   ["1.5,-2,3\n,,\n4,5,6000.25", /Skipped line 2/],
@@ -122,6 +125,7 @@ test.each([
   ["1.234;5\n6;7", /Line 1, column 1: "1.234" is ambiguous.*decimal/],
   ["1,234\t5\n6\t7", /"1,234" is ambiguous/],
   ["1,5\n2,05", /Line 2.*"2,05".*decimal/],
+  ["1\n2,5\n3", /Line 2 has 2 cells.*set decimal/],
   ["height\n1,5\n2,5", /Line 2.*decimal/],
   [",10,20\n5,1,2\n6,3,4", /Line 1, column 1.*set header to true/],
   ['1,2\n3,"4\n5,6', /Line 2 opens a quote/],
@@ -143,6 +147,7 @@ test("writes the digits of NumPy's repr", async () => {
   expect(await text({ data, shape: [2, 4] }, "csv")).toBe(
     "0.1,0.33333334,1e-45,3.4028235e+38\n-0,nan,-inf,16777216\n",
   );
+  expect(await text(Float32Array.of(2 ** 87), "txt")).toBe("1.5474251e+26\n");
   expect(await text([[0.1 + 0.2, 1]], "tsv")).toBe("0.30000000000000004\t1\n");
   expect(await text(BigUint64Array.of(2n ** 64n - 1n, 0n), "txt")).toBe("18446744073709551615\n0\n");
 });

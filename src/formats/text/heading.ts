@@ -38,6 +38,8 @@ export function findHeading(
   const namesColumns = (cells: string[]): boolean =>
     filledWidth(cells) >= Math.max(width - 1, Math.min(width, 2));
   let named = lines.slice(0, count).findLastIndex((_, index) => namesColumns(cellsAt(index)));
+  // Names may have a row of units below them.
+  while (named > 0 && width > 1 && filledWidth(cellsAt(named - 1)) === width) named--;
   if (named < 0 && (header || isNumberedHeader(lines.slice(count), delimiter, notes))) named = count++;
   if (count === lines.length) fail("INVALID_FILE", "The file holds no numbers below its header.");
 

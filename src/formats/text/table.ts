@@ -18,7 +18,7 @@ export function readTable(
   if (isPadded) notes.push(`Ignored the delimiter that ends every row: nothing follows column ${width}.`);
   // R quotes its row names, and leaves their column out of the header.
   const hasRowNames = rows[0].text.startsWith('"') && names?.length === width - 1 && countsFrom(1, edge);
-  const skipped = width > 1 && (hasRowNames || labelsRows(edge, names)) ? 1 : 0;
+  const skipped = width > 1 && (hasRowNames || labelsRows(edge, names, width)) ? 1 : 0;
   if (skipped)
     notes.push(`Skipped column 1, which labels the rows: ${describe(edge[0])} to ${describe(edge.at(-1))}.`);
   const columns = width - skipped;
@@ -55,10 +55,13 @@ function measure(
     if (cells.length < narrowest.count) narrowest = { number, count: cells.length };
     if (narrowest.count < widest.count) {
       const [odd, other] = widest.number === number ? [widest, narrowest] : [narrowest, widest];
+      const mayBeDecimals = delimiter === "," && narrowest.count === 1 && widest.count === 2;
       fail(
         "INVALID_FILE",
         `Line ${odd.number} has ${plural(odd.count, "cell")}, but line ${other.number} has ${other.count}. ` +
-          "Give every row the same number, with nan for a missing value.",
+          (mayBeDecimals
+            ? 'If the commas mark decimals, set decimal to ","; if not, give every row the same number.'
+            : "Give every row the same number, with nan for a missing value."),
       );
     }
     edge.push(cells[0]);
@@ -68,14 +71,16 @@ function measure(
   return { width, edge, isPadded: narrowest.count > width };
 }
 
-function labelsRows(edge: readonly string[], names: readonly string[] | undefined): boolean {
+function labelsRows(edge: readonly string[], names: readonly string[] | undefined, width: number): boolean {
   const isLabel = (cell: string): boolean =>
-    isText(cell) && (!resemblesNumber(cell) || /\d[-/:.]\d+[-/:.]\d/.test(cell));
+    isText(cell) && (!resemblesNumber(cell) || /\d(?:[-/.]\d+[-/.]|:)\d/.test(cell));
   if (edge.every(isLabel)) return edge.length > 1 || names !== undefined;
   if (!names) return false;
   const [corner, ...rest] = names.slice(0, filledWidth(names));
+  // A title may be indented too, or be a name and a number, but it does not name every column.
+  if (rest.length !== width - 1 || rest.includes("") || corner.endsWith(":")) return false;
   if (corner === "") return true;
-  if (isText(corner) && rest.length > 0 && !rest.some(isText)) return true;
+  if (isText(corner) && !rest.some(isText)) return true;
   const isCounter = countsFrom(0, edge) || countsFrom(1, edge);
   return isCounter && INDEX_NAME.test(corner);
 }

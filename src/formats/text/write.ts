@@ -36,9 +36,14 @@ function spell(value: number): string {
 function shortenFloat32(value: number): number {
   const magnitude = Math.abs(value);
   if (!Number.isFinite(value) || (Number.isInteger(value) && magnitude <= 2 ** 24)) return value;
+  const isPowerOfTwo = 2 ** Math.round(Math.log2(magnitude)) === magnitude;
   // A normal float32 keeps 6 digits, so anything shorter shows as those with trailing zeros.
   for (let digits = magnitude < LEAST_NORMAL_FLOAT32 ? 1 : 6; ; digits++) {
     const rounded = Number(value.toPrecision(digits));
     if (Math.fround(rounded) === value) return rounded;
+    if (!isPowerOfTwo) continue;
+    // Floats are twice as far apart above a power of two, so more of what rounds to it lies there.
+    const above = Number((value * (1 + 2 ** -26)).toPrecision(digits));
+    if (Math.fround(above) === value) return above;
   }
 }
