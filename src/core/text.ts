@@ -47,3 +47,8 @@ function editDistance(a: string, b: string): number {
   }
   return row[b.length];
 }
+
+export function formatSeconds(seconds: number): string {
+  const [scale, unit] = seconds >= 1 ? [1, "s"] : seconds >= 1e-3 ? [1e3, "ms"] : [1e6, "us"];
+  return `${Number((seconds * scale).toPrecision(3))} ${unit}`;
+}

@@ -47,7 +47,15 @@ export function isTracing(): boolean {
   return switches.launches || recordings.size > 0;
 }
 
+let compiling = 0;
+
+/** The time that this process has spent on compiling so far. */
+export function compileMilliseconds(): number {
+  return compiling;
+}
+
 export function trace(event: TraceEvent): void {
+  if (event.kind === "compile") compiling += event.duration;
   for (const events of recordings) events.push(event);
   if (!switches.launches) return;
   const rate = event.bytes ? `  ${gigabytesPerSecond(event).toFixed(1)} GB/s` : "";

@@ -29,7 +29,7 @@ class CWriter extends SourceWriter {
       ...kernel.memories.map((memory) => this.#declare(memory)),
       ...kernel.uniforms.map(({ type }, slot) => {
         const name = this.#prelude.type(type);
-        return `const ${name} u${slot} = *(const ${name} *)(args + ${uniformOffset(kernel, slot)});`;
+        return `const ${name} p${slot} = *(const ${name} *)(args + ${uniformOffset(kernel, slot)});`;
       }),
       ...kernel.locals.map(
         (local) => `${this.#prelude.type(local.type, local.lanes)} ${this.name("x", local)};`,
@@ -52,7 +52,7 @@ class CWriter extends SourceWriter {
   }
 
   protected operand(value: Value): string {
-    if (value.op === "uniform") return `u${value.slot}`;
+    if (value.op === "uniform") return `p${value.slot}`;
     if (value.op === "builtin") return value.name;
     if (value.op !== "constant") return this.name("v", value);
     const { type, value: number } = value;

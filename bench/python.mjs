@@ -1,0 +1,36 @@
+// Installs a peer's Python environment from conda-forge on first use, and talks to a peer's script.
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+
+export function pythonWith(name, packages) {
+  const prefix = fileURLToPath(new URL(`../.cache/peers/${name}`, import.meta.url));
+  const python = `${prefix}/bin/python`;
+  if (existsSync(python)) return python;
+  const tool = ["micromamba", "mamba", "conda"].find((each) => !spawnSync(each, ["--version"]).error);
+  if (!tool) throw new Error("The peers come from conda-forge. Install micromamba, mamba or conda.");
+  console.error(`Installing ${packages.join(" ")} into ${prefix}`);
+  const args = ["create", "-y", "-q", "-p", prefix, "--override-channels", "-c", "conda-forge", ...packages];
+  execFileSync(tool, args, { stdio: ["ignore", process.stderr, process.stderr] });
+  return python;
+}
+
+/** Each request and each answer is one line of JSON. */
+export function startPeer(python, script, environment) {
+  const path = fileURLToPath(new URL(`peers/${script}`, import.meta.url));
+  const child = spawn(python, [path], {
+    env: { ...process.env, ...environment },
+    stdio: ["pipe", "pipe", "inherit"],
+  });
+  const answers = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
+  return {
+    async ask(request) {
+      child.stdin.write(`${JSON.stringify(request)}\n`);
+      const { value, done } = await answers.next();
+      if (done) throw new Error(`${script} stopped early.`);
+      return JSON.parse(value);
+    },
+    stop: () => child.stdin.end(),
+  };
+}

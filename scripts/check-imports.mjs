@@ -1,0 +1,79 @@
+// Imports in src/ point only up this list, never form a cycle, and keep Node's modules out of what browsers load.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { posix } from "node:path";
+
+const ORDER = [
+  ["core"],
+  ["indexing"],
+  ["language"],
+  ["threads"],
+  ["devices"],
+  ["arrays"],
+  ["zarr"],
+  ["formats"],
+  ["stencil", "jagged", "histogram", "knn", "healpix"],
+  ["analysis"],
+  ["plot"],
+  ["jobs"],
+  ["bench", "cli"],
+  ["index.ts", "kernel.ts", "worker.ts"],
+].flat();
+
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
+const sourceOf = (built) => built.replace("./dist/", "src/").replace(/\.js$/, ".ts");
+const files = readdirSync("src", { recursive: true })
+  .map((name) => `src/${name.replaceAll("\\", "/")}`)
+  .filter((file) => file.endsWith(".ts"));
+const problems = [];
+
+/** Each import's target, which is a source file or else a package, and where it applies. */
+function importsOf(file) {
+  const pattern = /(?:^(?:import|export)( type)?\s[^;"]*?from\s+|^import\s+|\bimport\()"([^"]+)"/gm;
+  return [...readFileSync(file, "utf8").matchAll(pattern)].flatMap(([, typeOnly, name]) => {
+    if (name.startsWith("."))
+      return [{ target: posix.join(posix.dirname(file), name), inBrowser: !typeOnly }];
+    if (!name.startsWith("#")) return [{ target: name, inBrowser: !typeOnly }];
+    return Object.entries(manifest.imports[name]).map(([when, built]) => ({
+      target: sourceOf(built),
+      inBrowser: when !== "node",
+    }));
+  });
+}
+
+const graph = new Map(files.map((file) => [file, importsOf(file)]));
+const rankOf = (file) => ORDER.indexOf(file.split("/")[1]);
+
+for (const [file, imports] of graph) {
+  if (rankOf(file) < 0) problems.push(`${file} is in no layer`);
+  for (const { target } of imports) {
+    if (target.startsWith("src/") && !existsSync(target))
+      problems.push(`${file} imports ${target}, which does not exist`);
+    if (graph.has(target) && rankOf(target) > rankOf(file))
+      problems.push(`${file} imports ${target}, from a later layer`);
+  }
+}
+
+const finished = new Set();
+function findCycles(path) {
+  const file = path.at(-1);
+  if (path.indexOf(file) < path.length - 1)
+    problems.push(`cycle: ${path.slice(path.indexOf(file)).join(" > ")}`);
+  else if (graph.has(file) && !finished.has(file)) {
+    for (const { target } of graph.get(file)) findCycles([...path, target]);
+    finished.add(file);
+  }
+}
+for (const file of files) findCycles([file]);
+
+const entries = Object.values(manifest.exports).filter((built) => built.endsWith(".js"));
+const browserFiles = new Set([...entries.map(sourceOf), "src/worker.ts"]);
+for (const file of browserFiles) {
+  for (const { target, inBrowser } of graph.get(file) ?? []) {
+    if (inBrowser && graph.has(target)) browserFiles.add(target);
+    if (inBrowser && /^(node:|koffi$|commander$)/.test(target))
+      problems.push(`${file} would bring ${target} into a browser`);
+  }
+}
+
+console.log(problems.length > 0 ? problems.join("\n") : `The imports of ${files.length} files are in order.`);
+process.exitCode = problems.length > 0 ? 1 : 0;

@@ -1,0 +1,27 @@
+// Timings as lines of text.
+import { formatSeconds } from "../core/text.ts";
+import type { Timing } from "./timing.ts";
+
+const WIDTHS = [-31, -18, 10, 8, 10, 8];
+
+function line(cells: readonly string[]): string {
+  return cells
+    .map((cell, n) => (WIDTHS[n] < 0 ? cell.padEnd(-WIDTHS[n]) : cell.padStart(WIDTHS[n])))
+    .join(" ")
+    .trimEnd();
+}
+
+export const TABLE_HEADER = line(["case", "by", "median", "GB/s", "Gcells/s", "of roof"]);
+
+export function tableRow(timing: Timing & { readonly shareOfRoof?: number }): string {
+  const { seconds, gigabytesPerSecond, updatesPerSecond, shareOfRoof } = timing;
+  const share = shareOfRoof === undefined ? "" : `${Math.round(100 * shareOfRoof)}%`;
+  return line([
+    timing.case,
+    timing.by,
+    formatSeconds(seconds),
+    gigabytesPerSecond.toFixed(1),
+    (updatesPerSecond / 1e9).toFixed(2),
+    share,
+  ]);
+}

@@ -1,0 +1,66 @@
+// Times contenders in turn, so that a busy moment on the machine falls on all of them alike.
+
+/** One way of doing one case, with its answer already checked. */
+export interface Contender {
+  readonly case: string;
+  /** The device, or the peer. */
+  readonly by: string;
+  /** Of one call: the least memory traffic of its steps taken one at a time, and the cells that it updates. */
+  readonly bytes: number;
+  readonly updates: number;
+  /** The seconds that each of `count` calls takes. */
+  sample(count: number): Promise<number[]>;
+}
+
+export interface Timing {
+  readonly case: string;
+  readonly by: string;
+  /** The median of all samples. */
+  readonly seconds: number;
+  readonly samples: number;
+  readonly gigabytesPerSecond: number;
+  readonly updatesPerSecond: number;
+}
+
+const ROUNDS = 7;
+const TURN_SECONDS = 0.08;
+/** Lets the last contender's threads stop spinning. */
+const PAUSE_MILLISECONDS = 20;
+
+export function sampler(call: () => unknown): Contender["sample"] {
+  return async (count) => {
+    const seconds: number[] = [];
+    for (let n = 0; n < count; n++) {
+      const start = performance.now();
+      await call();
+      seconds.push((performance.now() - start) / 1000);
+    }
+    return seconds;
+  };
+}
+
+export function median(values: readonly number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+export async function timeInTurn(contenders: readonly Contender[]): Promise<Timing[]> {
+  const counts: number[] = [];
+  for (const contender of contenders) {
+    const [first] = await contender.sample(1);
+    const warm = first > TURN_SECONDS ? first : median(await contender.sample(5));
+    counts.push(Math.min(5000, Math.ceil(TURN_SECONDS / warm)));
+  }
+  const samples = contenders.map((): number[] => []);
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [n, contender] of contenders.entries()) {
+      await new Promise((resolve) => setTimeout(resolve, PAUSE_MILLISECONDS));
+      samples[n].push(...(await contender.sample(counts[n])));
+    }
+  }
+  return contenders.map(({ case: name, by, bytes, updates }, n) => {
+    const seconds = median(samples[n]);
+    const rates = { gigabytesPerSecond: bytes / seconds / 1e9, updatesPerSecond: updates / seconds };
+    return { case: name, by, seconds, samples: samples[n].length, ...rates };
+  });
+}

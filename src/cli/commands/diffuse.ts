@@ -1,0 +1,134 @@
+import { basename } from "node:path";
+import { type Command, Option } from "commander";
+import { gaussianDemo } from "../../bench/gaussian.ts";
+import { fail } from "../../core/errors.ts";
+import type { HostArray } from "../../core/source.ts";
+import { type Device, device as openDevice } from "../../devices/device.ts";
+import { type DiffuseOptions, diffuse, stableTimeStep } from "../../stencil/diffuse.ts";
+import { addSteppingFlags, isNumber, number, numbers, oneOrEach, type SteppingFlags } from "../flags.ts";
+import { readFields, soleArray } from "../inputs.ts";
+import { forOneField, runStepping, type SteppingJob } from "../stepping.ts";
+import { formatNumber } from "../terminal.ts";
+
+interface Flags extends SteppingFlags, Pick<DiffuseOptions, "dt" | "form" | "faceMean"> {
+  readonly diffusivity?: string;
+  readonly spacing?: number[];
+  readonly demo?: "gaussian";
+  readonly size?: number;
+}
+
+/** The name of the result in an .npz file. */
+const RESULT = "data";
+
+const EXAMPLES = `
+Examples:
+  nearfield diffuse rain.npy --steps 100 --dt 0.2 --boundary zero-flux,periodic -o out.npy -o out.png
+  nearfield diffuse model.npz:sst --axes 1,2 --mask land.npy --steps 500 -o run.gif
+  nearfield diffuse wall.csv --diffusivity layers.csv --form conservative --face-mean harmonic --steps 1000 -o out.csv
+  nearfield diffuse --demo gaussian --size 4096`;
+
+export function addDiffuse(program: Command): void {
+  const command = program
+    .command("diffuse")
+    .description("solve the heat equation on a grid")
+    .argument("[input]", "the field: .npy, .npz, FILE.npz:NAME, .csv, .tsv or .txt")
+    .option("--dt <time>", "the time step (default: the largest that is stable)", number)
+    .option("--diffusivity <number|file>", "one value, or a field of them (default: 1)")
+    .option(
+      "--spacing <list>",
+      "the distance between cells, for all spatial axes or each (default: 1)",
+      numbers,
+    )
+    .addOption(
+      new Option("--form <form>", "D ∇²T, the default, or ∇·(D ∇T)").choices(["pointwise", "conservative"]),
+    )
+    .addOption(
+      new Option("--face-mean <mean>", "for the conservative form (default: arithmetic)").choices([
+        "arithmetic",
+        "harmonic",
+      ]),
+    )
+    .addOption(
+      new Option("--demo <problem>", "in place of an input, a problem whose exact solution is known")
+        .choices(["gaussian"])
+        .conflicts(["diffusivity", "spacing", "axes", "mask"]),
+    )
+    .option("--size <n>", "the demo's cells on each side (default: 4096)", number);
+  addSteppingFlags(command, "zero-flux (the default), fixed, periodic")
+    .addHelpText("after", EXAMPLES)
+    .action(run);
+}
+
+async function run(input: string | undefined, flags: Flags): Promise<void> {
+  if ((input === undefined) === (flags.demo === undefined))
+    fail("INVALID_ARGUMENT", "Give either an input file or --demo gaussian.");
+  if (flags.size !== undefined && flags.demo === undefined)
+    fail("INVALID_ARGUMENT", "--size applies only to --demo.");
+  const device = await openDevice(flags.device, { threads: flags.threads });
+  if (input === undefined) return runDemo(device, flags);
+
+  const read = async (source: string): Promise<HostArray> =>
+    soleArray(source, await readFields(source, flags, device));
+  const field = await read(input);
+  const { diffusivity = "1" } = flags;
+  const settings = {
+    diffusivity: isNumber(diffusivity) ? Number(diffusivity) : await read(diffusivity),
+    spacing: oneOrEach(flags.spacing),
+  };
+  return runStepping(diffusionJob(device, input, field, settings, flags), flags);
+}
+
+function diffusionJob(
+  device: Device,
+  source: string,
+  field: HostArray,
+  settings: { diffusivity: number | HostArray; spacing?: number | number[] },
+  { dt: givenDt, form, faceMean, steps = 1 }: Flags,
+): SteppingJob {
+  let dt = givenDt;
+  const { diffusivity } = settings;
+  return {
+    device,
+    fields: { [source]: field, ...(typeof diffusivity !== "number" && { "The diffusivity": diffusivity }) },
+    updated: [RESULT],
+    title: () => basename(source),
+    async run(common) {
+      const options = { ...forOneField(RESULT, common), ...settings, form, faceMean };
+      const limit = dt ?? (await stableTimeStep(field, options));
+      dt = limit === Infinity ? 1 : limit;
+      return { [RESULT]: await diffuse(field, { ...options, dt }) };
+    },
+    details() {
+      const time = (dt as number) * steps;
+      return { facts: { dt, time }, lines: [`dt ${formatNumber(dt as number)}, time ${formatNumber(time)}`] };
+    },
+  };
+}
+
+function runDemo(device: Device, given: Flags): Promise<void> {
+  const size = given.size ?? 4096;
+  const { field, options, compare } = gaussianDemo(size);
+  const range: Flags["range"] = given.log ? undefined : [0, 2];
+  const flags = {
+    steps: options.steps,
+    dt: options.dt,
+    boundary: [options.boundary],
+    colormap: "turbo" as const,
+    range,
+    ...given,
+  };
+  const job = diffusionJob(
+    device,
+    "Gaussian",
+    field,
+    { diffusivity: options.diffusivity, spacing: options.spacing },
+    flags,
+  );
+  const details: SteppingJob["details"] = (values) => {
+    const { facts, lines = [] } = job.details?.(values) ?? {};
+    const { exactPeak, largestError } = compare(values[RESULT], flags.dt * flags.steps);
+    const line = `largest error against the exact solution ${largestError.toExponential(2)}; its peak is ${formatNumber(exactPeak)}`;
+    return { facts: { ...facts, exactPeak, largestError }, lines: [...lines, line] };
+  };
+  return runStepping({ ...job, details, defaultEvery: Math.ceil(0.3 * size) }, flags);
+}

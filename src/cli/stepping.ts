@@ -1,0 +1,138 @@
+// What `diffuse` and `stencil` both do around their library call: holes, outputs, progress, timing and the report.
+import type { NDArray } from "../arrays/ndarray.ts";
+import { byteSize, dtypeOf } from "../core/dtypes.ts";
+import { formatShape, sizeOf } from "../core/shapes.ts";
+import type { HostArray } from "../core/source.ts";
+import { formatSeconds, plural } from "../core/text.ts";
+import type { Device } from "../devices/device.ts";
+import { compileMilliseconds, profile } from "../devices/trace.ts";
+import { checkSteps } from "../stencil/advance.ts";
+import { BOUNDARY_NAMES, type Boundary } from "../stencil/boundary.ts";
+import { checkGeometry, type SteppingOptions } from "../stencil/options.ts";
+import { oneOrEach, type SteppingFlags } from "./flags.ts";
+import { holesOf } from "./holes.ts";
+import { readDataset, soleArray } from "./inputs.ts";
+import { type Named, Outputs } from "./outputs.ts";
+import { formatStatistics, statisticsOf } from "./statistics.ts";
+import { describeDevice, notice, printResult, withProgress } from "./terminal.ts";
+
+export type CommonOptions = SteppingOptions<Named<NDArray>>;
+
+export interface SteppingJob {
+  readonly device: Device;
+  /** Every field that is read, by the name that messages give it. The first sets the shape. */
+  readonly fields: Named<HostArray>;
+  readonly updated: readonly string[];
+  readonly defaultEvery?: number;
+  title(name: string): string;
+  run(options: CommonOptions): Promise<Named<NDArray>>;
+  /** More for the report, once the results are known. */
+  details?(values: Named<HostArray>): { facts: object; lines: string[] };
+}
+
+export async function runStepping(job: SteppingJob, flags: SteppingFlags): Promise<void> {
+  const { device, updated, title } = job;
+  const steps = checkSteps(flags.steps);
+  const described = Object.entries(job.fields).map(([name, { data, shape }]) => ({
+    name,
+    shape,
+    dtype: dtypeOf(data),
+  }));
+  const geometry = checkGeometry(described, { axes: flags.axes, dtype: flags.dtype }, BOUNDARY_NAMES);
+  const outputs = new Outputs(flags, { ...geometry, names: updated, steps, title }, job.defaultEvery);
+  await outputs.check();
+  const givenMask =
+    flags.mask === undefined ? undefined : soleArray(flags.mask, await readDataset(flags.mask, flags));
+  const mask = holesOf(job.fields, givenMask, geometry);
+
+  let drawing = 0;
+  const onSnapshot = async (fields: Named<NDArray>, step: number): Promise<void> => {
+    const stop = stopwatch();
+    await outputs.snapshot(fields, step);
+    for (const field of Object.values(fields)) field.dispose();
+    drawing += stop();
+  };
+  const { axes, dtype, flushBelow } = flags;
+  const options = {
+    device,
+    steps,
+    axes,
+    dtype,
+    flushBelow,
+    mask,
+    boundary: oneOrEach(flags.boundary) as Boundary | undefined,
+  };
+  const snapshots = outputs.every === undefined ? {} : { every: outputs.every, onSnapshot };
+  const run = (): Promise<Named<NDArray>> =>
+    withProgress((onProgress) => job.run({ ...options, ...snapshots, onProgress }));
+  const stop = stopwatch();
+  const { result, trace } =
+    flags.profile === undefined ? { result: await run(), trace: undefined } : await profile(run);
+  const seconds = stop() - drawing;
+
+  const values = Object.fromEntries(
+    await Promise.all(updated.map(async (name) => [name, await result[name].read()] as const)),
+  );
+  await outputs.write(result, values, trace);
+
+  const statistics = Object.fromEntries(updated.map((name) => [name, statisticsOf(values[name].data)]));
+  const missingBefore = Object.values(job.fields)
+    .slice(0, updated.length)
+    .map(
+      ({ data }) =>
+        (): number =>
+          statisticsOf(data).missing,
+    );
+  for (const [n, name] of updated.entries()) {
+    const { missing } = statistics[name];
+    if (missing > 0 && missing > missingBefore[n]())
+      notice(
+        `${name} became NaN or infinite in ${plural(missing - missingBefore[n](), "cell")}. Is the scheme stable?`,
+      );
+  }
+  for (const note of device.info.notes) notice(note);
+
+  const cells = sizeOf(geometry.shape);
+  const bytes =
+    described.reduce((sum, { shape }) => sum + sizeOf(shape), updated.length * cells) *
+    byteSize(geometry.dtype);
+  const rates = {
+    updatesPerSecond: (cells * steps) / seconds,
+    gigabytesPerSecond: (bytes * steps) / seconds / 1e9,
+  };
+  const { facts, lines } = job.details?.(values) ?? { facts: {}, lines: [] };
+  const { shape } = geometry;
+  const report = {
+    device: device.info,
+    shape,
+    dtype: geometry.dtype,
+    steps,
+    ...facts,
+    seconds,
+    ...rates,
+    fields: statistics,
+    outputs: outputs.paths,
+  };
+  printResult(flags.json, report, [
+    `${plural(steps, "step")} of ${formatShape(shape)} ${geometry.dtype} on ${describeDevice(device.info)}`,
+    `${formatSeconds(seconds)}, compiling aside: ${Number((rates.updatesPerSecond / 1e6).toPrecision(3))} million cell updates a second, ${rates.gigabytesPerSecond.toFixed(1)} GB/s effective`,
+    ...lines,
+    ...updated.map((name) => `${name}: ${formatStatistics(statistics[name])}`),
+    outputs.paths.length > 0 ? `wrote ${outputs.paths.join(", ")}` : "wrote nothing; name a file with -o",
+  ]);
+}
+
+/** Measures seconds, less those spent compiling. */
+function stopwatch(): () => number {
+  const clock = (): number => (performance.now() - compileMilliseconds()) / 1000;
+  const start = clock();
+  return () => clock() - start;
+}
+
+/** Adapts the options for a library call that has one field. */
+export function forOneField(
+  name: string,
+  { onSnapshot, ...options }: CommonOptions,
+): SteppingOptions<NDArray> {
+  return { ...options, onSnapshot: onSnapshot && ((field, step) => onSnapshot({ [name]: field }, step)) };
+}

@@ -1,0 +1,137 @@
+import { type Call, operation } from "../arrays/call.ts";
+import type { NDArray } from "../arrays/ndarray.ts";
+import { convertData, type FloatType } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { formatShape, type Shape, stridesOf } from "../core/shapes.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { plural } from "../core/text.ts";
+import type { Builder } from "../language/builder.ts";
+import { f } from "../language/functions.ts";
+import type { Value } from "../language/ir.ts";
+import { constant } from "../language/values.ts";
+import { advance } from "./advance.ts";
+import { BOUNDARY_NAMES, type BoundaryName } from "./boundary.ts";
+import {
+  checkCval,
+  checkGeometry,
+  checkNarrowing,
+  loadField,
+  loadMask,
+  STEPPING_OPTIONS,
+  type SteppingOptions,
+  snapshotHandler,
+} from "./options.ts";
+import type { Cell, Rule } from "./rule.ts";
+
+export interface CorrelateOptions extends SteppingOptions<NDArray> {
+  /** What a `constant` boundary supplies; 0 by default. */
+  readonly cval?: number;
+  /** It may be the field itself. */
+  readonly out?: NDArray;
+}
+
+const BOUNDARIES: readonly BoundaryName[] = [...new Set(["reflect", ...BOUNDARY_NAMES] as const)];
+
+/** Up to this many weights that are not 0 are written out one by one; more go through a loop. */
+const UNROLLED_TAPS = 49;
+
+/**
+ * `out[i] = Σ weights[k] · field[i + k − centre]`, as `scipy.ndimage.correlate`, with its default boundary `reflect`.
+ * The weights have one axis for each spatial axis, and are rounded to the field's precision.
+ */
+export function correlate(
+  field: ArrayInput,
+  weights: ArrayInput,
+  options: CorrelateOptions = {},
+): Promise<NDArray> {
+  return operation("correlate", options, [...STEPPING_OPTIONS, "cval"], async (call) => {
+    const [given, kernel] = [call.accept("The field", field), call.accept("The weights", weights)];
+    const out = call.acceptOut("out", options.out);
+    const givenMask = options.mask === undefined ? undefined : call.accept("The mask", options.mask);
+    const geometry = checkGeometry([given], options, BOUNDARIES);
+    const rank = geometry.spatialAxes.length;
+    if (kernel.shape.length !== rank || kernel.shape.includes(0)) {
+      const wanted = `${plural(rank, "axis", "axes")} and at least one value`;
+      fail(
+        "SHAPE_MISMATCH",
+        `The weights have shape ${formatShape(kernel.shape)}, but need ${wanted}. Choose the spatial axes with axes.`,
+      );
+    }
+    const cval = checkCval(options.cval, geometry);
+
+    await call.open();
+    checkNarrowing(call, [given], geometry);
+    const values = convertData(await kernel.fetch(), "float64") as Float64Array;
+    if (!values.every(Number.isFinite)) fail("INVALID_ARGUMENT", "The weights hold NaN or infinity.");
+    const [result] = await advance(call, {
+      geometry,
+      rule: await weightsRule(call, values, kernel.shape, geometry.dtype),
+      fields: [await loadField(call, given, geometry, true)],
+      mask: givenMask && (await loadMask(call, givenMask, geometry)),
+      outs: [out],
+      options,
+      onSnapshot: snapshotHandler(options, (arrays) => arrays[0]),
+      cval,
+    });
+    return result;
+  });
+}
+
+/** As in SciPy, cells under a weight of 0 are not read, so a NaN there does not spread. */
+async function weightsRule(call: Call, values: Float64Array, shape: Shape, dtype: FloatType): Promise<Rule> {
+  const radius = shape.map((extent) => extent >> 1);
+  const taps = [...values.keys()].filter((tap) => values[tap] !== 0);
+  const common = { name: "correlate", updated: 1, radius, indexed: [] };
+  if (taps.length > UNROLLED_TAPS) {
+    const { storage } = await call.upload(
+      { name: "The weights", shape, dtype: "float64", fetch: () => values },
+      dtype,
+      true,
+    );
+    const define = (k: Builder) => loopOverWeights(k, shape, dtype);
+    return {
+      ...common,
+      key: `weights in a loop ${shape}`,
+      weight: 6 * values.length,
+      bindings: { weights: storage },
+      define,
+    };
+  }
+  const strides = stridesOf(shape);
+  const offsetsOf = (tap: number): number[] =>
+    shape.map((extent, axis) => (Math.floor(tap / strides[axis]) % extent) - radius[axis]);
+  const define = (k: Builder) => {
+    const weights = k.uniforms("weights", dtype, taps.length);
+    return (cell: Cell): Value[] => [
+      taps.reduce(
+        (sum, tap, n) => f`${sum} + ${weights[n]} * ${cell.at(0, offsetsOf(tap))}`,
+        constant(0, dtype),
+      ),
+    ];
+  };
+  const bindings = { weights: taps.map((tap) => values[tap]) };
+  return { ...common, key: `weights ${shape} at ${taps}`, weight: 3 * taps.length, bindings, define };
+}
+
+function loopOverWeights(k: Builder, shape: Shape, dtype: FloatType): (cell: Cell) => Value[] {
+  const weights = k.input("weights", dtype);
+  return (cell) => {
+    // Read here, the centre is in scope for everything that follows the loops.
+    cell.at(0);
+    const sumFrom = (tap: Value | number, offsets: readonly Value[]): Value => {
+      const axis = offsets.length;
+      if (axis === shape.length) {
+        const weight = weights.load(tap);
+        return f`${weight} * (${weight} == 0 ? 0 : ${cell.at(0, offsets)})`;
+      }
+      // One partial sum for each axis keeps the rounding error of many weights small.
+      const sum = k.variable(k.splat(constant(0, dtype)));
+      k.for(0, shape[axis], (n) => {
+        const term = sumFrom(f`${tap} * ${shape[axis]} + ${n}`, [...offsets, f`${n} - ${shape[axis] >> 1}`]);
+        sum.set(f`${sum} + ${term}`);
+      });
+      return sum.get();
+    };
+    return [sumFrom(0, [])];
+  };
+}

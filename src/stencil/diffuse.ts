@@ -1,0 +1,140 @@
+import { type Argument, type Call, type CallOptions, operation } from "../arrays/call.ts";
+import type { NDArray } from "../arrays/ndarray.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { checkChoice, checkFinite, checkPositive } from "../core/checks.ts";
+import { fail } from "../core/errors.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { advance } from "./advance.ts";
+import { type BoundaryName, perAxis } from "./boundary.ts";
+import { diffusionRule, type Scheme } from "./diffusion-rule.ts";
+import { largestDiffusivity } from "./diffusivity.ts";
+import type { Geometry } from "./grid.ts";
+import {
+  checkGeometry,
+  checkNarrowing,
+  loadField,
+  loadMask,
+  STEPPING_OPTIONS,
+  type SteppingOptions,
+  snapshotHandler,
+} from "./options.ts";
+
+export interface TimeStepOptions
+  extends CallOptions,
+    Pick<SteppingOptions<NDArray>, "axes" | "mask" | "dtype"> {
+  /** A number, 1 by default, or an array of the field's shape or of its spatial axes alone. */
+  readonly diffusivity?: number | ArrayInput;
+  /** The distance between cells, for all spatial axes or for each; 1 by default. */
+  readonly spacing?: number | readonly number[];
+}
+
+export interface DiffuseOptions extends TimeStepOptions, SteppingOptions<NDArray> {
+  /** The default is the largest stable one. */
+  readonly dt?: number;
+  /** `pointwise`, the default, is D ∇²T. `conservative` is ∇·(D ∇T), which keeps the sum. */
+  readonly form?: "pointwise" | "conservative";
+  /** How the conservative form averages two cells' diffusivities; `arithmetic` by default. */
+  readonly faceMean?: "arithmetic" | "harmonic";
+  /** It may be the field itself. */
+  readonly out?: NDArray;
+}
+
+const BOUNDARIES: readonly BoundaryName[] = ["zero-flux", "fixed", "periodic"];
+const OPTIONS = [...STEPPING_OPTIONS, "diffusivity", "spacing", "dt", "form", "faceMean"];
+
+/** A `dt` worked out from a diffusivity before it was rounded to float32 still passes. */
+const ROUNDING_ALLOWANCE = 1 + 2 ** -23;
+
+/**
+ * Solves the heat equation by explicit steps. The default boundary is `zero-flux`.
+ *
+ * @example await diffuse(field, { steps: 100, dt: 0.2, boundary: ["zero-flux", "periodic"] })
+ */
+export function diffuse(field: ArrayInput, options: DiffuseOptions = {}): Promise<NDArray> {
+  return operation("diffuse", options, OPTIONS, async (call) => {
+    const out = call.acceptOut("out", options.out);
+    const form = checkChoice("form", options.form ?? "pointwise", ["pointwise", "conservative"]);
+    const faceMean = checkChoice("faceMean", options.faceMean ?? "arithmetic", ["arithmetic", "harmonic"]);
+    if (options.faceMean !== undefined && form !== "conservative") {
+      fail("INVALID_ARGUMENT", 'A face mean applies only to the form "conservative".');
+    }
+    const { given, geometry, spacing, diffusivities, mask, largest, limit } = await prepare(
+      call,
+      field,
+      options,
+    );
+    const dt = checkPositive("dt", options.dt ?? (limit === Infinity ? 1 : limit));
+    if (dt > limit * ROUNDING_ALLOWANCE) {
+      const setting = `with a largest diffusivity of ${Number(largest.toPrecision(7))} and spacing ${spacing.join(", ")}`;
+      fail(
+        "UNSTABLE",
+        `dt = ${dt} is unstable: ${setting}, the limit is ${roundedDown(limit)}. Leave dt out to use the limit.`,
+      );
+    }
+
+    const scheme: Scheme = !diffusivities ? "constant" : form === "pointwise" ? form : faceMean;
+    const rates = spacing.map((h) => ((diffusivities ? 1 : largest) * dt) / h ** 2);
+    const temperature = await loadField(call, given, geometry, true);
+    const [result] = await advance(call, {
+      geometry,
+      rule: diffusionRule(scheme, rates, geometry.dtype),
+      fields: diffusivities ? [temperature, diffusivities] : [temperature],
+      mask,
+      outs: [out],
+      options,
+      onSnapshot: snapshotHandler(options, (arrays) => arrays[0]),
+    });
+    return result;
+  });
+}
+
+/** The largest `dt` that `diffuse` accepts with these options: 1 / (2 max(D) Σ 1/h²). */
+export function stableTimeStep(field: ArrayInput, options: TimeStepOptions = {}): Promise<number> {
+  return operation(
+    "stableTimeStep",
+    options,
+    OPTIONS,
+    async (call) => (await prepare(call, field, options)).limit,
+  );
+}
+
+interface Prepared {
+  readonly given: Argument;
+  readonly geometry: Geometry;
+  readonly spacing: number[];
+  readonly diffusivities: Resident | undefined;
+  readonly mask: Resident | undefined;
+  readonly largest: number;
+  readonly limit: number;
+}
+
+async function prepare(call: Call, field: ArrayInput, options: DiffuseOptions): Promise<Prepared> {
+  const { diffusivity = 1 } = options;
+  const given = call.accept("The field", field);
+  const givenValues =
+    typeof diffusivity === "number" ? undefined : call.accept("The diffusivity", diffusivity);
+  const givenMask = options.mask === undefined ? undefined : call.accept("The mask", options.mask);
+  if (!givenValues && checkFinite("The diffusivity", diffusivity) < 0) {
+    fail("INVALID_ARGUMENT", `The diffusivity must not be negative, but it is ${diffusivity}.`);
+  }
+  const geometry = checkGeometry(givenValues ? [given, givenValues] : [given], options, BOUNDARIES);
+  const spacing = perAxis("spacing", options.spacing ?? 1, geometry.spatialAxes.length, (h) =>
+    checkPositive("spacing", h),
+  );
+
+  await call.open();
+  checkNarrowing(call, givenValues ? [given, givenValues] : [given], geometry);
+  const diffusivities = givenValues && (await loadField(call, givenValues, geometry, false));
+  const mask = givenMask && (await loadMask(call, givenMask, geometry));
+  const largest = diffusivities
+    ? await largestDiffusivity(call, diffusivities, mask)
+    : (diffusivity as number);
+  const limit = 1 / (2 * Math.abs(largest) * spacing.reduce((sum, h) => sum + 1 / h ** 2, 0));
+  return { given, geometry, spacing, diffusivities, mask, largest, limit };
+}
+
+/** Seven digits that are themselves within the limit. */
+function roundedDown(limit: number): number {
+  const nearest = Number(limit.toPrecision(7));
+  return nearest <= limit * ROUNDING_ALLOWANCE ? nearest : Number((limit * (1 - 1e-6)).toPrecision(7));
+}

@@ -1,0 +1,146 @@
+import { type Argument, type Call, operation } from "../arrays/call.ts";
+import { acceptNamed } from "../arrays/map.ts";
+import type { NDArray } from "../arrays/ndarray.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { checkInteger, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { fail } from "../core/errors.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { describe, suggestion } from "../core/text.ts";
+import { checkParams, type Params, userFormula } from "../language/formula/inputs.ts";
+import { advance, checkSteps } from "./advance.ts";
+import { BOUNDARY_NAMES, type BoundaryName, perAxis } from "./boundary.ts";
+import { formulaRule } from "./formula-rule.ts";
+import type { Geometry } from "./grid.ts";
+import {
+  checkCval,
+  checkGeometry,
+  checkNarrowing,
+  loadField,
+  loadMask,
+  STEPPING_OPTIONS,
+  type SteppingOptions,
+  snapshotHandler,
+} from "./options.ts";
+
+/** Arrays by name. Disposing of it disposes of them all. */
+export type Fields<Name extends string> = { readonly [Key in Name]: NDArray } & Disposable;
+
+export interface StencilOptions<Name extends string> extends SteppingOptions<Fields<Name>> {
+  /** The formula for each field that changes. All of them read the values from before the step. */
+  readonly update: { readonly [Key in Name]: string };
+  readonly params?: Params;
+  /** What a `constant` boundary supplies; 0 by default. */
+  readonly cval?: number;
+  /** What `index` is at the first cell of each spatial axis, halo aside; 0 by default. */
+  readonly origin?: number | readonly number[];
+  /** What `step` is in the first step; 0 by default. */
+  readonly firstStep?: number;
+  /** Any of them may be an input. */
+  readonly out?: { readonly [Key in NoInfer<Name>]?: NDArray };
+}
+
+const BOUNDARIES: readonly BoundaryName[] = [...new Set(["zero-flux", ...BOUNDARY_NAMES] as const)];
+const OPTIONS = [...STEPPING_OPTIONS, "update", "params", "cval", "origin", "firstStep"];
+
+/**
+ * Steps coupled fields by formulas, and returns the updated ones by name. The default boundary is `zero-flux`.
+ *
+ * @example await stencil({ u }, { update: { u: "u + k * (u[-1] + u[1] - 2 * u)" }, params: { k: 0.2 }, steps: 10 })
+ */
+export function stencil<Name extends string>(
+  fields: Readonly<Record<string, ArrayInput>>,
+  options: StencilOptions<Name>,
+): Promise<Fields<Name>> {
+  return operation("stencil", options, OPTIONS, async (call) => {
+    const given = acceptNamed(call, "fields", fields);
+    const names = checkUpdate(options.update, Object.keys(fields));
+    const updated = names.flatMap((name) => given.filter((field) => field.name === name));
+    const formulas = names.map((name) => userFormula(options.update[name as Name]));
+    const reads = (name: string): boolean => formulas.some((formula) => formula.names.has(name));
+    const used = [...updated, ...given.filter((field) => !updated.includes(field) && reads(field.name))];
+    const outs = acceptOuts(call, options.out, names);
+    const givenMask = options.mask === undefined ? undefined : call.accept("The mask", options.mask);
+    const params = checkParams(options.params, Object.keys(fields));
+    const geometry = checkGeometry(used, options, BOUNDARIES);
+    const rank = geometry.spatialAxes.length;
+    const known = [...Object.keys(fields), ...Object.keys(params)];
+    const rule = formulaRule({
+      formulas,
+      fields: used.map(({ name }) => name),
+      given: known,
+      params,
+      rank,
+      dtype: geometry.dtype,
+    });
+
+    const origin = perAxis("origin", options.origin ?? 0, rank, (first) =>
+      checkInteger("origin", first, -(2 ** 30), 2 ** 30),
+    );
+    const firstStep = checkInteger("firstStep", options.firstStep ?? 0, 0, 2 ** 30);
+    if (reads("step") && !known.includes("step"))
+      checkCountable("step", firstStep + checkSteps(options.steps), geometry);
+    for (const axis of rule.indexed) {
+      checkCountable(
+        `index[${axis}]`,
+        Math.abs(origin[axis]) + geometry.shape[geometry.spatialAxes[axis]],
+        geometry,
+      );
+    }
+
+    await call.open();
+    checkNarrowing(call, used, geometry);
+    const loaded: Resident[] = [];
+    for (const field of used) loaded.push(await loadField(call, field, geometry, updated.includes(field)));
+    const byName = (arrays: NDArray[]): Fields<Name> => fieldsOf(names, arrays);
+    const mask = givenMask && (await loadMask(call, givenMask, geometry));
+    const onSnapshot = snapshotHandler(options, byName);
+    const cval = checkCval(options.cval, geometry);
+    return byName(
+      await advance(call, {
+        geometry,
+        rule,
+        fields: loaded,
+        mask,
+        outs,
+        options,
+        onSnapshot,
+        cval,
+        origin,
+        firstStep,
+      }),
+    );
+  });
+}
+
+/** The names of the updated fields. */
+export function checkUpdate(update: unknown, fields: readonly string[]): string[] {
+  if (!isRecord(update) || Object.keys(update).length === 0) {
+    refuse("update", 'a formula for at least one field, such as { u: "u[-1, 0]" }', update);
+  }
+  const unknown = Object.keys(update).find((name) => !fields.includes(name));
+  if (unknown === undefined) return Object.keys(update);
+  const hint = suggestion(unknown, fields) || ` The fields are ${fields.join(", ") || "none"}.`;
+  return fail("INVALID_ARGUMENT", `update names ${describe(unknown)}, which is not a field.${hint}`);
+}
+
+function acceptOuts(call: Call, out: unknown = {}, names: readonly string[]): (Argument | undefined)[] {
+  if (!isRecord(out) || "dtype" in out)
+    refuse("out", `an object that names the arrays, such as { ${names[0]}: array }`, out);
+  checkOptions("out", out, names);
+  return names.map((name) => call.acceptOut(`out.${name}`, Object.hasOwn(out, name) ? out[name] : undefined));
+}
+
+/** Formulas see indices and steps as floats, which count exactly only so far. */
+function checkCountable(name: string, largest: number, { dtype }: Geometry): void {
+  const limit = dtype === "float32" ? 2 ** 24 : 2 ** 31 - 1;
+  if (largest <= limit) return;
+  fail("LIMIT_EXCEEDED", `${name} would reach ${largest}, and in ${dtype} the limit is ${limit}.`);
+}
+
+function fieldsOf<Name extends string>(names: readonly string[], arrays: readonly NDArray[]): Fields<Name> {
+  const dispose = (): void => {
+    for (const array of arrays) array.dispose();
+  };
+  const fields = Object.fromEntries(names.map((name, n) => [name, arrays[n]]));
+  return Object.defineProperty(fields, Symbol.dispose, { value: dispose }) as Fields<Name>;
+}

@@ -1,0 +1,120 @@
+// The arguments that both schedules take, and where an index past an edge leads.
+import type { Builder } from "../../language/builder.ts";
+import type { Span } from "../../language/control.ts";
+import { f } from "../../language/functions.ts";
+import { offsetOf } from "../../language/indexing.ts";
+import type { Value } from "../../language/ir.ts";
+import type { KernelArray } from "../../language/memory.ts";
+import { convert, known, type Operand, toValue } from "../../language/values.ts";
+import type { Edge } from "../boundary.ts";
+import type { Axis, Layout } from "../grid.ts";
+import type { Cell, Rule } from "../rule.ts";
+
+export class GridArguments {
+  readonly sources: KernelArray[];
+  readonly targets: KernelArray[];
+  readonly extents: Value[];
+  readonly firstStep: Value;
+  readonly update: (cell: Cell) => Value[];
+  /** The number of the contiguous axis. */
+  readonly last: number;
+  readonly #strides: Value[][];
+  readonly #origins: Value[];
+  readonly #outside: Value;
+
+  constructor(
+    readonly k: Builder,
+    readonly layout: Layout,
+    readonly rule: Rule,
+  ) {
+    const rank = layout.axes.length;
+    this.last = rank - 1;
+    this.sources = layout.fields.map(({ dtype }, n) => k.input(`source${n}`, dtype));
+    this.targets = layout.fields.slice(0, rule.updated).map(({ dtype }, n) => k.output(`target${n}`, dtype));
+    this.extents = k.uniforms("extents", "index", rank);
+    const common = k.uniforms("strides0", "index", this.last);
+    this.#strides = layout.fields.map(({ shared }, n) =>
+      shared ? k.uniforms(`strides${n}`, "index", this.last) : common,
+    );
+    this.#origins = k.uniforms("origin", "int32", rule.radius.length);
+    this.#outside = k.uniform("cval", layout.dtype);
+    this.firstStep = k.uniform("step", "index");
+    this.update = rule.define(k);
+  }
+
+  /** Where a field's row begins, from the coordinates on all axes but the last. */
+  rowStart(field: number, coordinates: readonly Operand[]): Value {
+    return offsetOf(coordinates.slice(0, this.last), this.#strides[field]);
+  }
+
+  /** A field along `span` of the row that begins at `start`. */
+  load(field: number, start: Value, span: Span): Value {
+    return this.sources[field].load(this.layout.fields[field].repeats ? start : span.plus(start));
+  }
+
+  /** What a `constant` side supplies. */
+  outside(field: number): Operand {
+    return this.layout.fields[field].isMask ? 0 : this.#outside;
+  }
+
+  /** The index that formulas see on a spatial axis, for the cells of `span` in the row at `coordinates`. */
+  index(spatial: number, coordinates: readonly Operand[], span: Span): Value {
+    const axis = this.layout.axes.findIndex((each) => each.spatial === spatial);
+    const position = axis === this.last ? span.indices : convert(coordinates[axis], "int32");
+    return convert(f`${position} + ${this.#origins[spatial]}`, this.layout.dtype);
+  }
+
+  /** A rule's offsets, which follow the spatial axes, as one for every axis. */
+  spread(offsets: readonly Operand[] | undefined): Operand[] {
+    return this.layout.axes.map(({ spatial }) => offsets?.[spatial] ?? 0);
+  }
+
+  /** The cell that stands at `offset` from `position` on an axis, and whether a `constant` side replaces it. */
+  neighbour(axis: number, position: Operand, offset: Operand): { index: Value; isOutside: Value } {
+    const { low, high } = this.layout.axes[axis];
+    const [n, x] = [this.extents[axis], f`${position} + ${offset}`];
+    const distance = known(toValue(offset));
+    const before = distance === undefined || distance < 0 ? f`${x} < 0` : false;
+    const after = distance === undefined || distance > 0 ? f`${x} >= ${n}` : false;
+    return {
+      index: f`${before} ? ${this.beyond(axis, "low", x)} : ${after} ? ${this.beyond(axis, "high", x)} : ${x}`,
+      isOutside: f`${low === "constant"} && ${before} || ${high === "constant"} && ${after}`,
+    };
+  }
+
+  /** The cell that stands in for the position `x`, which lies past the given side. */
+  beyond(axis: number, side: "low" | "high", x: Operand): Value {
+    const [edge, n] = [this.layout.axes[axis][side], this.extents[axis]];
+    if (edge === "nearest" || edge === "fixed" || edge === "constant")
+      return side === "low" ? convert(0, "index") : f`${n} - 1`;
+    if (this.layout.thin) return foldRepeatedly(edge, x, n);
+    if (edge === "wrap") return side === "low" ? f`${x} + ${n}` : f`${x} - ${n}`;
+    const repeatsEdge = Number(edge === "reflect");
+    return side === "low" ? f`${-repeatsEdge} - ${x}` : f`2 * ${n} - ${2 - repeatsEdge} - ${x}`;
+  }
+
+  /** Whether `x` lies within a radius of a side that has this rule. */
+  isNear(edge: Edge, axis: number, x: Operand): Value {
+    const { low, high, radius }: Axis = this.layout.axes[axis];
+    return f`${low === edge} && ${x} < ${radius} || ${high === edge} && ${x} >= ${this.extents[axis]} - ${radius}`;
+  }
+}
+
+function foldRepeatedly(edge: "wrap" | "reflect" | "mirror", x: Operand, n: Value): Value {
+  if (edge === "wrap") return f`mod(${x}, ${n})`;
+  const period = edge === "reflect" ? f`2 * ${n}` : f`2 * ${n} - 2`;
+  const phase = f`mod(${x}, ${period})`;
+  return f`${phase} < ${n} ? ${phase} : ${period} - ${Number(edge === "reflect")} - ${phase}`;
+}
+
+/** Makes `read` load each field and offset once. Offsets that vary at run time are read every time. */
+export function remembering(read: (field: number, offsets?: readonly Operand[]) => Value): Cell["at"] {
+  const loaded = new Map<string, Value>();
+  return (field, offsets) => {
+    if (offsets?.some((offset) => typeof offset !== "number")) return read(field, offsets);
+    const key = `${field} ${offsets?.some((offset) => offset !== 0) ? offsets : ""}`;
+    const value = loaded.get(key) ?? read(field, offsets);
+    loaded.set(key, value);
+    return value;
+  };
+}

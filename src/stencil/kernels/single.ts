@@ -1,0 +1,192 @@
+// One step, straight from the source arrays to the targets.
+import { PREFETCH_BYTES } from "../../arrays/tuning.ts";
+import { byteSize } from "../../core/dtypes.ts";
+import { times } from "../../core/numbers.ts";
+import type { Span } from "../../language/control.ts";
+import { f } from "../../language/functions.ts";
+import { forRuns, unravel } from "../../language/indexing.ts";
+import type { Value } from "../../language/ir.ts";
+import { or } from "../../language/operators.ts";
+import { convert, known, type Operand, toValue } from "../../language/values.ts";
+import { type GridArguments, remembering } from "./arguments.ts";
+
+/** Rows that one invocation of a GPU takes, so that several loads are in flight and divisions are shared. */
+export const GPU_ROWS = 4;
+
+/** How a schedule reads a field at `offset` along the row that begins at `start`. */
+type RowReader = (field: number, start: Value, offset: Operand) => Value;
+
+/** The new values along `span` of a row. Away from the edges (`interior`), no cell is frozen or reads a constant. */
+function newValues(
+  grid: GridArguments,
+  row: readonly Value[],
+  span: Span,
+  read: RowReader,
+  interior: boolean,
+): Value[] {
+  const at = remembering((field, given) => {
+    const offsets = grid.spread(given);
+    const neighbours = row.map((position, axis) => grid.neighbour(axis, position, offsets[axis]));
+    const value = read(
+      field,
+      grid.rowStart(
+        field,
+        neighbours.map(({ index }) => index),
+      ),
+      offsets[grid.last],
+    );
+    const isOutside = interior ? false : or(...neighbours.map((each) => each.isOutside));
+    return f`${isOutside} ? ${grid.outside(field)} : ${value}`;
+  });
+  const step = convert(grid.firstStep, grid.layout.dtype);
+  const values = grid.update({ at, step, index: (axis) => grid.index(axis, row, span) });
+  if (interior) return values;
+  const frozen = or(
+    ...row.map((position, axis) => grid.isNear("fixed", axis, position)),
+    frozenLanes(grid, span),
+  );
+  return values.map((value, field) => f`${frozen} ? ${at(field)} : ${value}`);
+}
+
+/** The lane that holds `position`, kept within reach of an int32. */
+function laneAt(position: Operand, start: Value): Value {
+  return f`int32(clamp(${position} - ${start}, -64, 64))`;
+}
+
+function frozenLanes(grid: GridArguments, { start }: Span): Value {
+  const { k, last } = grid;
+  if (k.lanes === 1) return grid.isNear("fixed", last, start);
+  const { low, high, radius } = grid.layout.axes[last];
+  const [first, end] = [laneAt(radius, start), laneAt(f`${grid.extents[last]} - ${radius}`, start)];
+  return f`${low === "fixed"} && ${k.laneIndex} < ${first} || ${high === "fixed"} && ${k.laneIndex} >= ${end}`;
+}
+
+/** On a GPU: an item is a short column of cells, and every index goes through the boundary rules. */
+export function stepByColumns(grid: GridArguments): void {
+  const { k, last, extents } = grid;
+  const groups =
+    last === 0
+      ? extents
+      : extents.with(last - 1, f`div(${extents[last - 1]} + ${GPU_ROWS - 1}, ${GPU_ROWS})`);
+  k.items((item) => {
+    const place = unravel(item, groups);
+    const [x, span] = [place[last], k.span(place[last])];
+    const read: RowReader = (field, start, offset) => {
+      const { index, isOutside } = grid.neighbour(last, x, offset);
+      return f`${isOutside} ? ${grid.outside(field)} : ${grid.load(field, start, k.span(index))}`;
+    };
+    // Past the end, the last row is done again, which is cheaper than a branch.
+    const rowAt = (n: number): Value[] =>
+      place
+        .slice(0, last)
+        .with(-1, f`min(${GPU_ROWS} * ${place[last - 1]} + ${n}, ${extents[last - 1]} - 1)`);
+    const rows = last === 0 ? [[]] : times(GPU_ROWS, rowAt);
+    const results = rows.map((row) => newValues(grid, row, span, read, false));
+    for (const [n, row] of rows.entries()) storeValues(grid, row, span, results[n], false);
+  });
+}
+
+/** On cores: an item is a cell. Rows go in aligned vectors, and only those that reach an edge mind the rules. */
+export function stepByRows(grid: GridArguments, unroll: number, stream: boolean): void {
+  const { k, last, extents, layout } = grid;
+  const { radius } = layout.axes[last];
+
+  forRuns(k.begin, k.end, extents, (first, length) => {
+    const row = first.slice(0, last);
+    const end = f`${first[last]} + ${length}`;
+    const isPlain = f`!${or(...row.flatMap((y, axis) => [grid.isNear("fixed", axis, y), grid.isNear("constant", axis, y)]))}`;
+    const interiorEnd = f`min(${end}, ${extents[last]} - ${radius})`;
+    const x = k.variable(first[last]);
+    const misalignment = (): Value => f`(${grid.rowStart(0, row)} + ${x}) & ${k.lanes - 1}`;
+
+    const interiorVectors = (count: number): void =>
+      k.while(
+        () => f`${x} + ${count * k.lanes} <= ${interiorEnd}`,
+        () => {
+          const start = x.get();
+          for (let n = 0; n < count; n++)
+            interiorVector(grid, row, k.span(f`${start} + ${n * k.lanes}`), stream);
+          x.set(f`${start} + ${count * k.lanes}`);
+        },
+      );
+
+    k.while(
+      () => f`${x} < ${end}`,
+      () => {
+        k.if(f`${isPlain} && ${x} >= ${radius} && ${misalignment()} == 0`, () => {
+          interiorVectors(unroll);
+          if (unroll > 1) interiorVectors(1);
+        });
+        k.if(f`${x} >= ${end}`, () => k.break());
+        const count = f`min(${end} - ${x}, ${k.lanes} - ${misalignment()})`;
+        edgeVector(grid, row, x.get(), count, stream);
+        x.set(f`${x} + ${count}`);
+      },
+    );
+  });
+}
+
+function interiorVector(grid: GridArguments, row: readonly Value[], span: Span, stream: boolean): void {
+  if (stream) {
+    // The row that is read first, and so comes from memory, is the farthest ahead on the outermost axes.
+    for (const [field, source] of grid.sources.entries()) {
+      const leading = row.map(
+        (y, axis) => f`${y} + ${field < grid.rule.updated && axis === 0 ? grid.layout.axes[axis].radius : 0}`,
+      );
+      source.prefetch(
+        f`${grid.rowStart(field, leading)} + ${span.start} + ${PREFETCH_BYTES / byteSize(grid.layout.dtype)}`,
+      );
+    }
+  }
+  const read: RowReader = (field, start, offset) => grid.load(field, start, span.plus(offset));
+  storeValues(grid, row, span, newValues(grid, row, span, read, true), stream);
+}
+
+/** `count` cells from `x`. Lanes that fall off the row are filled in one by one. */
+function edgeVector(
+  grid: GridArguments,
+  row: readonly Value[],
+  x: Value,
+  count: Value,
+  stream: boolean,
+): void {
+  const { k, last } = grid;
+  const span = k.span(x, f`${k.laneIndex} < int32(${count})`);
+  const read: RowReader = (field, start, offset) => {
+    const distance = known(toValue(offset));
+    if (distance === 0) return grid.load(field, start, span);
+    const from = f`${x} + ${offset}`;
+    const [first, end] = [laneAt(0, from), laneAt(grid.extents[last], from)];
+    const inside = k.span(from, f`${k.laneIndex} >= ${first} && ${k.laneIndex} < ${end}`);
+    const vector = k.variable(grid.load(field, start, inside));
+    const fill = (side: "low" | "high", firstLane: Operand, endLane: Operand): void =>
+      k.for(firstLane, f`min(${endLane}, ${count})`, (lane) => {
+        const isConstant = grid.layout.axes[last][side] === "constant";
+        const position = f`${start} + ${grid.beyond(last, side, f`${from} + ${lane}`)}`;
+        const value = isConstant ? grid.outside(field) : grid.sources[field].load(position);
+        vector.set(f`${k.laneIndex} == int32(${lane}) ? ${value} : ${vector}`);
+      });
+    if (distance === undefined || distance < 0) fill("low", 0, first);
+    if (distance === undefined || distance > 0) fill("high", f`max(${end}, 0)`, count);
+    return vector.get();
+  };
+  const values = newValues(grid, row, span, read, false);
+  // Mixing plain and streamed stores in one cache line is slow, so whole vectors stream here too.
+  k.if(
+    f`${count} == ${k.lanes}`,
+    () => storeValues(grid, row, k.span(x), values, stream),
+    () => storeValues(grid, row, span, values, false),
+  );
+}
+
+function storeValues(
+  grid: GridArguments,
+  row: readonly Value[],
+  span: Span,
+  values: Value[],
+  stream: boolean,
+): void {
+  for (const [field, target] of grid.targets.entries()) {
+    target.store(span.plus(grid.rowStart(field, row)), values[field], { stream });
+  }
+}

@@ -1,0 +1,169 @@
+// The options that `diffuse`, `stencil` and `correlate` share, and the checks of their fields.
+import type { Argument, Call, CallOptions } from "../arrays/call.ts";
+import { broadcast, elementwise, load } from "../arrays/elementwise.ts";
+import type { NDArray } from "../arrays/ndarray.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { checkChoice, refuse } from "../core/checks.ts";
+import { byteSize, type FloatType, floatTypeFor } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { checkAxes, formatShape, type Shape, sameShape } from "../core/shapes.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { f } from "../language/functions.ts";
+import type { Value } from "../language/ir.ts";
+import { type Boundary, type BoundaryName, checkBoundary } from "./boundary.ts";
+import type { Geometry } from "./grid.ts";
+
+export interface Progress {
+  readonly done: number;
+  readonly total: number;
+}
+
+export interface SteppingOptions<Snapshot> extends CallOptions {
+  /** 1 by default. */
+  readonly steps?: number;
+  /** The one to three spatial axes; all axes by default. The others are a batch. */
+  readonly axes?: number | readonly number[];
+  readonly boundary?: Boundary;
+  /** Cells where this is not 0 are holes: they keep their values, and their neighbours do not see them. */
+  readonly mask?: ArrayInput;
+  /** The default is float32 if that holds all the fields exactly, and float64 otherwise. */
+  readonly dtype?: FloatType;
+  /** Calls `onSnapshot` at step 0, after every this many steps, and after the last. */
+  readonly every?: number;
+  /** Receives copies, which are its own to keep or dispose. The run waits for it. */
+  readonly onSnapshot?: (snapshot: Snapshot, step: number) => unknown;
+  readonly onProgress?: (progress: Progress) => void;
+  /** Results smaller than this become 0, for processors that are slow on subnormal numbers. */
+  readonly flushBelow?: number;
+  /** How many steps to fuse in the cache, if that many fit; 1 turns it off. It never changes a result. */
+  readonly fuse?: number;
+}
+
+export const STEPPING_OPTIONS: readonly string[] = [
+  "steps",
+  "axes",
+  "boundary",
+  "mask",
+  "dtype",
+  "every",
+  "onSnapshot",
+  "onProgress",
+  "flushBelow",
+  "fuse",
+  "out",
+];
+
+type GeometryOptions = Pick<SteppingOptions<unknown>, "axes" | "boundary" | "dtype">;
+
+/** The first field sets the shape. `boundaries` lists the names allowed, with the default first. */
+export function checkGeometry(
+  fields: readonly Pick<Argument, "name" | "shape" | "dtype">[],
+  options: GeometryOptions,
+  boundaries: readonly BoundaryName[],
+): Geometry {
+  const [{ shape, name }] = fields;
+  if (shape.length === 0) fail("SHAPE_MISMATCH", `${name} has no axes, and a stencil needs at least one.`);
+  if (options.axes === undefined && shape.length > 3) {
+    fail(
+      "INVALID_ARGUMENT",
+      `${name} has shape ${formatShape(shape)}. Say with axes which one to three are spatial.`,
+    );
+  }
+  const spatialAxes = options.axes === undefined ? [...shape.keys()] : checkAxes(options.axes, shape.length);
+  if (spatialAxes.length < 1 || spatialAxes.length > 3) refuse("axes", "one to three axes", options.axes);
+  const natural = floatTypeFor(fields.map((field) => field.dtype));
+  return {
+    shape,
+    spatialAxes,
+    sides: checkBoundary(options.boundary ?? boundaries[0], spatialAxes.length, boundaries),
+    dtype: checkChoice("dtype", options.dtype ?? natural, ["float32", "float64"]),
+  };
+}
+
+/** A field that is only read may leave out the batch axes, or give them extent 1. Returns its shape at full rank. */
+export function checkFieldShape(
+  field: Pick<Argument, "name" | "shape">,
+  { shape, spatialAxes }: Pick<Geometry, "shape" | "spatialAxes">,
+  updated: boolean,
+): Shape {
+  if (sameShape(field.shape, shape)) return shape;
+  const isSpatial = (axis: number): boolean => spatialAxes.includes(axis);
+  const spatialShape = shape.filter((_, axis) => isSpatial(axis));
+  const sharing = !updated && spatialShape.length < shape.length;
+  if (sharing && sameShape(field.shape, spatialShape))
+    return shape.map((extent, axis) => (isSpatial(axis) ? extent : 1));
+  const fits = (extent: number, axis: number): boolean =>
+    extent === shape[axis] || (extent === 1 && !isSpatial(axis));
+  if (sharing && field.shape.length === shape.length && field.shape.every(fits)) return field.shape;
+  const wanted = formatShape(shape) + (sharing ? ` or ${formatShape(spatialShape)}` : "");
+  return fail(
+    "SHAPE_MISMATCH",
+    `${field.name} has shape ${formatShape(field.shape)}, but must have ${wanted} to match the field.`,
+  );
+}
+
+export async function loadField(
+  call: Call,
+  field: Argument,
+  geometry: Geometry,
+  updated: boolean,
+): Promise<Resident> {
+  const shape = checkFieldShape(field, geometry, updated);
+  return { ...(await load(call, field, geometry.dtype)), shape };
+}
+
+/** The mask as bytes that are 0 for live cells. */
+export async function loadMask(call: Call, mask: Argument, geometry: Geometry): Promise<Resident> {
+  const shape = checkFieldShape(mask, geometry, false);
+  if (byteSize(mask.dtype) === 1) return { ...(await load(call, mask)), shape };
+  const resident = call.inPlace(mask);
+  if (!resident) {
+    const values = await mask.fetch();
+    const holes = new Uint8Array(values.length).map((_, n) => Number(Number(values[n]) !== 0));
+    return call.upload({ name: mask.name, shape, dtype: "uint8", fetch: () => holes });
+  }
+  const holes = await call.allocate(resident.shape, "uint8");
+  const compute = () => (values: Value[]) => f`${values[0]} != 0`;
+  const [sources, target] = [[broadcast(resident)], broadcast(holes)];
+  await call.run([
+    await elementwise(call, {
+      name: "holes",
+      key: "",
+      shape: resident.shape,
+      sources,
+      target,
+      dtype: "uint8",
+      weight: 1,
+      compute,
+    }),
+  ]);
+  return { ...holes, shape };
+}
+
+/** Names the field that makes a run float64 on a device without it. */
+export function checkNarrowing(call: Call, fields: readonly Argument[], { dtype }: Geometry): void {
+  if (dtype === "float32" || call.backend.target.has64Bit) return;
+  const wide = fields.find((field) => floatTypeFor([field.dtype]) === "float64");
+  const cause = !wide
+    ? "The dtype is"
+    : `${wide.name} is ${wide.dtype === dtype ? "" : `${wide.dtype}, and so needs`}`.trim();
+  const advice = "Ask for the dtype float32 to narrow it, or use a CPU device.";
+  fail("UNSUPPORTED_DTYPE", `${cause} float64, which ${call.device.name} does not have. ${advice}`);
+}
+
+/** The caller's `onSnapshot` as a function of the updated fields in order. */
+export function snapshotHandler<Snapshot>(
+  { onSnapshot }: SteppingOptions<Snapshot>,
+  present: (fields: NDArray[]) => Snapshot,
+): ((fields: NDArray[], step: number) => unknown) | undefined {
+  if (onSnapshot === undefined) return undefined;
+  if (typeof onSnapshot !== "function") refuse("onSnapshot", "a function", onSnapshot);
+  return (fields, step) => onSnapshot(present(fields), step);
+}
+
+export function checkCval(cval: unknown, { sides }: Geometry): number {
+  if (cval === undefined) return 0;
+  if (!sides.flat().some(({ edge }) => edge === "constant"))
+    fail("INVALID_ARGUMENT", 'cval applies only to the boundary "constant".');
+  return typeof cval === "number" ? cval : refuse("cval", "a number", cval);
+}

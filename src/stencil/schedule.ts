@@ -1,0 +1,134 @@
+// Picks a schedule for a rule on a device, and turns passes of it into launches.
+import type { Call } from "../arrays/call.ts";
+import { type Bindings, launchOf, type Work } from "../arrays/programs.ts";
+import { bytesOf, type Resident } from "../arrays/storage.ts";
+import { itemCost, STREAMING_BYTES, unrollFor } from "../arrays/tuning.ts";
+import { byteSize } from "../core/dtypes.ts";
+import { ceilDiv } from "../core/numbers.ts";
+import { sizeOf } from "../core/shapes.ts";
+import type { Launch } from "../devices/backend.ts";
+import type { Grid } from "./grid.ts";
+import { GridArguments } from "./kernels/arguments.ts";
+import { stepsInTiles } from "./kernels/fused.ts";
+import { GPU_ROWS, stepByColumns, stepByRows } from "./kernels/single.ts";
+import type { Rule } from "./rule.ts";
+import { chooseTiling, fusionChoices, type Machine, type Tiling } from "./tiling.ts";
+
+export interface Schedule {
+  /** The most steps in one pass. */
+  readonly fused: number;
+  /** Takes the updated fields from `sources` to `targets`. */
+  pass(sources: readonly Resident[], targets: readonly Resident[], firstStep: number, steps: number): Launch;
+}
+
+export interface Problem {
+  readonly grid: Grid;
+  readonly rule: Rule;
+  readonly fields: readonly Resident[];
+  /** The most steps that are taken in a row. */
+  readonly steps: number;
+  readonly fuse: number | undefined;
+  readonly bindings: Bindings;
+}
+
+/** Below this many cell updates, planning tiles takes longer than fusing saves. */
+const FEW_UPDATES = 200_000;
+
+export async function scheduleFor(call: Call, problem: Problem): Promise<Schedule> {
+  const { grid, rule, fields } = problem;
+  const { target, info } = call.backend;
+  const { layout, extents } = grid;
+  const cells = sizeOf(extents);
+  const bytes = fields.reduce((sum, field, n) => sum + bytesOf(field) * (n < rule.updated ? 2 : 1), 0);
+  const itemBytes = byteSize(layout.dtype);
+  const onGpu = target.schedule === "groups";
+  const stream = !onGpu && bytes > STREAMING_BYTES;
+  const unroll = Number(process.env.UNROLL ?? unrollFor(target, rule.weight));
+  const lanes = target.vectorBytes / itemBytes;
+  const machine: Machine = {
+    threads: info.threads,
+    lanes,
+    trip: lanes * unroll,
+    cellCost: itemCost(target, rule.weight, itemBytes, 0) / 2,
+    trafficCost: bytes / cells / (stream ? 22 : 50),
+  };
+  const tiling = onGpu ? undefined : plan(problem, machine);
+  if (process.env.SHOW) console.log(JSON.stringify(tiling));
+
+  const program = await call.program(
+    `stencil ${tiling !== undefined} ${stream} ${grid.key} ${rule.key}`,
+    () => ({
+      name: tiling ? `${rule.name}, fused` : rule.name,
+      dtype: layout.dtype,
+      body(k) {
+        const args = new GridArguments(k, layout, rule);
+        if (onGpu) stepByColumns(args);
+        else (tiling ? stepsInTiles : stepByRows)(args, unroll, stream);
+      },
+    }),
+  );
+
+  const bindings: Bindings = { ...rule.bindings, ...problem.bindings, extents };
+  fields.forEach((field, n) => {
+    bindings[`source${n}`] = field.storage;
+    bindings[`strides${n}`] = grid.strides[n];
+  });
+  if (tiling)
+    Object.assign(bindings, { counts: tiling.counts, cores: tiling.cores, pitches: tiling.pitches });
+  const work = workOf(extents, onGpu, tiling, machine, bytes);
+
+  return {
+    fused: tiling?.steps ?? 1,
+    pass(sources, targets, firstStep, steps) {
+      targets.forEach((next, n) => {
+        bindings[`source${n}`] = sources[n].storage;
+        bindings[`target${n}`] = next.storage;
+      });
+      bindings.step = firstStep;
+      if (tiling) bindings.rings = [steps, tiling.depth, tiling.planeSize, tiling.lead];
+      return launchOf(program, bindings, work);
+    },
+  };
+}
+
+function workOf(
+  extents: readonly number[],
+  onGpu: boolean,
+  tiling: Tiling | undefined,
+  machine: Machine,
+  bytes: number,
+): Work {
+  if (tiling)
+    return { size: sizeOf(tiling.counts), cost: tiling.tileCost, scratchBytes: tiling.scratchBytes, bytes };
+  const cost = singleCost(extents, machine);
+  if (!onGpu || extents.length === 1) return { size: sizeOf(extents), cost, bytes };
+  const columns = extents.with(-2, ceilDiv(extents[extents.length - 2], GPU_ROWS));
+  return { size: sizeOf(columns), cost: cost * GPU_ROWS, bytes };
+}
+
+/** Nanoseconds for one cell of a single step, with its share of the row's two edges. */
+function singleCost(extents: readonly number[], { cellCost, trafficCost }: Machine): number {
+  return Math.max(cellCost, trafficCost) + 30 / extents[extents.length - 1];
+}
+
+const recentPlans = new Map<string, Tiling | undefined>();
+
+function plan({ grid, rule, steps, fuse }: Problem, machine: Machine): Tiling | undefined {
+  const cells = sizeOf(grid.extents);
+  if (steps < 2 || fuse === 1 || (fuse === undefined && cells * steps < FEW_UPDATES)) return undefined;
+  const key = `${grid.key} ${grid.extents} ${rule.updated} ${rule.indexed} ${steps} ${fuse} ${Object.values(machine)}`;
+  if (recentPlans.has(key)) return recentPlans.get(key);
+  let tiling: Tiling | undefined;
+  if (fuse === undefined) {
+    tiling = chooseTiling(grid, rule, machine, fusionChoices(steps));
+    if (tiling && tiling.stepCost > (cells * singleCost(grid.extents, machine)) / machine.threads)
+      tiling = undefined;
+  } else {
+    for (let fused = Math.min(fuse, steps); !tiling && fused > 1; fused = Math.floor(fused * 0.8)) {
+      tiling = chooseTiling(grid, rule, machine, [fused]);
+    }
+  }
+  if (recentPlans.size >= 64) recentPlans.clear();
+  recentPlans.set(key, tiling);
+  return tiling;
+}

@@ -1,0 +1,39 @@
+// npm run conformance -- DIR [--device NAME]
+// Runs a folder of reference cases through the public API. The folder's own name is the family.
+import { readFile } from "node:fs/promises";
+import { basename, join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { device } from "nearfield";
+import { load } from "nearfield/formats";
+import { runCase } from "./cases.mjs";
+
+const FAMILIES = { stencil: () => import("./stencil.mjs") };
+
+try {
+  const { values, positionals } = parseArgs({
+    allowPositionals: true,
+    options: { device: { type: "string" } },
+  });
+  if (positionals.length !== 1) throw new Error("Usage: npm run conformance -- DIR [--device NAME]");
+  const folder = resolve(process.env.INIT_CWD ?? ".", positionals[0]);
+  if (!Object.hasOwn(FAMILIES, basename(folder))) {
+    throw new Error(`The folder must be named for its family: ${Object.keys(FAMILIES).join(", ")}.`);
+  }
+  const family = await FAMILIES[basename(folder)]();
+  const cases = JSON.parse(await readFile(join(folder, "cases.json"), "utf8"));
+  if (!(cases.length > 0)) throw new Error("cases.json lists no cases.");
+  const on = await device(values.device);
+  console.log(`${basename(folder)} on ${on.name}: ${on.info.description}`);
+
+  const counts = { passed: 0, failed: 0, skipped: 0 };
+  for (const entry of cases) {
+    const { outcome, reason } = await runCase(family, entry, on, (file) => load(join(folder, file)));
+    counts[outcome]++;
+    if (outcome !== "passed") console.log(`${outcome} ${entry.name}: ${reason}`);
+  }
+  console.log(`${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped`);
+  process.exitCode = counts.failed > 0 ? 1 : 0;
+} catch (error) {
+  console.error(error.message);
+  process.exitCode = 2;
+}
