@@ -1,5 +1,5 @@
 // The life of one public call: it takes hold of its arguments, picks a device, and lets go of everything at the end.
-import { checkOptions, refuse } from "../core/checks.ts";
+import { checkOptions, isRecord, refuse } from "../core/checks.ts";
 import {
   byteSize,
   checkDType,
@@ -17,6 +17,7 @@ import { Device, type DeviceChoice, device } from "../devices/device.ts";
 import type { KernelDefinition } from "../language/record.ts";
 import { Handle } from "./handle.ts";
 import { programFor } from "./programs.ts";
+import { Signature } from "./replay.ts";
 import { bytesOf, type Described, type Resident, Storage } from "./storage.ts";
 
 export interface CallOptions {
@@ -35,22 +36,43 @@ export interface Argument extends Described {
 
 /**
  * Runs a public function whose options are `known`, besides `device` and `signal`. `body` must accept its arguments
- * before it first awaits, so that disposing of them meanwhile is safe.
+ * before it first awaits, so that disposing of them meanwhile is safe. It gets a copy of the options, likewise.
  */
-export async function operation<T>(
+export async function operation<Options extends CallOptions, T>(
   name: string,
-  options: CallOptions,
+  options: Options,
   known: readonly string[],
-  body: (call: Call) => Promise<T>,
+  body: (call: Call, options: Options) => Promise<T>,
 ): Promise<T> {
   checkOptions(name, options, [...known, "device", "signal"]);
   const call = new Call(options);
   try {
-    return await body(call);
+    return await body(call, { ...options });
   } finally {
     call.end();
   }
 }
+
+/** An `operation` that is a function of `inputs` and `options` alone, so that repeating it can skip all planning. */
+export async function repeatable<Options extends CallOptions & { readonly out?: unknown }, T>(
+  name: string,
+  inputs: readonly unknown[],
+  options: Options,
+  known: readonly string[],
+  body: (call: Call, options: Options) => Promise<T>,
+): Promise<T> {
+  const signature = isRecord(options) ? Signature.of(name, inputs, options) : undefined;
+  const repeated = signature?.replay();
+  if (repeated) return repeated as Promise<T>;
+  return operation(name, options, known, async (call, copy) => {
+    const result = await body(call, copy);
+    if (signature) call.record(signature, result);
+    return result;
+  });
+}
+
+/** A longer call gains nothing from a recording. */
+const MOST_RECORDED_LAUNCHES = 64;
 
 export class Call {
   device!: Device;
@@ -60,6 +82,9 @@ export class Call {
   readonly #arrays: Argument[] = [];
   readonly #held: Storage[] = [];
   readonly #written: Storage[] = [];
+  readonly #inspected = new Map<Storage, number>();
+  /** Undefined once the call has used memory of its own, which a repeat would not have. */
+  #launches: Launch[] | undefined = [];
 
   constructor({ device, signal }: CallOptions) {
     if (signal !== undefined && typeof signal?.aborted !== "boolean")
@@ -186,11 +211,32 @@ export class Call {
   }
 
   run(launches: readonly Launch[]): void | Promise<void> {
+    if (this.#launches && this.#launches.push(...launches) > MOST_RECORDED_LAUNCHES)
+      this.#launches = undefined;
     return this.backend.run(launches, this.signal);
+  }
+
+  /** Notes that the plan depends on an array's contents. */
+  inspect({ storage }: Resident): void {
+    this.#inspected.set(storage, storage.version);
+  }
+
+  record(signature: Signature, result: unknown): void {
+    if (!this.#launches) return;
+    signature.remember({
+      backend: this.backend,
+      launches: this.#launches,
+      inspected: new Map(
+        [...this.#inspected].map(([storage, version]) => [signature.indexOf(storage), version]),
+      ),
+      written: this.#written.map((storage) => signature.indexOf(storage)),
+      result,
+    });
   }
 
   #hold(storage: Storage): Storage {
     this.#held.push(storage);
+    this.#launches = undefined;
     return storage;
   }
 

@@ -4,6 +4,8 @@ import { sizeOf } from "../core/shapes.ts";
 import type { Device } from "../devices/device.ts";
 import type { Resident, Storage } from "./storage.ts";
 
+let lastId = 0;
+
 /** A user's hold on device memory. It stands below `NDArray`, whose methods are calls that take handles. */
 export class Handle {
   readonly shape: readonly number[];
@@ -11,6 +13,8 @@ export class Handle {
   readonly device: Device;
   /** The number of elements. */
   readonly size: number;
+  /** @internal */
+  readonly id = ++lastId;
   readonly #storage: Storage;
   #disposed = false;
 

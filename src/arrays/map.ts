@@ -10,7 +10,7 @@ import { checkParams, type Params, userFormula } from "../language/formula/input
 import { MATH_FUNCTIONS } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { convert } from "../language/values.ts";
-import { type Argument, type Call, type CallOptions, operation } from "./call.ts";
+import { type Argument, type Call, type CallOptions, repeatable } from "./call.ts";
 import { broadcast, elementwise, load, type Strided } from "./elementwise.ts";
 import { type NDArray, resultOf } from "./ndarray.ts";
 
@@ -32,7 +32,7 @@ export function map(
   formula: string,
   options: MapOptions = {},
 ): Promise<NDArray> {
-  return operation("map", options, ["params", "dtype", "out"], async (call) => {
+  return repeatable("map", [inputs, formula], options, ["params", "dtype", "out"], async (call, options) => {
     const parsed = userFormula(formula);
     const given = acceptNamed(call, "inputs", inputs);
     const out = call.acceptOut("out", options.out);

@@ -5,15 +5,17 @@ import type { Target } from "../language/ir.ts";
 export const STREAMING_BYTES = 32 * 2 ** 20;
 
 /** How far ahead of a stream to prefetch. */
-export const PREFETCH_BYTES = 2048;
+export const PREFETCH_BYTES = 4096;
 
 /** Nanoseconds on one core for an item of `weight` vector instructions that moves `bytes`. */
 export function itemCost({ vectorBytes }: Target, weight: number, itemBytes: number, bytes: number): number {
-  return Math.max(bytes / 60, (0.25 * (weight + 2) * itemBytes) / Math.max(16, vectorBytes));
+  const width = Math.max(16, vectorBytes);
+  const perInstruction = 0.125 + width / 512;
+  return Math.max(bytes / 60, (perInstruction * (weight + 2) * itemBytes) / width);
 }
 
 /** Narrow vectors need several in a trip to hide the loop's own work, unless the body is long anyway. */
 export function unrollFor({ vectorBytes }: Target, weight: number): number {
   if (vectorBytes === 0 || weight > 48) return 1;
-  return Math.max(1, 64 / vectorBytes);
+  return vectorBytes === 16 && weight <= 16 ? 8 : Math.max(1, 64 / vectorBytes);
 }

@@ -64,7 +64,7 @@ function run(
   args: KernelArguments,
   options: RunOptions,
 ): Promise<void> {
-  return operation("run", options, ["size", "cost"], async (call) => {
+  return operation("run", options, ["size", "cost"], async (call, options) => {
     if (!isRecord(args)) refuse("A kernel's arguments", "an object", args);
     const held = new Map<string, Argument>();
     for (const [name, value] of Object.entries(args))

@@ -4,8 +4,8 @@ import * as fs from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import { fail, messageOf, NearfieldError } from "../core/errors.ts";
 import { formatBytes } from "../core/text.ts";
+import { MOST_FILE_BYTES } from "./dataset.ts";
 import { showPath } from "./paths.ts";
-import { MOST_FILE_BYTES } from "./registry.ts";
 
 export interface OutputFile {
   readonly path: string;

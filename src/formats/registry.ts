@@ -4,7 +4,7 @@ import { byteSize } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sizeOf } from "../core/shapes.ts";
 import { describe, formatBytes } from "../core/text.ts";
-import type { Codec, FormatName, Layout } from "./dataset.ts";
+import { type Codec, type FormatName, type Layout, MOST_FILE_BYTES } from "./dataset.ts";
 
 type Entries = readonly (readonly [string, Layout])[];
 
@@ -24,9 +24,6 @@ const FORMATS: Readonly<Record<FormatName, Format>> = {
 };
 
 export const FORMAT_NAMES: readonly FormatName[] = Object.keys(FORMATS) as FormatName[];
-
-/** A file is one Uint8Array, and this is the longest that every supported runtime can make. */
-export const MOST_FILE_BYTES = 2 ** 32 - 1;
 
 /** More than the headers and the name of one array ever take. */
 const OVERHEAD_BYTES = 2048;

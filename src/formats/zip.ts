@@ -3,7 +3,7 @@ import { crc32, inflate } from "#deflate";
 import { fail } from "../core/errors.ts";
 import { formatBytes } from "../core/text.ts";
 import { concatenate, decodeText } from "./binary.ts";
-import { MOST_FILE_BYTES } from "./registry.ts";
+import { MOST_FILE_BYTES } from "./dataset.ts";
 
 export interface ZipEntry {
   readonly name: string;

@@ -20,15 +20,18 @@ export function leaveLoop(): void {
   recorder().add({ kind: "break" });
 }
 
+/** The test comes last in the loop, because only then does V8 move invariant work out of it. */
 export function loopWhile(condition: () => Operand, body: () => void): void {
   const into = recorder();
-  into.loopDepth++;
-  const statements = into.block(() => {
-    when(not(condition()), leaveLoop);
-    body();
+  when(condition(), () => {
+    into.loopDepth++;
+    const statements = into.block(() => {
+      body();
+      when(not(condition()), leaveLoop);
+    });
+    into.loopDepth--;
+    into.add({ kind: "loop", body: statements });
   });
-  into.loopDepth--;
-  into.add({ kind: "loop", body: statements });
 }
 
 export function forRange(

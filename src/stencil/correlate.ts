@@ -44,7 +44,7 @@ export function correlate(
   weights: ArrayInput,
   options: CorrelateOptions = {},
 ): Promise<NDArray> {
-  return operation("correlate", options, [...STEPPING_OPTIONS, "cval"], async (call) => {
+  return operation("correlate", options, [...STEPPING_OPTIONS, "cval"], async (call, options) => {
     const [given, kernel] = [call.accept("The field", field), call.accept("The weights", weights)];
     const out = call.acceptOut("out", options.out);
     const givenMask = options.mask === undefined ? undefined : call.accept("The mask", options.mask);

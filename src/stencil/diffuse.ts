@@ -1,4 +1,4 @@
-import { type Argument, type Call, type CallOptions, operation } from "../arrays/call.ts";
+import { type Argument, type Call, type CallOptions, operation, repeatable } from "../arrays/call.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { checkChoice, checkFinite, checkPositive } from "../core/checks.ts";
@@ -51,7 +51,7 @@ const ROUNDING_ALLOWANCE = 1 + 2 ** -23;
  * @example await diffuse(field, { steps: 100, dt: 0.2, boundary: ["zero-flux", "periodic"] })
  */
 export function diffuse(field: ArrayInput, options: DiffuseOptions = {}): Promise<NDArray> {
-  return operation("diffuse", options, OPTIONS, async (call) => {
+  return repeatable("diffuse", [field], options, OPTIONS, async (call, options) => {
     const out = call.acceptOut("out", options.out);
     const form = checkChoice("form", options.form ?? "pointwise", ["pointwise", "conservative"]);
     const faceMean = checkChoice("faceMean", options.faceMean ?? "arithmetic", ["arithmetic", "harmonic"]);
@@ -94,7 +94,7 @@ export function stableTimeStep(field: ArrayInput, options: TimeStepOptions = {})
     "stableTimeStep",
     options,
     OPTIONS,
-    async (call) => (await prepare(call, field, options)).limit,
+    async (call, options) => (await prepare(call, field, options)).limit,
   );
 }
 

@@ -15,6 +15,8 @@ export function largestDiffusivity(
   values: Resident,
   mask: Resident | undefined,
 ): Promise<number> {
+  call.inspect(values);
+  if (mask) call.inspect(mask);
   const fact = mask
     ? `largest diffusivity ${values.shape} under ${mask.storage.version} ${mask.shape}`
     : "largest diffusivity";

@@ -1,4 +1,4 @@
-import { type Argument, type Call, operation } from "../arrays/call.ts";
+import { type Argument, type Call, repeatable } from "../arrays/call.ts";
 import { acceptNamed } from "../arrays/map.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
@@ -51,7 +51,7 @@ export function stencil<Name extends string>(
   fields: Readonly<Record<string, ArrayInput>>,
   options: StencilOptions<Name>,
 ): Promise<Fields<Name>> {
-  return operation("stencil", options, OPTIONS, async (call) => {
+  return repeatable("stencil", [fields], options, OPTIONS, async (call, options) => {
     const given = acceptNamed(call, "fields", fields);
     const names = checkUpdate(options.update, Object.keys(fields));
     const updated = names.flatMap((name) => given.filter((field) => field.name === name));
@@ -142,5 +142,5 @@ function fieldsOf<Name extends string>(names: readonly string[], arrays: readonl
     for (const array of arrays) array.dispose();
   };
   const fields = Object.fromEntries(names.map((name, n) => [name, arrays[n]]));
-  return Object.defineProperty(fields, Symbol.dispose, { value: dispose }) as Fields<Name>;
+  return Object.freeze(Object.defineProperty(fields, Symbol.dispose, { value: dispose })) as Fields<Name>;
 }

@@ -11,6 +11,7 @@ import type { Grid } from "./grid.ts";
 import { GridArguments } from "./kernels/arguments.ts";
 import { stepsInTiles } from "./kernels/fused.ts";
 import { GPU_ROWS, stepByColumns, stepByRows } from "./kernels/single.ts";
+import { sweepAxisOf } from "./kernels/tile.ts";
 import type { Rule } from "./rule.ts";
 import { chooseTiling, fusionChoices, type Machine, type Tiling } from "./tiling.ts";
 
@@ -43,17 +44,18 @@ export async function scheduleFor(call: Call, problem: Problem): Promise<Schedul
   const itemBytes = byteSize(layout.dtype);
   const onGpu = target.schedule === "groups";
   const stream = !onGpu && bytes > STREAMING_BYTES;
-  const unroll = Number(process.env.UNROLL ?? unrollFor(target, rule.weight));
+  const unroll = unrollFor(target, rule.weight);
   const lanes = target.vectorBytes / itemBytes;
+  const slab = sweepAxisOf(layout) < 0 ? 1 : slabFor(rule);
   const machine: Machine = {
     threads: info.threads,
     lanes,
+    slab,
     trip: lanes * unroll,
     cellCost: itemCost(target, rule.weight, itemBytes, 0) / 2,
     trafficCost: bytes / cells / (stream ? 22 : 50),
   };
   const tiling = onGpu ? undefined : plan(problem, machine);
-  if (process.env.SHOW) console.log(JSON.stringify(tiling));
 
   const program = await call.program(
     `stencil ${tiling !== undefined} ${stream} ${grid.key} ${rule.key}`,
@@ -63,7 +65,8 @@ export async function scheduleFor(call: Call, problem: Problem): Promise<Schedul
       body(k) {
         const args = new GridArguments(k, layout, rule);
         if (onGpu) stepByColumns(args);
-        else (tiling ? stepsInTiles : stepByRows)(args, unroll, stream);
+        else if (tiling) stepsInTiles(args, { slab, unroll, stream });
+        else stepByRows(args, stream && unroll === 1 && rule.weight <= 24 ? 2 : unroll, stream);
       },
     }),
   );
@@ -91,6 +94,11 @@ export async function scheduleFor(call: Call, problem: Problem): Promise<Schedul
   };
 }
 
+/** More planes share more loads, until their addresses no longer fit the registers. */
+function slabFor({ weight }: Rule): number {
+  return weight <= 20 ? 3 : weight <= 128 ? 2 : 1;
+}
+
 function workOf(
   extents: readonly number[],
   onGpu: boolean,
@@ -108,7 +116,7 @@ function workOf(
 
 /** Nanoseconds for one cell of a single step, with its share of the row's two edges. */
 function singleCost(extents: readonly number[], { cellCost, trafficCost }: Machine): number {
-  return Math.max(cellCost, trafficCost) + 30 / extents[extents.length - 1];
+  return Math.max(1.5 * cellCost, trafficCost + 0.5 * cellCost) + 30 / extents[extents.length - 1];
 }
 
 const recentPlans = new Map<string, Tiling | undefined>();

@@ -1,15 +1,16 @@
 // Runs launches on the CPU for both `native` and `wasm`: tiny ones inline, the rest as tasks on the pool.
 import { fail, throwIfAborted } from "../../core/errors.ts";
-import { ceilDiv, clamp, roundUp, times } from "../../core/numbers.ts";
+import { ceilDiv, clamp, roundUp } from "../../core/numbers.ts";
 import { timeSlicer } from "../../core/runtime.ts";
 import { formatBytes } from "../../core/text.ts";
 import type { KernelIR, Target } from "../../language/ir.ts";
-import { runOnWorker } from "../../threads/pool.ts";
 import type { Backend, DeviceInfo, Launch, Program } from "../backend.ts";
 import { isTracing, trace } from "../trace.ts";
 import { argumentBytes, writeArguments } from "./arguments.ts";
-import { controlLength, type Entry, type Job, STOP, type Step } from "./job.ts";
+import { type Job, MOST_STEPS, type Step } from "./board.ts";
+import { Crew, type Runner } from "./crew.ts";
 import { CACHE_LINE, type CpuAllocator, type CpuBuffer } from "./memory.ts";
+import type { Entry } from "./shift.ts";
 
 export interface CpuProgram extends Program {
   readonly entry: Entry;
@@ -22,14 +23,16 @@ export interface CpuProgram extends Program {
 export interface CpuEngine {
   readonly target: Target;
   readonly allocator: CpuAllocator;
-  /** The module whose `runJob` workers call, with the context that it needs. Absent where there are no threads. */
-  readonly runner?: { readonly module: string; readonly context: unknown };
+  /** Absent where there are no threads. */
+  readonly runner?: Runner;
   compile(kernel: KernelIR): Promise<CpuProgram>;
 }
 
 /** Handing a job to the workers and hearing back takes about this long, in nanoseconds. */
 const INLINE_COST = 250_000;
-const TASK_COST = 500_000;
+const TASK_COST = 125_000;
+/** Starting the workers takes far longer than this, so short programs do without them. */
+const STARTUP_ALLOWANCE = 10_000_000;
 
 /** Keeps the event loop turning under a long chain of tiny calls, and lets finalizers run. */
 const pauseIfDue = timeSlicer();
@@ -41,7 +44,8 @@ export class CpuBackend implements Backend {
   readonly #pooled: Workspace;
   /** One job uses every thread, so jobs take turns and share one workspace. */
   #queue: Promise<unknown> = Promise.resolve();
-  #control: Int32Array | undefined;
+  readonly #crew: Crew | undefined;
+  #allowance = STARTUP_ALLOWANCE;
 
   constructor(
     readonly info: DeviceInfo,
@@ -51,6 +55,7 @@ export class CpuBackend implements Backend {
     this.allocator = engine.allocator;
     this.#inline = new Workspace(engine.allocator);
     this.#pooled = new Workspace(engine.allocator);
+    this.#crew = engine.runner && new Crew(engine.runner, info.threads);
   }
 
   compile(kernel: KernelIR): Promise<Program> {
@@ -69,9 +74,10 @@ export class CpuBackend implements Backend {
       for (const launch of launches) this.#runHere(launch, 0, launch.size);
       return pauseIfDue();
     }
-    const { runner } = this.engine;
-    if (!runner) return this.#runInSlices(launches, signal);
-    const job = this.#queue.then(() => this.#runOnPool(runner, launches, signal));
+    const crew = this.#crew;
+    this.#allowance -= cost;
+    if (!crew || this.#allowance > 0) return this.#runInSlices(launches, signal);
+    const job = this.#queue.then(() => this.#runOnPool(crew, launches, signal));
     this.#queue = job.catch(() => undefined);
     return job;
   }
@@ -104,54 +110,34 @@ export class CpuBackend implements Backend {
     }
   }
 
-  async #runOnPool(
-    { module, context }: NonNullable<CpuEngine["runner"]>,
-    launches: readonly Launch[],
-    signal?: AbortSignal,
-  ): Promise<void> {
-    throwIfAborted(signal);
+  async #runOnPool(crew: Crew, launches: readonly Launch[], signal?: AbortSignal): Promise<void> {
+    for (let first = 0; first < launches.length; first += MOST_STEPS) {
+      throwIfAborted(signal);
+      await crew.run(this.#jobFor(crew, launches.slice(first, first + MOST_STEPS)), signal);
+    }
+  }
+
+  #jobFor(crew: Crew, launches: readonly Launch[]): Job {
     const { threads } = this.info;
     const scratchAt = launches.reduce((bytes, launch) => bytes + argumentBytes(launch), 0);
     const scratchEach = launches.reduce((bytes, launch) => Math.max(bytes, scratchBytes(launch)), 0);
     const { address, view } = this.#pooled.reserve(scratchAt + threads * scratchEach);
-    const distinct = [...new Set(launches.map((launch) => launch.program as CpuProgram))];
-    let at = 0;
-    const steps = launches.map((launch): Step => {
-      const args = address + at;
+    const handles = launches.map((launch) => (launch.program as CpuProgram).handle);
+    const ready = crew.prepare(handles);
+    let [at, widest] = [0, 1];
+    const steps = launches.map((launch, n): Step => {
+      const step = {
+        program: ready.indexOf(handles[n]),
+        args: address + at,
+        size: launch.size,
+        grain: grainOf(launch, threads),
+      };
       writeArguments(view, at, launch);
       at += argumentBytes(launch);
-      const program = distinct.indexOf(launch.program as CpuProgram);
-      return { program, args, size: launch.size, grain: grainOf(launch, threads) };
+      widest = Math.max(widest, ceilDiv(step.size, step.grain));
+      return step;
     });
-
-    const control = this.#freshControl(steps.length);
-    const stop = (): void => void Atomics.store(control, STOP, 1);
-    const programs = distinct.map((program) => program.handle);
-    const widest = steps.reduce((most, step) => Math.max(most, ceilDiv(step.size, step.grain)), 1);
-    signal?.addEventListener("abort", stop);
-    const shares = times(Math.min(threads, widest), (slot) => {
-      const input: Job<unknown, unknown> = {
-        context,
-        programs,
-        steps,
-        control,
-        scratch: address + scratchAt + slot * scratchEach,
-      };
-      const share = runOnWorker(slot, { module, name: "runJob", input });
-      share.catch(stop);
-      return share;
-    });
-    const outcomes = await Promise.allSettled(shares);
-    signal?.removeEventListener("abort", stop);
-    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
-    throwIfAborted(signal);
-  }
-
-  #freshControl(steps: number): Int32Array {
-    const length = controlLength(steps);
-    if (!this.#control || this.#control.length < length)
-      this.#control = new Int32Array(new SharedArrayBuffer(8 * length));
-    return this.#control.fill(0, 0, length);
+    return { steps, workers: Math.min(threads, widest), scratch: address + scratchAt, scratchEach };
   }
 }
 

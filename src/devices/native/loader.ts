@@ -1,7 +1,7 @@
 // Loads compiled objects through koffi, on the main thread and on workers.
 import { createRequire } from "node:module";
 import type * as Koffi from "koffi";
-import type { Entry } from "../cpu/job.ts";
+import type { Entry } from "../cpu/shift.ts";
 
 export type KoffiModule = typeof Koffi;
 

@@ -67,7 +67,7 @@ async function openToolchain(): Promise<Toolchain> {
   const engine: CpuEngine = {
     target: { schedule: "cores", vectorBytes, indexType: "int64", has64Bit: true },
     allocator: new NativeAllocator(koffi),
-    runner: { module: new URL("./runner.js", import.meta.url).href, context: newGate() },
+    runner: { module: new URL("./runner.js", import.meta.url).href, context: newGate(), revision: () => 0 },
     compile,
   };
   return {

@@ -1,14 +1,14 @@
 // Runs native jobs on a worker.
-import { type Entry, type Job, workOn } from "../cpu/job.ts";
+import { type Entry, type Shift, workShift } from "../cpu/shift.ts";
 import { loadEntry, throughGate } from "./loader.ts";
 
 const entries = new Map<string, Entry>();
 
-export function runJob(job: Job<string, Int32Array>): void {
+export function runShift(shift: Shift<string, Int32Array>): void {
   const entryAt = (path: string): Entry => {
-    const entry = entries.get(path) ?? throughGate(job.context, () => loadEntry(path));
+    const entry = entries.get(path) ?? throughGate(shift.context, () => loadEntry(path));
     entries.set(path, entry);
     return entry;
   };
-  workOn(job, job.programs.map(entryAt));
+  workShift(shift, shift.programs.map(entryAt));
 }

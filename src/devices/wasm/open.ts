@@ -62,7 +62,9 @@ function newEngine(threaded: boolean): CpuEngine {
   return {
     target: { schedule: "cores", vectorBytes: 16, indexType: "int32", has64Bit: true },
     allocator,
-    runner: threaded ? { module: "wasm", context: allocator.memory } : undefined,
+    runner: threaded
+      ? { module: "wasm", context: allocator.memory, revision: () => allocator.memory.buffer.byteLength }
+      : undefined,
     compile,
   };
 }

@@ -1,5 +1,5 @@
 // Instantiates compiled modules, and runs wasm jobs on a worker.
-import { type Entry, type Job, workOn } from "../cpu/job.ts";
+import { type Entry, type Shift, workShift } from "../cpu/shift.ts";
 
 export interface WasmHandle {
   readonly id: number;
@@ -13,15 +13,15 @@ export async function instantiate(module: WebAssembly.Module, memory: WebAssembl
 const entries = new Map<number, Entry>();
 let heap: WebAssembly.Memory | undefined;
 
-export async function runJob(job: Job<WasmHandle, WebAssembly.Memory>): Promise<void> {
-  heap ??= job.context;
+export async function runShift(shift: Shift<WasmHandle, WebAssembly.Memory>): Promise<void> {
+  heap ??= shift.context;
   // A thread can still hold the size from before the last growth. Growing by nothing refreshes it.
-  if (heap.buffer.byteLength < job.context.buffer.byteLength) heap.grow(0);
-  for (const { id, module } of job.programs) {
+  if (heap.buffer.byteLength < shift.context.buffer.byteLength) heap.grow(0);
+  for (const { id, module } of shift.programs) {
     if (!entries.has(id)) entries.set(id, await instantiate(module, heap));
   }
-  workOn(
-    job,
-    job.programs.map(({ id }) => entries.get(id) as Entry),
+  workShift(
+    shift,
+    shift.programs.map(({ id }) => entries.get(id) as Entry),
   );
 }

@@ -2,7 +2,7 @@
 import { fail } from "../../core/errors.ts";
 import { concatenate } from "../binary.ts";
 import type { FormatName, LoadedArray } from "../dataset.ts";
-import { MOST_FILE_BYTES } from "../registry.ts";
+import { MOST_FILE_BYTES } from "../dataset.ts";
 
 const CHUNK_LENGTH = 2 ** 16;
 const LEAST_NORMAL_FLOAT32 = 2 ** -126;

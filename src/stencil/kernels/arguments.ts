@@ -21,6 +21,7 @@ export class GridArguments {
   readonly #strides: Value[][];
   readonly #origins: Value[];
   readonly #outside: Value;
+  readonly #offCentre = new Set<number>();
 
   constructor(
     readonly k: Builder,
@@ -64,8 +65,14 @@ export class GridArguments {
     return convert(f`${position} + ${this.#origins[spatial]}`, this.layout.dtype);
   }
 
-  /** A rule's offsets, which follow the spatial axes, as one for every axis. */
-  spread(offsets: readonly Operand[] | undefined): Operand[] {
+  /** Whether the rule, as far as it has been recorded, reads this field away from the centre. */
+  hasNeighbours(field: number): boolean {
+    return this.#offCentre.has(field);
+  }
+
+  /** The offsets at which a rule reads a field, which follow the spatial axes, as one for every axis. */
+  spread(field: number, offsets: readonly Operand[] | undefined): Operand[] {
+    if (offsets?.some((offset) => offset !== 0)) this.#offCentre.add(field);
     return this.layout.axes.map(({ spatial }) => offsets?.[spatial] ?? 0);
   }
 

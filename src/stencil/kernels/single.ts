@@ -25,7 +25,7 @@ function newValues(
   interior: boolean,
 ): Value[] {
   const at = remembering((field, given) => {
-    const offsets = grid.spread(given);
+    const offsets = grid.spread(field, given);
     const neighbours = row.map((position, axis) => grid.neighbour(axis, position, offsets[axis]));
     const value = read(
       field,
@@ -126,20 +126,21 @@ export function stepByRows(grid: GridArguments, unroll: number, stream: boolean)
   });
 }
 
-function interiorVector(grid: GridArguments, row: readonly Value[], span: Span, stream: boolean): void {
-  if (stream) {
-    // The row that is read first, and so comes from memory, is the farthest ahead on the outermost axes.
-    for (const [field, source] of grid.sources.entries()) {
-      const leading = row.map(
-        (y, axis) => f`${y} + ${field < grid.rule.updated && axis === 0 ? grid.layout.axes[axis].radius : 0}`,
-      );
-      source.prefetch(
-        f`${grid.rowStart(field, leading)} + ${span.start} + ${PREFETCH_BYTES / byteSize(grid.layout.dtype)}`,
-      );
-    }
+/** The row that is read first, and so comes from memory, is the one farthest ahead on the outermost spatial axis. */
+function prefetchAhead(grid: GridArguments, row: readonly Value[], x: Value): void {
+  const { axes, dtype } = grid.layout;
+  const outermost = axes.findIndex(({ radius }) => radius > 0);
+  const leading = row.map((y, axis) => (axis === outermost ? f`${y} + ${axes[axis].radius}` : y));
+  for (const [field, source] of grid.sources.entries()) {
+    const start = grid.rowStart(field, grid.hasNeighbours(field) ? leading : row);
+    source.prefetch(f`${start} + ${x} + ${PREFETCH_BYTES / byteSize(dtype)}`);
   }
+}
+
+function interiorVector(grid: GridArguments, row: readonly Value[], span: Span, stream: boolean): void {
   const read: RowReader = (field, start, offset) => grid.load(field, start, span.plus(offset));
   storeValues(grid, row, span, newValues(grid, row, span, read, true), stream);
+  if (stream) prefetchAhead(grid, row, span.start);
 }
 
 /** `count` cells from `x`. Lanes that fall off the row are filled in one by one. */
@@ -171,6 +172,7 @@ function edgeVector(
     return vector.get();
   };
   const values = newValues(grid, row, span, read, false);
+  if (stream) prefetchAhead(grid, row, x);
   // Mixing plain and streamed stores in one cache line is slow, so whole vectors stream here too.
   k.if(
     f`${count} == ${k.lanes}`,

@@ -2,8 +2,9 @@
 import { f } from "../../language/functions.ts";
 import { offsetOf, unravel } from "../../language/indexing.ts";
 import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import { convert, type Operand } from "../../language/values.ts";
+import type { KernelArray, Position } from "../../language/memory.ts";
+import { or } from "../../language/operators.ts";
+import { convert, type Operand, toValue } from "../../language/values.ts";
 import type { Layout } from "../grid.ts";
 import type { GridArguments } from "./arguments.ts";
 
@@ -57,6 +58,8 @@ export class TileArguments {
 export class Tile {
   readonly reaches: Reach[];
   readonly sweep: number;
+  /** Without a sweep axis, the tile is one plane. */
+  readonly sweepReach: Reach;
   readonly firstPlaneAxis: number;
 
   constructor(
@@ -67,6 +70,17 @@ export class Tile {
     this.sweep = sweepAxisOf(grid.layout);
     this.firstPlaneAxis = firstPlaneAxisOf(grid.layout);
     this.reaches = unravel(item, tiles.counts).map((place, axis) => this.#reach(axis, place));
+    const [zero, one, never] = [convert(0, "index"), convert(1, "index"), toValue(false)];
+    const onePlane = {
+      radius: 0,
+      start: zero,
+      end: one,
+      coreStart: zero,
+      coreEnd: one,
+      atLow: never,
+      atHigh: never,
+    };
+    this.sweepReach = this.reaches[this.sweep] ?? onePlane;
   }
 
   #reach(axis: number, place: Value): Reach {
@@ -94,12 +108,28 @@ export class Tile {
   }
 
   /** The cells of an axis that are still right after `level` steps: each step loses a radius at every open end. */
-  valid(axis: number, level: Operand): [start: Value, end: Value] {
-    const { radius, start, end, atLow, atHigh } = this.reaches[axis];
+  valid({ radius, start, end, atLow, atHigh }: Reach, level: Operand): [start: Value, end: Value] {
     return [
       f`${atLow} ? ${start} : ${start} + ${level} * ${radius}`,
       f`${atHigh} ? ${end} : ${end} - ${level} * ${radius}`,
     ];
+  }
+
+  /** The stretch of a plane that holds every cell worth updating at `level`, with the margins between its rows. */
+  flatRun(level: Operand): [start: Value, end: Value] {
+    const [outer, { last }] = [this.firstPlaneAxis, this.grid];
+    const [start, end] = this.valid(this.reaches[outer], outer === last ? 0 : level);
+    const aligned = f`${this.tiles.lead} + ${outer === last ? 0 : this.reaches[last].radius}`;
+    return [
+      f`${aligned} + ${this.offsetAlong(outer, start)}`,
+      f`${aligned} + ${this.offsetAlong(outer, end)}`,
+    ];
+  }
+
+  /** Whether a boundary rule applies anywhere within a plane. */
+  touchesBoundary(): Value {
+    const reaches = this.reaches.slice(this.firstPlaneAxis).filter(({ radius }) => radius > 0);
+    return or(...reaches.flatMap(({ atLow, atHigh }) => [atLow, atHigh]));
   }
 
   /** Where a position lies within a plane along one axis, past the margin of one radius. */
@@ -178,28 +208,38 @@ export class Tile {
     }
   }
 
+  copyPlane(to: Value, source: Source): void {
+    this.grid.k.forVectors(
+      0,
+      this.tiles.planeSize,
+      (span) => this.#copy(to, source, (start) => span.plus(start)),
+      { whole: true },
+    );
+  }
+
   /** Writes all the cells of a plane that share one position along `axis`, margins included. */
-  #copyLayer(axis: number, to: Value, source: { from: Value } | { value: Operand }): void {
+  #copyLayer(axis: number, to: Value, source: Source): void {
     const { k, last } = this.grid;
-    const { scratch, pitches, lead } = this.tiles;
+    const { pitches, lead } = this.tiles;
     const run = (skip: Operand): void => {
-      const start = f`${lead} + ${skip}`;
-      if (axis === last) {
-        scratch.store(
-          f`${to} + ${start}`,
-          "from" in source ? scratch.load(f`${source.from} + ${start}`) : source.value,
+      const first = f`${lead} + ${skip}`;
+      if (axis === last) this.#copy(to, source, (start) => f`${start} + ${first}`);
+      else
+        k.forVectors(first, f`${first} + ${pitches[axis]}`, (span) =>
+          this.#copy(to, source, (start) => span.plus(start)),
         );
-        return;
-      }
-      k.forVectors(start, f`${start} + ${pitches[axis]}`, (span) =>
-        scratch.store(span.plus(to), "from" in source ? scratch.load(span.plus(source.from)) : source.value),
-      );
     };
     const outer = this.firstPlaneAxis;
+    const { end, radius } = this.reaches[outer];
     if (axis === outer) run(0);
-    else
-      k.for(0, this.offsetAlong(outer, f`${this.reaches[outer].end} + ${this.reaches[outer].radius}`), run, {
-        step: pitches[axis - 1],
-      });
+    else k.for(0, this.offsetAlong(outer, f`${end} + ${radius}`), run, { step: pitches[axis - 1] });
+  }
+
+  #copy(to: Value, source: Source, at: (start: Value) => Position): void {
+    const { scratch } = this.tiles;
+    scratch.store(at(to), "from" in source ? scratch.load(at(source.from)) : source.value);
   }
 }
+
+/** Another place in the scratch memory, or one value throughout. */
+type Source = { readonly from: Value } | { readonly value: Operand };

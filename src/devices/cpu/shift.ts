@@ -1,0 +1,73 @@
+// A worker's side of running launches. Kernels never wait; the barriers between launches are here.
+import { ASSIGNED, AWAY, Board, DOORBELL, LINGERING, STOP } from "./board.ts";
+
+/** A compiled kernel: the addresses of its arguments and its scratch, and a range of items. */
+export type Entry = (args: number, scratch: number, begin: number, end: number) => void;
+
+/** The message that calls a worker to the board, where it stays for as long as jobs follow each other closely. */
+export interface Shift<Handle, Context> {
+  readonly context: Context;
+  readonly programs: readonly Handle[];
+  readonly board: SharedArrayBuffer;
+  readonly threads: number;
+  readonly worker: number;
+  readonly lingerMilliseconds: number;
+}
+
+/** A few tenths of a millisecond. Waking from a sleep is slow, and what a worker waits for usually comes sooner. */
+const SPINS = 50_000;
+
+export function workShift(shift: Shift<unknown, unknown>, entries: readonly Entry[]): void {
+  const board = new Board(shift.threads, shift.board);
+  const [{ flags }, state] = [board, board.stateAt(shift.worker)];
+  do {
+    workOnJob(board, shift.worker, entries);
+    Atomics.store(flags, state, LINGERING);
+    if (!board.anyBusy()) {
+      Atomics.add(flags, DOORBELL, 1);
+      Atomics.notify(flags, DOORBELL);
+    } else {
+      // The last to finish has left its core to the main thread; the others can keep theirs.
+      for (let spins = 0; spins < SPINS && Atomics.load(flags, state) === LINGERING; ) spins++;
+    }
+    Atomics.wait(flags, state, LINGERING, shift.lingerMilliseconds);
+  } while (Atomics.compareExchange(flags, state, LINGERING, AWAY) === ASSIGNED);
+}
+
+/** Each worker begins on a stretch of its own, which keeps its streams long and its cache warm, and then helps. */
+function workOnJob(board: Board, worker: number, entries: readonly Entry[]): void {
+  const { flags } = board;
+  const { steps, workers, scratch, scratchEach } = board.read();
+  for (let n = 0; n < steps.length; n++) {
+    const { program, args, size, grain } = steps[n];
+    const tasks = Math.ceil(size / grain);
+    const finished = board.countersAt(n);
+    for (let turn = 0; turn < workers; turn++) {
+      const owner = (worker + turn) % workers;
+      const first = Math.ceil((owner * tasks) / workers);
+      const end = Math.ceil(((owner + 1) * tasks) / workers);
+      for (;;) {
+        if (Atomics.load(flags, STOP) !== 0) return;
+        const task = first + Atomics.add(flags, finished + 1 + owner, 1);
+        if (task >= end) break;
+        entries[program](
+          args,
+          scratch + worker * scratchEach,
+          task * grain,
+          Math.min(size, (task + 1) * grain),
+        );
+        if (Atomics.add(flags, finished, 1) === tasks - 1) Atomics.notify(flags, finished);
+      }
+    }
+    if (n < steps.length - 1) awaitCount(flags, finished, tasks);
+  }
+}
+
+function awaitCount(flags: Int32Array, at: number, count: number): void {
+  for (let spins = 0; Atomics.load(flags, STOP) === 0; spins++) {
+    const finished = Atomics.load(flags, at);
+    if (finished === count) return;
+    // The time-out is for the stop flag, which is raised when another worker dies holding a task.
+    if (spins > SPINS) Atomics.wait(flags, at, finished, 10);
+  }
+}
