@@ -1,6 +1,7 @@
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
+  assetsInclude: ["**/*.npy"],
   test: {
     include: ["test/**/*.test.ts"],
     exclude: ["test/**/*.browser.test.ts"],

@@ -38,14 +38,12 @@ export function checkerFor(
   inputs: readonly HostArray[],
 ): (result: HostArray, by: string) => void {
   const { shape, steps } = job;
-  const around = (half: number): Region => {
-    const start = shape.map((extent) => Math.max(0, (extent >> 1) - half));
-    return {
-      start,
-      shape: shape.map((extent, axis) => Math.min(extent, (extent >> 1) + half) - start[axis]),
-    };
+  const around = (half: number, wraps: boolean): Region => {
+    const start = shape.map((extent) => Math.max(wraps ? -Infinity : 0, (extent >> 1) - half));
+    const end = shape.map((extent) => Math.min(wraps ? Infinity : extent, (extent >> 1) + half));
+    return { start, shape: end.map((last, axis) => last - start[axis]) };
   };
-  const [inner, outer] = [around(WINDOW / 2), around(WINDOW / 2 + steps)];
+  const [inner, outer] = [around(WINDOW / 2, false), around(WINDOW / 2 + steps, job.kind === "gray-scott")];
   const after = expectedOn(
     job,
     inputs.map((input) => cut(input, outer)),
@@ -83,12 +81,14 @@ function expectedOn({ kind, steps }: StencilCase, fields: Float64Array[], shape:
   })[0];
 }
 
+/** A box that sticks out wraps around. */
 function cut({ data, shape }: HostArray, box: Region): Float64Array {
   const [from, to] = [stridesOf(shape), stridesOf(box.shape)];
+  const coordinate = (n: number, axis: number): number => {
+    const position = box.start[axis] + (Math.floor(n / to[axis]) % box.shape[axis]);
+    return ((position % shape[axis]) + shape[axis]) % shape[axis];
+  };
   const source = (n: number): number =>
-    box.start.reduce(
-      (sum, first, axis) => sum + (first + (Math.floor(n / to[axis]) % box.shape[axis])) * from[axis],
-      0,
-    );
+    from.reduce((sum, stride, axis) => sum + coordinate(n, axis) * stride, 0);
   return new Float64Array(sizeOf(box.shape)).map((_, n) => Number(data[source(n)]));
 }

@@ -25,7 +25,9 @@ export function tanh(x: Value): Value {
 export function asinh(x: Value): Value {
   const size = f`abs(${x})`;
   const square = f`${size} * ${size}`;
-  const logarithm = log1p(f`${size} > ${LARGE} ? ${size} : ${size} + ${square} / (1 + sqrt(1 + ${square}))`);
+  const logarithm = log1p(
+    f`${size} > ${LARGE} ? ${size} - 1 : ${size} + ${square} / (1 + sqrt(1 + ${square}))`,
+  );
   return f`copysign(${size} > ${LARGE} ? ${logarithm} + ${Math.LN2} : ${logarithm}, ${x})`;
 }
 

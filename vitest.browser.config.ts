@@ -1,0 +1,49 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { playwright } from "@vitest/browser-playwright";
+import { defineConfig } from "vitest/config";
+
+const onPath = (process.env.PATH ?? "")
+  .split(delimiter)
+  .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)));
+
+const launchOptions = {
+  executablePath: process.env.CHROMIUM ?? onPath.find((path) => existsSync(path)),
+  args: [
+    "--enable-unsafe-webgpu",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+  ],
+};
+
+/** With `--mode plain` the page is not cross-origin isolated, so it has no threads. */
+export default defineConfig(({ mode }) => ({
+  assetsInclude: ["**/*.npy"],
+  optimizeDeps: { include: ["acorn", "fast-check", "fflate", "gifenc"] },
+  server: {
+    headers:
+      mode === "plain"
+        ? {}
+        : { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" },
+  },
+  test: {
+    include:
+      mode === "plain"
+        ? ["test/devices/*.browser.test.ts", "test/stencil/diffuse.test.ts"]
+        : ["test/{language,arrays,stencil,conformance}/*.test.ts", "test/**/*.browser.test.ts"],
+    exclude: ["**/*.node.test.ts"],
+    testTimeout: 180_000,
+    fileParallelism: false,
+    browser: {
+      enabled: true,
+      headless: true,
+      screenshotFailures: false,
+      api: { host: "127.0.0.1" },
+      provider: playwright({ launchOptions }),
+      instances: [{ browser: "chromium" }],
+    },
+  },
+}));
