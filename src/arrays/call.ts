@@ -1,17 +1,9 @@
 // The life of one public call: it takes hold of its arguments, picks a device, and lets go of everything at the end.
 import { checkOptions, isRecord, refuse } from "../core/checks.ts";
-import {
-  byteSize,
-  checkDType,
-  convertData,
-  type DType,
-  dtypeOf,
-  newTypedArray,
-  type TypedArray,
-} from "../core/dtypes.ts";
+import { byteSize, convertData, type DType, newTypedArray, type TypedArray } from "../core/dtypes.ts";
 import { fail, throwIfAborted } from "../core/errors.ts";
-import { checkShape, formatShape, type Shape, sameShape, sizeOf } from "../core/shapes.ts";
-import { checkHostArray, isArraySource } from "../core/source.ts";
+import { formatShape, type Shape, sameShape, sizeOf } from "../core/shapes.ts";
+import { type AcceptedArray, acceptInput } from "../core/source.ts";
 import type { Backend, Launch, Program } from "../devices/backend.ts";
 import { Device, type DeviceChoice, device } from "../devices/device.ts";
 import type { KernelDefinition } from "../language/record.ts";
@@ -27,11 +19,9 @@ export interface CallOptions {
 }
 
 /** An array that a caller passed, wherever it is. */
-export interface Argument extends Described {
+export interface Argument extends AcceptedArray {
   readonly name: string;
   readonly handle?: Handle;
-  /** Its values in ordinary memory. They may be the caller's own. */
-  fetch(): TypedArray | Promise<TypedArray>;
 }
 
 /**
@@ -95,28 +85,13 @@ export class Call {
   }
 
   accept(name: string, value: unknown): Argument {
-    if (value instanceof Handle) {
-      const resident = value.resident(name);
-      this.#held.push(resident.storage.retain());
-      const fetch = (): Promise<TypedArray> => readResident(value.device.backend, resident);
-      const argument = { name, shape: value.shape, dtype: value.dtype, handle: value, fetch };
-      this.#arrays.push(argument);
-      return argument;
-    }
-    if (!isArraySource(value)) {
-      const { data, shape } = checkHostArray(name, value);
-      return { name, shape, dtype: dtypeOf(data), fetch: () => data };
-    }
-    const [shape, dtype] = [
-      checkShape(`${name}'s shape`, value.shape),
-      checkDType(`${name}'s dtype`, value.dtype),
-    ];
-    const fetch = async (): Promise<TypedArray> => {
-      const data = newTypedArray(dtype, sizeOf(shape));
-      await value.readRegion({ start: shape.map(() => 0), shape }, data);
-      return data;
-    };
-    return { name, shape, dtype, fetch };
+    if (!(value instanceof Handle)) return { name, ...acceptInput(name, value) };
+    const resident = value.resident(name);
+    this.#held.push(resident.storage.retain());
+    const fetch = (): Promise<TypedArray> => readResident(value.device.backend, resident);
+    const argument = { name, shape: value.shape, dtype: value.dtype, handle: value, fetch };
+    this.#arrays.push(argument);
+    return argument;
   }
 
   acceptOut(name: string, value: unknown): Argument | undefined {
@@ -176,6 +151,13 @@ export class Call {
   async allocate(shape: Shape, dtype: DType): Promise<Resident> {
     const storage = await Storage.allocate(this.backend.allocator, bytesOf({ shape, dtype }));
     return { storage: this.#hold(storage), shape, dtype };
+  }
+
+  /** One at a time, so that none is still on its way when another fails and the call ends. */
+  async allocateLike(models: readonly Described[]): Promise<Resident[]> {
+    const arrays: Resident[] = [];
+    for (const { shape, dtype } of models) arrays.push(await this.allocate(shape, dtype));
+    return arrays;
   }
 
   /** Gives up a temporary early. */

@@ -11,6 +11,8 @@ export interface StencilCase {
   /** An impulse in zeros, whose tails become subnormal, in place of the rough Gaussian. */
   readonly impulse?: boolean;
   readonly fuse?: number;
+  /** Each call makes a new result, so it cannot be a repeat of the last. */
+  readonly allocates?: boolean;
   /** Also time a plain JavaScript loop. */
   readonly plain?: boolean;
 }
@@ -45,6 +47,7 @@ export function stencilCases(size: number): StencilCase[][] {
       ...oneAndMany("256^2", 256, { shape: [256, 256] }),
       { ...base, name: "257^2 impulse, 256 steps", shape: [257, 257], steps: 256, impulse: true },
       { ...base, name: "8^2, 1 step", shape: [8, 8] },
+      { ...base, name: "8^2, 1 step, without out", shape: [8, 8], allocates: true },
     ],
   ];
 }

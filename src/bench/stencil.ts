@@ -68,9 +68,10 @@ function ours(device: Device, arrays: NDArray[]): Peer {
         .slice(0, job.kind === "gray-scott" ? 2 : 1)
         .map(({ shape, dtype }) => keep(zeros(shape, { dtype, device }))),
     );
-    const call = callFor(job, fields, outs);
-    await call();
-    return { by: device.name, result: await outs[0].read(), sample: sampler(call) };
+    const call = callFor(job, fields, job.allocates ? [] : outs);
+    const first = await keep(call());
+    const timed = job.allocates ? async (): Promise<void> => (await call()).dispose() : call;
+    return { by: device.name, result: await first.read(), sample: sampler(timed) };
   };
 }
 
@@ -78,14 +79,17 @@ function callFor(
   { kind, steps, fuse }: StencilCase,
   fields: readonly NDArray[],
   [out, second]: readonly NDArray[],
-): () => Promise<unknown> {
+): () => Promise<NDArray> {
   const [T, D, mask] = fields;
   const around = (u: string): string => `(${u}[-1, 0] + ${u}[1, 0] + ${u}[0, -1] + ${u}[0, 1] - 4 * ${u})`;
   const params = { dt: RATE };
   if (kind === "triad") return () => map({ T, D }, "T + dt * D", { params, out });
   if (kind === "formula") {
     const update = { T: `T + dt * D * ${around("T")}` };
-    return () => stencil({ T, D }, { update, params, steps, boundary: "fixed", out: { T: out } });
+    return () =>
+      stencil({ T, D }, { update, params, steps, boundary: "fixed", out: { T: out } }).then(
+        (result) => result.T,
+      );
   }
   if (kind === "gray-scott") {
     const [u, v] = fields;
@@ -97,7 +101,7 @@ function callFor(
       stencil(
         { u, v },
         { update, params: GRAY_SCOTT, steps, fuse, boundary: "periodic", out: { u: out, v: second } },
-      );
+      ).then((result) => result.u);
   }
   return () => diffuse(T, { diffusivity: D, dt: RATE, steps, fuse, mask, boundary: "fixed", out });
 }

@@ -1,5 +1,5 @@
 import { isRecord, refuse } from "./checks.ts";
-import { type DType, isTypedArray, type TypedArray } from "./dtypes.ts";
+import { checkDType, type DType, dtypeOf, isTypedArray, newTypedArray, type TypedArray } from "./dtypes.ts";
 import { fail } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
 import { checkShape, formatShape, type Shape, sizeOf, stridesOf } from "./shapes.ts";
@@ -34,8 +34,31 @@ export function isArraySource(value: unknown): value is ArraySource {
   return isRecord(value) && typeof value.readRegion === "function";
 }
 
+/** An array whose shape and dtype are checked, and whose values can be fetched into ordinary memory. */
+export interface AcceptedArray {
+  readonly shape: Shape;
+  readonly dtype: DType;
+  /** They may be the caller's own. */
+  fetch(): TypedArray | Promise<TypedArray>;
+}
+
+export function acceptInput(name: string, value: unknown): AcceptedArray {
+  if (!isArraySource(value)) {
+    const { data, shape } = checkHostArray(name, value);
+    return { shape, dtype: dtypeOf(data), fetch: () => data };
+  }
+  const shape = checkShape(`${name}'s shape`, value.shape);
+  const dtype = checkDType(`${name}'s dtype`, value.dtype);
+  const fetch = async (): Promise<TypedArray> => {
+    const data = newTypedArray(dtype, sizeOf(shape));
+    await value.readRegion({ start: shape.map(() => 0), shape }, data);
+    return data;
+  };
+  return { shape, dtype, fetch };
+}
+
 /** A typed array, nested list or `{ data, shape }`, checked and in C order. */
-export function checkHostArray(name: string, value: unknown): HostArray {
+function checkHostArray(name: string, value: unknown): HostArray {
   if (isTypedArray(value)) return { data: value, shape: [value.length] };
   if (Array.isArray(value)) return fromNestedList(name, value);
   if (!isRecord(value) || !isTypedArray(value.data)) {

@@ -1,8 +1,7 @@
 // Brings callers' arrays into ordinary memory, wherever they are.
 import { isRecord } from "../core/checks.ts";
-import { checkDType, dtypeOf, isTypedArray, newTypedArray } from "../core/dtypes.ts";
-import { checkShape, sizeOf } from "../core/shapes.ts";
-import { type ArrayInput, checkHostArray, isArraySource } from "../core/source.ts";
+import { isTypedArray } from "../core/dtypes.ts";
+import { type ArrayInput, acceptInput, isArraySource } from "../core/source.ts";
 import { describe } from "../core/text.ts";
 import { type Layout, type LoadedArray, SOLE_NAME } from "./dataset.ts";
 
@@ -14,19 +13,8 @@ export interface PendingArray extends Layout {
 }
 
 export function acceptArray(name: string, value: unknown): PendingArray {
-  if (!isArraySource(value)) {
-    const { data, shape } = checkHostArray(name, value);
-    const dtype = dtypeOf(data);
-    return { shape, dtype, fetch: async () => ({ data, shape, dtype }) };
-  }
-  const shape = checkShape(`${name}'s shape`, value.shape);
-  const dtype = checkDType(`${name}'s dtype`, value.dtype);
-  const fetch = async (): Promise<LoadedArray> => {
-    const array = { data: newTypedArray(dtype, sizeOf(shape)), shape, dtype };
-    await value.readRegion({ start: shape.map(() => 0), shape }, array.data);
-    return array;
-  };
-  return { shape, dtype, fetch };
+  const { shape, dtype, fetch } = acceptInput(name, value);
+  return { shape, dtype, fetch: async () => ({ data: await fetch(), shape, dtype }) };
 }
 
 export function acceptArrays(given: ArrayInput | NamedArrays): [string, PendingArray][] {

@@ -6,15 +6,14 @@ import type { Resident } from "../arrays/storage.ts";
 import { checkInteger, checkPositive, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { ceilDiv } from "../core/numbers.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { Region } from "../core/source.ts";
 import { plural } from "../core/text.ts";
-import type { Launch } from "../devices/backend.ts";
 import { type Geometry, gridOf } from "./grid.ts";
 import type { SteppingOptions } from "./options.ts";
 import { type Rule, withFlush, withHoles } from "./rule.ts";
 import { type Schedule, scheduleFor } from "./schedule.ts";
+import { countPasses, takeSteps } from "./stepper.ts";
 
 export interface Run {
   readonly geometry: Geometry;
@@ -32,119 +31,76 @@ export interface Run {
   readonly firstStep?: number;
 }
 
-/** Between two reports of progress: nanoseconds on one core, and passes. */
-const BATCH_COST = 2e8;
-const BATCH_PASSES = 512;
-
 export function checkSteps(steps: unknown): number {
   return checkInteger("steps", steps ?? 1, 0, 2 ** 31 - 1);
 }
 
 /** Returns the updated fields. */
 export async function advance(call: Call, run: Run): Promise<NDArray[]> {
-  const { geometry, rule, options, outs } = run;
+  const { geometry, rule, options, outs, firstStep = 0 } = run;
   const steps = checkSteps(options.steps);
   const every = checkSnapshots(run, steps);
   const inner = checkHalos(geometry, rule, steps);
-  const cropped = sizeOf(inner.shape) !== sizeOf(geometry.shape);
-  const results: Resident[] = [];
-  for (const out of outs) {
-    const result = await call.output(out, inner.shape, geometry.dtype);
-    if (results.some(({ storage }) => storage === result.storage))
-      fail("INVALID_ARGUMENT", "Two fields have the same out.");
-    results.push(result);
-  }
-  const isResult = (field: Resident): boolean => results.some(({ storage }) => storage === field.storage);
+  const results = await resultsFor(call, run, inner);
+  const idle = steps === 0 || sizeOf(geometry.shape) === 0;
 
-  // A field that every step reads must outlast the results' being written over it.
+  // Passes order their own reads and writes, but any other input must outlast a result being written over it.
   const fields = run.mask ? [...run.fields, run.mask] : [...run.fields];
-  for (let n = rule.updated; n < fields.length; n++)
-    if (isResult(fields[n])) fields[n] = await copyOf(call, fields[n]);
-  let current = fields.slice(0, rule.updated);
-  const snapshot = async (step: number): Promise<void> => {
-    const copies: Resident[] = [];
-    for (const field of current)
-      copies.push(await copyBox(call, field, inner, await call.allocate(inner.shape, field.dtype)));
-    const arrays = copies.map((copy) => resultOf(call, copy));
-    for (const copy of copies) call.drop(copy);
-    await run.onSnapshot?.(arrays, step);
-  };
+  for (let n = idle ? 0 : rule.updated; n < fields.length; n++) {
+    if (isAmong(results, fields[n])) fields[n] = await copyOf(call, fields[n]);
+  }
+  const schedule = idle ? undefined : await scheduleOf(call, run, fields, Math.min(steps, every));
 
-  const schedule =
-    steps > 0 && sizeOf(geometry.shape) > 0
-      ? await scheduleOf(call, run, fields, Math.min(steps, every))
-      : undefined;
-  if (run.onSnapshot) await snapshot(0);
+  let current: readonly Resident[] = fields.slice(0, rule.updated);
+  await run.onSnapshot?.(await snapshotOf(call, current, inner), 0);
   if (schedule) {
-    const passesIn = (count: number): number => ceilDiv(count, schedule.fused);
-    const passes = Math.floor(steps / every) * passesIn(every) + passesIn(steps % every);
-    const spares = (): Promise<Resident[]> =>
-      Promise.all(current.map(() => call.allocate(geometry.shape, geometry.dtype)));
-    // The last pass lands in the results, unless the first would then overwrite its own input.
-    const startsInResults = passes % 2 === 1 && !cropped && !current.some(isResult);
-    const first = startsInResults ? results : await spares();
-    const second = passes === 1 ? first : startsInResults || cropped ? await spares() : results;
-    const stepper = new Stepper(call, run, schedule, steps, current, [first, second]);
-    for (let done = 0; done < steps; ) {
-      const count = Math.min(every, steps - done);
-      current = await stepper.take(count, passesIn(count));
-      done += count;
-      if (run.onSnapshot) await snapshot(done);
+    const course = { schedule, steps, every, firstStep, onProgress: options.onProgress };
+    const buffers = await buffersFor(call, current, results, countPasses(course));
+    for await (const stop of takeSteps(call, course, current, buffers)) {
+      current = stop.fields;
+      await run.onSnapshot?.(await snapshotOf(call, current, inner), stop.done);
     }
-  } else {
-    for (const [n, field] of current.entries()) if (isResult(field)) current[n] = await copyOf(call, field);
   }
   if (current !== results)
     for (const [n, field] of current.entries()) await copyBox(call, field, inner, results[n]);
   return results.map((result, n) => resultOf(call, result, outs[n]));
 }
 
-class Stepper {
-  #done = 0;
-  #passes = 0;
-  #current: Resident[];
+function isAmong(arrays: readonly Resident[], { storage }: Resident): boolean {
+  return arrays.some((array) => array.storage === storage);
+}
 
-  constructor(
-    readonly call: Call,
-    readonly run: Run,
-    readonly schedule: Schedule,
-    readonly total: number,
-    start: Resident[],
-    readonly buffers: readonly Resident[][],
-  ) {
-    this.#current = start;
+async function resultsFor(call: Call, { outs, geometry }: Run, inner: Region): Promise<Resident[]> {
+  const results: Resident[] = [];
+  for (const out of outs) {
+    const result = await call.output(out, inner.shape, geometry.dtype);
+    if (isAmong(results, result)) fail("INVALID_ARGUMENT", "Two fields have the same out.");
+    results.push(result);
   }
+  return results;
+}
 
-  /** Takes `steps` more steps in that many nearly equal passes, and returns the fields after them. */
-  async take(steps: number, passes: number): Promise<Resident[]> {
-    const end = this.#done + steps;
-    for (let left = passes; left > 0; ) {
-      const launches: Launch[] = [];
-      for (let cost = 0; left > 0 && launches.length < BATCH_PASSES && cost < this.#batchCost; left--) {
-        const count = ceilDiv(end - this.#done, left);
-        const targets = this.buffers[this.#passes++ % 2];
-        const launch = this.schedule.pass(
-          this.#current,
-          targets,
-          (this.run.firstStep ?? 0) + this.#done,
-          count,
-        );
-        launches.push(launch);
-        cost += launch.size * launch.cost;
-        this.#current = targets;
-        this.#done += count;
-      }
-      await this.call.run(launches);
-      this.run.options.onProgress?.({ done: this.#done, total: this.total });
-    }
-    return this.#current;
-  }
+/** What even and odd passes write. The last lands in the results, unless the first would overwrite its own input. */
+async function buffersFor(
+  call: Call,
+  inputs: readonly Resident[],
+  results: readonly Resident[],
+  passes: number,
+): Promise<(readonly Resident[])[]> {
+  const spares = (): Promise<Resident[]> => call.allocateLike(inputs);
+  const cropped = sizeOf(results[0].shape) !== sizeOf(inputs[0].shape);
+  const startsInResults = passes % 2 === 1 && !cropped && !inputs.some((input) => isAmong(results, input));
+  const first = startsInResults ? results : await spares();
+  if (passes === 1) return [first];
+  return [first, startsInResults || cropped ? await spares() : results];
+}
 
-  /** A real GPU is as fast as dozens of cores, and idles between batches. */
-  get #batchCost(): number {
-    const { info, target } = this.call.backend;
-    return BATCH_COST * (target.schedule === "groups" && !info.software ? 20 : 1);
-  }
+async function snapshotOf(call: Call, fields: readonly Resident[], box: Region): Promise<NDArray[]> {
+  const copies = await call.allocateLike(fields.map(({ dtype }) => ({ shape: box.shape, dtype })));
+  for (const [n, field] of fields.entries()) await copyBox(call, field, box, copies[n]);
+  const arrays = copies.map((copy) => resultOf(call, copy));
+  for (const copy of copies) call.drop(copy);
+  return arrays;
 }
 
 function scheduleOf(call: Call, run: Run, fields: readonly Resident[], steps: number): Promise<Schedule> {
@@ -164,9 +120,8 @@ function scheduleOf(call: Call, run: Run, fields: readonly Resident[], steps: nu
   });
 }
 
-async function copyBox(call: Call, source: Resident, box: Region, target: Resident): Promise<Resident> {
+async function copyBox(call: Call, source: Resident, box: Region, target: Resident): Promise<void> {
   await call.run([await copyLaunch(call, box.shape, within(source, box), broadcast(target))]);
-  return target;
 }
 
 /** The number of steps between snapshots. */

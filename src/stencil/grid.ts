@@ -1,7 +1,7 @@
 // The fields' axes as the schedules see them. A batch axis is one of radius 0; neighbouring ones are merged.
 import type { Resident } from "../arrays/storage.ts";
 import type { DType, FloatType } from "../core/dtypes.ts";
-import { broadcastStrides, type Shape } from "../core/shapes.ts";
+import { broadcastStrides, type Shape, sizeOf } from "../core/shapes.ts";
 import type { Edge, Side } from "./boundary.ts";
 
 export interface Axis {
@@ -58,7 +58,11 @@ export function gridOf(
   const [axes, extents, strides] = [[] as Axis[], [] as number[], fields.map((): number[] => [])];
   shape.forEach((extent, axis) => {
     const spatial = spatialAxes.indexOf(axis);
-    if (spatial < 0 && extent === 1) return;
+    // Along an axis of one cell, every neighbour is that cell, unless a boundary freezes it or supplies a constant.
+    const matters =
+      spatial >= 0 &&
+      (sizeOf(shape) === 1 || sides[spatial].some(({ edge }) => edge === "fixed" || edge === "constant"));
+    if (extent === 1 && !matters) return;
     const last = axes.length - 1;
     const merges =
       spatial < 0 &&

@@ -92,7 +92,7 @@ describe.each(devices)("$name", ({ name }) => {
   test("bench checks and times every case", () => {
     const [{ timings }] = workspace().json("bench", "stencil", "--size", "48", "--device", name);
     expect(timings[0]).toMatchObject({ case: "triad", by: name, shareOfRoof: 1 });
-    expect(timings.filter(({ seconds }) => seconds > 0).length).toBe(name === "webgpu" ? 15 : 17);
+    expect(timings.filter(({ seconds }) => seconds > 0).length).toBe(name === "webgpu" ? 16 : 18);
   });
 });
 

@@ -61,7 +61,7 @@ export class GridArguments {
   /** The index that formulas see on a spatial axis, for the cells of `span` in the row at `coordinates`. */
   index(spatial: number, coordinates: readonly Operand[], span: Span): Value {
     const axis = this.layout.axes.findIndex((each) => each.spatial === spatial);
-    const position = axis === this.last ? span.indices : convert(coordinates[axis], "int32");
+    const position = axis === this.last ? span.indices : convert(coordinates[axis] ?? 0, "int32");
     return convert(f`${position} + ${this.#origins[spatial]}`, this.layout.dtype);
   }
 
