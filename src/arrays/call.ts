@@ -34,13 +34,20 @@ export async function operation<Options extends CallOptions, T>(
   known: readonly string[],
   body: (call: Call, options: Options) => Promise<T>,
 ): Promise<T> {
-  checkOptions(name, options, [...known, "device", "signal"]);
+  const names = [...known, "device", "signal"];
+  checkOptions(name, options, names);
   const call = new Call(options);
   try {
-    return await body(call, { ...options });
+    return await body(call, copyOptions(options, names));
   } finally {
     call.end();
   }
+}
+
+/** Spreading would miss the getters of a class. */
+function copyOptions<Options extends object>(options: Options, names: readonly string[]): Options {
+  if (Object.getPrototypeOf(options) === Object.prototype) return { ...options };
+  return Object.fromEntries(names.map((name) => [name, options[name as keyof Options]])) as Options;
 }
 
 /** An `operation` that is a function of `inputs` and `options` alone, so that repeating it can skip all planning. */

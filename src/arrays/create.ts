@@ -1,6 +1,6 @@
 import { checkDType, type DType } from "../core/dtypes.ts";
 import { checkShape } from "../core/shapes.ts";
-import type { ArrayInput } from "../core/source.ts";
+import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import type { Device } from "../devices/device.ts";
 import { type CallOptions, operation } from "./call.ts";
 import { copyOf } from "./elementwise.ts";
@@ -8,12 +8,15 @@ import { type NDArray, resultOf } from "./ndarray.ts";
 import { MemoryPool } from "./pool.ts";
 import { bytesOf } from "./storage.ts";
 
-export interface ArrayOptions extends Pick<CallOptions, "device"> {
-  readonly dtype?: DType;
+export interface ArrayOptions<D extends DType = DType> extends Pick<CallOptions, "device"> {
+  readonly dtype?: D;
 }
 
 /** Copies values to a device, converting them if `dtype` is given. */
-export function array(source: ArrayInput, options: ArrayOptions = {}): Promise<NDArray> {
+export function array<Input extends ArrayInput, D extends DType = DTypeOf<Input>>(
+  source: Input,
+  options: ArrayOptions<D> = {},
+): Promise<NDArray<NoInfer<D>>> {
   return operation("array", options, ["dtype"], async (call) => {
     const given = call.accept("The array", source);
     const dtype = checkDType("dtype", options.dtype ?? given.dtype);
@@ -24,7 +27,10 @@ export function array(source: ArrayInput, options: ArrayOptions = {}): Promise<N
 }
 
 /** A new array of zeros, float32 unless `dtype` is given. */
-export function zeros(shape: readonly number[], options: ArrayOptions = {}): Promise<NDArray> {
+export function zeros<D extends DType = "float32">(
+  shape: readonly number[],
+  options: ArrayOptions<D> = {},
+): Promise<NDArray<NoInfer<D>>> {
   return operation("zeros", options, ["dtype"], async (call) => {
     const [extents, dtype] = [
       checkShape("The shape", shape),

@@ -1,3 +1,4 @@
+/// <reference lib="esnext.disposable" preserve="true" />
 import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { sizeOf } from "../core/shapes.ts";
@@ -7,9 +8,9 @@ import type { Resident, Storage } from "./storage.ts";
 let lastId = 0;
 
 /** A user's hold on device memory. It stands below `NDArray`, whose methods are calls that take handles. */
-export class Handle {
+export class Handle<D extends DType = DType> {
   readonly shape: readonly number[];
-  readonly dtype: DType;
+  readonly dtype: D;
   readonly device: Device;
   /** The number of elements. */
   readonly size: number;
@@ -21,7 +22,7 @@ export class Handle {
   /** @internal */
   constructor(device: Device, { storage, shape, dtype }: Resident) {
     this.shape = Object.freeze([...shape]);
-    this.dtype = dtype;
+    this.dtype = dtype as D;
     this.device = device;
     this.size = sizeOf(shape);
     this.#storage = storage.retain();

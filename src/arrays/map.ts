@@ -1,5 +1,5 @@
 import { isRecord, refuse } from "../core/checks.ts";
-import { checkDType, type DType, floatTypeFor, isFloat } from "../core/dtypes.ts";
+import { checkDType, type DType, type FloatType, floatTypeFor, isFloat } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { broadcastShapes, checkShape, formatShape, type Shape } from "../core/shapes.ts";
@@ -14,12 +14,12 @@ import { type Argument, type Call, type CallOptions, repeatable } from "./call.t
 import { broadcast, elementwise, load, type Strided } from "./elementwise.ts";
 import { type NDArray, resultOf } from "./ndarray.ts";
 
-export interface MapOptions extends CallOptions {
+export interface MapOptions<D extends DType = DType> extends CallOptions {
   readonly params?: Params;
   /** The result's type. The default is that of `out`, or else the float type that the formula is computed in. */
-  readonly dtype?: DType;
+  readonly dtype?: D;
   /** It may be one of the inputs. */
-  readonly out?: NDArray;
+  readonly out?: NDArray<D>;
 }
 
 /**
@@ -27,11 +27,11 @@ export interface MapOptions extends CallOptions {
  *
  * @example await map({ T, D }, "T + dt * D", { params: { dt: 0.2 } })
  */
-export function map(
+export function map<D extends DType = FloatType>(
   inputs: Readonly<Record<string, ArrayInput>>,
   formula: string,
-  options: MapOptions = {},
-): Promise<NDArray> {
+  options: MapOptions<D> = {},
+): Promise<NDArray<NoInfer<D>>> {
   return repeatable("map", [inputs, formula], options, ["params", "dtype", "out"], async (call, options) => {
     const parsed = userFormula(formula);
     const given = acceptNamed(call, "inputs", inputs);
@@ -41,7 +41,7 @@ export function map(
     const used = given.filter(({ name }) => parsed.names.has(name));
     const natural = floatTypeFor((used.length > 0 ? used : given).map((each) => each.dtype));
     const dtype = checkDType("dtype", options.dtype ?? out?.dtype ?? natural);
-    const real = isFloat(dtype) && (options.dtype || dtype === "float64") ? dtype : natural;
+    const real = isFloat(dtype) && options.dtype ? dtype : precisionFor(used, dtype, natural);
 
     await call.open();
     const sources: Strided[] = [];
@@ -51,7 +51,8 @@ export function map(
       const narrowed = argument.dtype.endsWith("64") && !call.backend.target.has64Bit;
       sources.push(broadcast(await load(call, argument, narrowed ? real : argument.dtype), shape.length));
     }
-    call.checkDType("The result", real === "float64" ? real : dtype);
+    call.checkDType("The precision that this result needs", real);
+    call.checkDType("The result", dtype);
     const target = await call.output(out, shape, dtype);
 
     const arrayNames = used.map(({ name }) => name);
@@ -92,6 +93,12 @@ export function acceptNamed(call: Call, what: string, arrays: unknown): Argument
   if (names.length > LIMITS.fields)
     fail("LIMIT_EXCEEDED", `There are ${names.length} ${what}; the limit is ${LIMITS.fields}.`);
   return names.map((name) => call.accept(name, arrays[name]));
+}
+
+/** A wide result of integers, such as the int32 product of two int16, needs more digits than float32 has. */
+function precisionFor(inputs: readonly Argument[], result: DType, natural: FloatType): FloatType {
+  const ofIntegers = inputs.length > 0 && inputs.every((input) => !isFloat(input.dtype));
+  return result === "float64" || ofIntegers ? floatTypeFor([natural, result]) : natural;
 }
 
 /** Like NumPy, inputs also broadcast up to the shape of `out`. */

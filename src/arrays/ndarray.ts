@@ -1,5 +1,5 @@
 import { checkInteger, checkOptions, refuse } from "../core/checks.ts";
-import { dtypeOf, isTypedArray, type TypedArray } from "../core/dtypes.ts";
+import { type DataOf, type DType, dtypeOf, isTypedArray, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { checkShape, formatShape, type Shape, sameShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput, ArraySource, HostArray, Region } from "../core/source.ts";
@@ -9,8 +9,9 @@ import { Handle } from "./handle.ts";
 import type { Resident } from "./storage.ts";
 
 /** An array in C order that lives on a device. */
-export class NDArray extends Handle implements ArraySource {
+export class NDArray<D extends DType = DType> extends Handle<D> implements ArraySource {
   /** Copies the values into a new typed array, or into `into`. */
+  read<Data extends TypedArray = DataOf<D>>(options?: { readonly into?: Data }): Promise<HostArray<Data>>;
   read(options: { readonly into?: TypedArray } = {}): Promise<HostArray> {
     return operation("read", {}, [], async (call) => {
       checkOptions("read", options, ["into"]);
@@ -77,7 +78,7 @@ export class NDArray extends Handle implements ArraySource {
   }
 
   /** The same memory under another shape, in which one extent may be -1. Each of the two is disposed on its own. */
-  reshape(shape: readonly number[]): NDArray {
+  reshape(shape: readonly number[]): NDArray<D> {
     const resident = this.resident("The array");
     const free = Array.isArray(shape) ? shape.indexOf(-1) : -1;
     const extents = checkShape("The new shape", free < 0 ? shape : shape.with(free, 1));
@@ -117,6 +118,6 @@ function checkRegion(whole: Shape, start: unknown, given: Shape): Region {
 }
 
 /** What a call returns: the caller's own `out`, or a new array that outlives the call. */
-export function resultOf(call: Call, resident: Resident, out?: Argument): NDArray {
-  return (out?.handle as NDArray | undefined) ?? new NDArray(call.device, resident);
+export function resultOf<D extends DType>(call: Call, resident: Resident, out?: Argument): NDArray<D> {
+  return (out?.handle as NDArray<D> | undefined) ?? new NDArray(call.device, resident);
 }

@@ -27,6 +27,7 @@ export interface SteppingFlags extends DeviceFlags, PictureFlags, DecodeOptions 
   readonly boundary?: string[];
   readonly axes?: number[];
   readonly mask?: string;
+  readonly holes?: boolean;
   readonly dtype?: "float32" | "float64";
   readonly every?: number;
   readonly snapshots?: string;
@@ -99,6 +100,7 @@ export function addSteppingFlags(command: Command, boundaries: string): Command 
     .option("--boundary <rules>", `one rule, or one for each spatial axis: ${boundaries}`, words)
     .option("--axes <list>", "the spatial axes, from 0; the others are a batch (default: all)", numbers)
     .option("--mask <file>", "cells where this is not 0 are holes, as NaN and empty cells are")
+    .option("--no-holes", "leave NaN and empty cells to the arithmetic, as a formula that fills them needs")
     .addOption(new Option("--dtype <type>", "the precision to compute in").choices(["float32", "float64"]))
     .option("--flush-below <value>", "make results smaller than this 0", number)
     .optionsGroup("Output:")

@@ -1,5 +1,5 @@
 // Reads the files that a command is given.
-import { existsSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { describe, suggestion } from "../core/text.ts";
@@ -9,6 +9,20 @@ import { loadAll } from "../formats/files.ts";
 import { listNames } from "../formats/registry.ts";
 import { notice } from "./terminal.ts";
 
+const archivesRead = new Map<string, readonly string[]>();
+
+/** Writing over an input is allowed, unless it is an archive that would lose arrays. */
+export function checkNothingLost(path: string, written: readonly string[]): void {
+  const lost =
+    (existsSync(path) && archivesRead.get(realpathSync(path))?.filter((name) => !written.includes(name))) ||
+    [];
+  if (lost.length > 0)
+    fail(
+      "INVALID_ARGUMENT",
+      `Writing ${path} would lose the input's ${listNames(lost)}. Choose another file.`,
+    );
+}
+
 /** Reads `FILE`, or one array of it as `FILE.npz:NAME`. */
 export async function readDataset(
   source: string,
@@ -17,6 +31,7 @@ export async function readDataset(
   const [, path = source, name] = (existsSync(source) ? null : /^(.*\.npz):(.+)$/is.exec(source)) ?? [];
   const dataset = await loadAll(path, { delimiter, decimal, header });
   for (const note of dataset.notes) notice(`${path}: ${note}`);
+  if (dataset.format === "npz") archivesRead.set(realpathSync(path), Object.keys(dataset.arrays));
   if (name === undefined) return dataset;
   const names = Object.keys(dataset.arrays);
   if (!names.includes(name)) {

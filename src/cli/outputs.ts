@@ -12,6 +12,7 @@ import { encode } from "../formats/bytes.ts";
 import type { FormatName } from "../formats/dataset.ts";
 import { checkEncodable, FORMAT_NAMES, formatOfPath } from "../formats/registry.ts";
 import { type SteppingFlags, splitNamed } from "./flags.ts";
+import { checkNothingLost } from "./inputs.ts";
 import { Pictures, type Subject } from "./pictures.ts";
 
 export type Named<T> = Readonly<Record<string, T>>;
@@ -129,7 +130,8 @@ export class Outputs {
     const format =
       formatOfPath(path) ??
       fail("INVALID_ARGUMENT", `The format of ${path} is unknown: its name must end in one of ${known}.`);
-    if (format !== "npz") onlyOne(path, names);
+    if (format === "npz") checkNothingLost(path, names);
+    else onlyOne(path, names);
     checkEncodable(
       format,
       pick(names, () => ({ shape, dtype: this.expected.dtype })),

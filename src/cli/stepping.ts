@@ -39,11 +39,11 @@ export async function runStepping(job: SteppingJob, flags: SteppingFlags): Promi
     dtype: dtypeOf(data),
   }));
   const geometry = checkGeometry(described, { axes: flags.axes, dtype: flags.dtype }, BOUNDARY_NAMES);
-  const outputs = new Outputs(flags, { ...geometry, names: updated, steps, title }, job.defaultEvery);
-  await outputs.check();
   const givenMask =
     flags.mask === undefined ? undefined : soleArray(flags.mask, await readDataset(flags.mask, flags));
-  const mask = holesOf(job.fields, givenMask, geometry);
+  const outputs = new Outputs(flags, { ...geometry, names: updated, steps, title }, job.defaultEvery);
+  await outputs.check();
+  const mask = flags.holes === false ? givenMask : holesOf(job.fields, givenMask, geometry);
 
   let drawing = 0;
   const onSnapshot = async (fields: Named<NDArray>, step: number): Promise<void> => {

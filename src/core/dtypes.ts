@@ -30,6 +30,9 @@ export type TypedArray =
   | Float32Array
   | Float64Array;
 
+/** The typed array that holds a dtype. */
+export type DataOf<D extends DType> = InstanceType<(typeof CONSTRUCTORS)[D]>;
+
 interface TypedArrayConstructor {
   new (length: number): TypedArray;
   new (buffer: ArrayBufferLike, byteOffset: number, length: number): TypedArray;

@@ -5,8 +5,8 @@ import { LIMITS } from "./limits.ts";
 import { checkShape, formatShape, type Shape, sizeOf, stridesOf } from "./shapes.ts";
 
 /** An array in ordinary memory, in C order. */
-export interface HostArray {
-  readonly data: TypedArray;
+export interface HostArray<Data extends TypedArray = TypedArray> {
+  readonly data: Data;
   readonly shape: readonly number[];
 }
 
@@ -25,10 +25,19 @@ export interface ArraySource {
 }
 
 /** Plain numbers in lists of equal length, taken as float64. */
-export type NestedList = readonly (number | NestedList)[];
+export type NestedList = readonly (number | boolean | NestedList)[];
 
 /** What every function that takes an array accepts. */
 export type ArrayInput = TypedArray | HostArray | ArraySource | NestedList;
+
+/** The dtype of an input, as far as its type tells. */
+export type DTypeOf<Input> = Input extends { readonly dtype: infer D extends DType }
+  ? D
+  : Input extends { readonly data: infer Data }
+    ? DTypeOf<Data>
+    : Input extends { readonly [Symbol.toStringTag]: `${"Big" | ""}${infer Name}${"Clamped" | ""}Array` }
+      ? Extract<DType, Lowercase<Name>>
+      : "float64";
 
 export function isArraySource(value: unknown): value is ArraySource {
   return isRecord(value) && typeof value.readRegion === "function";
@@ -87,7 +96,10 @@ function fromNestedList(name: string, list: unknown[]): HostArray {
   let filled = 0;
   const visit = (item: unknown, axis: number): void => {
     if (axis === shape.length)
-      data[filled++] = typeof item === "number" ? item : refuse(`Each entry of ${name}`, "a number", item);
+      data[filled++] =
+        typeof item === "number" || typeof item === "boolean"
+          ? Number(item)
+          : refuse(`Each entry of ${name}`, "a number", item);
     else if (!Array.isArray(item) || item.length !== shape[axis])
       refuse(`Each row of ${name}`, `a list of ${shape[axis]}`, item);
     else for (const inner of item) visit(inner, axis + 1);

@@ -3,7 +3,7 @@ import { checkInteger } from "../core/checks.ts";
 import type { Value } from "./ir.ts";
 import { add, not, subtract } from "./operators.ts";
 import { invalidKernel, recorder } from "./recorder.ts";
-import { compare, convert, firm, nonZero, type Operand, toValue, unify, Variable } from "./values.ts";
+import { compare, convert, firm, known, nonZero, type Operand, toValue, unify, Variable } from "./values.ts";
 import { laneIndex } from "./vectors.ts";
 
 export function when(condition: Operand, yes: () => void, no?: () => void): void {
@@ -41,6 +41,7 @@ export function forRange(
   step: Operand = 1,
 ): void {
   const [first, last, stride] = unify(firm(toValue(start)), end, step);
+  if ((known(stride) ?? 1) <= 0) invalidKernel("k.for counts upward, so its step must be above 0.");
   const counter = new Variable(first);
   loopWhile(
     () => compare("lt", counter, last),

@@ -22,8 +22,17 @@ export function invalidKernel(problem: string): never {
   return fail("INVALID_KERNEL", `In kernel "${recorder().name}": ${problem}`);
 }
 
+/** JavaScript's own operators would make NaN or `false` of a value that exists only when the kernel runs. */
+export function refuseJavaScriptOperator(): never {
+  return invalidKernel(
+    "JavaScript's operators cannot work on kernel values. Write f`...` for expressions, and k.if for branches.",
+  );
+}
+
+const UNKNOWABLE = { [Symbol.toPrimitive]: refuseJavaScriptOperator };
+
 export function newValue(operation: Operation, type: Scalar, lanes = 1, args: readonly Value[] = []): Value {
-  return { ...operation, id: ++lastId, type, lanes, args };
+  return Object.assign(Object.create(UNKNOWABLE), operation, { id: ++lastId, type, lanes, args });
 }
 
 export function newLocal(type: Scalar, lanes: number): Local {

@@ -2,7 +2,7 @@
 import { type DType, integerRange, isFloat } from "../core/dtypes.ts";
 import { describe } from "../core/text.ts";
 import { bitsOf, isBool, isInteger, isUnsigned, type Local, type Scalar, type Value } from "./ir.ts";
-import { invalidKernel, newValue, recorder } from "./recorder.ts";
+import { invalidKernel, newValue, recorder, refuseJavaScriptOperator } from "./recorder.ts";
 
 /** Whatever may stand in an expression. Plain numbers take the type of what they meet. */
 export type Operand = Value | Variable | number | bigint | boolean;
@@ -19,6 +19,10 @@ export class Variable {
     const value = type ? convert(initial, type) : firm(toValue(initial));
     this.#local = recorder().local(value.type, value.lanes);
     this.set(value);
+  }
+
+  [Symbol.toPrimitive](): never {
+    return refuseJavaScriptOperator();
   }
 
   get(): Value {

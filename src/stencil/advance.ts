@@ -1,16 +1,17 @@
 // Takes a rule through its steps: the buffers that passes alternate between, snapshots, progress and supplied halos.
 import type { Argument, Call } from "../arrays/call.ts";
 import { broadcast, copyLaunch, copyOf, within } from "../arrays/elementwise.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import { resultOf } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { checkInteger, checkPositive, refuse } from "../core/checks.ts";
+import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { Region } from "../core/source.ts";
 import { plural } from "../core/text.ts";
 import { type Geometry, gridOf } from "./grid.ts";
-import type { SteppingOptions } from "./options.ts";
+import type { FloatArray, SteppingOptions } from "./options.ts";
 import { type Rule, withFlush, withHoles } from "./rule.ts";
 import { type Schedule, scheduleFor } from "./schedule.ts";
 import { countPasses, takeSteps } from "./stepper.ts";
@@ -24,7 +25,7 @@ export interface Run {
   /** For each updated field. */
   readonly outs: readonly (Argument | undefined)[];
   readonly options: Omit<SteppingOptions<never>, "onSnapshot">;
-  readonly onSnapshot: ((fields: NDArray[], step: number) => unknown) | undefined;
+  readonly onSnapshot: ((fields: FloatArray[], step: number) => unknown) | undefined;
   readonly cval?: number;
   /** The index of the first cell that is not halo, on each spatial axis. */
   readonly origin?: readonly number[];
@@ -36,7 +37,7 @@ export function checkSteps(steps: unknown): number {
 }
 
 /** Returns the updated fields. */
-export async function advance(call: Call, run: Run): Promise<NDArray[]> {
+export async function advance(call: Call, run: Run): Promise<FloatArray[]> {
   const { geometry, rule, options, outs, firstStep = 0 } = run;
   const steps = checkSteps(options.steps);
   const every = checkSnapshots(run, steps);
@@ -95,10 +96,10 @@ async function buffersFor(
   return [first, startsInResults || cropped ? await spares() : results];
 }
 
-async function snapshotOf(call: Call, fields: readonly Resident[], box: Region): Promise<NDArray[]> {
+async function snapshotOf(call: Call, fields: readonly Resident[], box: Region): Promise<FloatArray[]> {
   const copies = await call.allocateLike(fields.map(({ dtype }) => ({ shape: box.shape, dtype })));
   for (const [n, field] of fields.entries()) await copyBox(call, field, box, copies[n]);
-  const arrays = copies.map((copy) => resultOf(call, copy));
+  const arrays = copies.map((copy) => resultOf<FloatType>(call, copy));
   for (const copy of copies) call.drop(copy);
   return arrays;
 }

@@ -15,6 +15,7 @@ import {
   checkCval,
   checkGeometry,
   checkNarrowing,
+  type FloatArray,
   loadField,
   loadMask,
   STEPPING_OPTIONS,
@@ -23,7 +24,7 @@ import {
 } from "./options.ts";
 import type { Cell, Rule } from "./rule.ts";
 
-export interface CorrelateOptions extends SteppingOptions<NDArray> {
+export interface CorrelateOptions extends SteppingOptions<FloatArray> {
   /** What a `constant` boundary supplies; 0 by default. */
   readonly cval?: number;
   /** It may be the field itself. */
@@ -43,7 +44,7 @@ export function correlate(
   field: ArrayInput,
   weights: ArrayInput,
   options: CorrelateOptions = {},
-): Promise<NDArray> {
+): Promise<FloatArray> {
   return operation("correlate", options, [...STEPPING_OPTIONS, "cval"], async (call, options) => {
     const [given, kernel] = [call.accept("The field", field), call.accept("The weights", weights)];
     const out = call.acceptOut("out", options.out);

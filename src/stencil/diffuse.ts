@@ -12,6 +12,7 @@ import type { Geometry } from "./grid.ts";
 import {
   checkGeometry,
   checkNarrowing,
+  type FloatArray,
   loadField,
   loadMask,
   STEPPING_OPTIONS,
@@ -21,14 +22,14 @@ import {
 
 export interface TimeStepOptions
   extends CallOptions,
-    Pick<SteppingOptions<NDArray>, "axes" | "mask" | "dtype"> {
+    Pick<SteppingOptions<FloatArray>, "axes" | "mask" | "dtype"> {
   /** A number, 1 by default, or an array of the field's shape or of its spatial axes alone. */
   readonly diffusivity?: number | ArrayInput;
   /** The distance between cells, for all spatial axes or for each; 1 by default. */
   readonly spacing?: number | readonly number[];
 }
 
-export interface DiffuseOptions extends TimeStepOptions, SteppingOptions<NDArray> {
+export interface DiffuseOptions extends TimeStepOptions, SteppingOptions<FloatArray> {
   /** The default is the largest stable one. */
   readonly dt?: number;
   /** `pointwise`, the default, is D ∇²T. `conservative` is ∇·(D ∇T), which keeps the sum. */
@@ -50,7 +51,7 @@ const ROUNDING_ALLOWANCE = 1 + 2 ** -23;
  *
  * @example await diffuse(field, { steps: 100, dt: 0.2, boundary: ["zero-flux", "periodic"] })
  */
-export function diffuse(field: ArrayInput, options: DiffuseOptions = {}): Promise<NDArray> {
+export function diffuse(field: ArrayInput, options: DiffuseOptions = {}): Promise<FloatArray> {
   return repeatable("diffuse", [field], options, OPTIONS, async (call, options) => {
     const out = call.acceptOut("out", options.out);
     const form = checkChoice("form", options.form ?? "pointwise", ["pointwise", "conservative"]);

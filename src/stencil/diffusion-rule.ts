@@ -13,9 +13,11 @@ const [T, D] = [0, 1];
 /** `rates` holds dt / h² for each axis, times the diffusivity if that is constant. */
 export function diffusionRule(scheme: Scheme, rates: readonly number[], dtype: FloatType): Rule {
   const rank = rates.length;
-  const isotropic = rates.every((rate) => rate === rates[0]);
+  const largest = Math.max(...rates);
+  const isotropic = rates.every((rate) => rate === largest);
   const define = (k: Builder) => {
     const perAxis = k.uniforms("rates", dtype, rank);
+    const [fastest, shares] = [k.uniform("fastest", dtype), k.uniforms("shares", dtype, rank)];
     return (cell: Cell): Value[] => {
       const sides = (field: number, axis: number): Value[] =>
         [-1, 1].map((way) => cell.at(field, along(axis, way, rank)));
@@ -32,11 +34,16 @@ export function diffusionRule(scheme: Scheme, rates: readonly number[], dtype: F
         return [f`${centre} + ${inflow}`];
       }
 
-      const pair = (axis: number): Value => sides(T, axis).reduce((before, after) => f`${before} + ${after}`);
-      const change = isotropic
-        ? f`${perAxis[0]} * (${overAxes(pair)} - ${2 * rank} * ${centre})`
-        : overAxes((axis) => f`${perAxis[axis]} * (${pair(axis)} - 2 * ${centre})`);
-      return [scheme === "constant" ? f`${centre} + ${change}` : f`${centre} + ${cell.at(D)} * ${change}`];
+      // In this order both additions are exact on a smooth field. Adding the neighbours first would round, and drift.
+      const curvature = (axis: number): Value => {
+        const [before, after] = sides(T, axis);
+        return f`${before} - 2 * ${centre} + ${after}`;
+      };
+      const laplacian = overAxes((axis) =>
+        isotropic ? curvature(axis) : f`${shares[axis]} * ${curvature(axis)}`,
+      );
+      // The rate and the diffusivity may be huge and tiny, so they meet before either meets the field.
+      return [f`${centre} + ${scheme === "constant" ? 1 : cell.at(D)} * ${fastest} * ${laplacian}`];
     };
   };
   const weight = 4 + rank * { constant: 4, pointwise: 5, arithmetic: 14, harmonic: 26 }[scheme];
@@ -47,7 +54,7 @@ export function diffusionRule(scheme: Scheme, rates: readonly number[], dtype: F
     radius: rates.map(() => 1),
     indexed: [],
     weight,
-    bindings: { rates },
+    bindings: { rates, fastest: largest, shares: rates.map((rate) => (largest > 0 ? rate / largest : 0)) },
     define,
   };
 }

@@ -15,6 +15,7 @@ import {
   checkCval,
   checkGeometry,
   checkNarrowing,
+  type FloatArray,
   loadField,
   loadMask,
   STEPPING_OPTIONS,
@@ -23,9 +24,11 @@ import {
 } from "./options.ts";
 
 /** Arrays by name. Disposing of it disposes of them all. */
-export type Fields<Name extends string> = { readonly [Key in Name]: NDArray } & Disposable;
+export type Fields<Name extends string> = {
+  readonly [Key in Name | typeof Symbol.dispose]: Key extends string ? FloatArray : () => void;
+};
 
-export interface StencilOptions<Name extends string> extends SteppingOptions<Fields<Name>> {
+export interface StencilOptions<Name extends string> extends SteppingOptions<Fields<NoInfer<Name>>> {
   /** The formula for each field that changes. All of them read the values from before the step. */
   readonly update: { readonly [Key in Name]: string };
   readonly params?: Params;
@@ -48,7 +51,7 @@ const OPTIONS = [...STEPPING_OPTIONS, "update", "params", "cval", "origin", "fir
  * @example await stencil({ u }, { update: { u: "u + k * (u[-1] + u[1] - 2 * u)" }, params: { k: 0.2 }, steps: 10 })
  */
 export function stencil<Name extends string>(
-  fields: Readonly<Record<string, ArrayInput>>,
+  fields: Readonly<Record<string, ArrayInput> & Record<NoInfer<Name>, ArrayInput>>,
   options: StencilOptions<Name>,
 ): Promise<Fields<Name>> {
   return repeatable("stencil", [fields], options, OPTIONS, async (call, options) => {
@@ -91,7 +94,7 @@ export function stencil<Name extends string>(
     checkNarrowing(call, used, geometry);
     const loaded: Resident[] = [];
     for (const field of used) loaded.push(await loadField(call, field, geometry, updated.includes(field)));
-    const byName = (arrays: NDArray[]): Fields<Name> => fieldsOf(names, arrays);
+    const byName = (arrays: FloatArray[]): Fields<Name> => fieldsOf(names, arrays);
     const mask = givenMask && (await loadMask(call, givenMask, geometry));
     const onSnapshot = snapshotHandler(options, byName);
     const cval = checkCval(options.cval, geometry);
@@ -137,7 +140,10 @@ function checkCountable(name: string, largest: number, { dtype }: Geometry): voi
   fail("LIMIT_EXCEEDED", `${name} would reach ${largest}, and in ${dtype} the limit is ${limit}.`);
 }
 
-function fieldsOf<Name extends string>(names: readonly string[], arrays: readonly NDArray[]): Fields<Name> {
+function fieldsOf<Name extends string>(
+  names: readonly string[],
+  arrays: readonly FloatArray[],
+): Fields<Name> {
   const dispose = (): void => {
     for (const array of arrays) array.dispose();
   };

@@ -13,6 +13,8 @@ import type { Value } from "../language/ir.ts";
 import { type Boundary, type BoundaryName, checkBoundary } from "./boundary.ts";
 import type { Geometry } from "./grid.ts";
 
+export type FloatArray = NDArray<FloatType>;
+
 export interface Progress {
   readonly done: number;
   readonly total: number;
@@ -154,8 +156,8 @@ export function checkNarrowing(call: Call, fields: readonly Argument[], { dtype 
 /** The caller's `onSnapshot` as a function of the updated fields in order. */
 export function snapshotHandler<Snapshot>(
   { onSnapshot }: SteppingOptions<Snapshot>,
-  present: (fields: NDArray[]) => Snapshot,
-): ((fields: NDArray[], step: number) => unknown) | undefined {
+  present: (fields: FloatArray[]) => Snapshot,
+): ((fields: FloatArray[], step: number) => unknown) | undefined {
   if (onSnapshot === undefined) return undefined;
   if (typeof onSnapshot !== "function") refuse("onSnapshot", "a function", onSnapshot);
   return (fields, step) => onSnapshot(present(fields), step);

@@ -16,7 +16,7 @@ export const host: ThreadHost = {
     worker.onmessage = (event: MessageEvent<Reply>) => onReply(event.data);
     worker.onerror = (event) => {
       worker.terminate();
-      onDeath(new Error(event.message ?? "its script could not be loaded"));
+      onDeath(new Error(event.message ?? "its script could not be loaded (see the manual on bundlers)"));
     };
     return { send: (request) => worker.postMessage(request), setBusy: () => undefined };
   },

@@ -181,6 +181,12 @@ describe.each(devices)("$name", (device) => {
     expect(await (await sum(reuser)).item()).toBe(0);
   });
 
+  test("a wide result of narrow integers is exact, or else refused", async () => {
+    const square = map({ x: Int16Array.of(30001) }, "x * x", { dtype: "int32", device });
+    if (device.info.float64) expect(await listOf(square)).toEqual([900060001]);
+    else await expectError(square, "UNSUPPORTED_DTYPE", /precision that this result needs is float64/);
+  });
+
   test("empty arrays pass through", async () => {
     const result = await map({ x: await zeros([0, 3], { device }), y: Float32Array.of(1, 2, 3) }, "x + y");
     expect(await result.read()).toEqual({ data: new Float32Array(0), shape: [0, 3] });

@@ -164,6 +164,25 @@ test("stencil correlates with weights, and a batch is drawn by its plane", async
   expect([...(await load(at("out.npy"))).data]).toEqual([-1, 0, 1, -1, 3, 4, -1, 6, 7, -1, 9, 10]);
 });
 
+test("a formula can fill missing cells, and an archive is not overwritten with less", async () => {
+  const { succeed, run, at } = workspace({ "in.csv": "1,,3\n" });
+  succeed(
+    "stencil",
+    "in.csv",
+    "--update",
+    "isNaN(u) ? (u[-1] + u[1]) / 2 : u",
+    "--no-holes",
+    "-o",
+    "out.npy",
+  );
+  expect([...(await load(at("out.npy"))).data]).toEqual([1, 2, 3]);
+  await save(at("both.npz"), { u: [1, 2], v: [3, 4] });
+  expect(run("diffuse", "both.npz:u", "-o", "both.npz")).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/would lose.*"v"/),
+  });
+});
+
 test("info and devices describe what there is", () => {
   const { json, succeed } = workspace();
   expect(json("info", SAMPLE).arrays).toMatchObject([

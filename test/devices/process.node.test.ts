@@ -68,6 +68,16 @@ describe.each(cpus)("$name", ({ name }) => {
   });
 });
 
+test.runIf(cpus.length === 2)("an endless job on one device lets the other's through", () => {
+  const code = `${BUSY} await work(300);
+    const controller = new AbortController();
+    const endless = diffuse(field, { steps: 2e9, signal: controller.signal }).catch((error) => error.code);
+    const other = await nf.mean(await diffuse(field, { steps: 300, device: "wasm" }));
+    controller.abort();
+    console.log(JSON.stringify([await other.item(), await endless]));`;
+  expect(runScript(code, { NEARFIELD_DEVICE: "native" })).toEqual([3, "ABORTED"]);
+});
+
 test("running out of memory gives the live bytes, and disposing makes room", () => {
   // Blocks taken straight from the pool are never touched, so they cost no real memory.
   const code = `import { MemoryPool } from "./dist/arrays/pool.js";

@@ -241,6 +241,9 @@ describe.each(devices)("$name", (device) => {
     await mistake((k) => k.items((i) => f`${i} / 2`), /use div/);
     await mistake((k) => k.variable(0).set(0.5), /float cannot be stored/);
     await mistake((k) => k.input("x", "float32").store(0, 1), /is an input/);
+    await mistake((_, y) => y.store(0, y.load(0) * 2), /JavaScript's operators/);
+    await mistake((k) => k.variable(1) > 0, /JavaScript's operators/);
+    await mistake((k) => k.for(0, 4, () => {}, { step: -1 }), /counts upward/);
     await mistake((k) => k.break(), /outside any loop/);
     await mistake((k) => k.privateArray("float32", 1e6), /limit is 262144/, "LIMIT_EXCEEDED");
     await expectError(

@@ -106,6 +106,56 @@ describe.each(devices)("$name", (device) => {
     expectClose(await run(1e-25), await run(1), 1e-6);
   });
 
+  test.each([[1e-9], [[1e-9, 1e3]]])(
+    "dopants on a nanometre grid do not overflow, with spacing %j",
+    async (spacing) => {
+      const shape = Array.isArray(spacing) ? [5, 1] : [5];
+      const options = { diffusivity: filled(shape, () => 1e-18), spacing, device };
+      expectClose(
+        await valuesOf(
+          diffuse(
+            filled(shape, (n) => (n === 2 ? 1e22 : 0)),
+            options,
+          ),
+        ),
+        [0, 5e21, 0, 5e21, 0],
+        1e-6,
+      );
+    },
+  );
+
+  test.runIf(device.name !== "webgpu")(
+    "a smooth float32 field takes its second differences without rounding",
+    async () => {
+      const field = filled([30, 40], (n) => 1.5 + 1e-4 * Math.sin(n));
+      const rule = (at) => [
+        at(0) +
+          Math.fround(
+            Math.fround(0.2) * (at(0, -1, 0) + at(0, 1, 0) + at(0, 0, -1) + at(0, 0, 1) - 4 * at(0)),
+          ),
+      ];
+      const [expected] = plainSteps([field], rule, {
+        steps: 1,
+        boundary: ["periodic", "periodic"],
+        radius: [1, 1],
+      });
+      expectIdentical(
+        await valuesOf(diffuse(field, { dt: 0.2, boundary: "periodic", device })),
+        Float32Array.from(expected),
+      );
+    },
+  );
+
+  test("options may come from a class", async () => {
+    class Settings {
+      device = device;
+      get dt() {
+        return 0.25;
+      }
+    }
+    expect(await listOf(diffuse(Float32Array.of(0, 4, 0), new Settings()))).toEqual([1, 2, 1]);
+  });
+
   test("the default dt is the stability limit, and a larger one is refused with it", async () => {
     const [field, diffusivity] = [noise([4, 5, 6]), filled([4, 5, 6], (n) => (n === 77 ? 4 : 1))];
     const options = { diffusivity, spacing: [1, 1, 0.5], steps: 3, device };

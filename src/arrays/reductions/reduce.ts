@@ -1,8 +1,8 @@
 import { checkInteger, refuse } from "../../core/checks.ts";
-import { type DType, isFloat } from "../../core/dtypes.ts";
+import { type DType, type FloatType, isFloat } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { checkAxes, formatShape, sizeOf } from "../../core/shapes.ts";
-import type { ArrayInput } from "../../core/source.ts";
+import type { ArrayInput, DTypeOf } from "../../core/source.ts";
 import { type CallOptions, operation } from "../call.ts";
 import { load } from "../elementwise.ts";
 import { type NDArray, resultOf } from "../ndarray.ts";
@@ -25,27 +25,33 @@ export interface StdOptions extends ReduceOptions {
 }
 
 /** The sum, accumulated and returned as float64. */
-export function sum(source: ArrayInput, options: ReduceOptions = {}): Promise<NDArray> {
+export function sum(source: ArrayInput, options: ReduceOptions = {}): Promise<NDArray<"float64">> {
   return reduce("sum", source, options);
 }
 
 /** The mean, accumulated as float64. It is float32 for float32 input, and float64 otherwise. */
-export function mean(source: ArrayInput, options: ReduceOptions = {}): Promise<NDArray> {
+export function mean(source: ArrayInput, options: ReduceOptions = {}): Promise<NDArray<FloatType>> {
   return reduce("mean", source, options);
 }
 
 /** The standard deviation, in two passes, with the types of `mean`. */
-export function std(source: ArrayInput, options: StdOptions = {}): Promise<NDArray> {
+export function std(source: ArrayInput, options: StdOptions = {}): Promise<NDArray<FloatType>> {
   return reduce("std", source, options);
 }
 
 /** The least value, in the input's type. */
-export function min(source: ArrayInput, options: ReduceOptions = {}): Promise<NDArray> {
+export function min<Input extends ArrayInput>(
+  source: Input,
+  options: ReduceOptions = {},
+): Promise<NDArray<DTypeOf<Input>>> {
   return reduce("min", source, options);
 }
 
 /** The greatest value, in the input's type. */
-export function max(source: ArrayInput, options: ReduceOptions = {}): Promise<NDArray> {
+export function max<Input extends ArrayInput>(
+  source: Input,
+  options: ReduceOptions = {},
+): Promise<NDArray<DTypeOf<Input>>> {
   return reduce("max", source, options);
 }
 
@@ -56,7 +62,7 @@ function resultType(kind: Kind, input: DType): DType {
   return kind !== "sum" && input === "float32" ? input : "float64";
 }
 
-function reduce(kind: Kind, input: ArrayInput, options: StdOptions): Promise<NDArray> {
+function reduce<D extends DType>(kind: Kind, input: ArrayInput, options: StdOptions): Promise<NDArray<D>> {
   return operation(
     kind,
     options,

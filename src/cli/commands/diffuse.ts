@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { type Command, Option } from "commander";
 import { gaussianDemo } from "../../bench/gaussian.ts";
+import { refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
 import { type Device, device as openDevice } from "../../devices/device.ts";
@@ -71,6 +72,8 @@ async function run(input: string | undefined, flags: Flags): Promise<void> {
     soleArray(source, await readFields(source, flags, device));
   const field = await read(input);
   const { diffusivity = "1" } = flags;
+  if (/^[-+\d,.]+$/.test(diffusivity) && !isNumber(diffusivity))
+    refuse("--diffusivity", "one number, such as 0.5, or a file", diffusivity);
   const settings = {
     diffusivity: isNumber(diffusivity) ? Number(diffusivity) : await read(diffusivity),
     spacing: oneOrEach(flags.spacing),

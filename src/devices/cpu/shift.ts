@@ -17,12 +17,17 @@ export interface Shift<Handle, Context> {
 /** A few tenths of a millisecond. Waking from a sleep is slow, and what a worker waits for usually comes sooner. */
 const SPINS = 50_000;
 
+/** A worker reads no messages during a shift, so other devices and tasks wait for it to end. */
+const SHIFT_MILLISECONDS = 100;
+
 export function workShift(shift: Shift<unknown, unknown>, entries: readonly Entry[]): void {
   const board = new Board(shift.threads, shift.board);
   const [{ flags }, state] = [board, board.stateAt(shift.worker)];
+  const deadline = performance.now() + SHIFT_MILLISECONDS;
   do {
     workOnJob(board, shift.worker, entries);
-    Atomics.store(flags, state, LINGERING);
+    const stays = performance.now() < deadline;
+    Atomics.store(flags, state, stays ? LINGERING : AWAY);
     if (!board.anyBusy()) {
       Atomics.add(flags, DOORBELL, 1);
       Atomics.notify(flags, DOORBELL);
@@ -30,6 +35,7 @@ export function workShift(shift: Shift<unknown, unknown>, entries: readonly Entr
       // The last to finish has left its core to the main thread; the others can keep theirs.
       for (let spins = 0; spins < SPINS && Atomics.load(flags, state) === LINGERING; ) spins++;
     }
+    if (!stays) return;
     Atomics.wait(flags, state, LINGERING, shift.lingerMilliseconds);
   } while (Atomics.compareExchange(flags, state, LINGERING, AWAY) === ASSIGNED);
 }

@@ -136,15 +136,32 @@ export function evaluate({ text, root }: Formula, scope: Scope): Value {
     return apply(called, args);
   };
 
+  /** A term of which only the truth counts. */
+  const condition = (term: Term): Value => {
+    if (term.kind !== "binary" || (term.operator !== "&&" && term.operator !== "||")) return visit(term);
+    return (term.operator === "&&" ? and : or)(condition(term.left), condition(term.right));
+  };
+
   const unary = ({ operator, operand }: TermOf<"unary">): Value => {
-    if (operator === "!") return not(visit(operand));
+    if (operator === "!") return not(condition(operand));
     if (operator === "-") return apply({ arity: [1, 1], emit: negate, fold: (a) => -a }, [operand]);
     return operator === "~" ? bitwise("xor", visit(operand), -1) : asNumber(visit(operand));
   };
 
   const operation = ({ operator, left, right }: TermOf<"binary">): Value => {
-    if (operator === "&&" || operator === "||")
-      return (operator === "&&" ? and : or)(visit(left), visit(right));
+    if (operator === "&&" || operator === "||") {
+      const [a, b] = [operator === "&&" ? condition(left) : visit(left), visit(right)];
+      // JavaScript would give one of the operands here, and not 1 or 0.
+      const number = !isBool(b.type) ? right : operator === "||" && !isBool(a.type) ? left : undefined;
+      if (number && scope.floatsOnly)
+        refuseAt(
+          text,
+          number,
+          `A number as the result of ${operator}`,
+          "Compare it, as in x != 0, or choose with x ? x : y.",
+        );
+      return (operator === "&&" ? and : or)(a, b);
+    }
     const result = apply(OPERATORS[operator] ?? scope.functions[operator === "%" ? "rem" : "pow"], [
       left,
       right,
@@ -157,7 +174,7 @@ export function evaluate({ text, root }: Formula, scope: Scope): Value {
       const value = visit(term);
       return scope.floatsOnly && isWeak(value) ? convert(value, recorder().real) : value;
     };
-    return select(visit(test), branch(yes), branch(no));
+    return select(condition(test), branch(yes), branch(no));
   };
 
   const visit = (term: Term): Value => {

@@ -136,7 +136,14 @@ class Translator {
         return { ...at, kind: "arrow", parameters, body: inner(node.body) };
       }
       case "AssignmentExpression":
-        return refuseAt(this.text, at, "An assignment", "A formula is one expression. To compare, write ==.");
+        return refuseAt(
+          this.text,
+          at,
+          "An assignment",
+          node.operator === "="
+            ? "A formula is one expression. To compare, write ==."
+            : "Write the new value, as in u + 1.",
+        );
       case "SequenceExpression":
         return refuseAt(this.text, at, "A comma outside a call", "Write decimals with a point, as in 0.5.");
     }
