@@ -1,4 +1,5 @@
-// The cases of the stencil benchmark. Those of one group are timed in turn.
+// The cases of the stencil benchmark. Those of one group are timed in turn, and have the same inputs
+// wherever they have the same shape.
 import type { FloatType } from "../core/dtypes.ts";
 import type { Shape } from "../core/shapes.ts";
 

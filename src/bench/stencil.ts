@@ -1,5 +1,5 @@
 // Our side of the stencil benchmark: public calls, with `out` reused.
-import { array, zeros } from "../arrays/create.ts";
+import { array } from "../arrays/create.ts";
 import { map } from "../arrays/map.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import { byteSize } from "../core/dtypes.ts";
@@ -25,18 +25,17 @@ export async function* benchStencil(
   peers: readonly Peer[],
 ): AsyncGenerator<Timing[]> {
   for (const group of stencilCases(size)) {
-    const [contenders, arrays] = [[] as Contender[], [] as NDArray[]];
+    const sides = devices.map((device) => new OurSide(device));
     try {
+      const contenders: Contender[] = [];
       for (const job of group) {
-        const able = devices.filter((device) => job.dtype === "float32" || device.info.float64);
-        if (able.length === 0) continue;
         const inputs = inputsOf(job);
         const check = checkerFor(job, inputs);
-        for (const peer of [...able.map((device) => ours(device, arrays)), ...peers, plainJavaScript]) {
+        const updates = sizeOf(job.shape) * job.steps;
+        for (const peer of [...sides.map((side) => side.prepare), ...peers, plainJavaScript]) {
           const entry = await peer(job, inputs);
           if (!entry) continue;
           check(entry.result, entry.by);
-          const updates = sizeOf(job.shape) * job.steps;
           contenders.push({
             case: job.name,
             by: entry.by,
@@ -48,7 +47,7 @@ export async function* benchStencil(
       }
       yield await timeInTurn(contenders);
     } finally {
-      for (const each of arrays) each.dispose();
+      for (const side of sides) side.dispose();
     }
   }
 }
@@ -58,21 +57,32 @@ function bytesPerCell({ kind, dtype }: StencilCase): number {
   return byteSize(dtype) * (kind === "gray-scott" ? 4 : 3) + (kind === "masked" ? 1 : 0);
 }
 
-function ours(device: Device, arrays: NDArray[]): Peer {
-  return async (job, inputs) => {
-    const keep = async (pending: Promise<NDArray>): Promise<NDArray> =>
-      arrays[arrays.push(await pending) - 1];
-    const fields = await Promise.all(inputs.map((input) => keep(array(input, { device }))));
-    const outs = await Promise.all(
-      fields
-        .slice(0, job.kind === "gray-scott" ? 2 : 1)
-        .map(({ shape, dtype }) => keep(zeros(shape, { dtype, device }))),
-    );
-    const call = callFor(job, fields, job.allocates ? [] : outs);
-    const first = await keep(call());
+/** A group's arrays on one device. Cases with the same inputs share them, so none gains from where its memory lies. */
+class OurSide {
+  readonly #arrays = new Map<string, NDArray[]>();
+
+  constructor(readonly device: Device) {}
+
+  readonly prepare: Peer = async (job, inputs) => {
+    const { device } = this;
+    if (job.dtype === "float64" && !device.info.float64) return undefined;
+    const key = `${job.shape} ${job.impulse}`;
+    const models = [...inputs, ...inputs.slice(0, job.kind === "gray-scott" ? 2 : 1)];
+    const arrays =
+      this.#arrays.get(key) ?? (await Promise.all(models.map((model) => array(model, { device }))));
+    this.#arrays.set(key, arrays);
+    const outs = arrays.slice(inputs.length);
+    // An earlier case's answer must not pass for this one's.
+    for (const out of outs) await map({}, "0", { out });
+
+    const call = callFor(job, arrays.slice(0, inputs.length), job.allocates ? [] : outs);
     const timed = job.allocates ? async (): Promise<void> => (await call()).dispose() : call;
-    return { by: device.name, result: await first.read(), sample: sampler(timed) };
+    return { by: device.name, result: await (await call()).read(), sample: sampler(timed) };
   };
+
+  dispose(): void {
+    for (const each of [...this.#arrays.values()].flat()) each.dispose();
+  }
 }
 
 function callFor(

@@ -22,10 +22,12 @@ export interface Timing {
   readonly updatesPerSecond: number;
 }
 
-const ROUNDS = 7;
-const TURN_SECONDS = 0.08;
+const ROUNDS = 21;
+const TURN_SECONDS = 0.03;
+/** Calls longer than this take part in every third round. */
+const LONG_SECONDS = 0.15;
 /** Lets the last contender's threads stop spinning. */
-const PAUSE_MILLISECONDS = 20;
+const PAUSE_MILLISECONDS = 10;
 
 export function sampler(call: () => unknown): Contender["sample"] {
   return async (count) => {
@@ -45,17 +47,17 @@ export function median(values: readonly number[]): number {
 }
 
 export async function timeInTurn(contenders: readonly Contender[]): Promise<Timing[]> {
-  const counts: number[] = [];
+  const estimates: number[] = [];
   for (const contender of contenders) {
     const [first] = await contender.sample(1);
-    const warm = first > TURN_SECONDS ? first : median(await contender.sample(5));
-    counts.push(Math.min(5000, Math.ceil(TURN_SECONDS / warm)));
+    estimates.push(first > LONG_SECONDS ? first : median(await contender.sample(5)));
   }
   const samples = contenders.map((): number[] => []);
   for (let round = 0; round < ROUNDS; round++) {
     for (const [n, contender] of contenders.entries()) {
+      if (estimates[n] > LONG_SECONDS && round % 3 !== 1) continue;
       await new Promise((resolve) => setTimeout(resolve, PAUSE_MILLISECONDS));
-      samples[n].push(...(await contender.sample(counts[n])));
+      samples[n].push(...(await contender.sample(Math.min(2000, Math.ceil(TURN_SECONDS / estimates[n])))));
     }
   }
   return contenders.map(({ case: name, by, bytes, updates }, n) => {

@@ -109,7 +109,7 @@ function scheduleOf(call: Call, run: Run, fields: readonly Resident[], steps: nu
   let { rule } = run;
   if (options.flushBelow !== undefined)
     rule = withFlush(rule, checkPositive("flushBelow", options.flushBelow), geometry.dtype);
-  if (mask) rule = withHoles(rule, fields.length - 1);
+  if (mask) rule = withHoles(rule, fields.length - 1, geometry.dtype);
   const origin = geometry.sides.map(([low], axis) => (run.origin?.[axis] ?? 0) - low.halo);
   return scheduleFor(call, {
     grid: gridOf(geometry, rule.radius, fields, mask !== undefined),

@@ -22,7 +22,7 @@ import {
   type SteppingOptions,
   snapshotHandler,
 } from "./options.ts";
-import type { Cell, Rule } from "./rule.ts";
+import type { Arithmetic, Cell, Rule } from "./rule.ts";
 
 export interface CorrelateOptions extends SteppingOptions<FloatArray> {
   /** What a `constant` boundary supplies; 0 by default. */
@@ -89,7 +89,7 @@ async function weightsRule(call: Call, values: Float64Array, shape: Shape, dtype
       dtype,
       true,
     );
-    const define = (k: Builder) => loopOverWeights(k, shape, dtype);
+    const define = (k: Builder): Arithmetic => ({ update: loopOverWeights(k, shape, dtype) });
     return {
       ...common,
       key: `weights in a loop ${shape}`,
@@ -101,14 +101,15 @@ async function weightsRule(call: Call, values: Float64Array, shape: Shape, dtype
   const strides = stridesOf(shape);
   const offsetsOf = (tap: number): number[] =>
     shape.map((extent, axis) => (Math.floor(tap / strides[axis]) % extent) - radius[axis]);
-  const define = (k: Builder) => {
+  const define = (k: Builder): Arithmetic => {
     const weights = k.uniforms("weights", dtype, taps.length);
-    return (cell: Cell): Value[] => [
+    const update = (cell: Cell): Value[] => [
       taps.reduce(
         (sum, tap, n) => f`${sum} + ${weights[n]} * ${cell.at(0, offsetsOf(tap))}`,
         constant(0, dtype),
       ),
     ];
+    return { update };
   };
   const bindings = { weights: taps.map((tap) => values[tap]) };
   return { ...common, key: `weights ${shape} at ${taps}`, weight: 3 * taps.length, bindings, define };

@@ -8,7 +8,7 @@ import { childrenOf, refuseAt, type Term, type TermOf } from "../language/formul
 import { MATH_FUNCTIONS } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { convert } from "../language/values.ts";
-import type { Cell, Rule } from "./rule.ts";
+import type { Arithmetic, Cell, Rule } from "./rule.ts";
 
 export interface FormulaSystem {
   /** For the first fields, in order. */
@@ -46,9 +46,9 @@ export function formulaRule({ formulas, fields, given, params, rank, dtype }: Fo
   };
   for (const { text, root } of formulas) survey(text, root);
 
-  const define = (k: Builder) => {
+  const define = (k: Builder): Arithmetic => {
     const uniforms = k.uniforms("params", dtype, paramNames.length);
-    return (cell: Cell): Value[] => {
+    const update = (cell: Cell): Value[] => {
       const scope: Scope = {
         functions: MATH_FUNCTIONS,
         floatsOnly: true,
@@ -61,6 +61,7 @@ export function formulaRule({ formulas, fields, given, params, rank, dtype }: Fo
       };
       return formulas.map((formula) => convert(evaluate(formula, scope), dtype));
     };
+    return { update };
   };
   return {
     name: "stencil",

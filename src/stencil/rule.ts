@@ -1,9 +1,10 @@
 // A rule says what one cell becomes. The schedules decide which cells go when, and know nothing of the arithmetic.
 import type { Bindings } from "../arrays/programs.ts";
+import type { FloatType } from "../core/dtypes.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
-import type { Operand } from "../language/values.ts";
+import { bitcast, convert, type Operand } from "../language/values.ts";
 
 /** The cells being updated, a vector at a time, as they were after the last step. */
 export interface Cell {
@@ -27,8 +28,18 @@ export interface Rule {
   /** Roughly how many vector instructions a cell takes. */
   readonly weight: number;
   readonly bindings: Bindings;
-  /** Declares any arguments, and returns the function that gives the updated fields' new values. */
-  define(k: Builder): (cell: Cell) => Value[];
+  /** Declares any arguments. */
+  define(k: Builder): Arithmetic;
+}
+
+export interface Arithmetic {
+  /** The updated fields' new values. */
+  update(cell: Cell): Value[];
+  /**
+   * Turns a value of a field that is only read into what `update` sees: a float, or an integer as wide. Fused steps
+   * do this once for all of them. It must leave alone whatever a `constant` side supplies.
+   */
+  prepare?(field: number, value: Value): Value;
 }
 
 /** One step along `axis`. */
@@ -37,27 +48,37 @@ export function along(axis: number, distance: number, rank: number): number[] {
 }
 
 /** A cell where the field `mask` is not 0 keeps its values, and its neighbours see their own in its place. */
-export function withHoles(rule: Rule, mask: number): Rule {
-  const define = (k: Builder) => {
-    const update = rule.define(k);
-    return (cell: Cell): Value[] => {
-      const at = (field: number, offsets?: readonly Operand[]): Value =>
-        !offsets || offsets.every((offset) => offset === 0)
-          ? cell.at(field)
-          : f`${cell.at(mask, offsets)} ? ${cell.at(field)} : ${cell.at(field, offsets)}`;
-      return update({ ...cell, at }).map(
-        (value, field) => f`${cell.at(mask)} ? ${cell.at(field)} : ${value}`,
-      );
+export function withHoles(rule: Rule, mask: number, dtype: FloatType): Rule {
+  const bitsType = dtype === "float32" ? "int32" : "int64";
+  // A hole is prepared as all ones, so that choosing takes no comparison.
+  const choose = (hole: Value, ifHole: Value, ifLive: Value): Value =>
+    bitcast(f`${hole} & ${bitcast(ifHole, bitsType)} | ~${hole} & ${bitcast(ifLive, bitsType)}`, dtype);
+
+  const define = (k: Builder): Arithmetic => {
+    const { update, prepare } = rule.define(k);
+    return {
+      prepare: (field, value) =>
+        field === mask ? convert(f`${value} ? -1 : 0`, bitsType) : (prepare?.(field, value) ?? value),
+      update(cell) {
+        const at = (field: number, offsets?: readonly Operand[]): Value =>
+          !offsets || offsets.every((offset) => offset === 0)
+            ? cell.at(field)
+            : choose(cell.at(mask, offsets), cell.at(field), cell.at(field, offsets));
+        return update({ ...cell, at }).map((value, field) => choose(cell.at(mask), cell.at(field), value));
+      },
     };
   };
-  return { ...rule, key: `holes ${rule.key}`, weight: 2 * rule.weight, define };
+  return { ...rule, key: `holes ${rule.key}`, weight: Math.ceil(1.6 * rule.weight), define };
 }
 
 /** Results smaller than `threshold` become 0, since many processors are slow on subnormal numbers. */
-export function withFlush(rule: Rule, threshold: number, dtype: "float32" | "float64"): Rule {
-  const define = (k: Builder) => {
-    const [update, least] = [rule.define(k), k.uniform("flushBelow", dtype)];
-    return (cell: Cell): Value[] => update(cell).map((value) => f`abs(${value}) < ${least} ? 0 : ${value}`);
+export function withFlush(rule: Rule, threshold: number, dtype: FloatType): Rule {
+  const define = (k: Builder): Arithmetic => {
+    const [{ update, prepare }, least] = [rule.define(k), k.uniform("flushBelow", dtype)];
+    return {
+      prepare,
+      update: (cell) => update(cell).map((value) => f`abs(${value}) < ${least} ? 0 : ${value}`),
+    };
   };
   const bindings = { ...rule.bindings, flushBelow: threshold };
   return { ...rule, key: `flush ${rule.key}`, weight: rule.weight + 3 * rule.updated, bindings, define };

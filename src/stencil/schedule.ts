@@ -44,16 +44,19 @@ export async function scheduleFor(call: Call, problem: Problem): Promise<Schedul
   const itemBytes = byteSize(layout.dtype);
   const onGpu = target.schedule === "groups";
   const stream = !onGpu && bytes > STREAMING_BYTES;
-  const unroll = unrollFor(target, rule.weight);
+  // Light rules on large arrays have rows long enough for still longer trips.
+  const unroll = unrollFor(target, rule.weight) * (stream && rule.weight <= 16 ? 2 : 1);
+  // With wide vectors, a slab's planes are unrolling enough.
+  const fusedUnroll = target.vectorBytes === 64 ? 1 : unroll;
   const lanes = target.vectorBytes / itemBytes;
   const slab = sweepAxisOf(layout) < 0 ? 1 : slabFor(rule);
   const machine: Machine = {
     threads: info.threads,
     lanes,
     slab,
-    trip: lanes * unroll,
+    trip: lanes * fusedUnroll,
     cellCost: itemCost(target, rule.weight, itemBytes, 0) / 2,
-    trafficCost: bytes / cells / (stream ? 22 : 50),
+    trafficCost: bytes / cells / (!stream ? 50 : target.vectorBytes > 16 ? 22 : 15),
   };
   const tiling = onGpu ? undefined : plan(problem, machine);
 
@@ -65,8 +68,8 @@ export async function scheduleFor(call: Call, problem: Problem): Promise<Schedul
       body(k) {
         const args = new GridArguments(k, layout, rule);
         if (onGpu) stepByColumns(args);
-        else if (tiling) stepsInTiles(args, { slab, unroll, stream });
-        else stepByRows(args, stream && unroll === 1 && rule.weight <= 24 ? 2 : unroll, stream);
+        else if (tiling) stepsInTiles(args, { slab, unroll: fusedUnroll, stream });
+        else stepByRows(args, Math.min(unroll, 8), stream);
       },
     }),
   );

@@ -138,7 +138,7 @@ function measure(grid: Grid, rule: Rule, machine: Machine, steps: number, cores:
   const cellCost = machine.cellCost + rings * byteCost;
   const planeCost = (cells - shrinkage) * cellCost + PLANE_COST;
   // Copying in and out is slower than a single step's streams.
-  const traffic = 1.3 * cells * machine.trafficCost + (cells / (cores[last] + overlaps[last])) * ROW_COST;
+  const traffic = 1.6 * cells * machine.trafficCost + (cells / (cores[last] + overlaps[last])) * ROW_COST;
   const tileCost = steps * (planes + sweepOverlap / 2) * planeCost + (planes + sweepOverlap) * traffic;
   const stepCost = (ceilDiv(sizeOf(counts), machine.threads) * tileCost) / steps;
   return { ...plane, steps, counts, cores: [...cores], depth, scratchBytes, tileCost, stepCost };

@@ -8,19 +8,19 @@ import type { KernelArray } from "../../language/memory.ts";
 import { convert, known, type Operand, toValue } from "../../language/values.ts";
 import type { Edge } from "../boundary.ts";
 import type { Axis, Layout } from "../grid.ts";
-import type { Cell, Rule } from "../rule.ts";
+import type { Arithmetic, Cell, Rule } from "../rule.ts";
 
 export class GridArguments {
   readonly sources: KernelArray[];
   readonly targets: KernelArray[];
   readonly extents: Value[];
   readonly firstStep: Value;
-  readonly update: (cell: Cell) => Value[];
   /** The number of the contiguous axis. */
   readonly last: number;
   readonly #strides: Value[][];
   readonly #origins: Value[];
   readonly #outside: Value;
+  readonly #arithmetic: Arithmetic;
   readonly #offCentre = new Set<number>();
 
   constructor(
@@ -40,7 +40,16 @@ export class GridArguments {
     this.#origins = k.uniforms("origin", "int32", rule.radius.length);
     this.#outside = k.uniform("cval", layout.dtype);
     this.firstStep = k.uniform("step", "index");
-    this.update = rule.define(k);
+    this.#arithmetic = rule.define(k);
+  }
+
+  update(cell: Cell): Value[] {
+    return this.#arithmetic.update(cell);
+  }
+
+  /** A field's value as the rule wants to see it. */
+  prepare(field: number, value: Value): Value {
+    return this.#arithmetic.prepare?.(field, value) ?? value;
   }
 
   /** Where a field's row begins, from the coordinates on all axes but the last. */

@@ -61,7 +61,8 @@ function advanceSlab(rings: Rings, z: Value, level: Value, slab: number, unroll:
   const update = (span: Span): void => {
     const read = remembering((field, offsets) => {
       const along = grid.spread(field, offsets);
-      return tiles.scratch.load(
+      return tiles.load(
+        field,
         span.plus(f`${rings.field(field, before, f`${z} + ${along[sweep] ?? 0}`)} + ${tile.distance(along)}`),
       );
     });

@@ -36,7 +36,7 @@ function newValues(
       offsets[grid.last],
     );
     const isOutside = interior ? false : or(...neighbours.map((each) => each.isOutside));
-    return f`${isOutside} ? ${grid.outside(field)} : ${value}`;
+    return grid.prepare(field, f`${isOutside} ? ${grid.outside(field)} : ${value}`);
   });
   const step = convert(grid.firstStep, grid.layout.dtype);
   const values = grid.update({ at, step, index: (axis) => grid.index(axis, row, span) });

@@ -1,10 +1,10 @@
 // A tile of the fused schedule: which cells it covers, and the planes of them that it holds in scratch memory.
 import { f } from "../../language/functions.ts";
 import { offsetOf, unravel } from "../../language/indexing.ts";
-import type { Value } from "../../language/ir.ts";
+import type { Scalar, Value } from "../../language/ir.ts";
 import type { KernelArray, Position } from "../../language/memory.ts";
 import { or } from "../../language/operators.ts";
-import { convert, type Operand, toValue } from "../../language/values.ts";
+import { bitcast, convert, type Operand, toValue } from "../../language/values.ts";
 import type { Layout } from "../grid.ts";
 import type { GridArguments } from "./arguments.ts";
 
@@ -45,6 +45,7 @@ export class TileArguments {
   /** Strides within a plane, for every axis of the grid. */
   readonly pitches: Value[];
   readonly scratch: KernelArray;
+  readonly #types: Scalar[] = [];
 
   constructor({ k, layout, last }: GridArguments) {
     [this.steps, this.depth, this.planeSize, this.lead] = k.uniforms("rings", "index", 4);
@@ -52,6 +53,16 @@ export class TileArguments {
     this.cores = k.uniforms("cores", "index", last + 1);
     this.pitches = [...k.uniforms("pitches", "index", last), convert(1, "index")];
     this.scratch = k.scratch(layout.dtype);
+  }
+
+  /** Notes the type of a field's prepared values, whose bits the scratch memory holds as floats. */
+  stage(field: number, value: Value): Value {
+    this.#types[field] = value.type;
+    return value;
+  }
+
+  load(field: number, at: Position): Value {
+    return bitcast(this.scratch.load(at), this.#types[field]);
   }
 }
 

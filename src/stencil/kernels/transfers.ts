@@ -2,7 +2,7 @@
 import { partialSpan, type Span } from "../../language/control.ts";
 import { f } from "../../language/functions.ts";
 import type { Value } from "../../language/ir.ts";
-import { convert } from "../../language/values.ts";
+import { bitcast } from "../../language/values.ts";
 import type { Rings } from "./rings.ts";
 
 /** Rows of a tile are too short for the processor's own prefetcher, so each asks for one this far ahead. */
@@ -26,10 +26,13 @@ export function loadPlane(rings: Rings, z: Value, unroll: number): void {
       const shift = f`${tile.offsetOf([...unrolled, x])} - ${from}`;
       const copy = (span: Span): void => {
         const keep = (plane: Value, value: Value): void =>
-          tile.tiles.scratch.store(span.plus(f`${plane} + ${shift}`), convert(value, grid.layout.dtype));
+          tile.tiles.scratch.store(span.plus(f`${plane} + ${shift}`), bitcast(value, grid.layout.dtype));
         for (const [field, source] of grid.sources.entries()) {
           if (last > 0) source.prefetch(f`${grid.rowStart(field, ahead)} + ${span.start}`);
-          keep(rings.field(field, 0, z), grid.load(field, grid.rowStart(field, row), span));
+          keep(
+            rings.field(field, 0, z),
+            tile.tiles.stage(field, grid.prepare(field, grid.load(field, grid.rowStart(field, row), span))),
+          );
         }
         for (const axis of grid.rule.indexed) keep(rings.index(axis, z), grid.index(axis, row, span));
       };
