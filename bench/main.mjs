@@ -1,21 +1,22 @@
-// npm run bench -- FAMILY [--device native,wasm] [--threads 2] [--size 4096]
+// npm run bench -- FAMILY [--device native,wasm] [--threads 2] [--size N] [--only PATTERN]
 import { parseArgs } from "node:util";
 import { device } from "nearfield";
 
-const FAMILIES = { stencil: () => import("./stencil.mjs") };
+const FAMILIES = ["stencil", "knn", "jagged", "zarr"];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     device: { type: "string", default: "native,wasm" },
     threads: { type: "string", default: "2" },
-    size: { type: "string", default: "4096" },
+    size: { type: "string" },
+    only: { type: "string" },
   },
 });
-const families = positionals.length > 0 ? positionals : Object.keys(FAMILIES);
-const unknown = families.find((family) => !Object.hasOwn(FAMILIES, family));
+const families = positionals.length > 0 ? positionals : FAMILIES;
+const unknown = families.find((family) => !FAMILIES.includes(family));
 if (unknown) {
-  console.error(`There is no benchmark "${unknown}". There is: ${Object.keys(FAMILIES).join(", ")}.`);
+  console.error(`There is no benchmark "${unknown}". There is: ${FAMILIES.join(", ")}.`);
   process.exit(2);
 }
 
@@ -23,5 +24,6 @@ const threads = Number(values.threads);
 const devices = await Promise.all(values.device.split(",").map((name) => device(name, { threads })));
 console.log(`Node ${process.versions.node}, ${threads} threads`);
 for (const { info } of devices) console.log(`${info.name}: ${[info.description, ...info.notes].join(". ")}`);
-for (const family of families)
-  await (await FAMILIES[family]()).run({ devices, threads, size: Number(values.size) });
+const size = values.size === undefined ? undefined : Number(values.size);
+const only = new RegExp(values.only ?? "");
+for (const family of families) await (await import(`./${family}.mjs`)).run({ devices, threads, size, only });

@@ -34,7 +34,7 @@ const RATIOS = [
   ["masked, against unfused", "masked, 256 steps", { case: "masked, 256 steps unfused" }, { native: 1.5 }],
 ];
 
-export async function run({ devices, threads, size }) {
+export async function run({ devices, threads, size = 4096 }) {
   const folder = mkdtempSync(join(tmpdir(), "nearfield-bench-"));
   const python = pythonWith("stencil", ["python=3.12", "numba"]);
   const numba = startPeer(python, "stencil.py", { NUMBA_NUM_THREADS: String(threads) });

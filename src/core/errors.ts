@@ -14,7 +14,8 @@ export type ErrorCode =
   | "DEVICE_UNAVAILABLE"
   | "DEVICE_FAILED"
   | "INVALID_FILE"
-  | "FILE_ACCESS";
+  | "FILE_ACCESS"
+  | "MISSING_PACKAGE";
 
 /** Every error that nearfield raises on purpose. */
 export class NearfieldError extends Error {

@@ -1,13 +1,13 @@
 // npm run conformance -- DIR [--device NAME]
 // Runs a folder of reference cases through the public API. The folder's own name is the family.
-import { readFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { device } from "nearfield";
 import { load } from "nearfield/formats";
 import { runCase } from "./cases.mjs";
 
-const FAMILIES = { stencil: () => import("./stencil.mjs") };
+const FAMILIES = await readdir(new URL("reference", import.meta.url));
 
 try {
   const { values, positionals } = parseArgs({
@@ -16,10 +16,10 @@ try {
   });
   if (positionals.length !== 1) throw new Error("Usage: npm run conformance -- DIR [--device NAME]");
   const folder = resolve(process.env.INIT_CWD ?? ".", positionals[0]);
-  if (!Object.hasOwn(FAMILIES, basename(folder))) {
-    throw new Error(`The folder must be named for its family: ${Object.keys(FAMILIES).join(", ")}.`);
+  if (!FAMILIES.includes(basename(folder))) {
+    throw new Error(`The folder must be named for its family: ${FAMILIES.join(", ")}.`);
   }
-  const family = await FAMILIES[basename(folder)]();
+  const family = await import(`./${basename(folder)}.mjs`);
   const cases = JSON.parse(await readFile(join(folder, "cases.json"), "utf8"));
   if (!(cases.length > 0)) throw new Error("cases.json lists no cases.");
   const on = await device(values.device);
