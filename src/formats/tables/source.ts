@@ -1,0 +1,70 @@
+// A table of events, read a batch of rows at a time.
+import type { DType, TypedArray } from "../../core/dtypes.ts";
+
+export interface ColumnInfo {
+  /** The field `pt` of a struct, or of a list of structs, `Jet` is `Jet_pt`. */
+  readonly name: string;
+  /** Booleans are read as uint8, and float16 as float32. */
+  readonly dtype: DType;
+  /** Whether a row holds a list of values, and not one. */
+  readonly jagged: boolean;
+  /** How the file holds it, such as "list of bool". */
+  readonly stored: string;
+  /** Columns for which this is the same have lists of the same lengths. Absent where the file does not say. */
+  readonly collection?: string;
+}
+
+/** A column of a kind that cannot be read, such as text. It is in nobody's way until it is asked for. */
+export interface UnreadableColumn {
+  readonly name: string;
+  readonly stored: string;
+}
+
+/** A null list is an empty row. A null value is NaN in a float column and 0 in others, and `valid` marks it. */
+export interface Column {
+  readonly content: TypedArray;
+  /**
+   * Only in a jagged column: row r is `content[offsets[r] .. offsets[r + 1])`. They start at 0, never decrease and end
+   * at the length of `content`. Within a batch, columns whose lists have the same lengths share this very array.
+   */
+  readonly offsets?: Int32Array;
+  /** Indexed like `content`, with 0 for a null. Absent if the batch has no nulls in this column. */
+  readonly valid?: Uint8Array;
+}
+
+export interface RowRange {
+  /** The first row, counted from 0 in the whole table. */
+  readonly start: number;
+  readonly rows: number;
+}
+
+export interface Batch extends RowRange {
+  /** Has no prototype. The arrays may be views of the file's bytes, so do not write to them. */
+  readonly columns: Readonly<Record<string, Column>>;
+}
+
+export interface ReadOptions {
+  /** Which batches, by their positions in `batches`. By default all, in order. */
+  readonly batches?: readonly number[];
+  /**
+   * Lends each batch only until the next is asked for, and then fills its memory again, which is much faster than
+   * fresh memory. The arrays may lie in shared memory.
+   */
+  readonly reuse?: boolean;
+  /** How many threads may decode. By default every core. */
+  readonly threads?: number;
+  readonly signal?: AbortSignal;
+}
+
+/** It holds no file open between reads, so there is nothing to close. */
+export interface TableSource {
+  readonly columns: readonly ColumnInfo[];
+  readonly unreadable: readonly UnreadableColumn[];
+  readonly rows: number;
+  /** They depend on the file alone, cover its rows in order, and can be read apart from each other. None is empty. */
+  readonly batches: readonly RowRange[];
+  /** Sentences for the user about whatever was skipped or guessed. */
+  readonly notes: readonly string[];
+  /** Reads only these columns, and holds only a few batches at a time. */
+  read(columns: readonly string[], options?: ReadOptions): AsyncIterable<Batch>;
+}
