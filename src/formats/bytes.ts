@@ -15,10 +15,15 @@ export async function decode(
   format: FormatName,
   options: DecodeOptions = {},
 ): Promise<Dataset> {
-  if (!isTypedArray(bytes) || dtypeOf(bytes) !== "uint8") refuse("bytes", "a Uint8Array", bytes);
+  const plain = checkBytes(bytes);
   checkDecodeOptions("decode", options, DECODE_OPTIONS);
-  // A Buffer's `slice` does not copy, so codecs are given a plain view.
-  return decodeRequest(new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length), { ...options, format });
+  return decodeRequest(plain, { ...options, format });
+}
+
+/** A Buffer's `slice` does not copy, so readers are given a plain view. */
+export function checkBytes(bytes: unknown): Uint8Array {
+  if (!isTypedArray(bytes) || dtypeOf(bytes) !== "uint8") refuse("bytes", "a Uint8Array", bytes);
+  return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 export async function decodeRequest(bytes: Uint8Array, request: DecodeRequest): Promise<Dataset> {

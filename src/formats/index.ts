@@ -2,3 +2,6 @@ export { decode, encode } from "./bytes.ts";
 export type { Dataset, DecodeOptions, FileArray, FormatName } from "./dataset.ts";
 export { type LoadOptions, load, loadAll, save } from "./files.ts";
 export type { NamedArrays } from "./input.ts";
+export type { PointCloud, PointFormat, PointOptions } from "./points/cloud.ts";
+export { decodePoints, loadPoints, savePoints } from "./points/files.ts";
+export { encodePoints, type SavePointOptions } from "./points/ply-write.ts";

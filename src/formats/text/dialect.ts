@@ -11,7 +11,7 @@ export interface Dialect {
 }
 
 /** In order of preference: commas and spaces also occur within the cells of the others. */
-const DELIMITERS = new Map<string, string>([
+export const DELIMITERS = new Map<string, string>([
   [";", "semicolons"],
   ["\t", "tabs"],
   ["|", "vertical bars"],

@@ -21,18 +21,13 @@ const COMMENT_AFTER_VALUES = new RegExp(`(?<=\\d|\\s)#(?!${ERROR_VALUE}|[,;\\t]|
 export function readLines(bytes: Uint8Array): { lines: Line[]; declaredDelimiter: string | undefined } {
   const texts = toText(bytes).split(/\r*\n|\r/);
   const lines: Line[] = [];
-  const declaredDelimiter = /^"?sep=([^\w".])"?[,;\t ]*$/i.exec(texts[0])?.[1];
+  const declaredDelimiter = delimiterDeclaredBy(texts[0]);
   for (let index = declaredDelimiter ? 1 : 0; index < texts.length; index++) {
     const number = index + 1;
-    let text = texts[index];
-    if (text.startsWith("```")) continue;
-    if (text.includes("#")) {
-      if (COMMENT_LINE.test(text)) continue;
-      const comment = text.search(COMMENT_AFTER_VALUES);
-      if (comment >= 0 && !hasOddQuotes(text.slice(0, comment))) text = text.slice(0, comment);
-    }
+    let text = withoutComment(texts[index]);
+    if (text === undefined) continue;
     // A quoted cell may hold line breaks.
-    for (let open = hasOddQuotes(text) && /(^|[,;\t|]) *"/.test(text); open; ) {
+    for (let open = opensQuote(text); open; ) {
       if (++index === texts.length)
         fail("INVALID_FILE", `Line ${number} opens a quote that is never closed.`);
       text += `\n${texts[index]}`;
@@ -43,7 +38,30 @@ export function readLines(bytes: Uint8Array): { lines: Line[]; declaredDelimiter
   return { lines, declaredDelimiter };
 }
 
-function toText(bytes: Uint8Array): string {
+/** Excel heeds a first line such as "sep=;". */
+export function delimiterDeclaredBy(text: string): string | undefined {
+  return /^"?sep=([^\w".])"?[,;\t ]*$/i.exec(text)?.[1];
+}
+
+/** The same text in an encoding of which ASCII is a part. */
+export function narrowText(bytes: Uint8Array): Uint8Array {
+  return wideEncodingOf(bytes) ? new TextEncoder().encode(toText(bytes)) : bytes;
+}
+
+/** A line up to its comment, or undefined if that is all there is to it. */
+export function withoutComment(text: string): string | undefined {
+  if (text.startsWith("```")) return undefined;
+  if (!text.includes("#")) return text;
+  if (COMMENT_LINE.test(text)) return undefined;
+  const comment = text.search(COMMENT_AFTER_VALUES);
+  return comment >= 0 && !hasOddQuotes(text.slice(0, comment)) ? text.slice(0, comment) : text;
+}
+
+export function opensQuote(text: string): boolean {
+  return hasOddQuotes(text) && /(^|[,;\t|]) *"/.test(text);
+}
+
+export function toText(bytes: Uint8Array): string {
   if (bytes.length > MOST_TEXT_BYTES)
     fail(
       "LIMIT_EXCEEDED",
@@ -59,12 +77,14 @@ function toText(bytes: Uint8Array): string {
   return text.endsWith("\x1a") ? text.slice(0, -1) : text;
 }
 
+export function wideEncodingOf([first, second]: Uint8Array): string | undefined {
+  if ((first === 0xff && second === 0xfe) || (first > 0 && second === 0)) return "utf-16le";
+  return (first === 0xfe && second === 0xff) || (first === 0 && second > 0) ? "utf-16be" : undefined;
+}
+
 function decodeAnyEncoding(bytes: Uint8Array): string {
-  const [first, second] = bytes;
-  if ((first === 0xff && second === 0xfe) || (first > 0 && second === 0))
-    return decodeText(bytes, "utf-16le");
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second > 0))
-    return decodeText(bytes, "utf-16be");
+  const wide = wideEncodingOf(bytes);
+  if (wide) return decodeText(bytes, wide);
   try {
     return decodeText(bytes, "utf-8", true);
   } catch {
@@ -72,14 +92,14 @@ function decodeAnyEncoding(bytes: Uint8Array): string {
   }
 }
 
-function hasOddQuotes(text: string): boolean {
+export function hasOddQuotes(text: string): boolean {
   let odd = false;
   for (let at = text.indexOf('"'); at >= 0; at = text.indexOf('"', at + 1)) odd = !odd;
   return odd;
 }
 
 /** Whether a line is blank or only delimiters. A lone "" is not: it is how pandas writes a missing value. */
-export function isVoid({ text }: Line, delimiter: string): boolean {
+export function isVoid({ text }: Pick<Line, "text">, delimiter: string): boolean {
   if (/\w/.test(text)) return false;
   return text.trim() !== '""' && splitCells(text, delimiter).every((cell) => cell === "");
 }

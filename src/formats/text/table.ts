@@ -6,7 +6,7 @@ import type { Dialect } from "./dialect.ts";
 import { filledWidth, type Line, splitCells } from "./lines.ts";
 import { countsFrom, type Decimal, isText, parseNumber, resemblesNumber } from "./numbers.ts";
 
-const INDEX_NAME = /^(?:index|idx|id|row|#|no\.?|nr\.?|unnamed: 0)$/i;
+export const INDEX_NAME = /^(?:index|idx|id|row|#|no\.?|nr\.?|unnamed: 0)$/i;
 
 export function readTable(
   rows: readonly Line[],
@@ -89,7 +89,7 @@ function isRoundedInteger(cell: string, value: number): boolean {
   return Number.isFinite(value) && /^-?\d+$/.test(cell) && BigInt(cell) !== BigInt(value);
 }
 
-function refuseCell(line: number, column: number, cell: string, decimal: Decimal): never {
+export function refuseCell(line: number, column: number, cell: string, decimal: Decimal): never {
   const advice = isText(cell)
     ? "Write a plain number, or nan for a missing value, or remove the text."
     : `The decimal mark is taken to be "${decimal}": use one throughout.`;

@@ -1,0 +1,72 @@
+// What PLY and PCD share: a header of text, and a body that may be text too.
+import { convertData, type DType, isFloat, type TypedArray } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { plural } from "../../core/text.ts";
+import { decodeText } from "../binary.ts";
+import { RowReader } from "../text/rows.ts";
+
+export interface HeaderLine {
+  readonly number: number;
+  readonly words: string[];
+}
+
+export interface Header {
+  readonly lines: HeaderLine[];
+  /** Where the body starts. */
+  readonly end: number;
+  readonly isComplete: boolean;
+}
+
+const [LF, CR] = [10, 13];
+const MOST_HEADER_BYTES = 2 ** 22;
+
+/** The lines up to the one whose first word is `lastWord`. */
+export function readHeader(bytes: Uint8Array, lastWord: string): Header {
+  const lines: HeaderLine[] = [];
+  const limit = Math.min(bytes.length, MOST_HEADER_BYTES);
+  // A binary body may begin with either byte, so lines end as the first does.
+  const firstBreak = bytes.subarray(0, limit).findIndex((byte) => byte === LF || byte === CR);
+  const ending =
+    bytes[firstBreak] === CR && !bytes.subarray(firstBreak, firstBreak + 3).includes(LF) ? CR : LF;
+  for (let at = 0, number = 1; at < limit; number++) {
+    const found = bytes.subarray(0, limit).indexOf(ending, at);
+    const end = found < 0 ? limit : found;
+    const words = decodeText(bytes.subarray(at, end), "utf-8").trim().split(/\s+/);
+    at = Math.min(end + 1, bytes.length);
+    if (words[0] !== "") lines.push({ number, words });
+    if (words[0].toLowerCase() === lastWord) return { lines, end: at, isComplete: true };
+  }
+  return { lines, end: limit, isComplete: false };
+}
+
+export function bodyReader(bytes: Uint8Array, { lines, end }: Header): RowReader {
+  // C programs write the decimal mark of their locale.
+  const decimal = /\d,\d/.test(decodeText(bytes.subarray(end, end + 4096), "latin1")) ? "," : ".";
+  return new RowReader(bytes, { delimiter: " ", decimal }, end, lines[lines.length - 1].number + 1);
+}
+
+/** Room for `count` rows, or for as many as the text could hold. */
+export function columnsFor(reader: RowReader, count: number, width: number): Float64Array[] {
+  const rows = Math.min(count, reader.mostRows(width));
+  return Array.from({ length: width }, () => new Float64Array(rows));
+}
+
+export function checkRows(expected: number, found: number, noun: string): void {
+  if (found >= expected) return;
+  fail(
+    "INVALID_FILE",
+    `The file is cut short, or its header is wrong: it promises ${plural(expected, noun)}, but holds ${found}.`,
+  );
+}
+
+export function noteLeftover(amount: number, unit: string, notes: string[]): void {
+  if (amount > 0) notes.push(`Ignored ${plural(amount, unit)} after all that the header describes.`);
+}
+
+/** Floats keep every digit of their text. Integers take their declared type if they all fit it. */
+export function asDeclared(values: Float64Array, dtype: DType): TypedArray {
+  if (isFloat(dtype) || dtype.endsWith("64")) return values;
+  const converted = convertData(values, dtype);
+  for (let n = 0; n < values.length; n++) if (converted[n] !== values[n]) return values;
+  return converted;
+}

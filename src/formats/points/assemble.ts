@@ -1,0 +1,54 @@
+// Makes a cloud of a file's columns.
+import { convertData, dtypeOf, type TypedArray } from "../../core/dtypes.ts";
+import type { Field, PointCloud, PointOptions } from "./cloud.ts";
+import { type Choice, chooseCoordinates, plainName, refuseNames } from "./coordinates.ts";
+
+export interface Parts {
+  readonly fields: readonly Field[];
+  readonly stored: string;
+  readonly notes: string[];
+  /** Where the reader has had to choose the coordinates itself. */
+  readonly choice?: Choice;
+}
+
+export function assemble({ fields, stored, notes, choice }: Parts, options: PointOptions): PointCloud {
+  const names = fields.map(({ name }) => name);
+  const { axes, geographic } =
+    choice ?? chooseCoordinates(names, options.columns, notes) ?? refuseNames(names);
+  const coordinates = axes.map((axis) => fields[axis].values());
+  const dtype = coordinates.every((values) => dtypeOf(values) === "float32") ? "float32" : "float64";
+  const count = coordinates[0].length;
+  const data =
+    dtype === "float32" ? new Float32Array(count * axes.length) : new Float64Array(count * axes.length);
+  for (const [axis, values] of coordinates.entries())
+    spread(convertData(values, dtype), data, axis, axes.length);
+  const others = fields.filter((_, column) => !axes.includes(column));
+  return {
+    data,
+    shape: [count, axes.length],
+    dtype,
+    columns: axes.map((axis) => names[axis]),
+    geographic,
+    attributes: attributesOf(others, options),
+    stored,
+    notes,
+  };
+}
+
+export function attributesOf(fields: readonly Field[], options: PointOptions): Record<string, TypedArray> {
+  const attributes: Record<string, TypedArray> = Object.create(null);
+  if (options.attributes === false) return attributes;
+  for (const field of fields) {
+    const normal = /^n(?:ormals?)?([xyz])$/.exec(plainName(field.name));
+    const isColor = /^(red|green|blue)$/i.test(field.name);
+    const stem = normal ? `n${normal[1]}` : isColor ? field.name.toLowerCase() : field.name;
+    let name = stem;
+    for (let copy = 2; name in attributes; copy++) name = `${stem}_${copy}`;
+    attributes[name] = field.values();
+  }
+  return attributes;
+}
+
+function spread(values: TypedArray, data: TypedArray, first: number, step: number): void {
+  for (let n = 0; n < values.length; n++) data[first + n * step] = values[n];
+}

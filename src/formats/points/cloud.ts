@@ -1,0 +1,46 @@
+// What a point cloud is, and what the reader of each format provides.
+import type { FloatType, TypedArray } from "../../core/dtypes.ts";
+import type { DecodeOptions } from "../dataset.ts";
+
+export type PointFormat =
+  "ply" | "pcd" | "las" | "laz" | "xyz" | "pts" | "csv" | "tsv" | "txt" | "npy" | "npz";
+
+/** The coordinates of P points in D dimensions. It serves wherever an array is taken. */
+export interface PointCloud {
+  readonly data: Float32Array | Float64Array;
+  readonly shape: readonly [points: number, dimensions: number];
+  readonly dtype: FloatType;
+  /** The names of the coordinates, as the file spells them. */
+  readonly columns: readonly string[];
+  /** Whether the coordinates are longitude and latitude, in that order. */
+  readonly geographic: boolean;
+  /** The other numeric columns, with a value for each point. Normals are nx, ny, nz; colours red, green, blue. */
+  readonly attributes: Readonly<Record<string, TypedArray>>;
+  /** How the file holds it, such as "PLY, binary little-endian". */
+  readonly stored: string;
+  /** Sentences for the user about whatever was skipped or guessed. */
+  readonly notes: string[];
+}
+
+export interface PointOptions extends DecodeOptions {
+  /** Which columns are the coordinates, by name in any letter case, or by position from 0. */
+  readonly columns?: readonly (string | number)[];
+  /** False reads the coordinates alone. */
+  readonly attributes?: boolean;
+  /** Which array of a .npz file. */
+  readonly name?: string;
+}
+
+export interface PointRequest extends PointOptions {
+  readonly format: PointFormat;
+}
+
+/** One value for each point, decoded only if it is wanted. */
+export interface Field {
+  readonly name: string;
+  values(): TypedArray;
+}
+
+export interface PointReader {
+  decode(bytes: Uint8Array, request: PointRequest): PointCloud | Promise<PointCloud>;
+}

@@ -1,0 +1,55 @@
+// Takes columns out of packed binary records.
+import { byteSize, type DType, type TypedArray, viewAs } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { plural } from "../../core/text.ts";
+import { dataViewOf } from "../binary.ts";
+
+export interface Records {
+  readonly bytes: Uint8Array;
+  readonly count: number;
+  /** The bytes from one record to the next. */
+  readonly stride: number;
+  readonly bigEndian?: boolean;
+}
+
+/** Comes before any allocation, so that a header cannot ask for more than its file holds. */
+export function checkRoom(count: number, noun: string, needed: number, present: number): void {
+  if (needed <= present) return;
+  fail(
+    "INVALID_FILE",
+    `The file is cut short, or its header is wrong: ${plural(count, noun)} need ${needed} bytes, but ${Math.max(0, present)} are left.`,
+  );
+}
+
+/** The values that lie `offset` bytes into each record. They move as integers, which keeps every bit. */
+export function columnOf(
+  { bytes, count, stride, bigEndian }: Records,
+  offset: number,
+  dtype: DType,
+): TypedArray {
+  const width = byteSize(dtype);
+  const buffer = new ArrayBuffer(count * width);
+  const view = dataViewOf(bytes);
+  const little = !bigEndian;
+  if (width === 1) {
+    const values = new Uint8Array(buffer);
+    for (let n = 0; n < count; n++) values[n] = bytes[offset + n * stride];
+  } else if (width === 2) {
+    const values = new Uint16Array(buffer);
+    for (let n = 0; n < count; n++) values[n] = view.getUint16(offset + n * stride, little);
+  } else if (width === 4) {
+    const values = new Int32Array(buffer);
+    for (let n = 0; n < count; n++) values[n] = view.getInt32(offset + n * stride, little);
+  } else {
+    const values = new BigInt64Array(buffer);
+    for (let n = 0; n < count; n++) values[n] = view.getBigInt64(offset + n * stride, little);
+  }
+  return viewAs(dtype, buffer, 0, count);
+}
+
+/** `width` bits of each value, from bit `shift` up. */
+export function bitsOf(values: TypedArray, shift: number, width: number): Uint8Array {
+  const bits = new Uint8Array(values.length);
+  for (let n = 0; n < bits.length; n++) bits[n] = ((values[n] as number) >> shift) & ((1 << width) - 1);
+  return bits;
+}

@@ -1,0 +1,210 @@
+// Reads rows of delimited text into columns. Ordinary rows go straight from bytes, and the rest by way of strings.
+import { fail } from "../../core/errors.ts";
+import { plural } from "../../core/text.ts";
+import type { Dialect } from "./dialect.ts";
+import {
+  filledWidth,
+  hasOddQuotes,
+  isVoid,
+  opensQuote,
+  splitCells,
+  toText,
+  withoutComment,
+} from "./lines.ts";
+import { type Decimal, parseNumber } from "./numbers.ts";
+import { scanNumber } from "./scan.ts";
+import { refuseCell } from "./table.ts";
+
+const [TAB, LF, CR, END_OF_TEXT, SPACE, QUOTE, HASH, BACKTICK] = [9, 10, 13, 26, 32, 34, 35, 96];
+
+/** For each column, where its values go, or undefined to pass over it. */
+export type Targets = (Float64Array | undefined)[];
+
+export interface Row {
+  /** Counted from 1. */
+  readonly line: number;
+  readonly cells: string[];
+  /** The position of its first byte. */
+  readonly start: number;
+}
+
+export interface RowRules {
+  /** Whether a column is wanted so little that text in it drops its target, and is no error. */
+  readonly isDispensable?: (column: number, row: Row) => boolean;
+  /** Whether the last column is free text, which may be absent or hold delimiters. */
+  readonly endsInText?: boolean;
+}
+
+/** The value of a cell in a column of numbers or of flags. */
+export function parseCell(cell: string, decimal: Decimal): number | undefined {
+  return parseNumber(cell, decimal) ?? (/^true$/i.test(cell) ? 1 : /^false$/i.test(cell) ? 0 : undefined);
+}
+
+export class RowReader {
+  /** The next byte, and the number of its line. */
+  at: number;
+  line: number;
+  readonly #bytes: Uint8Array;
+  readonly #dialect: Dialect;
+  /** Up to here every line has its line break, so that no scan runs off the end. */
+  readonly #wholeLines: number;
+
+  constructor(bytes: Uint8Array, dialect: Dialect, at = 0, line = 1) {
+    this.#bytes = bytes;
+    this.#dialect = dialect;
+    this.at = at;
+    this.line = line;
+    this.#wholeLines = bytes.findLastIndex((byte) => byte === LF || byte === CR);
+  }
+
+  /** No more rows than this are left, if each has `width` cells. */
+  mostRows(width: number): number {
+    const bytes = this.#bytes;
+    let lines = 1;
+    for (let at = this.at, last = bytes.length - 1; at < last; at++) {
+      if (bytes[at] <= CR && (bytes[at] === LF || (bytes[at] === CR && bytes[at + 1] !== LF))) lines++;
+    }
+    return Math.min(lines, Math.ceil((bytes.length - this.at) / Math.max(1, width - 1)));
+  }
+
+  /** Reads up to `most` rows, and gives how many there were. */
+  read(targets: Targets, most: number, rules: RowRules = {}): number {
+    const delimiter = this.#dialect.delimiter.charCodeAt(0);
+    const mark = this.#dialect.decimal.charCodeAt(0);
+    // Then only quotes tell the two apart.
+    const isScannable = mark !== delimiter && delimiter < 128;
+    for (let index = 0; index < most; index++) {
+      const isWhole = isScannable && this.at < this.#wholeLines;
+      const end = isWhole ? scanRow(this.#bytes, this.at, delimiter, mark, targets, index) : -1;
+      if (end >= 0) this.#passLineBreak(end);
+      else {
+        const row = this.nextRow();
+        if (!row) return index;
+        this.store(row, targets, index, rules);
+      }
+    }
+    return most;
+  }
+
+  /** The cells of the next line that has any. */
+  nextRow(): Row | undefined {
+    const { delimiter } = this.#dialect;
+    while (this.at < this.#bytes.length) {
+      const { line, at: start } = this;
+      const text = this.continued(withoutComment(this.nextLine()) ?? "");
+      if (text === undefined) fail("INVALID_FILE", `Line ${line} opens a quote that is never closed.`);
+      if (!isVoid({ text }, delimiter)) return { line, start, cells: splitCells(text, delimiter) };
+    }
+    return undefined;
+  }
+
+  /** A line together with those that a quoted cell of it runs over, or undefined if the quote is never closed. */
+  continued(first: string): string | undefined {
+    let text = first;
+    for (let open = opensQuote(text); open; ) {
+      if (this.at >= this.#bytes.length) return undefined;
+      const next = this.nextLine();
+      text += `\n${next}`;
+      open = !hasOddQuotes(next);
+    }
+    return text;
+  }
+
+  nextLine(): string {
+    const start = this.at;
+    return toText(this.#bytes.subarray(start, this.#passLine()));
+  }
+
+  /** Passes up to `most` lines that are not blank, and gives how many there were. */
+  skip(most: number): number {
+    let count = 0;
+    while (count < most && this.at < this.#bytes.length) {
+      let start = this.at;
+      const end = this.#passLine();
+      while (start < end && this.#bytes[start] <= SPACE) start++;
+      if (start < end) count++;
+    }
+    return count;
+  }
+
+  store(row: Row, targets: Targets, index: number, { isDispensable, endsInText }: RowRules = {}): void {
+    const { cells, line } = row;
+    const { decimal } = this.#dialect;
+    const width = targets.length;
+    const count = cells.length < width ? cells.length : Math.max(width, filledWidth(cells));
+    const mayBeLonger = endsInText && this.#dialect.delimiter === " ";
+    if (count < (endsInText ? width - 1 : width) || (count > width && !mayBeLonger)) {
+      const cause = count < width && this.at >= this.#bytes.length ? " The file may be cut short." : "";
+      fail("INVALID_FILE", `Line ${line} has ${plural(count, "value")}, but a row has ${width}.${cause}`);
+    }
+    for (const [column, target] of targets.entries()) {
+      if (!target) continue;
+      const cell = cells[column] ?? "";
+      const value = parseCell(cell, decimal);
+      if (value !== undefined) target[index] = value;
+      else if (isDispensable?.(column, row)) targets[column] = undefined;
+      else refuseCell(line, column, cell, decimal);
+    }
+  }
+
+  /** Gives where the line ended. */
+  #passLine(): number {
+    const bytes = this.#bytes;
+    let end = this.at;
+    while (end < bytes.length && bytes[end] !== LF && bytes[end] !== CR) end++;
+    this.#passLineBreak(end);
+    return end;
+  }
+
+  #passLineBreak(end: number): void {
+    const bytes = this.#bytes;
+    let at = end;
+    // Text that was converted twice has CR CR LF.
+    while (bytes[at] === CR) at++;
+    this.at = Math.min(bytes.length, bytes[at] === LF ? at + 1 : end + 1);
+    this.line++;
+  }
+}
+
+/** Reads one ordinary row and gives the position of its line break, or gives -1. */
+function scanRow(
+  bytes: Uint8Array,
+  start: number,
+  delimiter: number,
+  mark: number,
+  targets: Targets,
+  index: number,
+): number {
+  const padding = delimiter === SPACE ? TAB : SPACE;
+  let at = start;
+  let hasValue = false;
+  for (let column = 0; column < targets.length; column++) {
+    if (column > 0 && bytes[at] !== delimiter && !(delimiter === SPACE && bytes[at] === TAB)) return -1;
+    if (column > 0) at++;
+    while (bytes[at] === SPACE || bytes[at] === padding) at++;
+    const target = targets[column];
+    const end = target ? scanNumber(bytes, at, mark, target, index) : passCell(bytes, at, delimiter);
+    if (end < 0 || (end === at && delimiter === SPACE)) return -1;
+    hasValue ||= end > at;
+    at = end;
+    if (delimiter !== SPACE) while (bytes[at] === SPACE) at++;
+  }
+  while (bytes[at] === SPACE || bytes[at] === TAB || bytes[at] === delimiter) at++;
+  return hasValue && (bytes[at] === LF || bytes[at] === CR) ? at : -1;
+}
+
+/** Gives the position after a cell, or -1 if it may hold a comment or a line break. */
+function passCell(bytes: Uint8Array, start: number, delimiter: number): number {
+  if (bytes[start] === BACKTICK) return -1;
+  for (let at = start, isQuoted = false; ; at++) {
+    const byte = bytes[at];
+    if (byte === delimiter || (byte === TAB && delimiter === SPACE)) {
+      if (!isQuoted) return at;
+    } else if (byte <= HASH) {
+      if (byte === LF || byte === CR) return isQuoted ? -1 : at;
+      if (byte === HASH || byte === 0 || byte === END_OF_TEXT || (byte === QUOTE && bytes[start] !== QUOTE))
+        return -1;
+      if (byte === QUOTE) isQuoted = !isQuoted;
+    }
+  }
+}
