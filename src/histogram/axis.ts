@@ -1,0 +1,85 @@
+import { checkFinite, checkInteger, checkOptions, refuse } from "../core/checks.ts";
+import { fail } from "../core/errors.ts";
+import { checkEdges, type Edges } from "../jagged/edges.ts";
+
+/** Either `bins` and `range`, or `edges`. */
+export interface AxisOptions {
+  readonly bins?: number;
+  readonly range?: readonly [number, number];
+  /** Space the bins evenly in the logarithm. */
+  readonly log?: boolean;
+  /** Increasing. The outer ones may be infinite. */
+  readonly edges?: Edges;
+  /** Count a value on the last edge in the last bin, as NumPy does, and not as overflow. */
+  readonly closedLast?: boolean;
+  readonly label?: string;
+}
+
+export const AXIS_OPTIONS = ["bins", "range", "log", "edges", "closedLast", "label"] as const;
+
+/** The most cells in one histogram, flow cells included. */
+export const MOST_CELLS = 2 ** 26;
+
+/** Bins that hold their lower edge, between an underflow cell and an overflow cell, which also takes NaN. */
+export class Axis {
+  readonly kind: "regular" | "log" | "variable";
+  readonly bins: number;
+  readonly closedLast: boolean;
+  readonly label: string;
+  readonly #edges: Float64Array;
+
+  constructor(options: AxisOptions) {
+    checkOptions("An axis", options, AXIS_OPTIONS);
+    const { bins, range, log = false, edges, closedLast = false, label = "" } = options;
+    if (edges !== undefined && (bins !== undefined || range !== undefined || log))
+      fail("INVALID_ARGUMENT", "An axis takes either edges, or bins and range, but got both.");
+    if (typeof log !== "boolean") refuse("log", "true or false", log);
+    if (typeof closedLast !== "boolean") refuse("closedLast", "true or false", closedLast);
+    if (typeof label !== "string") refuse("label", "a string", label);
+    this.kind = edges !== undefined ? "variable" : log ? "log" : "regular";
+    this.#edges = edges !== undefined ? checkEdges("edges", edges) : evenEdges(bins, range, log);
+    this.bins = this.#edges.length - 1;
+    this.closedLast = closedLast;
+    this.label = label;
+  }
+
+  /** A copy of the `bins + 1` edges. */
+  get edges(): Float64Array {
+    return this.#edges.slice();
+  }
+
+  get centers(): Float64Array {
+    return this.#edges.subarray(1).map((high, bin) => this.#edges[bin] / 2 + high / 2);
+  }
+
+  get widths(): Float64Array {
+    return this.#edges.subarray(1).map((high, bin) => high - this.#edges[bin]);
+  }
+}
+
+export function toAxis(given: Axis | AxisOptions): Axis {
+  return given instanceof Axis ? given : new Axis(given);
+}
+
+function evenEdges(count: unknown, range: unknown, log: boolean): Float64Array {
+  if (Array.isArray(count) || ArrayBuffer.isView(count))
+    refuse("bins", "a number (pass a list of edges as edges)", count);
+  const bins = checkInteger("bins", count, 1, MOST_CELLS - 2);
+  if (!Array.isArray(range) || range.length !== 2) refuse("range", "[low, high]", range);
+  const [low, high] = range.map((end) => checkFinite("Each end of range", end));
+  if (!(low < high)) refuse("range", "[low, high] with low below high", range);
+  if (log && low <= 0) refuse("The range of a log axis", "above 0", range);
+  const [from, to] = log ? [Math.log10(low), Math.log10(high)] : [low, high];
+  const edges = new Float64Array(bins + 1).map((_, n) =>
+    log ? powerOfTen(from + (n * (to - from)) / bins) : from + n * ((to - from) / bins),
+  );
+  [edges[0], edges[bins]] = [low, high];
+  if (edges.some((edge, n) => n > 0 && !(edge > edges[n - 1])))
+    fail("INVALID_ARGUMENT", `Float64 cannot cut the range [${low}, ${high}] into ${bins} bins.`);
+  return edges;
+}
+
+/** Whole powers are exact, so that 0.001 falls in the bin that starts there. */
+function powerOfTen(exponent: number): number {
+  return Number.isInteger(exponent) ? Number(`1e${exponent}`) : 10 ** exponent;
+}

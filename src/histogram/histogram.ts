@@ -1,0 +1,156 @@
+import { checkFinite, checkInteger, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { fail } from "../core/errors.ts";
+import { type Axis, type AxisOptions, MOST_CELLS, toAxis } from "./axis.ts";
+import { cellCount } from "./cells.ts";
+import { coarsen, moveCells, type Rebinning } from "./regroup.ts";
+import type { Sums } from "./tallies.ts";
+import { type Contents, fromUhi, toUhi, type Uhi } from "./uhi.ts";
+
+export interface FlowOptions {
+  /** Include the underflow and overflow cells. */
+  readonly flow?: boolean;
+}
+
+/** Counts, or sums of weights and of their squares, over one axis or two. It is in ordinary memory, as float64. */
+export class Histogram {
+  readonly axes: readonly Axis[];
+  /** Travels with the JSON. Pictures show its `title`. */
+  metadata: Record<string, unknown>;
+  readonly #values: Float64Array;
+  /** Absent until there are weights, since until then it equals the values. */
+  #variances: Float64Array | undefined;
+
+  /** An empty histogram. */
+  constructor(
+    axes: Axis | AxisOptions | readonly (Axis | AxisOptions)[],
+    metadata: Record<string, unknown> = {},
+  ) {
+    const list: readonly (Axis | AxisOptions)[] = Array.isArray(axes) ? axes : [axes];
+    if (list.length < 1 || list.length > 2) refuse("A histogram's axes", "one axis or a list of two", axes);
+    if (!isRecord(metadata)) refuse("metadata", "an object", metadata);
+    this.axes = Object.freeze(list.map(toAxis));
+    const cells = cellCount(this.axes);
+    if (cells > MOST_CELLS)
+      fail("LIMIT_EXCEEDED", `The histogram has ${cells} cells; the limit is ${MOST_CELLS}.`);
+    this.metadata = { ...metadata };
+    this.#values = new Float64Array(cells);
+  }
+
+  /** Reads UHI, as `toJSON` and boost-histogram write it. */
+  static fromJSON(json: unknown): Histogram {
+    return Histogram.#of(fromUhi(json));
+  }
+
+  static #of({ axes, metadata, ...sums }: Contents): Histogram {
+    return new Histogram(axes, metadata).accumulate(sums);
+  }
+
+  get weighted(): boolean {
+    return this.#variances !== undefined;
+  }
+
+  /** @internal Adds a tally with the same cells, in place. */
+  accumulate({ values, variances }: Sums): this {
+    if (variances) this.#variances ??= this.#values.slice();
+    for (let cell = 0; cell < values.length; cell++) {
+      this.#values[cell] += values[cell];
+      if (this.#variances) this.#variances[cell] += (variances ?? values)[cell];
+    }
+    return this;
+  }
+
+  /** A copy of each bin's count or Σw. The last axis varies fastest. */
+  values(options: FlowOptions = {}): Float64Array {
+    return this.#view("values", this.#values, options);
+  }
+
+  /** Each bin's Σw², which is its count if there were no weights. */
+  variances(options: FlowOptions = {}): Float64Array {
+    return this.#view("variances", this.#variances ?? this.#values, options);
+  }
+
+  sum(options: FlowOptions = {}): number {
+    return this.#view("sum", this.#values, options).reduce((sum, value) => sum + value, 0);
+  }
+
+  /** A new histogram: the sum of this one and others with the same edges. */
+  add(...others: readonly Histogram[]): Histogram {
+    const result = Histogram.#of(this.#contents());
+    for (const other of others) {
+      if (!(other instanceof Histogram)) refuse("What is added to a histogram", "a Histogram", other);
+      checkSameAxes(this.axes, other.axes);
+      result.accumulate(other.#contents());
+    }
+    return result;
+  }
+
+  /** A new histogram with every weight multiplied by `factor`. */
+  scale(factor: number): Histogram {
+    checkFinite("The factor", factor);
+    const values = this.#values.map((value) => value * factor);
+    const variances = this.variances({ flow: true }).map((variance) => variance * factor ** 2);
+    return Histogram.#of({ ...this.#contents(), values, variances });
+  }
+
+  /** A new histogram with every `by` bins merged, or with only the edges listed. Bins left over join the flow cells. */
+  rebin(by: Rebinning, options: { readonly axis?: number } = {}): Histogram {
+    checkOptions("rebin", options, ["axis"]);
+    const which = this.#checkAxis(options.axis ?? 0);
+    const { axis, cellOf } = coarsen(this.axes[which], by);
+    return Histogram.#of(moveCells(this.#contents(), which, axis, cellOf));
+  }
+
+  /** A new histogram of one axis, summed over the other and its flow cells. */
+  project(axis: number): Histogram {
+    const kept = this.#checkAxis(axis);
+    if (this.axes.length === 1) return this.add();
+    return Histogram.#of(moveCells(this.#contents(), 1 - kept, undefined, () => 0));
+  }
+
+  /** A new histogram with the flow cells moved into the end bins. */
+  foldFlow(): Histogram {
+    const fold = (contents: Contents, axis: Axis, which: number): Contents =>
+      moveCells(contents, which, axis, (cell) => Math.min(Math.max(cell, 1), axis.bins));
+    return Histogram.#of(this.axes.reduce(fold, this.#contents()));
+  }
+
+  /** UHI, which boost-histogram reads. */
+  toJSON(): Uhi {
+    return toUhi(this.#contents());
+  }
+
+  #contents(): Contents {
+    return { axes: this.axes, metadata: this.metadata, values: this.#values, variances: this.#variances };
+  }
+
+  #checkAxis(axis: unknown): number {
+    return checkInteger("axis", axis, 0, this.axes.length - 1);
+  }
+
+  #view(name: string, cells: Float64Array, options: FlowOptions): Float64Array {
+    checkOptions(name, options, ["flow"]);
+    if (options.flow) return cells.slice();
+    if (this.axes.length === 1) return cells.slice(1, -1);
+    const [rows, columns] = this.axes.map(({ bins }) => bins);
+    const inner = new Float64Array(rows * columns);
+    for (let row = 0, from = columns + 3; row < rows; row++, from += columns + 2)
+      inner.set(cells.subarray(from, from + columns), row * columns);
+    return inner;
+  }
+}
+
+function checkSameAxes(ours: readonly Axis[], theirs: readonly Axis[]): void {
+  const differ = (what: string, a: unknown, b: unknown): never =>
+    fail(
+      "SHAPE_MISMATCH",
+      `Histograms add only if their axes are equal, but ${what} is ${a} in one and ${b} in the other.`,
+    );
+  if (ours.length !== theirs.length) differ("the number of axes", ours.length, theirs.length);
+  for (const [n, { bins, edges, closedLast }] of ours.entries()) {
+    const [other, otherEdges] = [theirs[n], theirs[n].edges];
+    if (bins !== other.bins) differ("the number of bins", bins, other.bins);
+    const at = edges.findIndex((edge, place) => edge !== otherEdges[place]);
+    if (at >= 0) differ(`edge ${at}`, edges[at], otherEdges[at]);
+    if (closedLast !== other.closedLast) differ("closedLast", closedLast, other.closedLast);
+  }
+}

@@ -1,0 +1,110 @@
+// Taking in what the jagged and histogram functions are given: columns, masks and indices.
+import type { Argument, Call } from "../arrays/call.ts";
+import { load } from "../arrays/elementwise.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { isRecord, refuse } from "../core/checks.ts";
+import { byteSize, type TypedArray } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { formatShape, sizeOf } from "../core/shapes.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { plural } from "../core/text.ts";
+
+/** Row `r` is `content[offsets[r]]` up to, but not including, `content[offsets[r + 1]]`. */
+export interface Jagged<Content extends ArrayInput = ArrayInput> {
+  readonly offsets: ArrayInput;
+  readonly content: Content;
+}
+
+/** Positions in a jagged array are int32. */
+export const MOST_ELEMENTS = 2 ** 31 - 1;
+
+export function isJagged(value: unknown): value is Jagged {
+  return isRecord(value) && "offsets" in value;
+}
+
+export function lengthOf({ shape }: Pick<Argument, "shape">): number {
+  return sizeOf(shape);
+}
+
+/** An array of one axis. */
+export function acceptColumn(call: Call, name: string, value: unknown): Argument {
+  const column = call.accept(name, value);
+  if (column.shape.length !== 1)
+    fail("SHAPE_MISMATCH", `${name} must have one axis, but has the shape ${formatShape(column.shape)}.`);
+  if (lengthOf(column) > MOST_ELEMENTS)
+    fail("LIMIT_EXCEEDED", `${name} has ${lengthOf(column)} values; the limit is ${MOST_ELEMENTS}.`);
+  return column;
+}
+
+/** The named columns of a record, which must be as long as each other. `prefix` goes before their names in errors. */
+export function acceptColumns(
+  call: Call,
+  prefix: string,
+  record: unknown,
+  names: readonly string[],
+): Argument[] {
+  if (!isRecord(record)) refuse(prefix.slice(0, -1) || "The input", `{ ${names.join(", ")} }`, record);
+  const columns = names.map((name) => acceptColumn(call, prefix + name, record[name]));
+  for (const column of columns) checkLength(column, lengthOf(columns[0]), `value of ${columns[0].name}`);
+  return columns;
+}
+
+/** An optional column with one entry for each of `length` things. */
+export function acceptMatching(
+  call: Call,
+  name: string,
+  value: unknown,
+  length: number,
+  thing: string,
+): Argument | undefined {
+  return value === undefined ? undefined : checkLength(acceptColumn(call, name, value), length, thing);
+}
+
+export function checkLength(column: Argument, length: number, thing: string): Argument {
+  if (lengthOf(column) === length) return column;
+  const found = `${column.name} has ${plural(lengthOf(column), "entry", "entries")}`;
+  return fail("SHAPE_MISMATCH", `${found}, but needs ${length}: one for each ${thing}.`);
+}
+
+/** A GPU's own float64 results, which are pairs of float32, go on as float32. Other float64 is refused there. */
+export async function loadValues(call: Call, column: Argument): Promise<Resident> {
+  const isPaired = column.dtype === "float64" && !call.backend.target.has64Bit && call.inPlace(column);
+  return load(call, column, isPaired ? "float32" : column.dtype);
+}
+
+/** Only zero and non-zero matter in a mask, so a plain list or 64 bits are fine on every device. */
+export async function loadMask(call: Call, mask: Argument): Promise<Resident>;
+export async function loadMask(call: Call, mask: Argument | undefined): Promise<Resident | undefined>;
+export async function loadMask(call: Call, mask: Argument | undefined): Promise<Resident | undefined> {
+  if (!mask) return undefined;
+  if (byteSize(mask.dtype) < 8 || call.inPlace(mask)) return loadValues(call, mask);
+  const data = await mask.fetch();
+  const flags = new Uint8Array(data.length);
+  for (let n = 0; n < data.length; n++) flags[n] = Number(Number(data[n]) !== 0);
+  return uploadData(call, flags, mask.shape);
+}
+
+/** As int32, whatever type they came in. One that does not fit is refused, or with `saturate` becomes the nearest. */
+export async function loadIndices(call: Call, indices: Argument, saturate = false): Promise<Resident> {
+  if (indices.dtype === "int32" || byteSize(indices.dtype) < 4) return load(call, indices, "int32");
+  const data = await indices.fetch();
+  const narrow = new Int32Array(data.length);
+  for (let n = 0; n < data.length; n++) {
+    const index = Number(data[n]);
+    narrow[n] = index;
+    if (narrow[n] === index) continue;
+    if (!Number.isInteger(index)) refuse(`${indices.name}[${n}]`, "a whole number", index);
+    if (!saturate) refuse(`${indices.name}[${n}]`, `from 0 to ${MOST_ELEMENTS}`, data[n]);
+    narrow[n] = Math.sign(index) * MOST_ELEMENTS;
+  }
+  return uploadData(call, narrow, indices.shape);
+}
+
+/** Copies what the library itself has worked out to the device. */
+export async function uploadData(
+  call: Call,
+  data: TypedArray,
+  shape: readonly number[] = [data.length],
+): Promise<Resident> {
+  return call.upload({ ...call.accept("A table", data), shape }, undefined, true);
+}

@@ -1,0 +1,78 @@
+// Angles and four-vectors as kernel expressions, for scalars or vectors of one float type. Radians throughout.
+import { f } from "../language/functions.ts";
+import type { Value } from "../language/ir.ts";
+import { exact } from "../language/math/basic.ts";
+
+export interface Direction<T = Value> {
+  readonly eta: T;
+  readonly phi: T;
+}
+
+export interface Polar<T = Value> extends Direction<T> {
+  readonly pt: T;
+  readonly mass: T;
+}
+
+export interface Cartesian<T = Value> {
+  readonly px: T;
+  readonly py: T;
+  readonly pz: T;
+  readonly e: T;
+}
+
+const TURN = 2 * Math.PI;
+
+/** In [-π, π), for any difference. */
+export function deltaPhi(phi1: Value, phi2: Value): Value {
+  const d = f`${phi1} - ${phi2}`;
+  return f`${d} - ${TURN} * floor((${d} + ${Math.PI}) / ${TURN})`;
+}
+
+/** ΔR². The sign of Δφ at ±π is lost in the square, so no division is needed to settle it. */
+export function deltaR2(a: Direction, b: Direction): Value {
+  const d = f`${a.phi} - ${b.phi}`;
+  return f`(${a.eta} - ${b.eta}) ** 2 + (${d} - ${TURN} * round(${d} * ${1 / TURN})) ** 2`;
+}
+
+export function toCartesian({ pt, eta, phi, mass }: Polar): Cartesian {
+  const pz = f`${pt} * sinh(${eta})`;
+  const e = f`sqrt(${pt} ** 2 + ${pz} ** 2 + ${mass} ** 2)`;
+  return { px: f`${pt} * cos(${phi})`, py: f`${pt} * sin(${phi})`, pz, e };
+}
+
+/** Parts that go unused cost nothing. */
+export function toPolar({ px, py, pz, e }: Cartesian): Polar {
+  const pt2 = f`${px} ** 2 + ${py} ** 2`;
+  const pt = f`sqrt(${pt2})`;
+  return {
+    pt,
+    eta: f`${pt} != 0 ? asinh(${pz} / ${pt}) : ${pz} > 0 ? Infinity : ${pz} < 0 ? -Infinity : abs(${pz})`,
+    phi: f`atan2(${py}, ${px})`,
+    mass: f`sqrt(max(${e} ** 2 - (${pt2} + ${pz} ** 2), 0))`,
+  };
+}
+
+export function addCartesian(a: Cartesian, b: Cartesian): Cartesian {
+  return {
+    px: f`${a.px} + ${b.px}`,
+    py: f`${a.py} + ${b.py}`,
+    pz: f`${a.pz} + ${b.pz}`,
+    e: f`${a.e} + ${b.e}`,
+  };
+}
+
+/** Twice the Minkowski product, in a form where nothing cancels. Over all pairs, plus each m², it sums to M². */
+export function twiceProduct(a: Polar, b: Polar): Value {
+  const [p1, p2] = [a, b].map(({ pt, eta }) => f`${pt} * cosh(${eta})`);
+  const [m1, m2] = [a, b].map(({ mass }) => f`${mass} ** 2`);
+  const energies = f`sqrt(${p1} ** 2 + ${m1}) * sqrt(${p2} ** 2 + ${m2}) + ${p1} * ${p2}`;
+  const ofMasses = f`${m1} * ${p2} ** 2 + ${m2} * ${p1} ** 2 + ${m1} * ${m2}`;
+  const [deta, dphi] = [exact`${a.eta} - ${b.eta}`, exact`${a.phi} - ${b.phi}`];
+  const opening = f`sinh(0.5 * ${deta}) ** 2 + sin(0.5 * ${dphi}) ** 2`;
+  return f`(${energies} == 0 ? 0 : 2 * ${ofMasses} / ${energies}) + 4 * ${a.pt} * ${b.pt} * ${opening}`;
+}
+
+/** The invariant mass of two, accurate even when they are light and collinear. */
+export function pairMass(a: Polar, b: Polar): Value {
+  return f`sqrt(${a.mass} ** 2 + ${b.mass} ** 2 + ${twiceProduct(a, b)})`;
+}
