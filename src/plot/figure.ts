@@ -26,27 +26,47 @@ export interface Figure {
 }
 
 /** A label, and how far along its side it stands. */
-interface Mark {
+export interface Mark {
   readonly label: string;
   readonly offset: number;
 }
 
-export function drawFigure(
-  { grid, style, scale, hasTitle, levels }: Figure,
-  frame: Frame,
-  title: string,
-): Sheet {
+/** The size of a plot area, and the marks along its bottom and its left side. */
+export interface Area {
+  readonly width: number;
+  readonly height: number;
+  readonly bottomMarks: readonly Mark[];
+  readonly sideMarks: readonly Mark[];
+}
+
+export function drawFigure(figure: Figure, frame: Frame, title: string): Sheet {
+  const { grid, style, scale } = figure;
   const [width, height] = [lengthOf(grid.columns), lengthOf(grid.rows)];
   const isProfile = grid.rows.extent === 1;
   const isFlipped = style.origin === "lower";
-  const valueMarks = markValues(scale, height);
   const columnSpacing = Math.max(
     TICK_SPACING.across,
     textWidth(String(grid.columns.extent), TEXT.tick) + MARGIN,
   );
-  const columnMarks = markIndices(grid.columns, columnSpacing, false);
-  const sideMarks = isProfile ? valueMarks : markIndices(grid.rows, TICK_SPACING.down, isFlipped);
+  const bottomMarks = markIndices(grid.columns, columnSpacing, false);
+  const sideMarks = isProfile
+    ? markValues(scale, height)
+    : markIndices(grid.rows, TICK_SPACING.down, isFlipped);
+  const { sheet, plot } = drawSurround(figure, { width, height, bottomMarks, sideMarks }, title);
+  if (isProfile) {
+    for (const { offset } of sideMarks) sheet.fill(plot.left, plot.top + offset, width, 1, FAINT_RULE);
+    paintProfile(sheet, plot, grid.columns, frame, scale);
+  } else paintCells(sheet, plot, grid, frame, scale, isFlipped);
+  return sheet;
+}
 
+/** Draws axes, a colour bar and a title around an empty plot area. */
+export function drawSurround(
+  { style, scale, hasTitle, levels }: Omit<Figure, "grid">,
+  { width, height, bottomMarks, sideMarks }: Area,
+  title: string,
+): { sheet: Sheet; plot: Box } {
+  const valueMarks = markValues(scale, height);
   const plot = {
     left: MARGIN + roomFor(sideMarks),
     top: MARGIN + (hasTitle ? TITLE_BAND : 0),
@@ -61,15 +81,11 @@ export function drawFigure(
     levels,
   );
 
-  if (isProfile) {
-    for (const { offset } of valueMarks) sheet.fill(plot.left, plot.top + offset, width, 1, FAINT_RULE);
-    paintProfile(sheet, plot, grid.columns, frame, scale);
-  } else paintCells(sheet, plot, grid, frame, scale, isFlipped);
   for (let y = 0; y < height; y++)
     sheet.fill(bar.left, bar.top + y, bar.width, 1, sheet.colorOf(1 - y / (height - 1)));
   sheet.outline(plot);
   sheet.outline(bar);
-  markBottom(sheet, plot, columnMarks);
+  markBottom(sheet, plot, bottomMarks);
   markSide(sheet, plot, sideMarks, -1);
   markSide(sheet, bar, valueMarks, 1);
 
@@ -78,7 +94,7 @@ export function drawFigure(
   const heading = letter(title, TEXT.title, sheet.width - MARGIN);
   const center = Math.max(heading.width / 2, plot.left + width / 2);
   sheet.write(heading, center, MARGIN + TEXT.title / 2);
-  return sheet;
+  return { sheet, plot };
 }
 
 function lengthOf({ cells, zoom }: Axis): number {
