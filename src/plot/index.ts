@@ -4,4 +4,5 @@ export { COLORMAPS, type ColormapName } from "./colormaps.ts";
 export { heatmap } from "./heatmap.ts";
 export type { HeatmapOptions } from "./options.ts";
 export { toPng } from "./png.ts";
+export { type ColorOptions, type PlotPointsOptions, plotPoints, pointColors } from "./points.ts";
 export type { Picture } from "./sheet.ts";

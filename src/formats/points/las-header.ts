@@ -12,6 +12,8 @@ export interface LasHeader {
   readonly stride: number;
   readonly scales: readonly number[];
   readonly offsets: readonly number[];
+  /** For x, y and z, the greatest value and the least. */
+  readonly bounds: readonly number[];
   /** The variable-length records, by their owner and number, such as "LASF_Spec 4". */
   readonly records: ReadonlyMap<string, Uint8Array>;
 }
@@ -68,6 +70,7 @@ export function parseHeader(bytes: Uint8Array): LasHeader {
     stride,
     scales,
     offsets,
+    bounds: [...triple(179), ...triple(203)],
     records: readRecords(bytes.subarray(size, start), view.getUint32(100, true)),
   };
 }

@@ -55,7 +55,11 @@ export async function decode(bytes: Uint8Array, request: PointRequest): Promise<
   const records = { bytes: body, count, stride };
   const coordinates = ["x", "y", "z"].map((name, axis) => ({
     name,
-    values: () => scaled(columnOf(records, 4 * axis, "int32"), scales[axis], offsets[axis]),
+    values: () => {
+      const values = scaled(columnOf(records, 4 * axis, "int32"), scales[axis], offsets[axis]);
+      noteStrays(values, axis, header, notes);
+      return values;
+    },
   }));
   const fields = [
     ...coordinates,
@@ -70,6 +74,23 @@ function scaled(stored: TypedArray, scale: number, offset: number): Float64Array
   const values = convertData(stored, "float64") as Float64Array;
   for (let n = 0; n < values.length; n++) values[n] = values[n] * scale + offset;
   return values;
+}
+
+/** LAZ has no checksum, so this is the only sign of most damage to it. */
+function noteStrays(
+  values: Float64Array,
+  axis: number,
+  { bounds, scales }: LasHeader,
+  notes: string[],
+): void {
+  const slack = 2 * Math.abs(scales[axis]);
+  const [most, least] = [bounds[2 * axis] + slack, bounds[2 * axis + 1] - slack];
+  let strays = 0;
+  for (let n = 0; n < values.length; n++) if (values[n] < least || values[n] > most) strays++;
+  if (strays > 0 && bounds.some(Boolean))
+    notes.push(
+      `For ${plural(strays, "point")}, ${"xyz"[axis]} lies outside the header's bounds. The file may be damaged.`,
+    );
 }
 
 function standardFields(records: Records, format: number): Field[] {

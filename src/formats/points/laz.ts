@@ -5,7 +5,7 @@ import { timeSlicer } from "../../core/runtime.ts";
 import { formatBytes, plural } from "../../core/text.ts";
 import { concatenate, dataViewOf } from "../binary.ts";
 import { MOST_FILE_BYTES } from "../dataset.ts";
-import type { LasHeader } from "./las-header.ts";
+import { type LasHeader, POINT_SIZES } from "./las-header.ts";
 
 interface LazPerf {
   readonly HEAPU8: Uint8Array;
@@ -32,7 +32,7 @@ export async function decompress(bytes: Uint8Array, header: LasHeader): Promise<
   checkChunks(bytes, header);
   const loaded = await importOptional<Package & { default?: Package }>("laz-perf", "Reading LAZ");
   // An instance of its own goes with all its memory afterwards, and a failure cannot spoil the next file.
-  const engine = await (loaded.default ?? loaded).createLazPerf({ print() {}, printErr() {} });
+  const engine = await start(loaded.default ?? loaded);
   const blockPoints = Math.ceil(BLOCK_BYTES / stride);
   // Memory is taken only as points arrive, since the count may be wrong.
   const blocks: Uint8Array[] = [];
@@ -54,7 +54,21 @@ export async function decompress(bytes: Uint8Array, header: LasHeader): Promise<
   return concatenate(blocks);
 }
 
-function checkChunks(bytes: Uint8Array, { start, count, stride, pointFormat, records }: LasHeader): void {
+/** In Node, laz-perf adds listeners that would throw again whatever errors the program has chosen to survive. */
+function start({ createLazPerf }: Package): Promise<LazPerf> {
+  const emitter = globalThis.process as NodeJS.EventEmitter | undefined;
+  const events = emitter?.listeners ? ["uncaughtException", "unhandledRejection"] : [];
+  const known = events.map((event) => emitter?.listeners(event) ?? []);
+  const engine = createLazPerf({ print() {}, printErr() {} });
+  for (const [index, event] of events.entries()) {
+    for (const listener of emitter?.listeners(event) ?? [])
+      if (!known[index].includes(listener)) emitter?.off(event, listener as () => void);
+  }
+  return engine;
+}
+
+function checkChunks(bytes: Uint8Array, header: LasHeader): void {
+  const { start, count, stride, pointFormat, records } = header;
   if (!POINT_FORMATS.includes(pointFormat))
     fail(
       "INVALID_FILE",
@@ -80,9 +94,30 @@ function checkChunks(bytes: Uint8Array, { start, count, stride, pointFormat, rec
       "INVALID_FILE",
       `The header is wrong: ${plural(count, "point")} do not match ${plural(chunks, "compressed chunk")}.`,
     );
+  if (pointFormat >= 6) checkLayers(bytes.subarray(start + 8, table), header);
   if (count * stride > MOST_FILE_BYTES || bytes.length > MOST_LAZ_BYTES)
     fail(
       "LIMIT_EXCEEDED",
       `The points take ${formatBytes(count * stride)} unpacked; the limit is 4 GiB, from under 2 GiB.`,
+    );
+}
+
+/** From format 6 on, a chunk gives its number of points and the size of each layer of their fields. */
+function checkLayers(chunks: Uint8Array, { count, stride, pointFormat }: LasHeader): void {
+  const view = dataViewOf(chunks);
+  const layers = 9 + (pointFormat - 6) + (stride - POINT_SIZES[pointFormat]);
+  let [at, found] = [0, 0];
+  while (at + stride + 4 + 4 * layers <= chunks.length) {
+    const sizes = at + stride + 4;
+    found += view.getUint32(sizes - 4, true);
+    at = sizes + 4 * layers;
+    for (let layer = 0; layer < layers; layer++) at += view.getUint32(sizes + 4 * layer, true);
+  }
+  if (at > chunks.length)
+    fail("INVALID_FILE", "The compressed points are damaged: a chunk runs past their end.");
+  if (found !== count)
+    fail(
+      "INVALID_FILE",
+      `The header counts ${plural(count, "point")}, but the compressed chunks hold ${found}.`,
     );
 }

@@ -46,7 +46,11 @@ export function findLayout(head: Uint8Array, options: DecodeOptions): TextLayout
   let named = options.header === false ? -1 : findHeader(table.slice(0, first), numeric);
   if (named < 0 && (options.header ?? isNumberedHeader(table.slice(first), notes))) named = first++;
   // Below a header, a line that is no row is a mistake, unless it is words throughout, as a row of units is.
-  while (named >= 0 && first > named + 1 && table[first - 1].some(isNumber)) first--;
+  // CloudCompare may put the number of points there.
+  const isMistake = (cells: readonly string[]): boolean =>
+    cells.some(isNumber) && !/^\d+$/.test(cells.join());
+  while (named >= 0 && first > named + 1 && isMistake(table[first - 1])) first--;
+  if (named < 0 && first > 0 && delimiter !== " ") checkNotHeader(table[first - 1], table[first]);
   if (first === table.length) fail("INVALID_FILE", "The file holds no numbers below its header.");
 
   const { start, number: line } = filled[first];
@@ -120,12 +124,9 @@ function findDelimiter(lines: readonly Line[], { decimal }: DecodeOptions): stri
   const commasMayPart = !isSpaced && !isOneColumn && (decimal !== "," || hasQuotedCommas);
   const found = [...DELIMITERS.keys()].find((each) => (each !== "," || commasMayPart) && parts(each));
   // Tabs among spaces are only more blanks.
-  if (
-    found === "\t" &&
-    countOf(" ", isNumber) > countOf("\t", isNumber) &&
-    countOf(" ", (cell) => !isValue(cell)) === 0
-  )
-    return " ";
+  const isBlanks = (text: string): boolean => splitCells(text, " ").every(isValue);
+  const mixesBlanks = ({ text }: Line): boolean => /\d +[-+\d]/.test(text) && isBlanks(text);
+  if (found === "\t" && lines.some(mixesBlanks)) return " ";
   // Any delimiter that does not occur reads a single column.
   return found ?? ";";
 }
@@ -163,6 +164,19 @@ function findHeader(above: readonly string[][], numeric: readonly boolean[]): nu
   const isUnits = (cells: readonly string[]): boolean =>
     cells.every((cell) => /^([[(].*[\])]|[mckµu]?m|ft|s|deg(rees?)?(_\w+)?|rad|°|[MG]eV|-|)$/.test(cell));
   return last > 0 && isUnits(above[last]) && fits(above[last - 1]) ? last - 1 : last;
+}
+
+/** Names over twice as many cells are the usual sign of commas that do two jobs. */
+function checkNotHeader(title: readonly string[], row: readonly string[]): void {
+  if (title.length > 1 && title.every((cell) => /^\S+$/.test(cell) && !isValue(cell)))
+    refuseWidth(title, row);
+}
+
+function refuseWidth(names: readonly string[], row: readonly string[]): never {
+  return fail(
+    "INVALID_FILE",
+    `The header names ${names.length} columns, but the first row has ${row.length}.`,
+  );
 }
 
 /** Whether the first row is the 0, 1, 2 with which pandas heads columns that have no names. */
@@ -203,14 +217,7 @@ function alignNames(
   const edge = rows.map((cells) => cells[0]);
   const hasRowNames = !numeric[0] || countsFrom(1, edge) || countsFrom(0, edge);
   if (names.length === numeric.length - 1 && given.length === names.length && hasRowNames) names.unshift("");
-  if (
-    names.length > rows[0].length + 1 ||
-    (names.length > rows[0].length && rows.every((cells) => cells.length < names.length))
-  )
-    fail(
-      "INVALID_FILE",
-      `The header names ${names.length} columns, but the first row has ${rows[0].length}.`,
-    );
+  if (rows.every((cells) => cells.length < names.length)) refuseWidth(names, rows[0]);
   // A column that has a name is there even if its first cells are empty.
   const width = Math.max(names.length, numeric.length);
   return {
