@@ -49,7 +49,7 @@ test("a far outlier and points that are not finite leave the picture as it was",
     await plotPoints([...points, [1e12, 0, 1e9], [NaN, 0, 50], [0, Infinity, 50]]),
   ];
   expect([spoilt.width, spoilt.height]).toEqual([plain.width, plain.height]);
-  expect(Buffer.compare(spoilt.data, plain.data)).toBe(0);
+  expect(spoilt.data.findIndex((value, n) => value !== plain.data[n])).toBe(-1);
 });
 
 test("colours for a file follow the range, and NaN is grey", async () => {
