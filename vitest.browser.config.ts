@@ -21,6 +21,7 @@ const launchOptions = {
 
 /** With `--mode plain` the page is not cross-origin isolated, so it has no threads. */
 export default defineConfig(({ mode }) => ({
+  define: { IS_ISOLATED: mode !== "plain" },
   assetsInclude: ["**/*.npy"],
   optimizeDeps: { include: ["acorn", "fast-check", "fflate", "gifenc"] },
   server: {

@@ -7,6 +7,8 @@ export default defineConfig({
     exclude: ["test/**/*.browser.test.ts"],
     // Tests run the built package as it ships, workers included.
     server: { deps: { external: [/\/dist\//] } },
+    // The default leaves a core idle, which on a small machine doubles the time.
+    maxWorkers: "100%",
     testTimeout: 180_000,
   },
 });

@@ -5,6 +5,7 @@ export type { NDArray } from "./arrays/ndarray.ts";
 export { max, mean, min, type ReduceOptions, type StdOptions, std, sum } from "./arrays/reductions/reduce.ts";
 export type { DType, TypedArray } from "./core/dtypes.ts";
 export { type ErrorCode, NearfieldError } from "./core/errors.ts";
+export type { Progress } from "./core/progress.ts";
 export type { ArrayInput, ArraySource, HostArray, Region } from "./core/source.ts";
 export type { DeviceInfo, DeviceName } from "./devices/backend.ts";
 export { type Device, type DeviceChoice, type DeviceOptions, device } from "./devices/device.ts";

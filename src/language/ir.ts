@@ -19,6 +19,8 @@ export type UnaryOp =
   /** The identity, hidden from compilers that would reassociate float arithmetic across it. */
   | "opaque";
 export type ArithmeticOp = "add" | "sub" | "mul" | "div" | "rem" | "and" | "or" | "xor" | "shl" | "shr";
+/** Of floats. The result is unspecified if either is NaN, or if they are zeros of opposite signs. */
+export type ExtremeOp = "least" | "greatest";
 export type ComparisonOp = "eq" | "ne" | "lt" | "le";
 export type AtomicOp = "add" | "and" | "or" | "exchange";
 export type Builtin = "begin" | "end" | "member";
@@ -50,8 +52,8 @@ export interface Uniform {
 
 /**
  * Arguments: `load` [index, mask?]; `atomic` [index, operand]; `select` [condition, yes, no]; `pack` one scalar
- * for each lane; `shuffle` [a, b]. The builder keeps divisors, shift counts and conversions where C, WebAssembly
- * and WGSL agree.
+ * for each lane; `shuffle` [a, b]; `compress` [vector, mask]. The builder keeps divisors, shift counts and
+ * conversions where C, WebAssembly and WGSL agree.
  */
 export type Operation =
   | { readonly op: "constant"; readonly value: number | bigint; readonly weak?: boolean }
@@ -62,8 +64,8 @@ export type Operation =
   | { readonly op: "atomic"; readonly memory: Memory; readonly action: AtomicOp }
   | { readonly op: "lane"; readonly lane: number }
   | { readonly op: "shuffle"; readonly picks: readonly number[] }
-  | { readonly op: UnaryOp | ArithmeticOp | ComparisonOp }
-  | { readonly op: "select" | "convert" | "bitcast" | "splat" | "pack" | "bitmask" };
+  | { readonly op: UnaryOp | ArithmeticOp | ExtremeOp | ComparisonOp }
+  | { readonly op: "select" | "convert" | "bitcast" | "splat" | "pack" | "bitmask" | "compress" };
 
 /** One typed result, computed once. A scalar has one lane. */
 export type Value = Operation & {

@@ -125,6 +125,10 @@ class Splitter {
       }
       case "bitmask":
         return [this.#bitmask(value.args[0])];
+      case "compress":
+        return this.#count(value) === 1
+          ? [this.#emit(value, value.type, lanes, argsAt(0))]
+          : this.#compressPieces(value);
       default:
         return each((n) => this.#elementwise(value, lanes, argsAt(n)));
     }
@@ -145,6 +149,22 @@ class Splitter {
       return this.#pack(picks.map((pick, lane) => this.#lane(origins[lane], pick % width)));
     const local = picks.map((pick, lane) => used.indexOf(origins[lane]) * width + (pick % width));
     return this.#emit({ op: "shuffle", picks: local }, used[0].type, width, [used[0], used[1] ?? used[0]]);
+  }
+
+  /** No instruction compresses across registers, so each kept lane, from the last, pushes the others along. */
+  #compressPieces({ type, lanes, args: [vector, mask] }: Value): Value[] {
+    const { width } = this;
+    const bits = this.#bitmask(mask);
+    let kept = times(lanes, () => constant(0, type));
+    for (let lane = lanes - 1; lane >= 0; lane--) {
+      const bit = this.#emit({ op: "and" }, "uint32", 1, [bits, constant(2 ** lane, "uint32")]);
+      const holds = this.#emit({ op: "ne" }, "bool", 1, [bit, constant(0, "uint32")]);
+      const pushed = [this.#lane(this.#piece(vector, Math.floor(lane / width)), lane % width), ...kept];
+      kept = kept.map((old, n) =>
+        n < lanes - lane ? this.#emit({ op: "select" }, type, 1, [holds, pushed[n], old]) : old,
+      );
+    }
+    return times(lanes / width, (n) => this.#pack(kept.slice(n * width, (n + 1) * width)));
   }
 
   #bitmask(mask: Value): Value {

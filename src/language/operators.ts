@@ -1,6 +1,15 @@
 // Arithmetic and logic on kernel values, defined for every input so that all devices agree.
 import { isFloat } from "../core/dtypes.ts";
-import { type ArithmeticOp, bitsOf, isBool, isInteger, isUnsigned, type UnaryOp, type Value } from "./ir.ts";
+import {
+  type ArithmeticOp,
+  bitsOf,
+  type ExtremeOp,
+  isBool,
+  isInteger,
+  isUnsigned,
+  type UnaryOp,
+  type Value,
+} from "./ir.ts";
 import { invalidKernel, recorder } from "./recorder.ts";
 import {
   choose,
@@ -19,7 +28,7 @@ import {
   unify,
 } from "./values.ts";
 
-function emit(op: ArithmeticOp | UnaryOp, ...args: Value[]): Value {
+function emit(op: ArithmeticOp | ExtremeOp | UnaryOp, ...args: Value[]): Value {
   return recorder().pure({ op }, args[0].type, args[0].lanes, args);
 }
 
@@ -169,6 +178,13 @@ export function minimum(a: Operand, b: Operand): Value {
 export function maximum(a: Operand, b: Operand): Value {
   const [x, y] = unify(a, b);
   return select(isNotANumber(y), y, select(and(compare("lt", x, y), notNaNOnGpu(x)), y, x));
+}
+
+/** `minimum` or `maximum` in one instruction, for values that are known not to be NaN. */
+export function extreme(op: ExtremeOp, a: Operand, b: Operand): Value {
+  const [x, y] = unify(a, b);
+  if (isFloat(x.type)) return emit(op, x, y);
+  return op === "least" ? minimum(x, y) : maximum(x, y);
 }
 
 /** GPU compilers turn compare-and-select into their own min and max, which drop NaN. */

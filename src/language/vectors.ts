@@ -1,8 +1,8 @@
 // Operations across the lanes of a vector.
 import { checkInteger } from "../core/checks.ts";
 import { times } from "../core/numbers.ts";
-import { isBool, type Value } from "./ir.ts";
-import { bitwise } from "./operators.ts";
+import { isBool, maskTypeFor, type Value } from "./ir.ts";
+import { bitwise, select } from "./operators.ts";
 import { invalidKernel, recorder } from "./recorder.ts";
 import { compare, constant, convert, firm, nonZero, type Operand, spread, toValue, unify } from "./values.ts";
 
@@ -40,6 +40,15 @@ export function shuffle(a: Operand, b: Operand, picks: readonly number[]): Value
   const sources = unify(a, b).map(splat);
   if (lanes === 1) return sources[picks[0]];
   return recorder().pure({ op: "shuffle", picks: [...picks] }, sources[0].type, lanes, sources);
+}
+
+/** The lanes where `mask` holds, in order, followed by zeros. */
+export function compress(operand: Operand, mask: Operand): Value {
+  const [vector] = unify(operand).map(splat);
+  const { type, lanes } = vector;
+  if (lanes === 1) return select(mask, vector, 0);
+  const kept = convert(splat(nonZero(toValue(mask))), maskTypeFor(type, lanes));
+  return recorder().pure({ op: "compress" }, type, lanes, [vector, kept]);
 }
 
 /** Combines the upper half of the lanes with the lower until one is left: the same order on every device. */

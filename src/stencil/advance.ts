@@ -3,10 +3,11 @@ import type { Argument, Call } from "../arrays/call.ts";
 import { broadcast, copyLaunch, copyOf, within } from "../arrays/elementwise.ts";
 import { resultOf } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
-import { checkInteger, checkPositive, refuse } from "../core/checks.ts";
+import { checkInteger, checkPositive } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
+import { checkProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { Region } from "../core/source.ts";
 import { plural } from "../core/text.ts";
@@ -127,9 +128,7 @@ async function copyBox(call: Call, source: Resident, box: Region, target: Reside
 
 /** The number of steps between snapshots. */
 function checkSnapshots({ options, onSnapshot }: Run, steps: number): number {
-  if (options.onProgress !== undefined && typeof options.onProgress !== "function") {
-    refuse("onProgress", "a function", options.onProgress);
-  }
+  checkProgressHandler(options.onProgress);
   if ((options.every === undefined) !== (onSnapshot === undefined)) {
     fail("INVALID_ARGUMENT", "Snapshots need both every and onSnapshot.");
   }

@@ -6,6 +6,7 @@ import type { Resident } from "../arrays/storage.ts";
 import { checkChoice, refuse } from "../core/checks.ts";
 import { byteSize, type FloatType, floatTypeFor } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import type { Progress, ProgressHandler } from "../core/progress.ts";
 import { checkAxes, formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { f } from "../language/functions.ts";
@@ -13,12 +14,8 @@ import type { Value } from "../language/ir.ts";
 import { type Boundary, type BoundaryName, checkBoundary } from "./boundary.ts";
 import type { Geometry } from "./grid.ts";
 
+export type { Progress };
 export type FloatArray = NDArray<FloatType>;
-
-export interface Progress {
-  readonly done: number;
-  readonly total: number;
-}
 
 export interface SteppingOptions<Snapshot> extends CallOptions {
   /** 1 by default. */
@@ -34,7 +31,7 @@ export interface SteppingOptions<Snapshot> extends CallOptions {
   readonly every?: number;
   /** Receives copies, which are its own to keep or dispose. The run waits for it. */
   readonly onSnapshot?: (snapshot: Snapshot, step: number) => unknown;
-  readonly onProgress?: (progress: Progress) => void;
+  readonly onProgress?: ProgressHandler;
   /** Results smaller than this become 0, for processors that are slow on subnormal numbers. */
   readonly flushBelow?: number;
   /** How many steps to fuse in the cache, if that many fit; 1 turns it off. It never changes a result. */

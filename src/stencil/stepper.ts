@@ -2,8 +2,8 @@
 import type { Call } from "../arrays/call.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { ceilDiv } from "../core/numbers.ts";
+import type { ProgressHandler } from "../core/progress.ts";
 import type { Launch } from "../devices/backend.ts";
-import type { Progress } from "./options.ts";
 import type { Schedule } from "./schedule.ts";
 
 export interface Course {
@@ -12,7 +12,7 @@ export interface Course {
   /** Steps between stops. No pass crosses one. */
   readonly every: number;
   readonly firstStep: number;
-  readonly onProgress: ((progress: Progress) => void) | undefined;
+  readonly onProgress: ProgressHandler | undefined;
 }
 
 /** Between two reports of progress: nanoseconds on one core, and passes. */

@@ -31,6 +31,30 @@ describe.each(devices)("$name", (device) => {
     }
   });
 
+  test.each(dtypes.filter((dtype) => /int32|float/.test(dtype) && dtype !== "uint32"))(
+    "%s lanes are compressed and ordered",
+    async (dtype) => {
+      const x = filled([256], (n) => ((n * n * 37 + (n >> 3)) % 23) - 11, dtype).data;
+      for (const lanes of [undefined, 2, 16]) {
+        let width = 0;
+        const body = (k, y) => {
+          const source = k.input("x", dtype);
+          width = k.lanes;
+          k.vectors((at) => {
+            const value = source.load(at);
+            y.store(at, f`compress(least(${value}, 7), ${value} > 0)`);
+            y.store(at.plus(256), f`greatest(${value}, -3) + least(${source.load(at.start)}, 2)`);
+          });
+        };
+        const values = await run(body, { x }, { length: 512, size: 256, dtype, lanes });
+        const rows = Array.from({ length: 256 / width }, (_, n) => [...x.slice(n * width, (n + 1) * width)]);
+        const compressed = (row) => row.map((_, lane) => Math.min(row.filter((v) => v > 0)[lane] ?? 0, 7));
+        const clamped = (row) => row.map((v) => Math.max(v, -3) + Math.min(row[0], 2));
+        expect(values).toEqual([...rows.flatMap(compressed), ...rows.flatMap(clamped)]);
+      }
+    },
+  );
+
   test.each(dtypes)("%s loads and stores by vector, by scalar, gathered and scattered", async (dtype) => {
     const x = filled([37], (n) => (dtype.startsWith("u") ? 200 + n : n - 100), dtype).data;
     const body = (k, y) => {

@@ -1,7 +1,7 @@
 // Types and helper functions for generated C, each written only if it is used. Helpers try x86 builtins behind
 // `#if` and otherwise go lane by lane, which any GCC or Clang can compile.
 import { byteSize, type DType } from "../../core/dtypes.ts";
-import type { Scalar } from "../../language/ir.ts";
+import type { ExtremeOp, Scalar } from "../../language/ir.ts";
 
 const ELEMENTS: Readonly<Record<DType, string>> = {
   int8: "signed char",
@@ -75,6 +75,45 @@ export class Prelude {
       `${vector} ${name}_${vector}(${vector} x)`,
       bytes >= 16 ? [builtin] : [],
       `${eachLane(lanes)} x[n] = ${scalar}(x[n]); return x;`,
+    );
+  }
+
+  extreme(name: ExtremeOp, type: DType, lanes: number): string {
+    const [vector, bytes] = [this.type(type, lanes), lanes * byteSize(type)];
+    const [instruction, order] = name === "least" ? ["min", "<"] : ["max", ">"];
+    const signature = `${vector} ${name}_${vector}(${vector} a, ${vector} b)`;
+    if (lanes === 1) return this.#helper(signature, [], `return a ${order} b ? a : b;`);
+    const rest = bytes === 64 ? "512_mask(a, b, a, -1, 4)" : `${widthSuffix(bytes)}(a, b)`;
+    const builtin = `return __builtin_ia32_${instruction}${type === "float32" ? "ps" : "pd"}${rest};`;
+    const mask = this.type(signedOfSize(byteSize(type)), lanes);
+    return this.#helper(
+      signature,
+      bytes >= 16 ? [[`${GCC} && ${hasVectors(bytes)}`, builtin]] : [],
+      `${mask} m = a ${order} b; return (${vector})((m & (${mask})a) | (~m & (${mask})b));`,
+    );
+  }
+
+  compress(dtype: DType, maskType: Scalar, lanes: number): string {
+    const { vector, element, mask, bits } = this.#masked(dtype, maskType, lanes);
+    const [size, bytes] = [byteSize(dtype), lanes * byteSize(dtype)];
+    const variants: Variant[] = [];
+    if (bytes >= 16) {
+      const builtin = `__builtin_ia32_compress${size === 4 ? "si" : "di"}${8 * bytes}_mask`;
+      variants.push([has("AVX512VL"), `return (${vector})${builtin}((${mask})x, (${mask}){0}, ${bits});`]);
+    }
+    if (bytes === 32) {
+      // Each kept word's number is picked out of a list of nibbles. They count from 1, so that 0 means none.
+      const words = this.type("int32", 8);
+      const nibbles = `__builtin_ia32_pdep_si(__builtin_ia32_movmskps256((${this.type("float32", 8)})m), 0x11111111) * 15`;
+      variants.push([
+        has("AVX2", "BMI2"),
+        `${words} from = ((${words}){0} + (int)__builtin_ia32_pext_si(0x87654321, ${nibbles})) >> (${words}){0, 4, 8, 12, 16, 20, 24, 28} & 15; return (${vector})(__builtin_ia32_permvarsi256((${words})x, from - 1) & (from != 0));`,
+      ]);
+    }
+    return this.#helper(
+      `${vector} compress_${vector}(${vector} x, ${mask} m)`,
+      variants,
+      `${element} kept[${lanes}] = {0}; int count = 0; ${eachLane(lanes)} { kept[count] = m[n] ? x[n] : 0; count -= m[n]; } return *(${vector} *)kept;`,
     );
   }
 

@@ -100,6 +100,11 @@ class CWriter extends SourceWriter {
       case "trunc":
       case "rint":
         return `${this.#prelude.floatFunction(value.op, value.type as DType, lanes)}(${a})`;
+      case "least":
+      case "greatest":
+        return `${this.#prelude.extreme(value.op, value.type as DType, lanes)}(${a}, ${b})`;
+      case "compress":
+        return `${this.#prelude.compress(value.type as DType, args[1].type, lanes)}(${a}, ${b})`;
       case "clz":
       case "ctz":
       case "popcount": {

@@ -1,5 +1,5 @@
 // A first-fit heap in the one WebAssembly memory that all workers share.
-import { ceilDiv, roundUp } from "../../core/numbers.ts";
+import { ceilDiv, roundUp, times } from "../../core/numbers.ts";
 import { CACHE_LINE, CpuAllocator, type CpuBuffer } from "../cpu/memory.ts";
 import { MAX_PAGES } from "./assembler.ts";
 
@@ -8,6 +8,16 @@ const PAGE = 65536;
 export const RESERVED_BYTES = 2 ** 20;
 /** Masked loads read whole vectors, which may stick out of an array by this much. */
 const MARGIN = 256;
+
+/** For each mask of four words, the picks of a swizzle that moves those words to the front and clears the rest. */
+export const COMPRESS_TABLE_AT = 0;
+
+function compressTable(): number[] {
+  return times(16, (mask) => {
+    const kept = times(16, (byte) => byte).filter((byte) => mask & (1 << (byte >> 2)));
+    return times(16, (byte) => kept[byte] ?? 0x80);
+  }).flat();
+}
 
 interface Extent {
   start: number;
@@ -23,6 +33,7 @@ export class WasmAllocator extends CpuAllocator {
   constructor(shared: boolean) {
     super();
     this.memory = new WebAssembly.Memory({ initial: RESERVED_BYTES / PAGE + 1, maximum: MAX_PAGES, shared });
+    new Uint8Array(this.memory.buffer).set(compressTable(), COMPRESS_TABLE_AT);
   }
 
   allocate(bytes: number): (CpuBuffer & Extent) | undefined {

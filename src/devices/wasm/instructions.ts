@@ -2,6 +2,7 @@
 import { isFloat } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
 import { bitsOf, isBool, isInteger, isUnsigned, type Scalar, type Value } from "../../language/ir.ts";
+import { COMPRESS_TABLE_AT } from "./allocator.ts";
 import { type Assembler, bytesOf, type WasmType } from "./assembler.ts";
 
 export type Push = (value: Value) => Assembler;
@@ -71,6 +72,18 @@ export function emitOperation(code: Assembler, value: Value, push: Push): Assemb
       return apply(`${family}.${op}${isFloat(a.type) ? "" : signOf(a.type)}`, a, b);
     case "select":
       return apply(vector ? "v128.bitselect" : "select", b, c, a);
+    case "least":
+    case "greatest":
+      if (vector) return apply(`${family}.${op === "least" ? "pmin" : "pmax"}`, a, b);
+      push(a);
+      push(b);
+      return (op === "least" ? apply(`${family}.lt`, a, b) : apply(`${family}.lt`, b, a)).op("select");
+    case "compress":
+      push(a);
+      apply("i32x4.bitmask", b);
+      if (lanes * bitsOf(a.type) < 128) code.constant("i32", 2 ** lanes - 1).op("i32.and");
+      code.constant("i32", 4).op("i32.shl");
+      return code.access("v128.load", COMPRESS_TABLE_AT).op("i8x16.swizzle");
     case "convert":
       return (vector ? convertVector : convertScalar)(code, a, value.type, push);
     case "bitcast":

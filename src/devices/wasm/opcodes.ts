@@ -53,7 +53,7 @@ for (const [name, code] of Object.entries({ add: 0x1e, and: 0x2c, or: 0x33, xchg
 }
 
 simd(0, "v128", "load - - load16x4_s load16x4_u - - - - - - store const");
-simd(13, "", "i8x16.shuffle - - - i32x4.splat i64x2.splat f32x4.splat f64x2.splat");
+simd(13, "", "i8x16.shuffle i8x16.swizzle - - i32x4.splat i64x2.splat f32x4.splat f64x2.splat");
 for (const [n, shape] of ["i32x4", "i64x2", "f32x4", "f64x2"].entries()) {
   simd(27 + 2 * n, shape, "extract_lane replace_lane");
 }
@@ -73,8 +73,8 @@ simd(
   "i64x2",
   `bitmask - - extend_low_i32x4_s - extend_low_i32x4_u - ${VECTOR_INTEGER_ARITHMETIC} eq ne lt_s - le_s`,
 );
-simd(225, "f32x4", "neg - sqrt add sub mul div");
-simd(237, "f64x2", "neg - sqrt add sub mul div");
+simd(225, "f32x4", "neg - sqrt add sub mul div - - pmin pmax");
+simd(237, "f64x2", "neg - sqrt add sub mul div - - pmin pmax");
 simd(248, "", "i32x4.trunc_sat_f32x4_s i32x4.trunc_sat_f32x4_u f32x4.convert_i32x4_s f32x4.convert_i32x4_u");
 simd(252, "i32x4", "trunc_sat_f64x2_s_zero trunc_sat_f64x2_u_zero");
 simd(254, "f64x2", "convert_low_i32x4_s convert_low_i32x4_u");

@@ -32,6 +32,8 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
   ceil: "ceil",
   trunc: "trunc",
   rint: "round",
+  least: "min",
+  greatest: "max",
   clz: "countLeadingZeros",
   ctz: "countTrailingZeros",
   popcount: "countOneBits",
@@ -177,7 +179,8 @@ class WgslWriter extends SourceWriter {
       case "ne":
         return `(${a} != ${b})${ofFloats ? ` | is_nan(${a}) | is_nan(${b})` : ""}`;
       default:
-        return FUNCTIONS[value.op] ? `${FUNCTIONS[value.op]}(${a})` : `${a} ${INFIX[value.op]} ${b}`;
+        if (!FUNCTIONS[value.op]) return `${a} ${INFIX[value.op]} ${b}`;
+        return `${FUNCTIONS[value.op]}(${b ? `${a}, ${b}` : a})`;
     }
   }
 

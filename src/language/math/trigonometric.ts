@@ -4,23 +4,36 @@ import type { Value } from "../ir.ts";
 import { constant } from "../values.ts";
 import { exact, f, factorial, polynomial } from "./basic.ts";
 import { halfPi, pairOf } from "./constants.ts";
-import { byPrecision, hasSignBit } from "./format.ts";
+import { byPrecision, hasSignBit, lowBits } from "./format.ts";
 import { reduceToQuadrant } from "./quadrants.ts";
 
 /** The quadrant of |x|, with the sine and cosine of the angle that is left over. */
 function reduced(x: Value): { n: Value; sine: Value; cosine: Value } {
   const { n, angle } = reduceToQuadrant(f`abs(${x})`);
+  return { n, ...nearZero(angle) };
+}
+
+/** For an angle within ±π/4. */
+function nearZero(angle: Value): { sine: Value; cosine: Value } {
   const z = f`${angle} * ${angle}`;
   const series = (first: number): Value =>
     polynomial(
       z,
-      times(byPrecision(x, 4, 8), (k) => (-1) ** k / factorial(first + 2 * k)),
+      times(byPrecision(angle, 4, 8), (k) => (-1) ** k / factorial(first + 2 * k)),
     );
   return {
-    n,
     sine: f`${angle} - ${angle} * ${z} * ${series(3)}`,
     cosine: f`1 - (0.5 * ${z} - ${z} * ${z} * ${series(4)})`,
   };
+}
+
+/** Exact at right angles, so that the poles and both sides of the date line coincide. */
+export function sinCosOfDegrees(degrees: Value): { sine: Value; cosine: Value } {
+  const turns = f`round(${degrees} / 90)`;
+  const { sine, cosine } = nearZero(exact`(${degrees} - 90 * ${turns}) * ${Math.PI / 180}`);
+  const n = lowBits(turns);
+  const [s, c] = [f`${n} & 1 ? ${cosine} : ${sine}`, f`${n} & 1 ? -${sine} : ${cosine}`];
+  return { sine: f`${n} & 2 ? -${s} : ${s}`, cosine: f`${n} & 2 ? -${c} : ${c}` };
 }
 
 function odd(x: Value, valueAtSize: Value): Value {
