@@ -28,6 +28,13 @@ export function checkPositive(name: string, value: unknown): number {
     : refuse(name, "a finite number above 0", value);
 }
 
+/** An option that is off unless it is given. */
+export function checkFlag(name: string, value: unknown): boolean {
+  return value === undefined || typeof value === "boolean"
+    ? value === true
+    : refuse(name, "true or false", value);
+}
+
 export function checkChoice<T extends string>(name: string, value: unknown, choices: readonly T[]): T {
   if (choices.includes(value as T)) return value as T;
   const hint = typeof value === "string" ? suggestion(value, choices) : "";

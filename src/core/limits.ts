@@ -14,4 +14,7 @@ export const LIMITS = {
   /** What WebGPU guarantees. */
   groupBytes: 16 * 1024,
   stencilRadius: 512,
+  /** In one batch of clouds, so that every position in its layout fits an int32. */
+  points: 2 ** 29,
+  periodicAxes: 32,
 } as const;

@@ -48,6 +48,7 @@ export class Recorder {
   #operations = 0;
   readonly #homes = new Map<Value, Block>();
   readonly #pure = new Map<string, Value>();
+  readonly #shared = new Map<string, { home: Block; result: unknown }>();
 
   constructor(
     readonly name: string,
@@ -109,6 +110,16 @@ export class Recorder {
     const value = this.effect(operation, type, lanes, args);
     this.#pure.set(key, value);
     return value;
+  }
+
+  /** What `make` records for `argument`, shared with an earlier call that is still in scope. It must have no effects. */
+  shared<T>(name: string, argument: Value, make: () => T): T {
+    const key = `${name} ${identity(argument)}`;
+    const known = this.#shared.get(key);
+    if (known?.home.open) return known.result as T;
+    const result = make();
+    this.#shared.set(key, { home: this.#block, result });
+    return result;
   }
 
   /** A uniform or builtin, valid throughout this kernel. */

@@ -1,6 +1,7 @@
 // Circular functions and their inverses, from Taylor series on a reduced range.
 import { times } from "../../core/numbers.ts";
 import type { Value } from "../ir.ts";
+import { recorder } from "../recorder.ts";
 import { constant } from "../values.ts";
 import { exact, f, factorial, polynomial } from "./basic.ts";
 import { halfPi, pairOf } from "./constants.ts";
@@ -9,7 +10,7 @@ import { reduceToQuadrant } from "./quadrants.ts";
 
 /** The quadrant of |x|, with the sine and cosine of the angle that is left over. */
 function reduced(x: Value): { n: Value; sine: Value; cosine: Value } {
-  const { n, angle } = reduceToQuadrant(f`abs(${x})`);
+  const { n, angle } = recorder().shared("quadrant", x, () => reduceToQuadrant(f`abs(${x})`));
   return { n, ...nearZero(angle) };
 }
 
