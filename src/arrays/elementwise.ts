@@ -62,7 +62,8 @@ export async function elementwise(call: Call, job: Elementwise): Promise<Launch>
     job.shape,
     all.map((each) => each.strides),
   );
-  if (strides.some((own) => own[own.length - 1] > 1)) for (const list of [shape, ...strides]) list.push(1);
+  if (strides.some((own) => own[own.length - 1] > 1 || own[own.length - 1] < 0))
+    for (const list of [shape, ...strides]) list.push(1);
 
   const size = sizeOf(shape);
   const bytes = all.reduce(

@@ -69,7 +69,7 @@ export async function device(name?: DeviceChoice, options: DeviceOptions = {}): 
 
 let cores: number | undefined;
 
-function threadCount(given: number | undefined): number {
+export function threadCount(given: number | undefined): number {
   if (given !== undefined) return checkInteger("threads", given, 1, LIMITS.threads);
   const setting = environment("NEARFIELD_THREADS");
   if (setting) return checkInteger("NEARFIELD_THREADS", Number(setting) || setting, 1, LIMITS.threads);
