@@ -55,7 +55,7 @@ const binary = (emit: FormulaFunction["emit"], fold?: FormulaFunction["fold"]): 
   fold,
 });
 
-const OPERATORS: FunctionTable = {
+export const OPERATORS: FunctionTable = {
   "+": binary(add, (a, b) => a + b),
   "-": binary(subtract, (a, b) => a - b),
   "*": binary(multiply, (a, b) => a * b),

@@ -20,8 +20,15 @@ const SPELLINGS: Readonly<Record<string, string>> = {
   if: "Write condition ? a : b.",
 };
 
-/** Parses a user's formula. `bitwise` admits the bit operators, which only kernels' own formulas have. */
-export function parseFormula(text: string, { bitwise = false }: { bitwise?: boolean } = {}): Formula {
+/** What a family admits beyond the common syntax. */
+export interface Dialect {
+  /** The bit operators, which only kernels' own formulas have. */
+  readonly bitwise?: boolean;
+  /** `a ?? b`, and any name in quotes, for formulas over the columns of a table. */
+  readonly tables?: boolean;
+}
+
+export function parseFormula(text: string, dialect: Dialect = {}): Formula {
   if (typeof text !== "string" || text.trim() === "") refuse("A formula", 'text such as "2 * x + 1"', text);
   if (text.length > LIMITS.formulaLength) {
     fail(
@@ -29,7 +36,7 @@ export function parseFormula(text: string, { bitwise = false }: { bitwise?: bool
       `The formula has ${text.length} characters; the limit is ${LIMITS.formulaLength}.`,
     );
   }
-  return { text, root: new Translator(text, bitwise).term(parseWhole(text), 0) };
+  return { text, root: new Translator(text, dialect).term(parseWhole(text), 0) };
 }
 
 function tooDeep(): never {
@@ -77,7 +84,7 @@ function adviceFor(text: string, position: number): string {
 class Translator {
   constructor(
     readonly text: string,
-    readonly bitwise: boolean,
+    readonly dialect: Dialect,
   ) {}
 
   term(node: AnyNode, depth: number): Term {
@@ -90,6 +97,8 @@ class Translator {
       case "Identifier":
         return { ...at, kind: "name", name: node.name };
       case "Literal":
+        if (this.dialect.tables && typeof node.value === "string")
+          return { ...at, kind: "name", name: node.value };
         if (typeof node.value !== "number" && typeof node.value !== "boolean") break;
         return { ...at, kind: "literal", value: node.value };
       case "UnaryExpression":
@@ -156,8 +165,9 @@ class Translator {
   }
 
   #checkOperator(written: string, from: number, to: number, operator = written): void {
-    if (ARITHMETIC.has(operator) || COMPARISONS.has(operator) || (this.bitwise && BITWISE.has(operator)))
-      return;
+    const { bitwise, tables } = this.dialect;
+    if (ARITHMETIC.has(operator) || COMPARISONS.has(operator)) return;
+    if ((bitwise && BITWISE.has(operator)) || (tables && operator === "??")) return;
     const start = from + this.text.slice(from, to).indexOf(written);
     refuseAt(
       this.text,
