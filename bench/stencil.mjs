@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { load, save } from "nearfield/formats";
 import { benchStencil } from "../dist/bench/stencil.js";
-import { RATE, ROOF } from "../dist/bench/stencil-cases.js";
+import { RATE, ROOF, stencilCases } from "../dist/bench/stencil-cases.js";
 import { TABLE_HEADER, tableRow } from "../dist/bench/table.js";
 import { median, sampler } from "../dist/bench/timing.js";
 import { pythonWith, startPeer } from "./python.mjs";
@@ -34,7 +34,7 @@ const RATIOS = [
   ["masked, against unfused", "masked, 256 steps", { case: "masked, 256 steps unfused" }, { native: 1.5 }],
 ];
 
-export async function run({ devices, threads, size = 4096 }) {
+export async function run({ devices, threads, size = 4096, only }) {
   const folder = mkdtempSync(join(tmpdir(), "nearfield-bench-"));
   const python = pythonWith("stencil", ["python=3.12", "numba"]);
   const numba = startPeer(python, "stencil.py", { NUMBA_NUM_THREADS: String(threads) });
@@ -55,7 +55,8 @@ export async function run({ devices, threads, size = 4096 }) {
     const timings = [];
     const find = (name, by) => timings.find((timing) => timing.case === name && timing.by === by);
     console.log(`\n${TABLE_HEADER}  vs Numba`);
-    for await (const group of benchStencil(devices, size, [peer])) {
+    const groups = stencilCases(size).filter((group) => group.some(({ name }) => only.test(name)));
+    for await (const group of benchStencil(devices, groups, [peer])) {
       timings.push(...group);
       for (const timing of group) {
         const [roof, rival] = [find(ROOF, timing.by), find(timing.case, "Numba")];
@@ -71,6 +72,7 @@ export async function run({ devices, threads, size = 4096 }) {
     for (const { name, info } of devices) {
       if (info.software) continue;
       for (const [label, job, reference, targets] of RATIOS) {
+        if (!find(job, name)) continue;
         const ratio = find(reference.case ?? job, reference.by ?? name).seconds / find(job, name).seconds;
         const verdict = targets[name]
           ? `target ${targets[name]}${ratio < targets[name] ? ", MISSED" : ""}`

@@ -1,15 +1,22 @@
 import { checkChoice, checkInteger, checkOptions } from "../core/checks.ts";
 import type { DeviceInfo } from "../devices/backend.ts";
 import { Device, type DeviceChoice, device } from "../devices/device.ts";
-import { benchStencil } from "./stencil.ts";
-import { ROOF } from "./stencil-cases.ts";
 import type { Timing } from "./timing.ts";
 
-export const FAMILIES = ["stencil"] as const;
+/** Yields groups of timings. The very first is the roof, which the others are rated against. */
+type Family = (device: Device, size: number | undefined) => AsyncGenerator<Timing[]>;
+
+const LOADERS = {
+  stencil: async (): Promise<Family> => (await import("./stencil.ts")).benchStencilAlone,
+  knn: async (): Promise<Family> => (await import("./knn.ts")).benchKnnAlone,
+};
+
+export type FamilyName = keyof typeof LOADERS;
+export const FAMILIES = Object.keys(LOADERS) as FamilyName[];
 
 export interface BenchOptions {
   readonly device?: Device | DeviceChoice;
-  /** The side of the main case's square: 4096, or 256 on a software GPU. */
+  /** Of the main case, in the family's own unit. The defaults are smaller on a software GPU. */
   readonly size?: number;
   /** Receives each timing as soon as it is known. */
   readonly onTiming?: (timing: BenchReport["timings"][number]) => void;
@@ -18,25 +25,21 @@ export interface BenchOptions {
 export interface BenchReport {
   readonly family: string;
   readonly device: DeviceInfo;
-  /** `shareOfRoof` is the rate over that of this device's own triad. Fused steps can exceed 1. */
+  /** `shareOfRoof` is the rate over that of the first, this device's own triad or copy. Work in the cache can exceed 1. */
   readonly timings: readonly (Timing & { readonly shareOfRoof: number })[];
 }
 
 /** Times a family's cases on this machine. Each answer is checked first. */
-export async function bench(
-  family: (typeof FAMILIES)[number],
-  options: BenchOptions = {},
-): Promise<BenchReport> {
+export async function bench(family: FamilyName, options: BenchOptions = {}): Promise<BenchReport> {
   checkChoice("The family", family, FAMILIES);
   checkOptions("bench", options, ["device", "size", "onTiming"]);
   const on = options.device instanceof Device ? options.device : await device(options.device);
-  const size = checkInteger("size", options.size ?? (on.info.software ? 256 : 4096), 32, 32768);
+  const size = options.size === undefined ? undefined : checkInteger("size", options.size, 32);
   const timings: BenchReport["timings"][number][] = [];
-  let roof = Number.NaN;
-  for await (const group of benchStencil([on], size, [])) {
+  for await (const group of (await LOADERS[family]())(on, size)) {
     for (const timing of group) {
-      if (timing.case === ROOF) roof = timing.gigabytesPerSecond;
-      const rated = { ...timing, shareOfRoof: timing.gigabytesPerSecond / roof };
+      const roof = timings[0] ?? timing;
+      const rated = { ...timing, shareOfRoof: timing.gigabytesPerSecond / roof.gigabytesPerSecond };
       timings.push(rated);
       options.onTiming?.(rated);
     }

@@ -2,6 +2,7 @@
 import { array } from "../arrays/create.ts";
 import { map } from "../arrays/map.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
+import { checkInteger } from "../core/checks.ts";
 import { byteSize } from "../core/dtypes.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { HostArray } from "../core/source.ts";
@@ -9,7 +10,7 @@ import type { Device } from "../devices/device.ts";
 import { diffuse } from "../stencil/diffuse.ts";
 import { stencil } from "../stencil/formulas.ts";
 import { plainStep2d } from "./plain-loops.ts";
-import { RATE, type StencilCase, stencilCases } from "./stencil-cases.ts";
+import { RATE, ROOF, type StencilCase, stencilCases } from "./stencil-cases.ts";
 import { checkerFor, GRAY_SCOTT, inputsOf } from "./stencil-inputs.ts";
 import { type Contender, sampler, type Timing, timeInTurn } from "./timing.ts";
 
@@ -19,12 +20,28 @@ export type Peer = (
   inputs: readonly HostArray[],
 ) => Promise<{ by: string; result: HostArray; sample: Contender["sample"] } | undefined>;
 
+function defaultSize({ info }: Device): number {
+  return info.software ? 256 : 4096;
+}
+
+export function benchStencilAlone(device: Device, size = defaultSize(device)): AsyncGenerator<Timing[]> {
+  return benchStencil([device], stencilCases(checkInteger("size", size, 32, 32768)), []);
+}
+
+/** The roof of families that have none of their own. */
+export async function timeTriad(device: Device): Promise<Timing[]> {
+  const triad = stencilCases(defaultSize(device))[0].filter(({ name }) => name === ROOF);
+  const timings: Timing[] = [];
+  for await (const group of benchStencil([device], [triad], [])) timings.push(...group);
+  return timings;
+}
+
 export async function* benchStencil(
   devices: readonly Device[],
-  size: number,
+  groups: readonly StencilCase[][],
   peers: readonly Peer[],
 ): AsyncGenerator<Timing[]> {
-  for (const group of stencilCases(size)) {
+  for (const group of groups) {
     const sides = devices.map((device) => new OurSide(device));
     try {
       const contenders: Contender[] = [];

@@ -11,7 +11,7 @@ function line(cells: readonly string[]): string {
     .trimEnd();
 }
 
-export const TABLE_HEADER = line(["case", "by", "median", "GB/s", "Gcells/s", "of roof"]);
+export const TABLE_HEADER = line(["case", "by", "median", "GB/s", "M items/s", "of roof"]);
 
 export function tableRow(timing: Timing & { readonly shareOfRoof?: number }): string {
   const { seconds, gigabytesPerSecond, updatesPerSecond, shareOfRoof } = timing;
@@ -21,7 +21,7 @@ export function tableRow(timing: Timing & { readonly shareOfRoof?: number }): st
     timing.by,
     formatSeconds(seconds),
     gigabytesPerSecond.toFixed(1),
-    (updatesPerSecond / 1e9).toFixed(2),
+    (updatesPerSecond / 1e6).toFixed(updatesPerSecond < 1e8 ? 2 : 0),
     share,
   ]);
 }

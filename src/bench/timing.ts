@@ -5,7 +5,7 @@ export interface Contender {
   readonly case: string;
   /** The device, or the peer. */
   readonly by: string;
-  /** Of one call: the least memory traffic of its steps taken one at a time, and the cells that it updates. */
+  /** Of one call: the least memory traffic of its steps taken one at a time, and its cells, queries or rows. */
   readonly bytes: number;
   readonly updates: number;
   /** The seconds that each of `count` calls takes. */
@@ -46,14 +46,14 @@ export function median(values: readonly number[]): number {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-export async function timeInTurn(contenders: readonly Contender[]): Promise<Timing[]> {
+export async function timeInTurn(contenders: readonly Contender[], rounds = ROUNDS): Promise<Timing[]> {
   const estimates: number[] = [];
   for (const contender of contenders) {
     const [first] = await contender.sample(1);
     estimates.push(first > LONG_SECONDS ? first : median(await contender.sample(5)));
   }
   const samples = contenders.map((): number[] => []);
-  for (let round = 0; round < ROUNDS; round++) {
+  for (let round = 0; round < rounds; round++) {
     for (const [n, contender] of contenders.entries()) {
       if (estimates[n] > LONG_SECONDS && round % 3 !== 1) continue;
       await new Promise((resolve) => setTimeout(resolve, PAUSE_MILLISECONDS));

@@ -1,4 +1,6 @@
 import { Argument, type Command } from "commander";
+import { bench, FAMILIES, type FamilyName } from "../../bench/run.ts";
+import { TABLE_HEADER, tableRow } from "../../bench/table.ts";
 import type { Timing } from "../../bench/timing.ts";
 import { device as openDevice } from "../../devices/device.ts";
 import { addDeviceFlags, type DeviceFlags, number } from "../flags.ts";
@@ -8,8 +10,8 @@ export function addBench(program: Command): void {
   const command = program
     .command("bench")
     .description("time the kernels on this machine, beside its own roof")
-    .addArgument(new Argument("[family]", "the default is all").choices(["stencil"]))
-    .option("--size <n>", "the side of the main case's square (default: 4096)", number);
+    .addArgument(new Argument("[family]", "the default is all").choices(FAMILIES))
+    .option("--size <n>", "of the main case: the side of a grid, or the number of points or events", number);
   addDeviceFlags(command)
     .addHelpText(
       "after",
@@ -18,11 +20,7 @@ export function addBench(program: Command): void {
     .action(run);
 }
 
-async function run(family: "stencil" | undefined, flags: DeviceFlags & { size?: number }): Promise<void> {
-  const [{ bench, FAMILIES }, { TABLE_HEADER, tableRow }] = await Promise.all([
-    import("../../bench/run.ts"),
-    import("../../bench/table.ts"),
-  ]);
+async function run(family: FamilyName | undefined, flags: DeviceFlags & { size?: number }): Promise<void> {
   const device = await openDevice(flags.device, { threads: flags.threads });
   for (const note of device.info.notes) notice(note);
   const reports = [];

@@ -1,6 +1,7 @@
 // Types and helper functions for generated C, each written only if it is used. Helpers try x86 builtins behind
 // `#if` and otherwise go lane by lane, which any GCC or Clang can compile.
 import { byteSize, type DType } from "../../core/dtypes.ts";
+import { times } from "../../core/numbers.ts";
 import type { ExtremeOp, Scalar } from "../../language/ir.ts";
 
 const ELEMENTS: Readonly<Record<DType, string>> = {
@@ -26,6 +27,12 @@ const GCC = "!defined(__clang__)";
 const has = (...features: string[]): string => features.map((name) => `defined(__${name}__)`).join(" && ");
 const hasVectors = (bytes: number): string => has(bytes === 64 ? "AVX512F" : bytes === 32 ? "AVX" : "SSE4_1");
 const widthSuffix = (bytes: number): string => (bytes === 16 ? "" : String(8 * bytes));
+
+/** For each mask of eight words, the numbers of the true ones as bytes, then 255s. */
+const KEPT_WORDS = times(256, (mask) => {
+  const kept = times(8, (word) => word).filter((word) => mask & (1 << word));
+  return `0x${times(8, (n) => `${kept[7 - n] ?? "ff"}`.padStart(2, "0")).join("")}`;
+}).join(", ");
 
 export function elementOf(type: Scalar | DType): DType {
   return type === "bool" ? "int32" : type === "bool64" ? "int64" : type;
@@ -102,12 +109,13 @@ export class Prelude {
       variants.push([has("AVX512VL"), `return (${vector})${builtin}((${mask})x, (${mask}){0}, ${bits});`]);
     }
     if (bytes === 32) {
-      // Each kept word's number is picked out of a list of nibbles. They count from 1, so that 0 means none.
-      const words = this.type("int32", 8);
-      const nibbles = `__builtin_ia32_pdep_si(__builtin_ia32_movmskps256((${this.type("float32", 8)})m), 0x11111111) * 15`;
+      // The mask looks up the words to pick, with -1 for none.
+      const [words, floats, picks] = [this.type("int32", 8), this.type("float32", 8), this.type("int64", 2)];
+      const widen = `__builtin_ia32_pmovsxbd256((${this.#chars(16)})(${picks}){kept_words[__builtin_ia32_movmskps256((${floats})m)]})`;
+      this.#declarations.set("kept_words", `static const long long kept_words[] = {${KEPT_WORDS}};`);
       variants.push([
-        has("AVX2", "BMI2"),
-        `${words} from = ((${words}){0} + (int)__builtin_ia32_pext_si(0x87654321, ${nibbles})) >> (${words}){0, 4, 8, 12, 16, 20, 24, 28} & 15; return (${vector})(__builtin_ia32_permvarsi256((${words})x, from - 1) & (from != 0));`,
+        `${GCC} && ${has("AVX2")}`,
+        `${words} from = ${widen}; return (${vector})(__builtin_ia32_permvarsi256((${words})x, from) & ~(from >> 31));`,
       ]);
     }
     return this.#helper(

@@ -1,0 +1,37 @@
+import { type CallOptions, operation } from "../arrays/call.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { fromIndexData, type IndexData } from "./index-data.ts";
+import { PointIndex } from "./point-index.ts";
+import { type Given, type Lengths, Problem } from "./problem.ts";
+import { SPACE_OPTIONS, type SpaceOptions } from "./space.ts";
+import { fittingLaunches } from "./tree.ts";
+
+export interface IndexOptions extends SpaceOptions {
+  readonly lengths?: Lengths;
+}
+
+/** Builds a tree once, to be passed in place of the points to any number of searches, with any `p`. */
+export function buildIndex(points: ArrayInput, options: IndexOptions = {}): Promise<PointIndex> {
+  return operation("buildIndex", options, [...SPACE_OPTIONS, "lengths"], async (call, options) => {
+    const given: Given = ["points", points, "lengths", options.lengths];
+    const problem = new Problem(call, given, given, options);
+    await call.open();
+    const { space, targets, launches } = await problem.prepare(true);
+    await call.run(launches);
+    return new PointIndex(call, problem.targets.shape, problem.dtype, space, targets);
+  });
+}
+
+/** Takes back what an index's `export()` gave, on any device, without sorting again. */
+export function importIndex(data: IndexData, options: CallOptions = {}): Promise<PointIndex> {
+  return operation("importIndex", options, [], async (call) => {
+    const { shape, dtype, geometry, ...stored } = fromIndexData(data);
+    await call.open();
+    const precision = call.backend.target.has64Bit ? undefined : dtype;
+    const points = await call.upload(call.accept("The index", stored.points), precision, true);
+    const rows = await call.upload(call.accept("The index", stored.rows), undefined, true);
+    const packed = { ...stored, points, rows };
+    await call.run(await fittingLaunches(call, packed));
+    return new PointIndex(call, shape, dtype, geometry, packed);
+  });
+}

@@ -1,0 +1,135 @@
+// A caller's points: their shape, their lengths, and the rows that cannot be searched.
+import type { Argument, Call } from "../arrays/call.ts";
+import { checkInteger } from "../core/checks.ts";
+import { convertData, type FloatType } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
+import { formatShape, type Shape } from "../core/shapes.ts";
+import { plural } from "../core/text.ts";
+import { LARGEST_COORDINATE } from "./kernels/pack.ts";
+
+/** `[P, D]` is one cloud and `[N, P, D]` a batch. */
+export interface CloudShape {
+  readonly name: string;
+  readonly shape: Shape;
+  readonly clouds: number;
+  /** Rows in each cloud. */
+  readonly size: number;
+  readonly columns: number;
+}
+
+export interface Cloud extends CloudShape {
+  readonly points: Argument;
+  readonly lengths: Argument | undefined;
+}
+
+export function shapeOfCloud(name: string, shape: Shape): CloudShape {
+  if (shape.length < 1 || shape.length > 3 || shape.at(-1) === 0) refuseShape(name, shape);
+  const [columns, size = 1, clouds = 1] = shape.toReversed();
+  if (clouds * size > LIMITS.points)
+    fail("LIMIT_EXCEEDED", `${name} has ${clouds * size} points; the limit is ${LIMITS.points}.`);
+  return { name, shape, clouds, size, columns };
+}
+
+function refuseShape(name: string, shape: Shape): never {
+  const expected = "[P, D] for P points of D coordinates, or [N, P, D] for N clouds";
+  const advice = shape.length === 1 ? " Pass a flat list as { data, shape }." : "";
+  return fail(
+    "SHAPE_MISMATCH",
+    `${name} must have shape ${expected}, but has ${formatShape(shape)}.${advice}`,
+  );
+}
+
+/** `lengths` is an option's name and value. With `mayBeOne`, `[D]` is a single point. */
+export function acceptCloud(
+  call: Call,
+  name: string,
+  value: unknown,
+  lengths?: readonly [name: string, value: unknown],
+  mayBeOne = false,
+): Cloud {
+  const points = call.accept(name, value);
+  if (points.shape.length === 1 && !mayBeOne) refuseShape(name, points.shape);
+  const cloud = shapeOfCloud(name, points.shape);
+  return { ...cloud, points, lengths: lengths && acceptLengths(call, ...lengths, cloud) };
+}
+
+export function acceptLengths(
+  call: Call,
+  name: string,
+  value: unknown,
+  of: CloudShape,
+): Argument | undefined {
+  if (value === undefined) return undefined;
+  const lengths = call.accept(name, typeof value === "number" ? new Array(of.clouds).fill(value) : value);
+  if (lengths.shape.length !== 1 || lengths.shape[0] !== of.clouds) {
+    const expected = `one number for each of the ${plural(of.clouds, "cloud")} in ${of.name}`;
+    fail("SHAPE_MISMATCH", `${name} must have ${expected}, but has shape ${formatShape(lengths.shape)}.`);
+  }
+  return lengths;
+}
+
+export async function readLengths(
+  lengths: Argument | undefined,
+  clouds: number,
+  most: number,
+): Promise<Int32Array> {
+  if (!lengths) return new Int32Array(clouds).fill(most);
+  const given = convertData(await lengths.fetch(), "float64") as Float64Array;
+  return Int32Array.from(given, (length, n) => checkInteger(`${lengths.name}[${n}]`, length, 0, most));
+}
+
+export function checkMatch(a: CloudShape, b: CloudShape): void {
+  const shapes = `${a.name} has shape ${formatShape(a.shape)} and ${b.name} has ${formatShape(b.shape)}`;
+  if (a.shape.length === 1 && a.columns !== b.columns) refuseShape(a.name, a.shape);
+  if (a.columns !== b.columns)
+    fail("SHAPE_MISMATCH", `The points differ in their number of coordinates: ${shapes}.`);
+  if (a.clouds !== b.clouds)
+    fail("SHAPE_MISMATCH", `The batches differ in their number of clouds: ${shapes}.`);
+}
+
+export interface Screening {
+  readonly dtype: FloatType;
+  readonly onSphere: boolean;
+  readonly skipNonFinite: boolean;
+  /** Whether float64 may take over from float32. */
+  readonly canWiden: boolean;
+}
+
+/** Looks at the rows of a cloud that a kernel objected to. Returns whether each is sound, or that float32 is too narrow. */
+export async function screenRows(
+  { name, shape, points, size, columns }: Cloud,
+  lengths: Int32Array,
+  { dtype, onSphere, skipNonFinite, canWiden }: Screening,
+): Promise<Uint8Array | "widen"> {
+  const values = convertData(
+    await points.fetch(),
+    points.dtype === "float32" ? "float32" : "float64",
+  ) as Float64Array;
+  const sound = new Uint8Array(lengths.length * size);
+  for (const [cloud, length] of lengths.entries()) {
+    for (let row = 0, at = cloud * size; row < length; row++, at++) {
+      let largest = 0;
+      for (let n = 0; n < columns; n++) largest = Math.max(largest, Math.abs(values[at * columns + n]));
+      const refuseRow = (problem: string): never => {
+        const where = `Row ${row} of ${shape.length === 3 ? `cloud ${cloud} of ` : ""}${name}`;
+        const shown = [...values.subarray(at * columns, at * columns + Math.min(columns, 8))].join(", ");
+        return fail("INVALID_ARGUMENT", `${where}, (${shown}${columns > 8 ? ", ..." : ""}), ${problem}`);
+      };
+      if (!Number.isFinite(largest)) {
+        if (skipNonFinite) continue;
+        refuseRow("is not finite. Pass skipNonFinite to leave such points out.");
+      }
+      if (onSphere && Math.abs(values[2 * at + 1]) > 90)
+        refuseRow("has a latitude past a pole. Points are longitude and then latitude, in degrees.");
+      if (largest > LARGEST_COORDINATE[dtype]) {
+        if (canWiden) return "widen";
+        refuseRow(
+          `is too far out to be squared in ${dtype}. The limit is ${LARGEST_COORDINATE[dtype].toPrecision(2)}.`,
+        );
+      }
+      sound[at] = 1;
+    }
+  }
+  return sound;
+}

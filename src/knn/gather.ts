@@ -1,0 +1,84 @@
+import { type Call, type CallOptions, operation } from "../arrays/call.ts";
+import { load } from "../arrays/elementwise.ts";
+import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { refuse } from "../core/checks.ts";
+import { fail } from "../core/errors.ts";
+import { checkShape, formatShape, sizeOf } from "../core/shapes.ts";
+import type { ArrayInput, DTypeOf } from "../core/source.ts";
+import { run } from "../jagged/launch.ts";
+import { f } from "../language/functions.ts";
+import { unravel } from "../language/indexing.ts";
+import { acceptLengths, type CloudShape, readLengths, shapeOfCloud } from "./cloud.ts";
+import { loadIndices } from "./indices.ts";
+import type { Lengths } from "./problem.ts";
+import { uploadNumbers } from "./totals.ts";
+
+export interface GatherOptions extends CallOptions {
+  /** The targets' lengths, for indices with zero padding: neighbours past a cloud's length are missing. */
+  readonly lengths?: Lengths;
+  readonly out?: NDArray;
+}
+
+/**
+ * The rows of `values` that `indices` names, and zeros for a missing neighbour. `values` is `[M]`, `[M, U]` or, for a
+ * batch, `[N, M, U]`. The result has the shape of `indices`, followed by U.
+ */
+export function gather<Values extends ArrayInput>(
+  values: Values,
+  indices: ArrayInput,
+  options: GatherOptions = {},
+): Promise<NDArray<DTypeOf<Values>>> {
+  return operation("gather", options, ["lengths", "out"], async (call, options) => {
+    const [source, rows] = [call.accept("values", values), call.accept("indices", indices)];
+    const out = call.acceptOut("out", options.out);
+    const isFlat = source.shape.length === 1;
+    const of = shapeOfCloud("values", isFlat ? [source.shape[0], 1] : source.shape);
+    const lengths = acceptLengths(call, "lengths", options.lengths, of);
+    if (source.shape.length === 3 && (rows.shape.length < 2 || rows.shape[0] !== of.clouds)) {
+      const shapes = `values has shape ${formatShape(source.shape)} and indices has ${formatShape(rows.shape)}`;
+      fail("SHAPE_MISMATCH", `The batches differ in their number of clouds: ${shapes}.`);
+    }
+    if (out && [source, rows].some(({ handle }) => handle?.storage === out.handle?.storage))
+      refuse("out", "an array other than the inputs", options.out);
+    const shape = checkShape("The result's shape", isFlat ? rows.shape : [...rows.shape, of.columns]);
+
+    await call.open();
+    const counts =
+      lengths &&
+      (await uploadNumbers(call, await readLengths(lengths, of.clouds, of.size), [of.clouds], "int32"));
+    const [from, chosen] = [await load(call, source), await loadIndices(call, rows, of)];
+    const target = await call.output(out, shape, source.dtype);
+    await gatherRows(call, of, from, chosen, target, counts);
+    return resultOf(call, target, out);
+  });
+}
+
+export function gatherRows(
+  call: Call,
+  { clouds, size, columns }: CloudShape,
+  values: Resident,
+  indices: Resident,
+  target: Resident,
+  lengths?: Resident,
+): Promise<void> {
+  const perCloud = sizeOf(indices.shape) / clouds;
+  return run(call, {
+    name: "gather",
+    inputs: { values, indices, lengths, size, columns, perCloud, count: indices.shape.at(-1) ?? 1 },
+    outputs: { target },
+    size: sizeOf(indices.shape),
+    cost: 4 + columns,
+    body: (k, { values, indices, lengths, size, columns, perCloud, count, target }) =>
+      k.items((at) => {
+        const [[cloud], row] = [unravel(at, [0, perCloud]), indices.load(at)];
+        const isReal = f`${row} >= 0 && ${lengths ? f`${at} % ${count} < ${lengths.load(cloud)}` : true}`;
+        const [from, to] = [f`(${cloud} * ${size} + ${row}) * ${columns}`, f`${at} * ${columns}`];
+        k.if(
+          isReal,
+          () => k.for(0, columns, (n) => target.store(f`${to} + ${n}`, values.load(f`${from} + ${n}`))),
+          () => k.for(0, columns, (n) => target.store(f`${to} + ${n}`, 0)),
+        );
+      }),
+  });
+}

@@ -1,0 +1,118 @@
+// An index as plain data. It holds only the points in the tree's order, so it outlasts changes to the nodes.
+import { isRecord } from "../core/checks.ts";
+import { type FloatType, newTypedArray } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { checkShape } from "../core/shapes.ts";
+import { describe } from "../core/text.ts";
+import { shapeOfCloud } from "./cloud.ts";
+import { type Layout, LEAF, layoutOf, pointsLength, rowsLength } from "./kernels/layout.ts";
+import { LARGEST_COORDINATE } from "./kernels/pack.ts";
+import { checkGeometry, type Geometry } from "./space.ts";
+
+const FORMAT = "nearfield point index";
+
+export interface IndexData {
+  readonly format: typeof FORMAT;
+  readonly version: 1;
+  readonly shape: readonly number[];
+  readonly dtype: FloatType;
+  readonly box?: readonly number[];
+  readonly sphere?: number;
+  /** The number of points in each cloud. */
+  readonly counts: Int32Array;
+  /** Each point's row in its cloud, cloud after cloud. They ascend within each run of 16 from a cloud's start. */
+  readonly rows: Int32Array;
+  /** As many as `rows` for each axis in turn. On a sphere the points are unit vectors. */
+  readonly coordinates: Float32Array | Float64Array;
+}
+
+interface Contents {
+  readonly shape: readonly number[];
+  readonly dtype: FloatType;
+  readonly geometry: Geometry;
+  readonly layout: Layout;
+}
+
+/** Each cloud's first slot, its place among the points alone, and its number of points. */
+function runsOf({ slots }: Layout, counts: Int32Array): [slot: number, place: number, count: number][] {
+  let total = 0;
+  return Array.from(counts, (count, cloud) => {
+    total += count;
+    return [cloud * slots, total - count, count];
+  });
+}
+
+export function toIndexData(
+  { shape, dtype, geometry: { periods, sphere }, layout }: Contents,
+  points: Float32Array | Float64Array,
+  slotRows: Int32Array,
+): IndexData {
+  const { clouds, slots, axes, stride } = layout;
+  const counts = slotRows.slice(clouds * slots, clouds * (slots + 1));
+  const rows = new Int32Array(counts.reduce((sum, count) => sum + count, 0));
+  const coordinates = new (points instanceof Float32Array ? Float32Array : Float64Array)(axes * rows.length);
+  for (const [slot, place, count] of runsOf(layout, counts)) {
+    rows.set(slotRows.subarray(slot, slot + count), place);
+    for (let axis = 0, from = slot; axis < axes; axis++, from += stride)
+      coordinates.set(points.subarray(from, from + count), axis * rows.length + place);
+  }
+  const box = periods.length > 0 ? [...periods] : undefined;
+  return { format: FORMAT, version: 1, shape: [...shape], dtype, box, sphere, counts, rows, coordinates };
+}
+
+export interface Restored extends Contents {
+  readonly size: number;
+  readonly counts: Int32Array;
+  readonly points: Float32Array | Float64Array;
+  readonly rows: Int32Array;
+}
+
+/** Kernels trust rows and coordinates, so every one is checked. */
+export function fromIndexData(data: IndexData): Restored {
+  const damaged = (problem: string): never =>
+    fail("INVALID_ARGUMENT", `The index's data is damaged: ${problem}.`);
+  if (!isRecord(data) || data.format !== FORMAT)
+    fail("INVALID_ARGUMENT", `importIndex takes what an index's export() gave, but got ${describe(data)}.`);
+  if (data.version !== 1)
+    fail(
+      "INVALID_ARGUMENT",
+      `The index has version ${describe(data.version)}, which needs a newer nearfield.`,
+    );
+  const { dtype, counts, rows, coordinates } = data;
+  const { shape, clouds, size, columns } = shapeOfCloud(
+    "The index",
+    checkShape("The index's shape", data.shape),
+  );
+  const geometry = checkGeometry(data, columns);
+  const layout = layoutOf(clouds, size, geometry.sphere === undefined ? columns : 3, true);
+  if (dtype !== "float32" && dtype !== "float64") damaged("its dtype is no float");
+  if (!(counts instanceof Int32Array && counts.length === clouds && counts.every((n) => n >= 0 && n <= size)))
+    damaged("its counts do not fit its shape");
+  const total = counts.reduce((sum, count) => sum + count, 0);
+  if (!(rows instanceof Int32Array && rows.length === total)) damaged("its rows do not match its counts");
+  const stored = coordinates instanceof Float32Array ? "float32" : "float64";
+  if (
+    !(stored === "float32" || coordinates instanceof Float64Array) ||
+    coordinates.length !== layout.axes * total
+  )
+    damaged("its coordinates do not match its counts");
+  for (let n = 0, most = LARGEST_COORDINATE[stored]; n < coordinates.length; n++)
+    if (!(Math.abs(coordinates[n]) <= most)) damaged(`a coordinate is ${coordinates[n]}`);
+
+  const points = newTypedArray(stored, pointsLength(layout)) as Float32Array | Float64Array;
+  const slotRows = new Int32Array(rowsLength(layout));
+  slotRows.set(counts, clouds * layout.slots);
+  for (const [slot, place, count] of runsOf(layout, counts)) {
+    const own = rows.subarray(place, place + count);
+    const seen = new Uint8Array(size);
+    for (let n = 0; n < count; n++) {
+      if (seen[own[n]] !== 0 || (n % LEAF > 0 && own[n] < own[n - 1]))
+        damaged(`row ${own[n]} is out of place`);
+      seen[own[n]] = 1;
+    }
+    slotRows.set(own, slot);
+    for (let axis = 0, from = place; axis < layout.axes; axis++, from += total)
+      points.set(coordinates.subarray(from, from + count), axis * layout.stride + slot);
+  }
+  return { shape, dtype, geometry, layout, size, counts: counts.slice(), points, rows: slotRows };
+}

@@ -1,0 +1,35 @@
+// Callers' lists of neighbours, which kernels trust once they are checked.
+import type { Argument, Call } from "../arrays/call.ts";
+import { load } from "../arrays/elementwise.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { convertData } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { formatShape, sizeOf, stridesOf } from "../core/shapes.ts";
+import type { CloudShape } from "./cloud.ts";
+import { totalsOf, uploadNumbers } from "./totals.ts";
+
+/** As int32, each a row of `of` or -1. */
+export async function loadIndices(call: Call, indices: Argument, of: CloudShape): Promise<Resident> {
+  const { name, shape } = indices;
+  const resident = call.inPlace(indices);
+  if (resident?.dtype === "int32") {
+    const flat = { ...resident, shape: [1, sizeOf(shape)] };
+    const [[least], [most]] = await resident.storage.fact("range of indices", async () => [
+      await totalsOf(call, flat, "min"),
+      await totalsOf(call, flat, "max"),
+    ]);
+    if (least >= -1 && most < of.size) return load(call, indices);
+  }
+  const given = await indices.fetch();
+  const values = given instanceof Int32Array ? given : (convertData(given, "float64") as Float64Array);
+  for (let at = 0; at < values.length; at++) {
+    const row = values[at];
+    if (row >= -1 && row < of.size && Number.isInteger(row)) continue;
+    const where = formatShape(stridesOf(shape).map((stride, axis) => Math.floor(at / stride) % shape[axis]));
+    fail(
+      "OUT_OF_BOUNDS",
+      `${name}${where} is ${row}, but must be -1 or one of the ${of.size} rows of ${of.name}.`,
+    );
+  }
+  return uploadNumbers(call, values, shape, "int32");
+}

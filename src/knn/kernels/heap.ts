@@ -1,0 +1,58 @@
+// A binary heap of neighbours in the result arrays themselves, for lists of any length.
+import type { Builder } from "../../language/builder.ts";
+import { f } from "../../language/functions.ts";
+import type { Value } from "../../language/ir.ts";
+import type { KernelArray } from "../../language/memory.ts";
+import type { Operand } from "../../language/values.ts";
+
+/** One value from each column. */
+export type Entry = readonly Value[];
+
+/** The entry that comes last is on top. */
+export class Heap {
+  constructor(
+    readonly k: Builder,
+    readonly columns: readonly KernelArray[],
+    readonly first: Value,
+    readonly precedes: (a: Entry, b: Entry) => Value,
+  ) {}
+
+  get(place: Operand): Entry {
+    return this.columns.map((column) => column.load(f`${this.first} + ${place}`));
+  }
+
+  set(place: Operand, entry: readonly Operand[]): void {
+    for (const [n, column] of this.columns.entries()) column.store(f`${this.first} + ${place}`, entry[n]);
+  }
+
+  /** Puts `entry` in place of the one at `from`, and lets it sink within the first `size`. */
+  sink(from: Operand, size: Operand, entry: Entry): void {
+    const { k } = this;
+    const hole = k.variable(from, "index");
+    k.while(
+      () => f`2 * ${hole} + 1 < ${size}`,
+      () => {
+        const [left, right] = [f`2 * ${hole} + 1`, f`min(2 * ${hole} + 2, ${size} - 1)`];
+        const later = f`${this.precedes(this.get(left), this.get(right))} ? ${right} : ${left}`;
+        const child = this.get(later);
+        k.if(f`!${this.precedes(entry, child)}`, () => k.break());
+        this.set(hole, child);
+        hole.set(later);
+      },
+    );
+    this.set(hole, entry);
+  }
+
+  /** Sorts the first `size` entries, whether or not they are a heap yet. */
+  sort(size: Value): void {
+    const { k } = this;
+    const half = f`${size} >> 1`;
+    k.for(0, half, (n) => this.sink(f`${half} - 1 - ${n}`, size, this.get(f`${half} - 1 - ${n}`)));
+    k.for(1, size, (n) => {
+      const last = f`${size} - ${n}`;
+      const entry = this.get(last);
+      this.set(last, this.get(0));
+      this.sink(0, last, entry);
+    });
+  }
+}

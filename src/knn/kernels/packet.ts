@@ -1,0 +1,127 @@
+// Every search works on packets: as many queries as there are lanes, which meet each target together.
+import type { Builder } from "../../language/builder.ts";
+import { f } from "../../language/functions.ts";
+import { unravel } from "../../language/indexing.ts";
+import type { Value } from "../../language/ir.ts";
+import { type Operand, toValue, type Variable } from "../../language/values.ts";
+import { Axes, Clouds } from "./layout.ts";
+import { Metric, type MetricKind, type Point } from "./metric.ts";
+
+export interface SceneSpec extends MetricKind {
+  readonly fixedAxes: number | undefined;
+  /** Which targets count, by their row beside the query's. */
+  readonly pairs: "all" | "others" | "later";
+}
+
+/** The arguments that all searches have. */
+export class Scene {
+  readonly axes: Axes;
+  readonly metric: Metric;
+  readonly queries: Clouds;
+  readonly targets: Clouds;
+  /** The type of rows in vectors, which is as wide as the coordinates so that their masks agree. */
+  readonly rowType: "int32" | "int64";
+
+  constructor(
+    readonly k: Builder,
+    readonly spec: SceneSpec,
+  ) {
+    this.axes = new Axes(k, spec.fixedAxes);
+    this.metric = new Metric(k, spec, this.axes);
+    this.queries = new Clouds(k, "query", spec.dtype, this.axes);
+    this.targets = new Clouds(k, "target", spec.dtype, this.axes);
+    this.rowType = spec.dtype === "float64" ? "int64" : "int32";
+  }
+
+  /** Items are packets. In workgroups `body` stands in no branch, so it may hold barriers. */
+  eachPacket(body: (packet: Packet) => void): void {
+    const { k } = this;
+    const [firstItem, perCloud, rowsPerCloud] = k.uniforms("packets", "index", 3);
+    const visit = (local: Value): void => {
+      const item = f`${firstItem} + ${local}`;
+      const [cloud, place] = unravel(item, [this.queries.clouds, perCloud]);
+      const count = f`${local} < ${k.end} ? ${this.queries.count(cloud)} : 0`;
+      body(new Packet(this, item, cloud, f`${place} * ${k.lanes}`, count, f`${cloud} * ${rowsPerCloud}`));
+    };
+    if (k.schedule === "groups") visit(k.begin);
+    else k.items(visit);
+  }
+}
+
+export class Packet {
+  readonly point: Point;
+  /** One bit for each lane that is being answered. */
+  readonly active: Variable;
+  readonly #first: Value;
+  readonly #firstRow: Value;
+  readonly #rows: Value;
+
+  constructor(
+    readonly scene: Scene,
+    readonly item: Value,
+    readonly cloud: Value,
+    place: Value,
+    count: Value,
+    firstRow: Value,
+  ) {
+    const { k, queries, axes } = scene;
+    const first = f`${queries.firstSlot(cloud)} + ${place}`;
+    const load: Point = (axis) => queries.points.load(k.span(queries.at(axis, first)));
+    const held = Array.from({ length: axes.fixed ?? 0 }, (_, axis) => load(axis));
+    this.point = axes.fixed === undefined ? load : (axis) => held[axis as number];
+    this.active = k.variable(f`bitmask(${k.laneIndex} < int32(${count} - ${place}))`);
+    this.#first = first;
+    this.#firstRow = firstRow;
+    this.#rows = queries.rows.load(k.span(first));
+  }
+
+  /** The active lanes where `condition` holds. */
+  lanesWhere(condition: Operand): Value {
+    return f`bitmask(${condition}) & ${this.active}`;
+  }
+
+  /** Visits lanes one at a time, each with its query's row in the whole batch. */
+  eachLane(lanes: Operand, body: (lane: Value, query: Value) => void): void {
+    const { k, queries } = this.scene;
+    const visit = (lane: Value): void =>
+      body(lane, f`${this.#firstRow} + ${queries.rows.load(f`${this.#first} + ${lane}`)}`);
+    if (k.lanes === 1) {
+      k.if(lanes, () => visit(f`index(0)`));
+      return;
+    }
+    const rest = k.variable(lanes);
+    k.while(
+      () => rest,
+      () => {
+        visit(f`index(ctz(${rest}))`);
+        rest.set(f`${rest} & (${rest} - 1)`);
+      },
+    );
+  }
+
+  /** Whether the target in this row counts for each lane. */
+  counts(row: Value): Value {
+    const { pairs } = this.scene.spec;
+    if (pairs === "all") return toValue(true);
+    return pairs === "others" ? f`${row} != ${this.#rows}` : f`${row} > ${this.#rows}`;
+  }
+}
+
+/** What a search keeps of the targets that it meets. A measure of Infinity stands for no target. */
+export interface Collector {
+  /** It prunes more as it fills, so each lane should meet its near targets first. */
+  readonly tightens: boolean;
+  /** Starts afresh on the active lanes. */
+  begin(): void;
+  /** What is compared in place of a measure, or of a node's bound. It must keep their order. */
+  rank(measure: Value): Value;
+  /** The lanes for which a target of this rank and row would matter. */
+  wants(rank: Value, row: Value): Value;
+  /** Between flushes come at most `LEAF` targets, in order of their rows. */
+  note(rank: Value, row: Value, place: Value): void;
+  flush(): void;
+  /** Takes a node's points without meeting them if it can, and says whether it did. */
+  takesWhole?(nearest: Value, farthest: Value, count: Value): Value;
+  /** Writes the answers of the active lanes. */
+  end(): void;
+}

@@ -1,0 +1,199 @@
+// Builds trees on cores: each node is cut at its exact median along its widest axis, a vector at a time.
+import type { FloatType } from "../../core/dtypes.ts";
+import type { Builder } from "../../language/builder.ts";
+import type { Span } from "../../language/control.ts";
+import { f } from "../../language/functions.ts";
+import { unravel } from "../../language/indexing.ts";
+import type { Value } from "../../language/ir.ts";
+import type { KernelArray } from "../../language/memory.ts";
+import { constant, type Operand, type Variable } from "../../language/values.ts";
+import { Axes, Clouds, LEAF, NO_ROW } from "./layout.ts";
+
+/** Consecutive elements of an array. */
+interface Run {
+  readonly first: Value;
+  readonly count: Value;
+}
+
+/** Items are the nodes of `largest` slots. Each is worked down to its nodes of `smallest`. */
+export function splitNodes(k: Builder, dtype: FloatType, fixedAxes: number | undefined): void {
+  const axes = new Axes(k, fixedAxes);
+  const of = new Clouds(k, "target", dtype, axes, "output");
+  const splitter = new Splitter(k, of, dtype);
+  const [largest, smallest, nodes] = k.uniforms("sizes", "index", 3);
+
+  k.items((item) => {
+    const [cloud, place] = unravel(item, [of.clouds, nodes]);
+    const [tree, total] = [of.tree(cloud), of.count(cloud)];
+    const [size, firstNode] = [k.variable(largest), k.variable(f`${nodes} + ${place}`)];
+    k.while(
+      () => f`${size} >= ${smallest}`,
+      () => {
+        const node = k.variable(firstNode);
+        const eachNode = (start: Value): void => {
+          const slots = {
+            first: f`${of.firstSlot(cloud)} + ${start}`,
+            count: f`clamp(${total} - ${start}, 0, ${size})`,
+          };
+          const [widest, low, high] = [k.variable(0), k.variable(0, dtype), k.variable(-1, dtype)];
+          axes.each((axis) => {
+            const [from, to] = splitter.range({ ...slots, first: of.at(axis, slots.first) });
+            tree.setSides(node, axis, from, to);
+            const wider = f`${to} - ${from} > ${high} - ${low}`;
+            widest.set(f`${wider} ? ${axis} : ${widest}`);
+            low.set(f`${wider} ? ${from} : ${low}`);
+            high.set(f`${wider} ? ${to} : ${high}`);
+          });
+          tree.setLowest(node, NO_ROW);
+          k.if(f`${slots.count} > 0`, () => tree.setLowest(node, of.rows.load(slots.first)));
+          const half = f`${size} >> 1`;
+          k.if(f`${size} > ${LEAF} && ${slots.count} > ${half} && ${low} < ${high}`, () =>
+            splitter.split(slots, half, widest.get(), low, high),
+          );
+          node.set(f`${node} + 1`);
+        };
+        k.for(f`${place} * ${largest}`, f`(${place} + 1) * ${largest}`, eachNode, { step: size });
+        size.set(f`${size} >> 1`);
+        firstNode.set(f`2 * ${firstNode}`);
+      },
+    );
+  });
+}
+
+class Splitter {
+  readonly #infinity: Value;
+  /** Room for the right halves, as long as the slots. */
+  readonly #sparePoints: KernelArray;
+  readonly #spareRows: KernelArray;
+  /** For each vector of slots, the lanes that go left. */
+  readonly #sides: KernelArray;
+
+  constructor(
+    readonly k: Builder,
+    readonly of: Clouds,
+    dtype: FloatType,
+  ) {
+    this.#infinity = constant(Infinity, dtype);
+    this.#sparePoints = k.output("spare points", dtype);
+    this.#spareRows = k.output("spare rows", "int32");
+    this.#sides = k.output("sides", "uint32");
+  }
+
+  range(run: Run): [Value, Value] {
+    const { k } = this;
+    const [low, high] = [k.variable(k.splat(this.#infinity)), k.variable(k.splat(f`-${this.#infinity}`))];
+    this.#scan(run, (x, { mask = true }) => {
+      low.set(f`least(${low}, ${mask} ? ${x} : Infinity)`);
+      high.set(f`greatest(${high}, ${mask} ? ${x} : -Infinity)`);
+    });
+    return [this.#least(low), this.#greatest(high)];
+  }
+
+  /** Moves the `half` lowest points to the front. The order within each side is kept, so ties go by row. */
+  split(slots: Run, half: Value, axis: Value, low: Variable, high: Variable): void {
+    const { of } = this;
+    const keys = { ...slots, first: of.at(axis, slots.first) };
+    const below = this.#findMedian(keys, half, low, high);
+    this.#chooseSides(keys, slots.first, low.get(), f`${half} - ${below}`);
+    of.axes.each((each) => this.#partition(of.points, of.at(each, 0), this.#sparePoints, slots, half));
+    this.#partition(of.rows, 0, this.#spareRows, slots, half);
+  }
+
+  /** Narrows `low` to the key of rank `half` by counting, and returns how many lie below it. */
+  #findMedian(keys: Run, half: Value, low: Variable, high: Variable): Value {
+    const { k } = this;
+    const [below, upTo] = [k.variable(0, "index"), k.variable(keys.count)];
+    const stalled = k.variable(false);
+    const real = (n: Operand): Value => f`${constant(0, this.#infinity.type)} + ${n}`;
+    k.while(
+      () => f`${low} < ${high} && ${below} < ${half}`,
+      () => {
+        const left = f`${upTo} - ${below}`;
+        const share = f`${real(f`${half} - ${below}`)} / ${real(left)}`;
+        const guess = f`${low} + (${high} - ${low}) * (${stalled} ? 0.25 + ${share} / 2 : ${share})`;
+        const cut = f`${guess} < ${high} ? ${guess} : ${low}`;
+        const [count, under, over] = [
+          k.variable(0, "index"),
+          k.variable(k.splat(low)),
+          k.variable(k.splat(high)),
+        ];
+        this.#scan(keys, (x, { mask = true }) => {
+          const isUnder = f`${x} <= ${cut}`;
+          count.set(f`${count} + popcount(bitmask(${isUnder} && ${mask}))`);
+          under.set(f`greatest(${under}, ${isUnder} && ${mask} ? ${x} : -Infinity)`);
+          over.set(f`least(${over}, ${isUnder} || !${mask} ? Infinity : ${x})`);
+        });
+        const rises = f`${count} <= ${half}`;
+        low.set(f`${rises} ? ${this.#least(over)} : ${low}`);
+        high.set(f`${rises} ? ${high} : ${this.#greatest(under)}`);
+        below.set(f`${rises} ? ${count} : ${below}`);
+        upTo.set(f`${rises} ? ${upTo} : ${count}`);
+        stalled.set(f`!${stalled} && 2 * (${upTo} - ${below}) > ${left}`);
+      },
+    );
+    return below.get();
+  }
+
+  /** Keys below the median go left, and so do the first `ties` of those that equal it. */
+  #chooseSides(keys: Run, firstSlot: Value, median: Value, ties: Value): void {
+    const { k } = this;
+    const [room, word] = [k.variable(ties), k.variable(this.#wordOf(firstSlot))];
+    this.#scan(keys, (x, { mask = true }) => {
+      const left = k.variable(f`bitmask(${x} < ${median} && ${mask})`);
+      const equal = k.variable(f`bitmask(${x} == ${median} && ${mask})`);
+      k.while(
+        () => f`${room} > 0 && ${equal} != 0`,
+        () => {
+          left.set(f`${left} | (${equal} & -${equal})`);
+          equal.set(f`${equal} & (${equal} - 1)`);
+          room.set(f`${room} - 1`);
+        },
+      );
+      this.#sides.store(word, left);
+      word.set(f`${word} + 1`);
+    });
+  }
+
+  /** The left side closes up in place, while the right waits in `spare`. */
+  #partition(
+    array: KernelArray,
+    offset: Operand,
+    spare: KernelArray,
+    { first, count }: Run,
+    half: Value,
+  ): void {
+    const { k } = this;
+    const laneBits = f`1 << ${k.laneIndex}`;
+    const [left, right] = [k.variable(f`${offset} + ${first}`), k.variable(first)];
+    const word = k.variable(this.#wordOf(first));
+    const end = f`${first} + ${count}`;
+    const sortVector = (at: Span): void => {
+      const [x, sides] = [array.load(at.plus(offset)), this.#sides.load(word)];
+      const [goesLeft, taken] = [f`(int32(${sides}) & ${laneBits}) != 0`, f`index(popcount(${sides}))`];
+      array.store(k.span(left), f`compress(${x}, ${goesLeft})`);
+      spare.store(k.span(right), f`compress(${x}, !${goesLeft})`);
+      left.set(f`${left} + ${taken}`);
+      right.set(f`${right} + ${k.lanes} - ${taken}`);
+      word.set(f`${word} + 1`);
+    };
+    k.forVectors(first, end, sortVector, { whole: true });
+    const copyBack = (at: Span): void => array.store(at.plus(f`${offset} + ${half}`), spare.load(at));
+    k.forVectors(first, f`${end} - ${half}`, copyBack, { whole: true });
+  }
+
+  #scan({ first, count }: Run, visit: (x: Value, at: Span) => void): void {
+    this.k.forVectors(first, f`${first} + ${count}`, (at) => visit(this.of.points.load(at), at));
+  }
+
+  #wordOf(slot: Value): Value {
+    return f`${slot} >> ${Math.log2(this.k.lanes)}`;
+  }
+
+  #least(vector: Operand): Value {
+    return this.k.reduce(vector, (a, b) => f`least(${a}, ${b})`);
+  }
+
+  #greatest(vector: Operand): Value {
+    return this.k.reduce(vector, (a, b) => f`greatest(${a}, ${b})`);
+  }
+}

@@ -1,0 +1,130 @@
+// The ways to search, and the model of their costs that picks one. None changes an answer.
+import { checkChoice } from "../core/checks.ts";
+import { byteSize, type FloatType } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { ceilDiv } from "../core/numbers.ts";
+import type { Backend } from "../devices/backend.ts";
+import { LEAF } from "./kernels/layout.ts";
+import type { NearestSpec } from "./kernels/nearest.ts";
+import { splitCost } from "./tree.ts";
+
+export const METHODS = [
+  "auto",
+  "tree",
+  "brute",
+  "brute-generic",
+  "brute-fixed-d",
+  "brute-fixed-dk",
+  "brute-registers",
+  "brute-tiled",
+  "brute-nearest",
+  "naive",
+] as const;
+
+export type Method = (typeof METHODS)[number];
+
+export type Variant = Pick<NearestSpec, "walk" | "list" | "fixedAxes" | "fixedCount">;
+
+/** The most that can be built into a kernel's code. */
+const MOST = { axes: 32, registers: 32, array: 512 } as const;
+
+/** Past this many axes, a loop over them with a block of targets is faster than unrolling. */
+const UNROLLED_AXES = 8;
+
+export interface Sizes {
+  readonly clouds: number;
+  readonly queries: number;
+  readonly targets: number;
+  readonly axes: number;
+  /** Neighbours for each query. */
+  readonly count: number;
+  readonly dtype: FloatType;
+  readonly hasIndex: boolean;
+}
+
+export function checkMethod(method: unknown, choices: readonly Method[] = METHODS): Method {
+  return checkChoice("method", method ?? "auto", choices);
+}
+
+export function chooseVariant(backend: Backend, method: Method, sizes: Sizes): Variant {
+  const { axes, count } = sizes;
+  const onGpu = backend.target.schedule === "groups";
+  const needs = (what: "D" | "K", most: number): number => {
+    const given = what === "D" ? axes : count;
+    if (given <= most) return given;
+    return fail(
+      "LIMIT_EXCEEDED",
+      `The method ${method} takes ${what} up to ${most}, but got ${given}. Use brute.`,
+    );
+  };
+  const list = count <= 16 ? "registers" : count <= (onGpu ? 64 : MOST.array) ? "array" : "heap";
+  const best = {
+    list,
+    fixedCount: list === "heap" ? undefined : count,
+    fixedAxes: axes <= UNROLLED_AXES ? axes : undefined,
+  } as const;
+  const inHeap = { walk: "brute", list: "heap", fixedCount: undefined } as const;
+  const fixed = (): Pick<Variant, "walk" | "fixedAxes"> => ({
+    walk: "brute",
+    fixedAxes: needs("D", MOST.axes),
+  });
+
+  switch (method === "auto" ? (prefersTree(backend, sizes) ? "tree" : "brute") : method) {
+    case "tree":
+      return { walk: "tree", ...best };
+    case "brute":
+      return { walk: onGpu && best.fixedAxes ? "tiled" : "brute", ...best };
+    case "brute-generic":
+      return { ...inHeap, fixedAxes: undefined };
+    case "brute-fixed-d":
+      return { ...inHeap, ...fixed() };
+    case "brute-fixed-dk":
+      return { ...fixed(), list: "array", fixedCount: needs("K", MOST.array) };
+    case "brute-registers":
+      return { ...fixed(), list: "registers", fixedCount: needs("K", MOST.registers) };
+    case "brute-tiled":
+      return { ...best, ...fixed(), walk: "tiled" };
+    case "brute-nearest":
+      return { walk: "brute", ...best, fixedCount: needs("K", 1) };
+    case "naive":
+      return { walk: "matrix", ...best };
+  }
+}
+
+/** A real GPU has not been measured: its crossover is where the tree's many launches should begin to pay. */
+const GPU_TREE_PAIRS = { real: 2 ** 33, software: 2 ** 26 };
+
+function prefersTree(backend: Backend, sizes: Sizes): boolean {
+  const { clouds, queries, targets, axes, hasIndex } = sizes;
+  const { schedule, vectorBytes } = backend.target;
+  if (schedule === "groups") {
+    const enough = GPU_TREE_PAIRS[backend.info.software ? "software" : "real"];
+    return axes <= UNROLLED_AXES && (hasIndex || (targets > 4096 && clouds * queries * targets > enough));
+  }
+  const build = (size: number): number =>
+    size * Math.log2(Math.max(2, size / LEAF)) * splitCost(vectorBytes, axes);
+  const lanes = vectorBytes / byteSize(sizes.dtype);
+  const packets = ceilDiv(queries, lanes);
+  const tree = packets * packetCost("tree", lanes, sizes) + build(queries) + (hasIndex ? 0 : build(targets));
+  return clouds * tree + 5000 < clouds * packets * packetCost("brute", lanes, sizes);
+}
+
+/** Roughly the nanoseconds that a packet takes on one core, fitted to normally distributed points. */
+export function packetCost(
+  walk: Variant["walk"],
+  lanes: number,
+  { queries, targets, axes, count }: Sizes,
+): number {
+  const meeting = 0.22 * axes + 0.3;
+  const inserting = count === 1 ? 0 : 2 + 0.7 * Math.min(count, 64);
+  const offers = (met: number): number =>
+    Math.min(met, lanes * count * (1 + Math.log(1 + met / lanes / count)));
+  if (walk !== "tree") return 50 + targets * meeting + offers(targets) * inserting;
+  // A packet covers its own queries' ground, and a margin of one leaf and one neighbourhood around it.
+  const ground = Math.min(lanes * (count + LEAF), (lanes * targets) / Math.max(1, queries));
+  const side = (ground ** (1 / axes) + count ** (1 / axes) + LEAF ** (1 / axes)) * 0.75;
+  const met = Math.min(targets, side ** axes);
+  return (
+    15 * Math.log2(2 + targets) + 1.8 * met * meeting + Math.min(met, 2 * ground + 5 * count) * inserting
+  );
+}

@@ -1,0 +1,97 @@
+// The space that points lie in, and how distance is measured there.
+import type { CallOptions } from "../arrays/call.ts";
+import type { Bindings } from "../arrays/programs.ts";
+import { checkFlag, checkPositive, refuse } from "../core/checks.ts";
+import type { FloatType } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
+import type { MetricKind } from "./kernels/metric.ts";
+
+/** The Earth's mean radius in metres (IUGG), for `sphere`. */
+export const EARTH_RADIUS = 6_371_008.8;
+
+/** What an index is built for. */
+export interface SpaceOptions extends CallOptions {
+  /** The period of every axis, or of each; Infinity where an axis has none. */
+  readonly box?: number | readonly number[];
+  /** Points are longitude and latitude in degrees, and distances are along great circles of this radius. */
+  readonly sphere?: number;
+  /** By default float32 if that holds every input exactly, and float64 otherwise. */
+  readonly dtype?: FloatType;
+  /** Leaves out points with NaN or an infinity, which are otherwise refused. Rows keep their numbers. */
+  readonly skipNonFinite?: boolean;
+}
+
+export interface MetricOptions extends SpaceOptions {
+  /** The Minkowski norm, from 1 to Infinity. It is 2 by default. */
+  readonly p?: number;
+}
+
+export const SPACE_OPTIONS: readonly string[] = ["box", "sphere", "dtype", "skipNonFinite"];
+export const METRIC_OPTIONS: readonly string[] = [...SPACE_OPTIONS, "p"];
+
+export interface Geometry {
+  /** One for each axis, or none. */
+  readonly periods: readonly number[];
+  readonly sphere: number | undefined;
+}
+
+export interface Space extends Geometry {
+  /** What searches compute in. */
+  readonly dtype: FloatType;
+  readonly p: number;
+  readonly squared: boolean;
+}
+
+export function checkGeometry({ box, sphere }: SpaceOptions, columns: number): Geometry {
+  if (sphere !== undefined) {
+    if (box !== undefined) fail("INVALID_ARGUMENT", "Points cannot be both in a box and on a sphere.");
+    if (columns !== 2) {
+      fail(
+        "SHAPE_MISMATCH",
+        `Points on a sphere have 2 columns, longitude and latitude, but got ${columns}.`,
+      );
+    }
+    return { periods: [], sphere: checkPositive("sphere", sphere) };
+  }
+  if (box === undefined) return { periods: [], sphere };
+  if (columns > LIMITS.periodicAxes)
+    fail("LIMIT_EXCEEDED", `A periodic box has at most ${LIMITS.periodicAxes} axes, but got ${columns}.`);
+  const periods: unknown[] = typeof box === "number" ? new Array(columns).fill(box) : Array.from(box ?? []);
+  if (periods.length !== columns || !periods.every((period) => typeof period === "number" && period > 0))
+    refuse("box", `a period above 0, or ${columns} of them, with Infinity for an axis that has none`, box);
+  return { periods: periods as number[], sphere };
+}
+
+export function checkNorm(
+  { p = 2, squared }: { p?: unknown; squared?: unknown },
+  { sphere }: Geometry,
+): Pick<Space, "p" | "squared"> {
+  if (typeof p !== "number" || !(p >= 1)) refuse("p", "a number from 1 to Infinity", p);
+  if (sphere !== undefined && p !== 2) refuse("p", "left out on a sphere", p);
+  if (checkFlag("squared", squared) && (p !== 2 || sphere !== undefined))
+    fail(
+      "INVALID_ARGUMENT",
+      "squared is for straight-line distances with p = 2. Leave it out for any other.",
+    );
+  return { p, squared: squared === true };
+}
+
+export function kindOf({ dtype, p, periods, sphere }: Space): MetricKind {
+  const norm = p === 1 ? "L1" : p === 2 ? "L2" : p === Infinity ? "Linf" : "Lp";
+  return { dtype, norm, periodicAxes: periods.length, onSphere: sphere !== undefined };
+}
+
+export function metricBindings({ p, sphere = 1, squared, periods }: Space): Bindings {
+  return { metric: [p, sphere, Number(squared)], periods };
+}
+
+/** The measure that kernels compare in place of a true distance. */
+export function measureOf({ p, sphere }: Space, distance: number): number {
+  if (sphere === undefined) return p === 2 ? distance * distance : distance;
+  return distance >= Math.PI * sphere ? Infinity : (2 * Math.sin(distance / sphere / 2)) ** 2;
+}
+
+export function checkDistance(name: string, value: unknown): number {
+  return typeof value === "number" && value >= 0 ? value : refuse(name, "a number of at least 0", value);
+}
