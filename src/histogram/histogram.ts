@@ -1,7 +1,11 @@
+import { operation } from "../arrays/call.ts";
 import { checkFinite, checkInteger, checkOptions, isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import { acceptPoints, type Points } from "../jagged/arguments.ts";
 import { type Axis, type AxisOptions, MOST_CELLS, toAxis } from "./axis.ts";
 import { cellCount } from "./cells.ts";
+import { acceptEntries, FILL_OPTIONS, type FillOptions, loadEntries, type Values } from "./entries.ts";
+import { fillCells } from "./fill.ts";
 import { coarsen, moveCells, type Rebinning } from "./regroup.ts";
 import type { Sums } from "./tallies.ts";
 import { type Contents, fromUhi, toUhi, type Uhi } from "./uhi.ts";
@@ -47,6 +51,17 @@ export class Histogram {
 
   get weighted(): boolean {
     return this.#variances !== undefined;
+  }
+
+  /** Adds entries, in place: values for one axis, or `{ x, y }` for two. A fill that fails adds nothing. */
+  fill(values: Points<Values>, options: FillOptions = {}): Promise<this> {
+    return operation("fill", options, FILL_OPTIONS, async (call, copy) => {
+      const entries = await loadEntries(
+        call,
+        acceptEntries(call, acceptPoints(values, this.axes.length), copy),
+      );
+      return this.accumulate((await fillCells(call, this.axes, entries))[0]);
+    });
   }
 
   /** @internal Adds a tally with the same cells, in place. */

@@ -1,3 +1,12 @@
 export { Axis, type AxisOptions } from "./axis.ts";
+export type { FillOptions } from "./entries.ts";
+export {
+  type Histogram2dOptions,
+  type HistogramOptions,
+  histogram,
+  histogram2d,
+  histograms,
+  type VariationOptions,
+} from "./functions.ts";
 export { type FlowOptions, Histogram } from "./histogram.ts";
 export type { Uhi } from "./uhi.ts";

@@ -45,6 +45,8 @@ export interface Entries {
   readonly bytes: number;
   /** In one part on cores, at the least. Sums depend on it in their last bits, so it must not depend on the device. */
   readonly perPart?: number;
+  /** For each worker. */
+  readonly scratchBytes?: number;
 }
 
 const GROUP_WORDS = LIMITS.groupBytes / 4;
@@ -145,7 +147,7 @@ export class Tallies {
 
   /** Runs a kernel that uses `forParts`, and fetches each tally. A count must stay below 2^32 within one run. */
   async run(call: Call, program: Program, bindings: Bindings, entries: Entries): Promise<Sums[]> {
-    const { count, cost, bytes } = entries;
+    const { count, cost, bytes, scratchBytes } = entries;
     const words = this.#sizes[0] + this.#sizes[1];
     const spread = Math.max(entries.perPart ?? 65536, 2 * words, (count * words) / MOST_PART_WORDS);
     const perPart = this.#onGpu ? GROUP_ENTRIES : roundUp(spread, 256);
@@ -166,7 +168,11 @@ export class Tallies {
     };
     const size = parts * program.kernel.groupSize;
     await call.run([
-      launchOf(program, { ...bindings, ...own }, { size, cost: (cost * count + words) / size, bytes }),
+      launchOf(
+        program,
+        { ...bindings, ...own },
+        { size, cost: (cost * count + words) / size, bytes, scratchBytes },
+      ),
     ]);
     const sums = await (this.#onGpu ? this.#readWords(call, arrays[0]) : this.#mergeParts(call, arrays));
     for (const array of arrays) call.drop(array);

@@ -3,11 +3,12 @@ import type { Argument, Call } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { isRecord, refuse } from "../core/checks.ts";
-import { byteSize, type TypedArray } from "../core/dtypes.ts";
+import { byteSize, type FloatType, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { plural } from "../core/text.ts";
+import type { Target } from "../language/ir.ts";
 
 /** Row `r` is `content[offsets[r]]` up to, but not including, `content[offsets[r + 1]]`. */
 export interface Jagged<Content extends ArrayInput = ArrayInput> {
@@ -107,4 +108,36 @@ export async function uploadData(
   shape: readonly number[] = [data.length],
 ): Promise<Resident> {
   return call.upload({ ...call.accept("A table", data), shape }, undefined, true);
+}
+
+/** The type that geometry is computed in. */
+export function realOf({ has64Bit }: Target): FloatType {
+  return has64Bit ? "float64" : "float32";
+}
+
+/** One at a time, so that none is still on its way when another fails and the call ends. */
+export async function loadAll(call: Call, columns: readonly Argument[]): Promise<Resident[]> {
+  const loaded: Resident[] = [];
+  for (const column of columns) loaded.push(await loadValues(call, column));
+  return loaded;
+}
+
+/** Values along one axis, or along two. */
+export type Points<Values> = Values | { readonly x: Values; readonly y: Values };
+
+/** The name and the values of each axis. */
+export function acceptPoints<Values>(points: Points<Values>, axes: number): [string, Values][] {
+  const isPair = isRecord(points) && "x" in points && "y" in points;
+  if (isPair !== (axes === 2))
+    refuse(
+      "The values",
+      axes === 2 ? "{ x, y }, since there are two axes" : "one array, since there is one axis",
+      points,
+    );
+  return isPair
+    ? [
+        ["x", points.x as Values],
+        ["y", points.y as Values],
+      ]
+    : [["values", points as Values]];
 }

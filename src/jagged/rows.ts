@@ -4,6 +4,7 @@ import type { Resident } from "../arrays/storage.ts";
 import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
+import { plural } from "../core/text.ts";
 import type { Span } from "../language/control.ts";
 import { f } from "../language/functions.ts";
 import { acceptColumn, isJagged, lengthOf, loadIndices, MOST_ELEMENTS } from "./arguments.ts";
@@ -109,4 +110,24 @@ async function measure(call: Call, offsets: Resident): Promise<Extent | undefine
   call.drop(report);
   const longest = found.subarray(2).reduce((most, length) => Math.max(most, length));
   return longest > MOST_ELEMENTS ? undefined : { first: found[0], last: found[1], longest };
+}
+
+/** What a kernel that walks rows takes. */
+export function rowArguments({ offsets, count, first, last }: Omit<Rows, "longest">): {
+  offsets: Resident;
+  rows: number;
+  first: number;
+  last: number;
+} {
+  return { offsets, rows: count, first, last };
+}
+
+export function meanLength({ first, last, count }: Rows): number {
+  return (last - first) / Math.max(1, count);
+}
+
+export function checkSameRows(a: Argument, b: Argument): void {
+  if (rowCount(a) === rowCount(b)) return;
+  const found = `${a.name} describes ${plural(rowCount(a), "row")} and ${b.name} ${rowCount(b)}`;
+  fail("SHAPE_MISMATCH", `Both must have the same rows, but ${found}.`);
 }

@@ -26,13 +26,17 @@ export interface Scanned {
 }
 
 /** The running total of integer counts that are not negative. It fails past 2^31 - 1. */
-export function offsetsOf(call: Call, counts: Resident): Promise<Scanned> {
-  return scan(call, {
-    key: "counts",
-    length: lengthOf(counts),
-    inputs: { counts },
-    countAt: ({ counts }, at) => f`int32(${counts.load(at)})`,
-  });
+export function offsetsOf(call: Call, counts: Resident, into?: Resident): Promise<Scanned> {
+  return scan(
+    call,
+    {
+      key: "counts",
+      length: lengthOf(counts),
+      inputs: { counts },
+      countAt: ({ counts }, at) => f`int32(${counts.load(at)})`,
+    },
+    into,
+  );
 }
 
 export function tooManyElements(): never {

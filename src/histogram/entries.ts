@@ -1,0 +1,133 @@
+// What fills a histogram: values, flat or jagged, with their weights and masks.
+import type { Argument, Call, CallOptions } from "../arrays/call.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { fail } from "../core/errors.ts";
+import { formatShape, sameShape } from "../core/shapes.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { broadcastRows } from "../jagged/aligned.ts";
+import {
+  acceptColumn,
+  acceptMatching,
+  checkLength,
+  isJagged,
+  type Jagged,
+  lengthOf,
+  loadAll,
+  loadMask,
+  loadValues,
+} from "../jagged/arguments.ts";
+import { acceptOffsets, checkSameRows, loadRows, rowCount } from "../jagged/rows.ts";
+
+export type Values = ArrayInput | Jagged;
+
+export interface FillOptions extends CallOptions {
+  /** One for each value. */
+  readonly weights?: ArrayInput;
+  /** One for each value. Non-zero keeps. */
+  readonly mask?: ArrayInput;
+  /** For jagged values: one for each row, by which the weights of its elements are multiplied. */
+  readonly rowWeights?: ArrayInput;
+  readonly rowMask?: ArrayInput;
+}
+
+export const FILL_OPTIONS = ["weights", "mask", "rowWeights", "rowMask"] as const;
+
+export interface GivenEntries {
+  /** One for each axis. */
+  readonly columns: readonly Argument[];
+  /** Those of the columns that are jagged. */
+  readonly offsets: readonly Argument[];
+  readonly weights?: Argument;
+  readonly mask?: Argument;
+  readonly rowWeights?: Argument;
+  readonly rowMask?: Argument;
+}
+
+/** The positions from `first` up to `last` of some flat arrays. */
+export interface Entries {
+  readonly columns: readonly Resident[];
+  readonly masks: readonly Resident[];
+  /** Their product is the weight. One that has two axes holds a row for each variation. */
+  readonly factors: readonly Resident[];
+  readonly first: number;
+  readonly last: number;
+}
+
+export function acceptEntries(
+  call: Call,
+  axes: readonly [string, Values][],
+  options: FillOptions,
+): GivenEntries {
+  const offsets: Argument[] = [];
+  const columns = axes.map(([name, values]) => {
+    if (!isJagged(values)) return call.accept(name, values);
+    offsets.push(acceptOffsets(call, `${name}.`, values));
+    return acceptColumn(call, `${name}.content`, values.content);
+  });
+  const [model] = columns;
+  const alike = (column: Argument): Argument => {
+    if (column.shape.length === 1 && model.shape.length === 1)
+      return checkLength(column, lengthOf(model), "value");
+    if (sameShape(column.shape, model.shape)) return column;
+    const shapes = `${column.name} has the shape ${formatShape(column.shape)}, but ${model.name} has ${formatShape(model.shape)}`;
+    return fail(
+      "SHAPE_MISMATCH",
+      `${shapes}.${column.name === "weights" ? " For rows of weights, use histograms()." : ""}`,
+    );
+  };
+  if (offsets.length > 0 && offsets.length < columns.length)
+    fail(
+      "SHAPE_MISMATCH",
+      "Only one of x and y is jagged. Repeat the other for each element with jagged.broadcast.",
+    );
+  if (offsets.length === 2) checkSameRows(offsets[0], offsets[1]);
+  const perValue = (name: "weights" | "mask"): Argument | undefined =>
+    options[name] === undefined ? undefined : alike(call.accept(name, options[name]));
+  const perRow = (name: "rowWeights" | "rowMask"): Argument | undefined => {
+    if (offsets.length > 0) return acceptMatching(call, name, options[name], rowCount(offsets[0]), "row");
+    if (options[name] === undefined) return undefined;
+    return fail(
+      "INVALID_ARGUMENT",
+      `${name} needs jagged values. For flat ones, pass ${name.slice(3).toLowerCase()}.`,
+    );
+  };
+  return {
+    columns: columns.map(alike),
+    offsets,
+    weights: perValue("weights"),
+    mask: perValue("mask"),
+    rowWeights: perRow("rowWeights"),
+    rowMask: perRow("rowMask"),
+  };
+}
+
+export async function loadEntries(call: Call, given: GivenEntries): Promise<Entries> {
+  await call.open();
+  const length = lengthOf(given.columns[0]);
+  const rows = given.offsets.length > 0 ? await loadRows(call, given.offsets[0], length) : undefined;
+  if (given.offsets.length === 2) await checkSameOffsets(given.offsets);
+  const [masks, factors]: Resident[][] = [[], []];
+  const flat = (array: Resident): Resident => ({ ...array, shape: [lengthOf(array)] });
+  if (given.mask) masks.push(await loadMask(call, given.mask));
+  if (given.weights) factors.push(flat(await loadValues(call, given.weights)));
+  if (rows && given.rowMask) masks.push(await broadcastRows(call, rows, await loadMask(call, given.rowMask)));
+  if (rows && given.rowWeights)
+    factors.push(await broadcastRows(call, rows, await loadValues(call, given.rowWeights)));
+  return {
+    columns: await loadAll(call, given.columns),
+    masks,
+    factors,
+    first: rows?.first ?? 0,
+    last: rows?.last ?? length,
+  };
+}
+
+async function checkSameOffsets([x, y]: readonly Argument[]): Promise<void> {
+  if (x.handle && x.handle.storage === y.handle?.storage) return;
+  const [ours, theirs] = [await x.fetch(), await y.fetch()];
+  for (let n = 0; n < ours.length && ours !== theirs; n++) {
+    if (Number(ours[n]) === Number(theirs[n])) continue;
+    const found = `${x.name}[${n}] is ${ours[n]} and ${y.name}[${n}] is ${theirs[n]}`;
+    fail("SHAPE_MISMATCH", `x and y must be columns of one collection, but ${found}.`);
+  }
+}

@@ -1,0 +1,170 @@
+// Making and filling histograms in one call.
+import { type Argument, type Call, operation } from "../arrays/call.ts";
+import { broadcast, copyLaunch, within } from "../arrays/elementwise.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { isTypedArray } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { times } from "../core/numbers.ts";
+import { formatShape } from "../core/shapes.ts";
+import { type ArrayInput, isArraySource } from "../core/source.ts";
+import { acceptColumn, checkLength, lengthOf, loadAll, loadValues } from "../jagged/arguments.ts";
+import { AXIS_OPTIONS, Axis, type AxisOptions } from "./axis.ts";
+import {
+  acceptEntries,
+  type Entries,
+  FILL_OPTIONS,
+  type FillOptions,
+  loadEntries,
+  type Values,
+} from "./entries.ts";
+import { fillCells } from "./fill.ts";
+import { Histogram } from "./histogram.ts";
+import { chooseRange, extentOf } from "./range.ts";
+
+interface Titled {
+  /** Goes into the histogram's metadata. */
+  readonly title?: string;
+}
+
+/** Without `range` or `edges`, the axis holds every finite value. `bins` is 50 by default. */
+export interface HistogramOptions extends AxisOptions, FillOptions, Titled {}
+
+export interface Histogram2dOptions extends FillOptions, Titled {
+  readonly x?: Axis | AxisOptions;
+  readonly y?: Axis | AxisOptions;
+}
+
+export interface VariationOptions<Weights> extends Omit<HistogramOptions, "weights"> {
+  readonly weights: Weights;
+}
+
+const OPTIONS = [...AXIS_OPTIONS, ...FILL_OPTIONS, "title"];
+
+/** Counts the values, or sums their weights, in the bins of one axis. */
+export function histogram(values: Values, options: HistogramOptions = {}): Promise<Histogram> {
+  return operation("histogram", options, OPTIONS, async (call, copy) => {
+    const plans = [planAxis(axisOptionsIn(copy))];
+    const entries = await loadEntries(call, acceptEntries(call, [["values", values]], copy));
+    return (await filled(call, plans, entries, copy))[0];
+  });
+}
+
+/** Like `histogram`, over two axes. */
+export function histogram2d(x: Values, y: Values, options: Histogram2dOptions = {}): Promise<Histogram> {
+  return operation("histogram2d", options, ["x", "y", ...FILL_OPTIONS, "title"], async (call, copy) => {
+    const plans = [planAxis(copy.x ?? {}), planAxis(copy.y ?? {})];
+    const entries = await loadEntries(
+      call,
+      acceptEntries(
+        call,
+        [
+          ["x", x],
+          ["y", y],
+        ],
+        copy,
+      ),
+    );
+    return (await filled(call, plans, entries, copy))[0];
+  });
+}
+
+/**
+ * One histogram for each variation of the weights, from one search for the bins. The weights are an array of shape
+ * [variations, values] or a list of columns, which give a list, or columns by name, which give histograms by name.
+ */
+export function histograms(
+  values: Values,
+  options: VariationOptions<ArrayInput | readonly ArrayInput[]>,
+): Promise<Histogram[]>;
+export function histograms<Name extends string>(
+  values: Values,
+  options: VariationOptions<Readonly<Record<Name, ArrayInput>>>,
+): Promise<Record<Name, Histogram>>;
+export function histograms(values: Values, options: VariationOptions<unknown>): Promise<unknown> {
+  return operation("histograms", options ?? {}, OPTIONS, async (call, { weights, ...copy }) => {
+    const plans = [planAxis(axisOptionsIn(copy))];
+    const given = acceptEntries(call, [["values", values]], copy);
+    const byName =
+      isRecord(weights) &&
+      !isArraySource(weights) &&
+      !(isTypedArray(weights.data) && Array.isArray(weights.shape));
+    const length = lengthOf(given.columns[0]);
+    const rows =
+      byName || Array.isArray(weights)
+        ? Object.entries(weights).map(([name, column]) =>
+            checkLength(
+              acceptColumn(call, byName ? `weights.${name}` : `weights[${name}]`, column),
+              length,
+              "value",
+            ),
+          )
+        : acceptRows(call, weights, length);
+    const entries = await loadEntries(call, given);
+    const table = Array.isArray(rows) ? await stack(call, rows, length) : await loadValues(call, rows);
+    const results = await filled(
+      call,
+      plans,
+      { ...entries, factors: [table, ...entries.factors] },
+      copy,
+      table.shape[0],
+    );
+    return byName ? Object.fromEntries(Object.keys(weights).map((name, n) => [name, results[n]])) : results;
+  });
+}
+
+function acceptRows(call: Call, weights: unknown, length: number): Argument {
+  const rows = call.accept("weights", weights);
+  if (rows.shape.length === 2 && rows.shape[1] === length) return rows;
+  return fail(
+    "SHAPE_MISMATCH",
+    `weights must have the shape [variations, ${length}], but has ${formatShape(rows.shape)}.`,
+  );
+}
+
+async function stack(call: Call, given: readonly Argument[], length: number): Promise<Resident> {
+  const columns = await loadAll(call, given);
+  const isSingle = !call.backend.target.has64Bit || columns.every(({ dtype }) => dtype === "float32");
+  const table = await call.allocate([columns.length, length], isSingle ? "float32" : "float64");
+  for (const [n, column] of columns.entries()) {
+    const row = { start: [n, 0], shape: [1, length] };
+    await call.run([await copyLaunch(call, row.shape, broadcast(column, 2), within(table, row))]);
+  }
+  return table;
+}
+
+function axisOptionsIn(options: AxisOptions): AxisOptions {
+  return Object.fromEntries(AXIS_OPTIONS.map((name) => [name, options[name]]));
+}
+
+type AxisPlan = (call: Call, entries: Entries, which: number) => Promise<Axis>;
+
+/** Checks an axis at once, though its range may have to wait for the values. */
+function planAxis(given: Axis | AxisOptions): AxisPlan {
+  if (given instanceof Axis) return async () => given;
+  checkOptions("An axis", given, AXIS_OPTIONS);
+  const options = given.edges === undefined ? { ...given, bins: given.bins ?? 50 } : given;
+  const isOpen = given.edges === undefined && given.range === undefined;
+  const axis = new Axis(isOpen ? { ...options, range: [1, 10] } : options);
+  return async (call, entries, which) => {
+    if (!isOpen) return axis;
+    const log = axis.kind === "log";
+    const [least, most] = await extentOf(call, entries, which, log);
+    return new Axis({ ...options, range: chooseRange(least, most, axis.bins, log) });
+  };
+}
+
+async function filled(
+  call: Call,
+  plans: readonly AxisPlan[],
+  entries: Entries,
+  { title }: Titled,
+  variations = 1,
+): Promise<Histogram[]> {
+  if (title !== undefined && typeof title !== "string") refuse("title", "a string", title);
+  const axes: Axis[] = [];
+  for (const [which, plan] of plans.entries()) axes.push(await plan(call, entries, which));
+  const results = times(variations, () => new Histogram(axes, title === undefined ? {} : { title }));
+  if (variations === 0) return results;
+  return (await fillCells(call, axes, entries, variations)).map((sums, n) => results[n].accumulate(sums));
+}

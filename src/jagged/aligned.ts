@@ -1,0 +1,136 @@
+// Results with one value for each element of a content.
+import type { Call } from "../arrays/call.ts";
+import type { NDArray } from "../arrays/ndarray.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { checkInteger } from "../core/checks.ts";
+import type { ArrayInput, DTypeOf } from "../core/source.ts";
+import { f } from "../language/functions.ts";
+import { acceptColumn, checkLength, type Jagged, lengthOf, loadValues, MOST_ELEMENTS } from "./arguments.ts";
+import { spread } from "./kernels/spread.ts";
+import { run } from "./launch.ts";
+import { type OutOptions, producing } from "./results.ts";
+import { acceptOffsets, loadRows, type Rows, rowArguments, rowCount } from "./rows.ts";
+
+/** Rows whose content does not matter, so it may be left out. */
+export type Layout = Pick<Jagged, "offsets"> & Partial<Jagged>;
+
+export interface AlignedOptions extends OutOptions {
+  /** Of the result: by default that of the content, or else the last offset. */
+  readonly length?: number;
+}
+
+/** Each element's place in its row. */
+export function localIndex(layout: Layout, options: AlignedOptions = {}): Promise<NDArray<"int32">> {
+  return producing(
+    { name: "localIndex", known: ["length"] },
+    [layout],
+    options,
+    async (call, copy, place) => {
+      const [offsets, length] = [acceptOffsets(call, "", layout), contentLength(call, layout, copy.length)];
+      await call.open();
+      const rows = await loadRows(call, offsets, length);
+      const indices = await place([length ?? rows.last], "int32");
+      await fillOutside(call, rows, indices, 0);
+      await run(call, {
+        name: "localIndex",
+        inputs: rowArguments(rows),
+        outputs: { indices },
+        ...perElement(rows, 0.3),
+        body: (k, args) =>
+          spread(
+            k,
+            args,
+            (row) => [args.offsets.load(row)],
+            (at, [start]) => args.indices.store(at, f`${at.indices} - ${start}`),
+          ),
+      });
+    },
+  );
+}
+
+/** Each row's value, repeated for every element of the row. */
+export function broadcast<Values extends ArrayInput>(
+  layout: Layout,
+  values: Values,
+  options: AlignedOptions = {},
+): Promise<NDArray<DTypeOf<Values>>> {
+  return producing(
+    { name: "broadcast", known: ["length"] },
+    [layout, values],
+    options,
+    async (call, copy, place) => {
+      const [offsets, length] = [acceptOffsets(call, "", layout), contentLength(call, layout, copy.length)];
+      const given = checkLength(acceptColumn(call, "values", values), rowCount(offsets), "row");
+      await call.open();
+      const [rows, perRow] = [await loadRows(call, offsets, length), await loadValues(call, given)];
+      await broadcastRows(call, rows, perRow, await place([length ?? rows.last], perRow.dtype));
+    },
+  );
+}
+
+export function contentLength(call: Call, { content }: Layout, length?: number): number | undefined {
+  if (length !== undefined) return checkInteger("length", length, 0, MOST_ELEMENTS);
+  return content === undefined ? undefined : lengthOf(acceptColumn(call, "content", content));
+}
+
+/** Into new memory as long as the last offset, unless there is a `result`. */
+export async function broadcastRows(
+  call: Call,
+  rows: Rows,
+  values: Resident,
+  into?: Resident,
+): Promise<Resident> {
+  const result = into ?? (await call.allocate([rows.last], values.dtype));
+  await fillOutside(call, rows, result, 0);
+  await run(call, {
+    name: "broadcast",
+    dtype: values.dtype,
+    inputs: { ...rowArguments(rows), values },
+    outputs: { result },
+    ...perElement(rows, 0.3),
+    body: (k, args) =>
+      spread(
+        k,
+        args,
+        (row) => [args.values.load(row)],
+        (at, [value]) => args.result.store(at, value),
+      ),
+  });
+  return result;
+}
+
+/** The size and cost of a launch of `spread`. */
+export function perElement(
+  { first, last, count }: Omit<Rows, "longest">,
+  cost: number,
+): { size: number; cost: number } {
+  return { size: last - first, cost: cost + count / Math.max(1, last - first) };
+}
+
+export async function fillOutside(
+  call: Call,
+  { first, last }: Rows,
+  array: Resident,
+  value: number,
+): Promise<void> {
+  await fillRange(call, array, 0, first, value);
+  await fillRange(call, array, last, lengthOf(array), value);
+}
+
+/** `value` is a whole number. */
+export function fillRange(
+  call: Call,
+  array: Resident,
+  from: number,
+  to: number,
+  value: number,
+): Promise<void> {
+  return run(call, {
+    name: "fill",
+    inputs: { from, value },
+    outputs: { array },
+    size: to - from,
+    cost: 0.1,
+    body: (k, { array, from, value }) => k.vectors((at) => array.store(at.plus(from), value)),
+  });
+}

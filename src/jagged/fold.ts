@@ -1,0 +1,187 @@
+// The skeleton of every row reduction. Each lane folds one row. A long row is left out of that; its pieces are folded
+// in the same way, and their states merged in order.
+import type { Call } from "../arrays/call.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { STREAMING_BYTES } from "../arrays/tuning.ts";
+import { byteSize } from "../core/dtypes.ts";
+import type { Launch } from "../devices/backend.ts";
+import type { Builder } from "../language/builder.ts";
+import type { Span } from "../language/control.ts";
+import { f } from "../language/functions.ts";
+import { bitsOf, type Scalar, type Value } from "../language/ir.ts";
+import type { KernelArray } from "../language/memory.ts";
+import { bitcast, convert, type Variable } from "../language/values.ts";
+import { lengthOf, uploadData } from "./arguments.ts";
+import type { Constants } from "./constants.ts";
+import { forLanes, within } from "./kernels/lanes.ts";
+import type { Reducer } from "./kernels/reducers.ts";
+import { planSweep, type Runs, sweep } from "./kernels/sweep.ts";
+import { launch } from "./launch.ts";
+import { cutLongRows, pieceLength } from "./long-rows.ts";
+import { meanLength } from "./rows.ts";
+import type { Selection } from "./selection.ts";
+
+/** The final states of a vector of rows. */
+export interface Folded {
+  readonly state: Value[];
+  readonly at: Span;
+  /** Where each row starts in the content. */
+  readonly start: Value;
+  readonly results: KernelArray[];
+  /** Stores one value for each row in each result. */
+  store(...values: Value[]): void;
+}
+
+export interface Fold {
+  readonly reducer: Reducer;
+  /** Tells `finish` from others with the same reducer. */
+  readonly key?: string;
+  readonly results: readonly Resident[];
+  readonly constants?: Constants;
+  finish(k: Builder, folded: Folded): void;
+}
+
+export async function foldRows(call: Call, selection: Selection, fold: Fold): Promise<void> {
+  const { rows, content, rowMask, contentMask } = selection;
+  const { reducer, results, constants } = fold;
+  const { target } = call.backend;
+  const most = pieceLength(target);
+  const { lanes, eager } = planSweep(target, isWide(reducer, content), meanLength(rows));
+  const stream = target.schedule === "cores" && rows.count * 8 + lengthOf(content) * 4 > STREAMING_BYTES;
+  const short = await launch(call, {
+    name: reducer.name,
+    key: `${fold.key} ${eager} ${stream}`,
+    lanes,
+    inputs: { offsets: rows.offsets, content, rowMask, contentMask, limit: lengthOf(content) },
+    outputs: { results },
+    constants,
+    size: rows.count,
+    cost: 2 + meanLength(rows) / 2,
+    body: (k, args) =>
+      k.vectors((at) => {
+        const runs = rowRuns(k, args, at, eager);
+        const length = f`${runs.length} > ${most} ? 0 : ${runs.length}`;
+        const state = foldRuns(k, reducer, args, { ...runs, length });
+        fold.finish(k, folded(state, at, runs.start, args.results, stream));
+      }),
+  });
+  await call.run([short, ...(rows.longest > most ? await foldLongRows(call, selection, fold) : [])]);
+}
+
+/** A vector of rows as runs to sweep. Those that the row mask drops are empty. */
+export function rowRuns(
+  k: Builder,
+  { offsets, rowMask, limit }: { offsets: KernelArray; rowMask?: KernelArray; limit: Value },
+  at: Span,
+  eager: number,
+): Runs {
+  const start = offsets.load(at);
+  const length = f`${rowMask?.load(at) ?? true} ? ${offsets.load(at.plus(1))} - ${start} : 0`;
+  const startOf = (lane: number): Value => offsets.load(f`${at.start} + ${lane}`);
+  return { start, length, limit, eager, startOf: at.mask || k.lanes === 1 ? undefined : startOf };
+}
+
+function isWide({ wide }: Reducer, { dtype }: Resident): boolean {
+  return wide === true || byteSize(dtype) === 8;
+}
+
+function foldRuns(
+  k: Builder,
+  reducer: Reducer,
+  { content, contentMask }: { content: KernelArray; contentMask?: KernelArray },
+  runs: Runs,
+): Value[] {
+  const state = reducer.identity(k).map((word) => k.variable(k.splat(word)));
+  sweep(
+    k,
+    runs,
+    (at) => reducer.prepare(k, content.load(at), f`${contentMask?.load(at) ?? true} && true`),
+    (prepared, inside, local) =>
+      mergeInto(k, reducer, state, reducer.lift(k, prepared, inside, f`${runs.start} + ${local}`)),
+  );
+  return state.map((word) => word.get());
+}
+
+function mergeInto(k: Builder, reducer: Reducer, state: Variable[], next: Value[]): void {
+  const before = state.map((word) => word.get());
+  for (const [n, word] of reducer.merge(k, before, next).entries()) state[n].set(word);
+}
+
+function folded(state: Value[], at: Span, start: Value, results: KernelArray[], stream: boolean): Folded {
+  const store = (...values: Value[]): void => {
+    for (const [n, value] of values.entries()) results[n].store(at, value, { stream });
+  };
+  return { state, at, start, results, store };
+}
+
+/** The most words in a state. */
+const WORDS = 2;
+
+async function foldLongRows(call: Call, selection: Selection, fold: Fold): Promise<Launch[]> {
+  const { rows, content, rowMask, contentMask } = selection;
+  const { reducer, results, constants } = fold;
+  const { target } = call.backend;
+  const pieces = await cutLongRows(call, rows);
+  const [long, owned, starts, ends] = [
+    await uploadData(call, pieces.rows),
+    await uploadData(call, pieces.owned),
+    await uploadData(call, pieces.starts),
+    await uploadData(call, pieces.ends),
+  ];
+  const states = await call.allocate([WORDS * pieces.starts.length], target.has64Bit ? "uint64" : "uint32");
+  const { lanes } = planSweep(target, isWide(reducer, content), Infinity);
+
+  const foldPieces = await launch(call, {
+    name: `${reducer.name}Pieces`,
+    lanes,
+    inputs: { starts, ends, content, contentMask, limit: lengthOf(content) },
+    outputs: { states },
+    size: pieces.starts.length,
+    // An underestimate, so that a task has enough pieces to fill its lanes.
+    cost: pieceLength(target) / 8,
+    body: (k, args) =>
+      k.vectors((at) => {
+        const start = args.starts.load(at);
+        const startOf = (lane: number): Value => k.lane(start, lane);
+        const runs = {
+          start,
+          length: f`${args.ends.load(at)} - ${start}`,
+          startOf,
+          limit: args.limit,
+          eager: 0,
+        };
+        forLanes(k, within(at), [at.indices, ...foldRuns(k, reducer, args, runs)], ([piece, ...state]) => {
+          for (const [n, word] of state.entries())
+            args.states.store(f`${WORDS} * ${piece} + ${n}`, bitcast(word, unsignedFor(word.type)));
+        });
+      }),
+  });
+  const mergePieces = await launch(call, {
+    name: `${reducer.name}Merge`,
+    key: `${fold.key} ${content.dtype}`,
+    lanes: 1,
+    inputs: { long, owned, states, rowMask, offsets: rows.offsets },
+    outputs: { results },
+    constants,
+    size: pieces.rows.length,
+    cost: (4 * pieces.starts.length) / pieces.rows.length,
+    body: (k, args) =>
+      k.items((item) => {
+        const [row, identity] = [args.long.load(item), reducer.identity(k)];
+        const state = identity.map((word) => k.variable(word));
+        const end = f`${args.rowMask?.load(row) ?? true} ? ${args.owned.load(f`${item} + 1`)} : 0`;
+        k.for(args.owned.load(item), end, (piece) => {
+          const wordAt = ({ type }: Value, n: number): Value =>
+            bitcast(convert(args.states.load(f`${WORDS} * ${piece} + ${n}`), unsignedFor(type)), type);
+          mergeInto(k, reducer, state, identity.map(wordAt));
+        });
+        const words = state.map((word) => word.get());
+        fold.finish(k, folded(words, k.span(row), args.offsets.load(row), args.results, false));
+      }),
+  });
+  return [foldPieces, mergePieces];
+}
+
+function unsignedFor(type: Scalar): Scalar {
+  return bitsOf(type) === 64 ? "uint64" : "uint32";
+}

@@ -1,0 +1,166 @@
+// Columns of angles and four-vectors. They are computed in float64, or in float32 on a GPU.
+import type { Argument, Call } from "../arrays/call.ts";
+import type { NDArray } from "../arrays/ndarray.ts";
+import type { Resident } from "../arrays/storage.ts";
+import type { FloatType } from "../core/dtypes.ts";
+import type { ArrayInput } from "../core/source.ts";
+import type { Value } from "../language/ir.ts";
+import { convert } from "../language/values.ts";
+import { acceptColumns, checkLength, lengthOf, loadAll, loadMask, realOf } from "./arguments.ts";
+import { SUM } from "./kernels/reducers.ts";
+import type { Cartesian, Polar } from "./kinematics.ts";
+import * as kinematics from "./kinematics.ts";
+import { run } from "./launch.ts";
+import { accumulateRows } from "./reduce.ts";
+import { type Bundle, type OutOptions, type Place, producing } from "./results.ts";
+import { loadRows } from "./rows.ts";
+import { acceptSelection, MASKS, type MaskOptions } from "./selection.ts";
+
+type Column = NDArray<FloatType>;
+
+const POLAR = ["pt", "eta", "phi", "mass"] as const;
+const CARTESIAN = ["px", "py", "pz", "e"] as const;
+
+const polar = ([pt, eta, phi, mass]: Value[]): Polar => ({ pt, eta, phi, mass });
+
+/** Works on columns, element by element. */
+interface Formula {
+  readonly name: string;
+  readonly results: number;
+  /** Nanoseconds for an element. */
+  readonly cost: number;
+  compute(values: Value[]): Value[];
+}
+
+const DELTA_PHI: Formula = {
+  name: "deltaPhi",
+  results: 1,
+  cost: 1,
+  compute: ([a, b]) => [kinematics.deltaPhi(a, b)],
+};
+
+const PAIR_MASS: Formula = {
+  name: "pairMass",
+  results: 1,
+  cost: 20,
+  compute: (values) => [kinematics.pairMass(polar(values), polar(values.slice(4)))],
+};
+
+const TO_CARTESIAN: Formula = {
+  name: "toCartesian",
+  results: 4,
+  cost: 15,
+  compute: (values) => CARTESIAN.map((part) => kinematics.toCartesian(polar(values))[part]),
+};
+
+const TO_POLAR: Formula = {
+  name: "toPolar",
+  results: 4,
+  cost: 15,
+  compute: ([px, py, pz, e]) => POLAR.map((part) => kinematics.toPolar({ px, py, pz, e })[part]),
+};
+
+/** `phi1 - phi2`, brought into [-π, π). */
+export function deltaPhi(phi1: ArrayInput, phi2: ArrayInput, options: OutOptions = {}): Promise<Column> {
+  return producing(DELTA_PHI, [phi1, phi2], options, (call, _, place) =>
+    applyTo(call, DELTA_PHI, acceptColumns(call, "", { phi1, phi2 }, ["phi1", "phi2"]), place),
+  );
+}
+
+/** The invariant mass of each element of `first` with the same one of `second`. */
+export function pairMass(
+  first: Polar<ArrayInput>,
+  second: Polar<ArrayInput>,
+  options: OutOptions = {},
+): Promise<Column> {
+  return producing(PAIR_MASS, [first, second], options, (call, _, place) => {
+    const [a, b] = [
+      acceptColumns(call, "first.", first, POLAR),
+      acceptColumns(call, "second.", second, POLAR),
+    ];
+    checkLength(b[0], lengthOf(a[0]), "value of first.pt");
+    return applyTo(call, PAIR_MASS, [...a, ...b], place);
+  });
+}
+
+export function toCartesian(
+  vectors: Polar<ArrayInput>,
+  options: OutOptions<Partial<Cartesian<NDArray>>> = {},
+): Promise<Bundle<Cartesian<Column>>> {
+  return producing({ name: "toCartesian", parts: CARTESIAN }, [vectors], options, (call, _, place) =>
+    applyTo(call, TO_CARTESIAN, acceptColumns(call, "", vectors, POLAR), place),
+  );
+}
+
+export function toPolar(
+  vectors: Cartesian<ArrayInput>,
+  options: OutOptions<Partial<Polar<NDArray>>> = {},
+): Promise<Bundle<Polar<Column>>> {
+  return producing({ name: "toPolar", parts: POLAR }, [vectors], options, (call, _, place) =>
+    applyTo(call, TO_POLAR, acceptColumns(call, "", vectors, CARTESIAN), place),
+  );
+}
+
+/** The sum of each row's live four-vectors, which is all zeros for none. */
+export function sumP4(
+  vectors: Polar<ArrayInput> & { readonly offsets: ArrayInput },
+  options: MaskOptions & OutOptions<Partial<Polar<NDArray>>> = {},
+): Promise<Bundle<Polar<Column>>> {
+  return producing(
+    { name: "sumP4", known: MASKS, parts: POLAR },
+    [vectors],
+    options,
+    async (call, masks, place) => {
+      const columns = acceptColumns(call, "", vectors, POLAR);
+      const given = acceptSelection(call, { offsets: vectors.offsets, content: vectors.pt }, masks);
+      await call.open();
+      const rows = await loadRows(call, given.offsets, lengthOf(columns[0]));
+      const [rowMask, contentMask] = [
+        await loadMask(call, given.rowMask),
+        await loadMask(call, given.contentMask),
+      ];
+      const parts = await apply(call, TO_CARTESIAN, await loadAll(call, columns), (shape, dtype) =>
+        call.allocate(shape, dtype),
+      );
+      const sums = await call.allocateLike(parts.map(({ dtype }) => ({ shape: [rows.count], dtype })));
+      for (const [n, content] of parts.entries())
+        await accumulateRows(call, SUM, { rows, content, rowMask, contentMask }, sums[n]);
+      await apply(call, TO_POLAR, sums, place);
+    },
+  );
+}
+
+async function applyTo(
+  call: Call,
+  formula: Formula,
+  columns: readonly Argument[],
+  place: Place,
+): Promise<void> {
+  await call.open();
+  await apply(call, formula, await loadAll(call, columns), place);
+}
+
+async function apply(
+  call: Call,
+  formula: Formula,
+  columns: readonly Resident[],
+  place: Place,
+): Promise<Resident[]> {
+  const real = realOf(call.backend.target);
+  const results: Resident[] = [];
+  while (results.length < formula.results) results.push(await place(columns[0].shape, real));
+  await run(call, {
+    name: formula.name,
+    dtype: real,
+    inputs: { columns },
+    outputs: { results },
+    size: lengthOf(columns[0]),
+    cost: formula.cost,
+    body: (k, { columns, results }) =>
+      k.vectors((at) => {
+        const values = formula.compute(columns.map((column) => convert(column.load(at), real)));
+        for (const [n, value] of values.entries()) results[n].store(at, value);
+      }),
+  });
+  return results;
+}

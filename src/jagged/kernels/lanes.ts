@@ -1,0 +1,75 @@
+// Moving values between lanes and scattered places in memory.
+import { times } from "../../core/numbers.ts";
+import type { Builder } from "../../language/builder.ts";
+import type { Span } from "../../language/control.ts";
+import { f } from "../../language/functions.ts";
+import { bitsOf, type Value } from "../../language/ir.ts";
+import type { KernelArray } from "../../language/memory.ts";
+import type { Operand } from "../../language/values.ts";
+
+/** `condition`, in the lanes that the span has. */
+export function within({ mask }: Span, condition: Operand = true): Value {
+  return f`${mask ?? true} && ${condition}`;
+}
+
+/** The other lanes read element 0, which even an empty array has room for. */
+export function gather(array: KernelArray, positions: Value, wanted: Value): Value {
+  return array.load(f`${wanted} ? ${positions} : 0`);
+}
+
+/** Runs `body` on the scalars of each lane that is wanted. One loop over the set bits spares a branch for each lane. */
+export function forLanes(
+  k: Builder,
+  wanted: Value,
+  vectors: readonly Value[],
+  body: (scalars: Value[]) => void,
+): void {
+  if (k.lanes === 1) {
+    k.if(wanted, () => body([...vectors]));
+    return;
+  }
+  const spilled = vectors.map((vector) => {
+    const lanes = k.privateArray(vector.type as KernelArray["dtype"], k.lanes);
+    lanes.store(k.span(0), vector);
+    return lanes;
+  });
+  const left = k.variable(f`bitmask(${wanted})`);
+  k.while(
+    () => f`${left} != 0`,
+    () => {
+      body(spilled.map((lanes) => lanes.load(f`ctz(${left})`)));
+      left.set(f`${left} & (${left} - 1)`);
+    },
+  );
+}
+
+/** Lane `n` of result `m` is lane `m` of vector `n`. Each stage is one instruction for a vector on most processors. */
+export function transpose(k: Builder, vectors: readonly Value[]): Value[] {
+  const { lanes } = k;
+  const stage = (
+    from: readonly Value[],
+    apart: number,
+    pick: (lane: number, upper: number) => number,
+  ): Value[] =>
+    from.map((_, n) =>
+      k.shuffle(
+        from[n & ~apart],
+        from[n | apart],
+        times(lanes, (lane) => pick(lane, n & apart)),
+      ),
+    );
+  const swapBlocks = (from: readonly Value[], size: number): Value[] =>
+    stage(from, size, (lane, upper) => (lane & size ? lanes : 0) + (lane & ~size) + upper);
+  let [result, size] = [[...vectors], 1];
+  if (lanes >= 4 && bitsOf(vectors[0].type) === 32) {
+    const woven = stage(
+      result,
+      1,
+      (lane, upper) => (lane & 1) * lanes + (lane & ~3) + 2 * upper + ((lane >> 1) & 1),
+    );
+    const quads = swapBlocks(woven, 2);
+    [result, size] = [quads.map((_, n) => quads[(n & ~3) + 2 * (n & 1) + ((n >> 1) & 1)]), 4];
+  }
+  for (; size < lanes; size *= 2) result = swapBlocks(result, size);
+  return result;
+}

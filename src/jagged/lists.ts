@@ -1,0 +1,43 @@
+// Jagged arrays to and from plain lists, for small inputs and for looking at results.
+import { operation } from "../arrays/call.ts";
+import { checkOptions, refuse } from "../core/checks.ts";
+import { checkDType, convertData, type DataOf, type DType } from "../core/dtypes.ts";
+import { times } from "../core/numbers.ts";
+import { type Jagged, lengthOf } from "./arguments.ts";
+import { checkOffsets } from "./rows.ts";
+import { acceptSelection } from "./selection.ts";
+
+/** Packs rows of numbers into typed arrays, as float64 unless `dtype` is given. */
+export function fromLists<D extends DType = "float64">(
+  rows: readonly ArrayLike<number | boolean>[],
+  options: { readonly dtype?: D } = {},
+): { offsets: Int32Array; content: DataOf<D> } {
+  checkOptions("fromLists", options, ["dtype"]);
+  const dtype = checkDType("dtype", options.dtype ?? "float64");
+  if (!Array.isArray(rows)) refuse("The rows", "a list of lists", rows);
+  const offsets = new Int32Array(rows.length + 1);
+  for (const [r, row] of rows.entries()) {
+    if (!Array.isArray(row) && !ArrayBuffer.isView(row)) refuse(`Row ${r}`, "a list", row);
+    offsets[r + 1] = offsets[r] + (row as ArrayLike<unknown>).length;
+  }
+  const values = new Float64Array(offsets[rows.length]);
+  for (const [r, row] of rows.entries()) {
+    for (let n = 0; n < row.length; n++) {
+      if (typeof row[n] !== "number" && typeof row[n] !== "boolean")
+        refuse(`Entry ${n} of row ${r}`, "a number", row[n]);
+      values[offsets[r] + n] = Number(row[n]);
+    }
+  }
+  return { offsets, content: convertData(values, dtype) as DataOf<D> };
+}
+
+/** Each row as a list of numbers. */
+export function toLists(jagged: Jagged): Promise<number[][]> {
+  return operation("toLists", {}, [], async (call) => {
+    const given = acceptSelection(call, jagged);
+    const offsets = convertData(await given.offsets.fetch(), "float64") as Float64Array;
+    checkOffsets("offsets", offsets, lengthOf(given.content));
+    const content = convertData(await given.content.fetch(), "float64") as Float64Array;
+    return times(offsets.length - 1, (row) => Array.from(content.subarray(offsets[row], offsets[row + 1])));
+  });
+}

@@ -1,0 +1,208 @@
+// Searching sorted values, binned tables and certified luminosity blocks, element by element.
+import type { Argument, Call } from "../arrays/call.ts";
+import type { NDArray } from "../arrays/ndarray.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { STREAMING_BYTES } from "../arrays/tuning.ts";
+import { checkChoice, isRecord, refuse } from "../core/checks.ts";
+import { type FloatType, isTypedArray, type TypedArray } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { formatShape, sameShape, sizeOf } from "../core/shapes.ts";
+import { type ArrayInput, isArraySource } from "../core/source.ts";
+import type { Builder } from "../language/builder.ts";
+import { f } from "../language/functions.ts";
+import type { Value } from "../language/ir.ts";
+import {
+  acceptColumn,
+  acceptColumns,
+  acceptPoints,
+  lengthOf,
+  loadAll,
+  loadIndices,
+  loadValues,
+  type Points,
+} from "./arguments.ts";
+import { Constants } from "./constants.ts";
+import { checkEdges, type Edges } from "./edges.ts";
+import { run } from "./launch.ts";
+import { checkLumiRanges, type LumiRanges, lumiRangesIn, planLumiMask } from "./lumi.ts";
+import { type OutOptions, producing } from "./results.ts";
+import { planSearch } from "./search.ts";
+import { entriesOf, planBin, planLookup } from "./table.ts";
+
+export interface SearchOptions extends OutOptions {
+  /** `left`, the default, counts the entries below a value. `right` counts those equal to it too. */
+  readonly side?: "left" | "right";
+}
+
+/** Where each value would go in `sorted`, as in NumPy. NaN goes at the end. */
+export function searchsorted(
+  sorted: ArrayInput,
+  values: ArrayInput,
+  options: SearchOptions = {},
+): Promise<NDArray<"int32">> {
+  return producing(
+    { name: "searchsorted", known: ["side"] },
+    [sorted, values],
+    options,
+    async (call, copy, place) => {
+      const side = checkChoice("side", copy.side ?? "left", ["left", "right"]);
+      const [table, given] = [acceptColumn(call, "sorted", sorted), call.accept("values", values)];
+      await call.open();
+      const [entries, columns] = [checkSorted(await table.fetch()), await loadAll(call, [given])];
+      const constants = new Constants(call.backend.target);
+      const search = planSearch(constants, entries, columns[0].dtype, side === "left" ? 0 : entries.length);
+      await forEach(call, "searchsorted", constants, columns, await place(given.shape, "int32"), (k, [x]) => [
+        search(k, x),
+      ]);
+    },
+  );
+}
+
+function checkSorted(entries: TypedArray): TypedArray {
+  for (let n = 0; n < entries.length; n++) {
+    if (Number.isNaN(entries[n])) refuse(`sorted[${n}]`, "a number", entries[n]);
+    if (entries[n] < entries[n - 1])
+      fail(
+        "INVALID_ARGUMENT",
+        `sorted cannot decrease, but sorted[${n}] is ${entries[n]}, after ${entries[n - 1]}.`,
+      );
+  }
+  return entries;
+}
+
+/** A value for each bin. With two axes, `edges` is a pair and `contents` has the shape [x bins, y bins]. */
+export interface LookupTable {
+  readonly edges: Edges | readonly [Edges, Edges];
+  readonly contents: ArrayInput;
+}
+
+export interface LookupOptions extends OutOptions {
+  /** A value outside the table takes the nearest bin (`clamp`, the default, where NaN gives NaN), or gives `fill`. */
+  readonly outside?: "clamp" | "fill";
+  /** NaN by default. */
+  readonly fill?: number;
+}
+
+/** The content of the bin that each value, or each `{ x, y }`, falls in: float32 from a float32 table, else float64. */
+export function lookup(
+  table: LookupTable,
+  values: Points<ArrayInput>,
+  options: LookupOptions = {},
+): Promise<NDArray<FloatType>> {
+  return producing(
+    { name: "lookup", known: ["outside", "fill"] },
+    [table, values],
+    options,
+    async (call, copy, place) => {
+      const fill = checkOutside(copy);
+      const { edges, contents } = acceptTable(call, table);
+      const given = acceptPoints(values, edges.length).map(([name, column]) => call.accept(name, column));
+      if (!sameShape(given[0].shape, given[given.length - 1].shape))
+        fail(
+          "SHAPE_MISMATCH",
+          `x has the shape ${formatShape(given[0].shape)}, but y has ${formatShape(given[1].shape)}.`,
+        );
+      await call.open();
+      const [binned, columns] = [
+        { edges, contents: await contents.fetch(), fill },
+        await loadAll(call, given),
+      ];
+      const [constants, dtypes] = [new Constants(call.backend.target), columns.map(({ dtype }) => dtype)];
+      const dtype = contents.dtype === "float32" ? "float32" : "float64";
+      const result = await place(given[0].shape, dtype);
+      if (dtype === "float32" || constants.target.has64Bit) {
+        const valueAt = planLookup(constants, binned, dtypes, dtype);
+        return forEach(call, "lookup", constants, columns, result, (k, point) => [valueAt(k, point)]);
+      }
+      const [binOf, entries] = [planBin(constants, binned, dtypes), entriesOf(binned)];
+      const highs = Float32Array.from(entries);
+      const lows = highs.map((high, n) => (Number.isFinite(high) ? entries[n] - high : 0));
+      const halves = [constants.table(highs), constants.table(lows)];
+      return forEach(call, "lookupPairs", constants, columns, result, (k, point) => {
+        const bin = binOf(k, point);
+        return halves.map((half) => half(k, bin));
+      });
+    },
+  );
+}
+
+function checkOutside({ outside, fill }: LookupOptions): number | undefined {
+  if (fill !== undefined && typeof fill !== "number") refuse("fill", "a number", fill);
+  const rule = checkChoice("outside", outside ?? (fill === undefined ? "clamp" : "fill"), ["clamp", "fill"]);
+  if (rule === "clamp" && fill !== undefined)
+    fail("INVALID_ARGUMENT", 'fill has no use when outside is "clamp".');
+  return rule === "fill" ? (fill ?? Number.NaN) : undefined;
+}
+
+function acceptTable(call: Call, table: LookupTable): { edges: Float64Array[]; contents: Argument } {
+  if (!isRecord(table)) refuse("The table", "{ edges, contents }", table);
+  const listed = table.edges;
+  const edges =
+    Array.isArray(listed) && listed.length === 2 && typeof listed[0] === "object"
+      ? listed.map((axis, n) => checkEdges(`edges[${n}]`, axis))
+      : [checkEdges("edges", listed)];
+  const [contents, shape] = [call.accept("contents", table.contents), edges.map((axis) => axis.length - 1)];
+  if (!sameShape(contents.shape, shape) && !sameShape(contents.shape, [sizeOf(shape)]))
+    fail(
+      "SHAPE_MISMATCH",
+      `contents has the shape ${formatShape(contents.shape)}, but the edges make ${formatShape(shape)} bins.`,
+    );
+  return { edges, contents };
+}
+
+/** A row mask: 1 for each event whose run and luminosity block lie in one of the ranges. */
+export function lumiMask(
+  ranges: LumiRanges | ArrayInput,
+  events: { readonly run: ArrayInput; readonly lumi: ArrayInput },
+  options: OutOptions = {},
+): Promise<NDArray<"uint8">> {
+  return producing({ name: "lumiMask" }, [ranges, events], options, async (call, _, place) => {
+    const isArray = isTypedArray(ranges) || isArraySource(ranges) || (isRecord(ranges) && "data" in ranges);
+    const table = isArray ? call.accept("ranges", ranges) : undefined;
+    if (table && (table.shape.length !== 2 || table.shape[1] !== 3))
+      fail("SHAPE_MISMATCH", `ranges must have the shape [n, 3], but has ${formatShape(table.shape)}.`);
+    const given = acceptColumns(call, "", events, ["run", "lumi"]);
+    const listed = table ? lumiRangesIn(await table.fetch()) : checkLumiRanges(ranges);
+    await call.open();
+    const columns: Resident[] = [];
+    for (const column of given)
+      columns.push(await (column.dtype === "uint32" ? loadValues : loadIndices)(call, column));
+    const constants = new Constants(call.backend.target);
+    const isCertified = planLumiMask(constants, listed, [columns[0].dtype, columns[1].dtype]);
+    const mask = await place(columns[0].shape, "uint8");
+    await forEach(call, "lumiMask", constants, columns, mask, (k, [run, lumi]) => [
+      isCertified(k, run, lumi),
+    ]);
+  });
+}
+
+/** `compute` gives one word, or on a GPU the two of a float64. */
+function forEach(
+  call: Call,
+  name: string,
+  constants: Constants,
+  columns: readonly Resident[],
+  result: Resident,
+  compute: (k: Builder, values: Value[]) => Value[],
+): Promise<void> {
+  const stream = constants.target.schedule === "cores" && 8 * lengthOf(result) > STREAMING_BYTES;
+  return run(call, {
+    name,
+    key: `${stream}`,
+    lanes: Math.min(8, Math.max(1, constants.target.vectorBytes / 4)),
+    inputs: { columns },
+    outputs: { result },
+    constants,
+    size: lengthOf(result),
+    cost: 2 * columns.length,
+    body: (k, { columns, result }) =>
+      k.vectors((at) => {
+        const words = compute(
+          k,
+          columns.map((column) => column.load(at)),
+        );
+        if (words.length === 1) result.store(at, words[0], { stream });
+        else for (const [n, word] of words.entries()) result.store(f`2 * ${at.start} + ${n}`, word);
+      }),
+  });
+}

@@ -1,0 +1,180 @@
+// Choosing elements by their partners: opposite charges within a row, and nearness to another collection.
+import type { Argument, Call } from "../arrays/call.ts";
+import type { NDArray } from "../arrays/ndarray.ts";
+import { bytesOf, type Resident } from "../arrays/storage.ts";
+import { refuse } from "../core/checks.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { f } from "../language/functions.ts";
+import type { Value } from "../language/ir.ts";
+import type { Position } from "../language/memory.ts";
+import { convert } from "../language/values.ts";
+import { fillOutside, perElement } from "./aligned.ts";
+import {
+  acceptColumns,
+  acceptMatching,
+  type Jagged,
+  lengthOf,
+  loadMask,
+  loadValues,
+  realOf,
+} from "./arguments.ts";
+import { Constants } from "./constants.ts";
+import { foldRows } from "./fold.ts";
+import { forLanes } from "./kernels/lanes.ts";
+import { FIRST_OF_EACH_SIGN, NOWHERE } from "./kernels/reducers.ts";
+import { spread } from "./kernels/spread.ts";
+import { planSweep, sweep } from "./kernels/sweep.ts";
+import { type Direction, deltaR2 } from "./kinematics.ts";
+import { run } from "./launch.ts";
+import type { ReduceOptions } from "./reduce.ts";
+import { type OutOptions, producing } from "./results.ts";
+import { acceptOffsets, checkSameRows, loadRows, meanLength, type Rows, rowArguments } from "./rows.ts";
+import { acceptSelection, loadSelection, MASKS } from "./selection.ts";
+
+/** A content mask that marks each row's first live element and the first later one of the other sign, if there is one. */
+export function oppositeSign(charges: Jagged, options: ReduceOptions = {}): Promise<NDArray<"uint8">> {
+  return producing({ name: "oppositeSign", known: MASKS }, [charges], options, async (call, masks, place) => {
+    const selection = await loadSelection(call, acceptSelection(call, charges, masks));
+    const marks = await place(selection.content.shape, "uint8");
+    await call.backend.allocator.clear(marks.storage.buffer, bytesOf(marks));
+    await foldRows(call, selection, {
+      reducer: FIRST_OF_EACH_SIGN,
+      results: [marks],
+      finish: (k, { state, results }) =>
+        forLanes(k, f`${state[0]} != ${NOWHERE} && ${state[1]} != ${NOWHERE}`, state, (pair) => {
+          for (const position of pair) results[0].store(position, 1);
+        }),
+    });
+  });
+}
+
+/** A collection's directions. Only the elements that `mask` keeps are live. */
+export interface Directions extends Direction<ArrayInput> {
+  readonly offsets: ArrayInput;
+  readonly mask?: ArrayInput;
+}
+
+export interface DeltaROptions extends OutOptions {
+  /** Two elements are close when ΔR is below it. */
+  readonly cut: number;
+}
+
+/** A content mask for `first`: 1 for each live element that is close to no live element in its row of `second`. */
+export function deltaRMask(
+  first: Directions,
+  second: Directions,
+  options: DeltaROptions,
+): Promise<NDArray<"uint8">> {
+  return match("deltaRMask", first, second, options);
+}
+
+/** For each element of `first`, the local index in `second` of the nearest close one, or -1. */
+export function deltaRNearest(
+  first: Directions,
+  second: Directions,
+  options: DeltaROptions,
+): Promise<NDArray<"int32">> {
+  return match("deltaRNearest", first, second, options);
+}
+
+type GivenDirections = { offsets: Argument; angles: Argument[]; mask?: Argument };
+
+function acceptDirections(call: Call, prefix: string, given: Directions): GivenDirections {
+  const [offsets, angles] = [
+    acceptOffsets(call, prefix, given),
+    acceptColumns(call, prefix, given, ["eta", "phi"]),
+  ];
+  return {
+    offsets,
+    angles,
+    mask: acceptMatching(call, `${prefix}mask`, given.mask, lengthOf(angles[0]), "element"),
+  };
+}
+
+async function loadDirections(
+  call: Call,
+  { offsets, angles: [eta, phi], mask }: GivenDirections,
+): Promise<{ rows: Rows; angles: Resident[]; mask?: Resident }> {
+  const rows = await loadRows(call, offsets, lengthOf(eta));
+  return {
+    rows,
+    angles: [await loadValues(call, eta), await loadValues(call, phi)],
+    mask: await loadMask(call, mask),
+  };
+}
+
+/** Each lane takes an element of the first collection, and sweeps its row of the second. */
+function match<Result>(
+  name: "deltaRMask" | "deltaRNearest",
+  first: Directions,
+  second: Directions,
+  options: DeltaROptions,
+): Promise<Result> {
+  return producing({ name, known: ["cut"] }, [first, second], options ?? {}, async (call, { cut }, place) => {
+    if (typeof cut !== "number" || !(cut >= 0)) refuse("cut", "a number of at least 0", cut);
+    const given = [acceptDirections(call, "first.", first), acceptDirections(call, "second.", second)];
+    checkSameRows(given[0].offsets, given[1].offsets);
+    await call.open();
+    const [ours, theirs] = [await loadDirections(call, given[0]), await loadDirections(call, given[1])];
+    const { target } = call.backend;
+    const [real, isMask] = [realOf(target), name === "deltaRMask"];
+    const result = await place(ours.angles[0].shape, isMask ? "uint8" : "int32");
+    const constants = new Constants(target);
+    const reach = constants.number(cut * cut, real);
+    const { lanes, eager } = planSweep(target, true, meanLength(theirs.rows));
+    await fillOutside(call, ours.rows, result, isMask ? 0 : -1);
+    await run(call, {
+      name,
+      key: `${eager}`,
+      dtype: real,
+      lanes,
+      inputs: {
+        ...rowArguments(ours.rows),
+        angles: ours.angles,
+        mask: ours.mask,
+        otherOffsets: theirs.rows.offsets,
+        otherAngles: theirs.angles,
+        otherMask: theirs.mask,
+        limit: lengthOf(theirs.angles[0]),
+      },
+      outputs: { result },
+      constants,
+      ...perElement(ours.rows, 2 + meanLength(theirs.rows)),
+      body(k, args) {
+        const direction = ([eta, phi]: Value[]): Direction => ({
+          eta: convert(eta, real),
+          phi: convert(phi, real),
+        });
+        // An element that is masked out is nowhere, and so close to nothing.
+        const readOther = (at: Position): Value[] => {
+          const [eta, phi] = args.otherAngles.map((column) => column.load(at));
+          return [args.otherMask ? f`${args.otherMask.load(at)} ? ${eta} : NaN` : eta, phi];
+        };
+        const boundsOf = (row: Value): Value[] => [
+          args.otherOffsets.load(row),
+          args.otherOffsets.load(f`${row} + 1`),
+        ];
+        spread(k, args, boundsOf, (at, [start, end], laneOf) => {
+          const [own, live] = [
+            direction(args.angles.map((column) => column.load(at))),
+            args.mask?.load(at) ?? true,
+          ];
+          const [least, nearest] = [k.variable(k.splat(reach(k))), k.variable(k.splat(f`int32(-1)`))];
+          const startOf = laneOf && ((lane: number): Value => laneOf(0, lane));
+          sweep(
+            k,
+            { start, length: f`${end} - ${start}`, startOf, limit: args.limit, eager },
+            readOther,
+            (other, inside, local) => {
+              const distance = deltaR2(own, direction(other));
+              const closer = f`${inside} && ${distance} < ${least}`;
+              if (!isMask) least.set(f`${closer} ? ${distance} : ${least}`);
+              nearest.set(f`${closer} ? ${isMask ? 0 : local} : ${nearest}`);
+            },
+          );
+          args.result.store(at, isMask ? f`${live} && ${nearest} < 0` : f`${live} ? ${nearest} : -1`);
+        });
+      },
+    });
+  });
+}

@@ -1,0 +1,204 @@
+// One result for each row, from its live elements.
+import type { Call } from "../arrays/call.ts";
+import type { NDArray } from "../arrays/ndarray.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { isFloat } from "../core/dtypes.ts";
+import type { ArrayInput, DTypeOf } from "../core/source.ts";
+import { f } from "../language/functions.ts";
+import { acceptColumn, acceptMatching, type Jagged, lengthOf, loadMask } from "./arguments.ts";
+import { Constants } from "./constants.ts";
+import { foldRows, rowRuns } from "./fold.ts";
+import {
+  counter,
+  type Extreme,
+  floatExtreme,
+  locatedExtreme,
+  PRODUCT,
+  type Reducer,
+  SUM,
+} from "./kernels/reducers.ts";
+import { run } from "./launch.ts";
+import { type Bundle, type OutOptions, producing } from "./results.ts";
+import { acceptOffsets, loadRows, rowCount } from "./rows.ts";
+import {
+  acceptSelection,
+  loadSelection,
+  MASKS,
+  type MaskOptions,
+  planValue,
+  type Selection,
+} from "./selection.ts";
+
+export interface ReduceOptions extends MaskOptions, OutOptions {}
+
+export interface PickOptions extends MaskOptions, OutOptions<{ values?: NDArray; valid?: NDArray }> {
+  /** The value of a row that has none: NaN by default, or 0 among integers. */
+  readonly fill?: number | bigint;
+}
+
+/** A value from each row, and 1 in `valid` for the rows that had one. */
+export type Picked<Content> = Bundle<{
+  readonly values: NDArray<DTypeOf<Content>>;
+  readonly valid: NDArray<"uint8">;
+}>;
+
+/** How many elements are live. It needs no content. */
+export function count(
+  jagged: Pick<Jagged, "offsets"> & Partial<Jagged>,
+  options: ReduceOptions = {},
+): Promise<NDArray<"int32">> {
+  return producing({ name: "count", known: MASKS }, [jagged], options, async (call, masks, place) => {
+    const offsets = acceptOffsets(call, "", jagged);
+    const content = jagged.content === undefined ? undefined : acceptColumn(call, "content", jagged.content);
+    const givenRowMask = acceptMatching(call, "rowMask", masks.rowMask, rowCount(offsets), "row");
+    const flags =
+      content || masks.contentMask === undefined
+        ? acceptMatching(
+            call,
+            "contentMask",
+            masks.contentMask,
+            content ? lengthOf(content) : 0,
+            "element of the content",
+          )
+        : acceptColumn(call, "contentMask", masks.contentMask);
+    await call.open();
+    const measure = content ?? flags;
+    const rows = await loadRows(call, offsets, measure && lengthOf(measure));
+    const [rowMask, counts] = [await loadMask(call, givenRowMask), await place([rows.count], "int32")];
+    if (flags) {
+      const selection = { rows, rowMask, content: await loadMask(call, flags) };
+      return foldRows(call, selection, {
+        reducer: NON_ZERO,
+        results: [counts],
+        finish: (_, { state, store }) => store(state[0]),
+      });
+    }
+    return run(call, {
+      name: "rowLengths",
+      inputs: { offsets: rows.offsets, rowMask, limit: 0 },
+      outputs: { counts },
+      size: rows.count,
+      cost: 0.3,
+      body: (k, args) => k.vectors((at) => args.counts.store(at, rowRuns(k, args, at, 0).length)),
+    });
+  });
+}
+
+/** Accumulated in order and returned as float64, whatever the content. An empty row gives 0. */
+export function sum(jagged: Jagged, options: ReduceOptions = {}): Promise<NDArray<"float64">> {
+  return accumulate(SUM, jagged, options);
+}
+
+/** Like `sum`. An empty row gives 1. */
+export function prod(jagged: Jagged, options: ReduceOptions = {}): Promise<NDArray<"float64">> {
+  return accumulate(PRODUCT, jagged, options);
+}
+
+/** 1 where some live element is not zero. */
+export function any(jagged: Jagged, options: ReduceOptions = {}): Promise<NDArray<"uint8">> {
+  return test("any", jagged, options);
+}
+
+/** 1 where no live element is zero. */
+export function all(jagged: Jagged, options: ReduceOptions = {}): Promise<NDArray<"uint8">> {
+  return test("all", jagged, options);
+}
+
+/** The least live value. NaN is skipped. */
+export function min<Content extends ArrayInput>(
+  jagged: Jagged<Content>,
+  options: PickOptions = {},
+): Promise<Picked<Content>> {
+  return extreme("min", jagged, options);
+}
+
+/** The greatest live value. NaN is skipped. */
+export function max<Content extends ArrayInput>(
+  jagged: Jagged<Content>,
+  options: PickOptions = {},
+): Promise<Picked<Content>> {
+  return extreme("max", jagged, options);
+}
+
+/** Where in its row the first least value is, or -1. */
+export function argmin(jagged: Jagged, options: ReduceOptions = {}): Promise<NDArray<"int32">> {
+  return locate("min", jagged, options);
+}
+
+/** Where in its row the first greatest value is, or -1. */
+export function argmax(jagged: Jagged, options: ReduceOptions = {}): Promise<NDArray<"int32">> {
+  return locate("max", jagged, options);
+}
+
+const NON_ZERO = counter("countNonZero", (value) => f`${value} != 0`);
+const ZERO = counter("countZero", (value) => f`${value} == 0`);
+
+function accumulate(reducer: Reducer, jagged: Jagged, options: ReduceOptions): Promise<NDArray<"float64">> {
+  return producing({ name: reducer.name, known: MASKS }, [jagged], options, async (call, masks, place) => {
+    const selection = await loadSelection(call, acceptSelection(call, jagged, masks));
+    await accumulateRows(call, reducer, selection, await place([selection.rows.count], "float64"));
+  });
+}
+
+export function accumulateRows(
+  call: Call,
+  reducer: Reducer,
+  selection: Selection,
+  result: Resident,
+): Promise<void> {
+  const paired = result.dtype === "float64" && !call.backend.target.has64Bit;
+  return foldRows(call, selection, {
+    reducer,
+    key: `${paired}`,
+    results: [result],
+    finish(_, { state, at, results, store }) {
+      if (paired) for (const [n, word] of state.entries()) results[0].store(f`2 * ${at.start} + ${n}`, word);
+      else store(state[0]);
+    },
+  });
+}
+
+function test(name: "any" | "all", jagged: Jagged, options: ReduceOptions): Promise<NDArray<"uint8">> {
+  return producing({ name, known: MASKS }, [jagged], options, async (call, masks, place) => {
+    const selection = await loadSelection(call, acceptSelection(call, jagged, masks), true);
+    await foldRows(call, selection, {
+      reducer: name === "any" ? NON_ZERO : ZERO,
+      key: name,
+      results: [await place([selection.rows.count], "uint8")],
+      finish: (_, { state: [found], store }) => store(name === "any" ? f`${found} > 0` : f`${found} == 0`),
+    });
+  });
+}
+
+export const PICK = { known: [...MASKS, "fill"], parts: ["values", "valid"] };
+
+function extreme<Result>(name: Extreme, jagged: Jagged, options: PickOptions): Promise<Result> {
+  return producing({ name, ...PICK }, [jagged], options, async (call, masks, place) => {
+    const selection = await loadSelection(call, acceptSelection(call, jagged, masks));
+    const [{ dtype }, shape] = [selection.content, [selection.rows.count]];
+    const constants = new Constants(call.backend.target);
+    const fill = planValue(constants, "fill", masks.fill, dtype);
+    await foldRows(call, selection, {
+      reducer: (isFloat(dtype) ? floatExtreme : locatedExtreme)(name, dtype),
+      key: "value",
+      results: [await place(shape, dtype), await place(shape, "uint8")],
+      constants,
+      finish(k, { state: [best, position], store }) {
+        const valid = position ? f`${position} >= 0` : f`!isNaN(${best})`;
+        store(f`${valid} ? ${best} : ${fill(k)}`, valid);
+      },
+    });
+  });
+}
+
+function locate(which: Extreme, jagged: Jagged, options: ReduceOptions): Promise<NDArray<"int32">> {
+  return producing({ name: `arg${which}`, known: MASKS }, [jagged], options, async (call, masks, place) => {
+    const selection = await loadSelection(call, acceptSelection(call, jagged, masks));
+    await foldRows(call, selection, {
+      reducer: locatedExtreme(which, selection.content.dtype),
+      results: [await place([selection.rows.count], "int32")],
+      finish: (_, { state: [, position], start, store }) =>
+        store(f`${position} < 0 ? -1 : ${position} - ${start}`),
+    });
+  });
+}
