@@ -1,4 +1,4 @@
-import { checkFinite, checkInteger, checkOptions, refuse } from "../core/checks.ts";
+import { checkFinite, checkFlag, checkInteger, checkOptions, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { checkEdges, type Edges } from "../jagged/edges.ts";
 
@@ -30,16 +30,15 @@ export class Axis {
 
   constructor(options: AxisOptions) {
     checkOptions("An axis", options, AXIS_OPTIONS);
-    const { bins, range, log = false, edges, closedLast = false, label = "" } = options;
+    const { bins, range, edges, label = "" } = options;
+    const log = checkFlag("log", options.log);
     if (edges !== undefined && (bins !== undefined || range !== undefined || log))
       fail("INVALID_ARGUMENT", "An axis takes either edges, or bins and range, but got both.");
-    if (typeof log !== "boolean") refuse("log", "true or false", log);
-    if (typeof closedLast !== "boolean") refuse("closedLast", "true or false", closedLast);
     if (typeof label !== "string") refuse("label", "a string", label);
     this.kind = edges !== undefined ? "variable" : log ? "log" : "regular";
     this.#edges = edges !== undefined ? checkEdges("edges", edges) : evenEdges(bins, range, log);
     this.bins = this.#edges.length - 1;
-    this.closedLast = closedLast;
+    this.closedLast = checkFlag("closedLast", options.closedLast);
     this.label = label;
   }
 

@@ -1,9 +1,10 @@
 import { operation } from "../arrays/call.ts";
-import { checkFinite, checkInteger, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { checkFinite, checkFlag, checkInteger, checkOptions, isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { acceptPoints, type Points } from "../jagged/arguments.ts";
 import { type Axis, type AxisOptions, MOST_CELLS, toAxis } from "./axis.ts";
 import { cellCount } from "./cells.ts";
+import { toCsv } from "./csv.ts";
 import { acceptEntries, FILL_OPTIONS, type FillOptions, loadEntries, type Values } from "./entries.ts";
 import { fillCells } from "./fill.ts";
 import { coarsen, moveCells, type Rebinning } from "./regroup.ts";
@@ -134,6 +135,11 @@ export class Histogram {
     return toUhi(this.#contents());
   }
 
+  /** A line for each cell: its edges, value, variance and error. */
+  toCSV(): string {
+    return toCsv(this.#contents());
+  }
+
   #contents(): Contents {
     return { axes: this.axes, metadata: this.metadata, values: this.#values, variances: this.#variances };
   }
@@ -144,7 +150,7 @@ export class Histogram {
 
   #view(name: string, cells: Float64Array, options: FlowOptions): Float64Array {
     checkOptions(name, options, ["flow"]);
-    if (options.flow) return cells.slice();
+    if (checkFlag("flow", options.flow)) return cells.slice();
     if (this.axes.length === 1) return cells.slice(1, -1);
     const [rows, columns] = this.axes.map(({ bins }) => bins);
     const inner = new Float64Array(rows * columns);

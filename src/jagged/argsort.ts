@@ -2,7 +2,7 @@
 // the sorted runs of any longer row are merged in rounds, which all cores share.
 import { type Call, type CallOptions, operation } from "../arrays/call.ts";
 import type { Resident } from "../arrays/storage.ts";
-import { refuse } from "../core/checks.ts";
+import { checkFlag } from "../core/checks.ts";
 import { byteSize } from "../core/dtypes.ts";
 import { ceilDiv } from "../core/numbers.ts";
 import type { Builder } from "../language/builder.ts";
@@ -26,8 +26,8 @@ export interface SortOptions extends CallOptions {
 
 /** The local indices that sort each row. Ties keep their order and NaN comes last, in either direction. */
 export function argsort(jagged: Jagged, options: SortOptions = {}): Promise<JaggedResult<"int32">> {
-  return operation("argsort", options, ["descending"], async (call, { descending = false }) => {
-    if (typeof descending !== "boolean") refuse("descending", "true or false", descending);
+  return operation("argsort", options, ["descending"], async (call, copy) => {
+    const descending = checkFlag("descending", copy.descending);
     const selection = await loadSelection(call, acceptSelection(call, jagged));
     const { rows, content } = selection;
     const shape = [rows.last - rows.first];

@@ -1,4 +1,6 @@
 // Columns of angles and four-vectors. They are computed in float64, or in float32 on a GPU.
+
+import type { Bundle } from "../arrays/bundle.ts";
 import type { Argument, Call } from "../arrays/call.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
@@ -12,7 +14,7 @@ import type { Cartesian, Polar } from "./kinematics.ts";
 import * as kinematics from "./kinematics.ts";
 import { run } from "./launch.ts";
 import { accumulateRows } from "./reduce.ts";
-import { type Bundle, type OutOptions, type Place, producing } from "./results.ts";
+import { type OutOptions, type Place, producing } from "./results.ts";
 import { loadRows } from "./rows.ts";
 import { acceptSelection, MASKS, type MaskOptions } from "./selection.ts";
 

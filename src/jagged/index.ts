@@ -31,4 +31,4 @@ export {
 export type { JaggedResult, OutOptions } from "./results.ts";
 export type { MaskOptions } from "./selection.ts";
 export { concat, filter, offsetsFromCounts, type Taken, type TakeOptions, take } from "./structure.ts";
-export { cartesian, combinations, type Tuples } from "./tuples.ts";
+export { cartesian, combinations, type Pairs, type Triples } from "./tuples.ts";

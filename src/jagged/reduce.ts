@@ -1,4 +1,6 @@
 // One result for each row, from its live elements.
+
+import type { Bundle } from "../arrays/bundle.ts";
 import type { Call } from "../arrays/call.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
@@ -18,7 +20,7 @@ import {
   SUM,
 } from "./kernels/reducers.ts";
 import { run } from "./launch.ts";
-import { type Bundle, type OutOptions, producing } from "./results.ts";
+import { type OutOptions, producing } from "./results.ts";
 import { acceptOffsets, loadRows, rowCount } from "./rows.ts";
 import {
   acceptSelection,

@@ -1,4 +1,5 @@
 // What the jagged functions give back, and where they write it.
+import { type Bundle, bundle } from "../arrays/bundle.ts";
 import { type Argument, type Call, type CallOptions, operation } from "../arrays/call.ts";
 import { Handle } from "../arrays/handle.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
@@ -6,9 +7,6 @@ import type { Resident } from "../arrays/storage.ts";
 import { checkOptions, isRecord, refuse } from "../core/checks.ts";
 import type { DType } from "../core/dtypes.ts";
 import type { Shape } from "../core/shapes.ts";
-
-/** Several results, which `using` or `dispose()` frees together. */
-export type Bundle<Parts> = Parts & Disposable & { dispose(): void };
 
 export type JaggedResult<D extends DType = DType> = Bundle<{
   readonly offsets: NDArray<"int32">;
@@ -18,15 +16,6 @@ export type JaggedResult<D extends DType = DType> = Bundle<{
 export interface OutOptions<Out = NDArray> extends CallOptions {
   /** Where the result goes, in place of new memory. It cannot be an input. */
   readonly out?: Out;
-}
-
-export function bundle<Parts extends object>(parts: Parts): Bundle<Parts> {
-  const owned = Object.values(parts) as Disposable[];
-  const dispose = (): void => {
-    for (const part of owned) part[Symbol.dispose]();
-  };
-  const methods = { dispose: { value: dispose }, [Symbol.dispose]: { value: dispose } };
-  return Object.defineProperties(parts, methods) as Bundle<Parts>;
 }
 
 export function jaggedResult<D extends DType>(

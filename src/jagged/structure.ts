@@ -1,4 +1,6 @@
 // Operations that build new rows from the elements of others. Their offsets start at 0.
+
+import { type Bundle, bundle } from "../arrays/bundle.ts";
 import { type Call, type CallOptions, operation, readResident } from "../arrays/call.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
@@ -13,14 +15,7 @@ import { Constants } from "./constants.ts";
 import { gather, within } from "./kernels/lanes.ts";
 import { spread } from "./kernels/spread.ts";
 import { run } from "./launch.ts";
-import {
-  type Bundle,
-  bundle,
-  type JaggedResult,
-  jaggedResult,
-  type OutOptions,
-  producing,
-} from "./results.ts";
+import { type JaggedResult, jaggedResult, type OutOptions, producing } from "./results.ts";
 import { checkSameRows, loadRows, rowArguments } from "./rows.ts";
 import { offsetsOf, tooManyElements } from "./scan.ts";
 import { acceptSelection, loadSelection, MASKS, type MaskOptions, planValue } from "./selection.ts";

@@ -1,4 +1,6 @@
 // Pairs and triples of local indices. A task works out the first tuple of its stretch, and counts on from there.
+
+import { type Bundle, bundle } from "../arrays/bundle.ts";
 import { type Call, type CallOptions, operation } from "../arrays/call.ts";
 import { checkInteger } from "../core/checks.ts";
 import { ceilDiv, times } from "../core/numbers.ts";
@@ -10,15 +12,18 @@ import { contentLength, type Layout } from "./aligned.ts";
 import { MOST_ELEMENTS } from "./arguments.ts";
 import { bisect, forStretches, ITEM_ELEMENTS } from "./kernels/spread.ts";
 import { run } from "./launch.ts";
-import { type Bundle, bundle, type JaggedResult, jaggedResult } from "./results.ts";
+import { type JaggedResult, jaggedResult } from "./results.ts";
 import { acceptOffsets, checkSameRows, loadRows, type Rows, rowArguments } from "./rows.ts";
 import { scan, tooManyElements } from "./scan.ts";
 
-/** One jagged array of local indices for each member of the tuples, ready for `take`. */
-export type Tuples = Bundle<readonly JaggedResult<"int32">[]>;
+/** A jagged array of local indices for each member, ready for `take`. */
+export type Pairs = Bundle<{ first: JaggedResult<"int32">; second: JaggedResult<"int32"> }>;
+export type Triples = Bundle<Pairs & { third: JaggedResult<"int32"> }>;
 
 /** Every `size` (2 or 3) distinct elements of a row, with rising indices, in lexicographic order. */
-export function combinations(layout: Layout, size: number, options: CallOptions = {}): Promise<Tuples> {
+export function combinations(layout: Layout, size: 2, options?: CallOptions): Promise<Pairs>;
+export function combinations(layout: Layout, size: 3, options?: CallOptions): Promise<Triples>;
+export function combinations(layout: Layout, size: number, options: CallOptions = {}): Promise<Pairs> {
   return operation("combinations", options, [], async (call) => {
     checkInteger("The size of a combination", size, 2, 3);
     const [offsets, length] = [acceptOffsets(call, "", layout), contentLength(call, layout)];
@@ -57,7 +62,7 @@ export function combinations(layout: Layout, size: number, options: CallOptions 
 }
 
 /** Every pair of an element of `first` and one of the same row of `second`, which varies fastest. */
-export function cartesian(first: Layout, second: Layout, options: CallOptions = {}): Promise<Tuples> {
+export function cartesian(first: Layout, second: Layout, options: CallOptions = {}): Promise<Pairs> {
   return operation("cartesian", options, [], async (call) => {
     const offsets = [acceptOffsets(call, "first.", first), acceptOffsets(call, "second.", second)];
     const lengths = [contentLength(call, first), contentLength(call, second)];
@@ -94,7 +99,7 @@ interface Ordering {
   next(lengths: Value[], tuple: Value[]): Value[];
 }
 
-async function enumerate(call: Call, from: readonly Rows[], ordering: Ordering): Promise<Tuples> {
+async function enumerate(call: Call, from: readonly Rows[], ordering: Ordering): Promise<Pairs> {
   const { name } = ordering;
   const [sources, { count }] = [from.map(({ offsets }) => offsets), from[0]];
   const lengthsAt = (all: KernelArray[], row: Value): Value[] =>
@@ -128,5 +133,6 @@ async function enumerate(call: Call, from: readonly Rows[], ordering: Ordering):
         });
       }),
   });
-  return bundle(members.map((content) => jaggedResult<"int32">(call, offsets, content)));
+  const [first, second, third] = members.map((content) => jaggedResult<"int32">(call, offsets, content));
+  return bundle({ first, second, ...(third && { third }) });
 }

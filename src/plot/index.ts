@@ -2,6 +2,9 @@ export { type Animation, type AnimationOptions, animation } from "./animation.ts
 export { drawHeatmap } from "./canvas.ts";
 export { COLORMAPS, type ColormapName } from "./colormaps.ts";
 export { heatmap } from "./heatmap.ts";
+export type { HistogramStyle } from "./histogram-bins.ts";
+export { histogramPicture, histogramSvg } from "./histogram-figure.ts";
+export { histogramText } from "./histogram-text.ts";
 export type { HeatmapOptions } from "./options.ts";
 export { toPng } from "./png.ts";
 export { type ColorOptions, type PlotPointsOptions, plotPoints, pointColors } from "./points.ts";

@@ -52,6 +52,13 @@ export function textWidth(text: string, size: number): number {
   return Math.ceil(size * advanceOf(glyphsOf(text, Number.POSITIVE_INFINITY)));
 }
 
+/** The text itself if it fits in `room` pixels, or else its start and an ellipsis. */
+export function shorten(text: string, size: number, room: number): string {
+  if (textWidth(text, size) <= room) return text;
+  const kept = glyphsOf(text, room / size).length - 1;
+  return `${Array.from(text.normalize()).slice(0, kept).join("")}…`;
+}
+
 /** `size` is the height of capitals, and `room` the most width, both in pixels. */
 export function letter(text: string, size: number, room = Number.POSITIVE_INFINITY): Lettering {
   const glyphs = glyphsOf(text, room / size);

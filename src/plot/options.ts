@@ -40,7 +40,7 @@ export function checkText(name: string, value: unknown): string {
   return typeof value === "string" ? value : refuse(name, "text", value);
 }
 
-function checkRange(range: Range, scale: Style["scale"]): Range {
+export function checkRange(range: Range, scale: Style["scale"]): Range {
   if (!Array.isArray(range) || range.length !== 2 || !range.every(Number.isFinite) || range[0] >= range[1])
     refuse("range", "two finite numbers, the lower first", range);
   if (scale === "log" && range[0] <= 0) refuse("The range of a log scale", "above 0", range);

@@ -1,4 +1,4 @@
-// From values to places along the colour bar.
+// From values to places along an axis or a colour bar.
 import { fail } from "../core/errors.ts";
 import { isDiverging } from "./colormaps.ts";
 import type { Extremes } from "./frame.ts";
@@ -12,8 +12,10 @@ export interface Scale {
 }
 
 export function scaleFor(style: Style, frames: readonly Extremes[]): Scale {
-  const range = style.range ?? rangeOf(style, frames);
-  const isLog = style.scale === "log";
+  return scaleOver(style.range ?? rangeOf(style, frames), style.scale === "log");
+}
+
+export function scaleOver(range: Range, isLog: boolean): Scale {
   // Halves keep the widest ranges from overflowing.
   const factor = Number.isFinite(range[1] - range[0]) ? 1 : 0.5;
   const warp = isLog ? Math.log : (value: number): number => value * factor;

@@ -1,6 +1,7 @@
 // Round numbers for axes and colour bars.
 import { times } from "../core/numbers.ts";
 import type { Range } from "./options.ts";
+import type { Scale } from "./scale.ts";
 
 export interface Tick {
   readonly value: number;
@@ -26,6 +27,11 @@ export function indexTicks(extent: number, count: number): Tick[] {
   const { digit, power } = roundStep(Math.max(1, extent / count));
   const step = decimal(digit, power);
   return times(Math.ceil(extent / step), (n) => ({ value: n * step, label: String(n * step) }));
+}
+
+/** At most about `count` of them. */
+export function ticksOf({ range, isLog }: Scale, count: number): Tick[] {
+  return (isLog ? logTicks : linearTicks)(range, Math.max(2, Math.floor(count)));
 }
 
 export function linearTicks([low, high]: Range, count: number): Tick[] {

@@ -8,8 +8,8 @@ const renamed = ({ values, valid }) => ({ value: values, valid });
 const numbered = (inputs, n, names) => Object.fromEntries(names.map((name) => [name, inputs[name + n]]));
 const both = (inputs, ...names) => [1, 2].map((n) => numbered(inputs, n, names));
 const members = (tuples) => ({
-  offsets: tuples[0].offsets,
-  ...Object.fromEntries(tuples.map(({ content }, n) => [`i${n}`, content])),
+  offsets: tuples.first.offsets,
+  ...Object.fromEntries(Object.values(tuples).map(({ content }, n) => [`i${n}`, content])),
 });
 
 const reduction = (name, output) => async (inputs, options) => ({

@@ -1,0 +1,180 @@
+// What every drawing of a histogram starts from: its options, the bins that can be shown, and their scales.
+import { checkChoice, checkFlag, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { fail } from "../core/errors.ts";
+import { Histogram } from "../histogram/histogram.ts";
+import { COLORMAPS, type ColormapName } from "./colormaps.ts";
+import { checkRange, checkText, type Range } from "./options.ts";
+import { type Scale, scaleOver } from "./scale.ts";
+
+export interface HistogramStyle {
+  /** The default is the histogram's own. */
+  readonly title?: string;
+  /** The defaults are the axes' labels, and "Entries" or "Sum of weights" for the contents. */
+  readonly xLabel?: string;
+  readonly yLabel?: string;
+  /** Along the colour bar, with two axes. */
+  readonly zLabel?: string;
+  /** An axis of log bins has a log scale by default. */
+  readonly logX?: boolean;
+  readonly logY?: boolean;
+  readonly logZ?: boolean;
+  /** Of the contents. */
+  readonly range?: Range;
+  /** Divide each bin by its width, or its area. */
+  readonly density?: boolean;
+  /** On by default. */
+  readonly errorBars?: boolean;
+  readonly colormap?: ColormapName;
+  /** In pixels, or in characters for text. */
+  readonly width?: number;
+  readonly height?: number;
+}
+
+const OPTIONS = [
+  ...["title", "xLabel", "yLabel", "zLabel", "logX", "logY", "logZ"],
+  ...["range", "density", "errorBars", "colormap", "width", "height"],
+];
+
+export interface ShownAxis {
+  /** Of the bins that have a place on the scale: those that are finite, and above 0 on a log scale. */
+  readonly edges: Float64Array;
+  readonly scale: Scale;
+  readonly label: string;
+}
+
+export interface Series {
+  readonly name: string;
+  readonly axes: readonly ShownAxis[];
+  readonly values: Float64Array;
+  readonly errors: Float64Array;
+  /** Says what lies beyond the bins that are shown, if anything does. */
+  readonly outside: string;
+}
+
+export interface Chart {
+  readonly series: readonly Series[];
+  readonly title: string;
+  /** The scales of the axes, and then that of the contents. */
+  readonly scales: readonly Scale[];
+  readonly labels: readonly string[];
+  readonly colormap: ColormapName;
+}
+
+export function planChart(operation: string, given: unknown, style: HistogramStyle): Chart {
+  checkOptions(operation, style, OPTIONS);
+  const named = namedHistograms(given);
+  const [[, first]] = named;
+  const rank = first.axes.length;
+  if (named.length > 1 && named.some(([, { axes }]) => axes.length > 1))
+    fail("INVALID_ARGUMENT", "Only histograms of one axis can share a picture.");
+  const logs = (["logX", "logY", "logZ"] as const).map((name, n) =>
+    checkFlag(name, style[name] ?? first.axes[n]?.kind === "log"),
+  );
+  if (rank === 1 && logs[2])
+    fail("INVALID_ARGUMENT", "logZ needs a histogram of two axes. For its contents, use logY.");
+  const [density, errorBars] = [
+    checkFlag("density", style.density),
+    checkFlag("errorBars", style.errorBars ?? true),
+  ];
+  const series = named.map(([name, histogram]) =>
+    seriesOf(name, histogram, logs, density, errorBars && rank === 1),
+  );
+
+  const quantity =
+    (first.weighted ? "Sum of weights" : "Entries") +
+    (density ? ` / bin ${rank === 1 ? "width" : "area"}` : "");
+  const defaults = [...first.axes.map(({ label }) => label), quantity];
+  const spans = first.axes.map((_, n) => {
+    const ends = series.flatMap(({ axes }) => axes[n].scale.range);
+    return scaleOver([Math.min(...ends), Math.max(...ends)], logs[n]);
+  });
+  const isLog = logs[rank];
+  const range = style.range
+    ? checkRange(style.range, isLog ? "log" : "linear")
+    : rangeOf(series, isLog, rank === 1);
+  const { title } = first.metadata;
+  return {
+    series,
+    title: checkText("title", style.title ?? (typeof title === "string" ? title : "")),
+    scales: [...spans, scaleOver(range, isLog)],
+    labels: (["xLabel", "yLabel", "zLabel"] as const).map((name, n) =>
+      checkText(name, style[name] ?? defaults[n] ?? ""),
+    ),
+    colormap: checkChoice("colormap", style.colormap ?? "viridis", COLORMAPS),
+  };
+}
+
+function namedHistograms(given: unknown): [string, Histogram][] {
+  if (given instanceof Histogram) return [["", given]];
+  const named = isRecord(given) ? Object.entries(given) : [];
+  if (named.length === 0 || !named.every(([, each]) => each instanceof Histogram))
+    refuse("What is drawn", "a Histogram, or several by name", given);
+  return named as [string, Histogram][];
+}
+
+function seriesOf(
+  name: string,
+  histogram: Histogram,
+  logs: boolean[],
+  density: boolean,
+  withErrors: boolean,
+): Series {
+  const firsts: number[] = [];
+  const axes = histogram.axes.map(({ edges: all, label }, n): ShownAxis => {
+    const hasPlace = (edge: number): boolean => Number.isFinite(edge) && (!logs[n] || edge > 0);
+    const edges = all.filter(hasPlace);
+    if (edges.length < 2)
+      fail(
+        "INVALID_ARGUMENT",
+        `No bin of the ${"xy"[n]} axis is ${logs[n] ? "above 0, as a log scale needs" : "finite"}.`,
+      );
+    firsts.push(all.findIndex(hasPlace) + 1);
+    return { edges, label, scale: scaleOver([edges[0], edges[edges.length - 1]], logs[n]) };
+  });
+  const [cells, variances] = [histogram.values({ flow: true }), histogram.variances({ flow: true })];
+  const [x, y] = axes;
+  const [rows, stride] = y ? [y.edges.length - 1, histogram.axes[1].bins + 2] : [1, 1];
+  const values = new Float64Array((x.edges.length - 1) * rows);
+  const errors = new Float64Array(values.length);
+  for (let bin = 0; bin < values.length; bin++) {
+    const [i, j] = [Math.floor(bin / rows), bin % rows];
+    const cell = (firsts[0] + i) * stride + (y ? firsts[1] + j : 0);
+    const size = density ? (x.edges[i + 1] - x.edges[i]) * (y ? y.edges[j + 1] - y.edges[j] : 1) : 1;
+    values[bin] = cells[cell] / size;
+    if (withErrors) errors[bin] = Math.sqrt(variances[cell]) / size;
+    cells[cell] = 0;
+  }
+  const rest = (from: number, to?: number): number =>
+    cells.subarray(from, to).reduce((sum, value) => sum + value, 0);
+  const beyond = y ? { outside: rest(0) } : { underflow: rest(0, firsts[0]), overflow: rest(firsts[0]) };
+  const outside = Object.entries(beyond).flatMap(([where, sum]) =>
+    sum === 0 ? [] : `${where} ${brief(sum)}`,
+  );
+  return { name, axes, values, errors, outside: outside.join(", ") };
+}
+
+export function brief(value: number): string {
+  return String(Number.isSafeInteger(value) ? value : Number(value.toPrecision(4)));
+}
+
+export function rangeOf(
+  series: readonly Pick<Series, "values" | "errors">[],
+  isLog: boolean,
+  padded: boolean,
+): Range {
+  let [low, high] = [Infinity, isLog ? -Infinity : 0];
+  for (const { values, errors } of series) {
+    for (const [bin, value] of values.entries()) {
+      if (!Number.isFinite(value) || (isLog && value <= 0)) continue;
+      const error = Number.isFinite(errors[bin]) ? errors[bin] : 0;
+      low = Math.min(low, value < 0 ? value - error : value);
+      high = Math.max(high, value + error);
+    }
+  }
+  if (isLog && low > high) return [1, 10];
+  if (isLog)
+    return padded || low === high ? [low / 2, high * Math.max(1.5, (high / low) ** 0.06)] : [low, high];
+  low = Math.min(low, 0);
+  const margin = padded ? 0.06 * high - 0.06 * low : 0;
+  return low === high ? [0, 1] : [low < 0 ? low - margin : 0, high + margin];
+}

@@ -1,0 +1,263 @@
+// Histograms as figures: steps with error bars over one axis, and coloured cells over two.
+import { checkInteger } from "../core/checks.ts";
+import { clamp, times } from "../core/numbers.ts";
+import type { Histogram } from "../histogram/histogram.ts";
+import { type Color, colorAt, missingColor } from "./colormaps.ts";
+import { type Chart, type HistogramStyle, planChart, type Series } from "./histogram-bins.ts";
+import { textWidth } from "./lettering.ts";
+import type { Scale } from "./scale.ts";
+import { INK, Scene } from "./scene.ts";
+import type { Picture } from "./sheet.ts";
+import { type Tick, ticksOf } from "./ticks.ts";
+
+/** One histogram, or several of one axis by the names for their legend. */
+export type Drawable = Histogram | Readonly<Record<string, Histogram>>;
+
+/** A figure as the text of an SVG file. */
+export function histogramSvg(histogram: Drawable, options: HistogramStyle = {}): string {
+  return draw(planChart("histogramSvg", histogram, options), options).toSvg();
+}
+
+/** The same figure as pixels, for `toPng` or a canvas. */
+export function histogramPicture(histogram: Drawable, options: HistogramStyle = {}): Picture {
+  return draw(planChart("histogramPicture", histogram, options), options).toPicture();
+}
+
+// Lengths in pixels. The sizes of text are the heights of capitals.
+const TEXT = { note: 9, tick: 11, label: 12, title: 15 };
+const [MARGIN, TICK, GAP, LINE] = [22, 5, 6, 20];
+const BAR = { gap: 22, width: 18 };
+
+const RULE: Color = [104, 106, 110];
+const GRID: Color = [235, 235, 236];
+const WASH: Color = [205, 224, 243];
+/** After Okabe and Ito, whose colours stay apart for colour-blind readers. */
+const SERIES: readonly Color[] = [
+  [0, 114, 178],
+  [213, 94, 0],
+  [0, 158, 115],
+  [204, 121, 167],
+  [230, 159, 0],
+  [86, 180, 233],
+  INK,
+];
+
+interface Frame {
+  readonly left: number;
+  readonly right: number;
+  readonly top: number;
+  readonly bottom: number;
+}
+
+/** From values to pixels. */
+interface Mapping {
+  x(value: number): number;
+  y(value: number): number;
+}
+
+function draw(chart: Chart, style: HistogramStyle): Scene {
+  const { series, title, scales, labels } = chart;
+  const width = checkInteger("width", style.width ?? 800, 320, 8192);
+  const height = checkInteger("height", style.height ?? 520, 240, 8192);
+  const scene = new Scene(width, height, title || labels[0] || "Histogram");
+  const notes = series.length === 1 ? series[0].outside : "";
+  const top = MARGIN + (title ? TEXT.title + 2 * GAP : 0) + (notes ? TEXT.note + GAP : 0);
+  const bottom = height - MARGIN - TICK - GAP - TEXT.tick - (labels[0] ? 2 * GAP + TEXT.label : 0);
+  const [sideTicks, barTicks] = scales
+    .slice(1)
+    .map((scale) => ticksOf(scale, clamp((bottom - top) / 44, 4, 12)));
+  const left = MARGIN + roomFor(sideTicks, labels[1]);
+  const barRoom = barTicks ? BAR.gap + BAR.width + roomFor(barTicks, labels[2]) : GAP;
+  const frame = { left, right: Math.max(left + MARGIN, width - MARGIN - barRoom), top, bottom };
+  const at: Mapping = {
+    x: (value) => left + scales[0].fractionOf(value) * (frame.right - left),
+    y: (value) => bottom - scales[1].fractionOf(value) * (bottom - top),
+  };
+
+  if (barTicks) {
+    paintCells(scene, at, chart);
+    paintColorBar(
+      scene,
+      { ...frame, left: frame.right + BAR.gap, right: frame.right + BAR.gap + BAR.width },
+      chart,
+      barTicks,
+    );
+  } else {
+    for (const { value } of sideTicks)
+      scene.fill(left, at.y(value) - 0.5, frame.right, at.y(value) + 0.5, GRID);
+    if (series.length === 1) paintArea(scene, at, series[0]);
+    for (const [n, each] of series.entries()) paintSteps(scene, at, each, SERIES[n % SERIES.length]);
+    if (series[0].name || series.length > 1) paintLegend(scene, frame, at, series);
+  }
+  outline(scene, frame);
+  markBottom(scene, frame, scales[0], labels[0]);
+  markSide(scene, frame, scales[1], sideTicks, labels[1], -1);
+  const center = (left + frame.right) / 2;
+  const room = 2 * Math.min(center, width - center) - MARGIN;
+  scene.write({ text: title, x: center, y: MARGIN + TEXT.title / 2, size: TEXT.title, room });
+  scene.write({ text: notes, x: frame.right, y: top - GAP - TEXT.note / 2, size: TEXT.note, anchor: "end" });
+  return scene;
+}
+
+function roomFor(ticks: readonly Tick[], label = ""): number {
+  const widest = Math.max(0, ...ticks.map((tick) => textWidth(tick.label, TEXT.tick)));
+  return TICK + GAP + widest + (label ? 2 * GAP + TEXT.label : 0);
+}
+
+function outline(scene: Scene, { left, right, top, bottom }: Frame): void {
+  for (const y of [top - 1, bottom]) scene.fill(left - 1, y, right + 1, y + 1, RULE);
+  for (const x of [left - 1, right]) scene.fill(x, top, x + 1, bottom, RULE);
+}
+
+/** The multiples of the powers of ten on a log scale, while they are far enough apart to see. */
+function minorTicks({ range: [low, high], isLog }: Scale): number[] {
+  const [first, last] = [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
+  if (!isLog || last - first > 12) return [];
+  const all = times(9 * (last - first), (n) => (1 + (n % 9)) * 10 ** (first + Math.floor(n / 9)));
+  return all.filter((value) => value >= low && value <= high);
+}
+
+function markBottom(scene: Scene, { left, right, bottom }: Frame, scale: Scale, label: string): void {
+  const widest = roomFor(ticksOf(scale, 10)) + GAP;
+  const ticks = ticksOf(scale, clamp((right - left) / Math.max(60, widest), 2, 12));
+  const xOf = (value: number): number => left - 0.5 + scale.fractionOf(value) * (right - left + 1);
+  const mark = (value: number, length: number): void =>
+    scene.fill(xOf(value) - 0.5, bottom, xOf(value) + 0.5, bottom + length, RULE);
+  for (const value of minorTicks(scale)) mark(value, 3);
+  for (const { value, label: text } of ticks) {
+    mark(value, TICK + 1);
+    const x = Math.min(xOf(value), scene.width - textWidth(text, TEXT.tick) / 2 - 2);
+    scene.write({ text, x, y: bottom + TICK + GAP + TEXT.tick / 2, size: TEXT.tick });
+  }
+  const y = scene.height - MARGIN - TEXT.label / 2;
+  scene.write({ text: label, x: (left + right) / 2, y, size: TEXT.label, room: right - left });
+}
+
+/** `side` is -1 for the left and 1 for the right. */
+function markSide(
+  scene: Scene,
+  frame: Frame,
+  scale: Scale,
+  ticks: readonly Tick[],
+  label: string,
+  side: -1 | 1,
+): void {
+  const { top, bottom } = frame;
+  const edge = side < 0 ? frame.left : frame.right;
+  const yOf = (value: number): number => bottom + 0.5 - scale.fractionOf(value) * (bottom - top + 1);
+  const mark = (value: number, length: number): void =>
+    scene.fill(edge, yOf(value) - 0.5, edge + side * length, yOf(value) + 0.5, RULE);
+  for (const value of minorTicks(scale)) mark(value, 3);
+  for (const { value, label: text } of ticks) {
+    mark(value, TICK + 1);
+    scene.write({
+      text,
+      x: edge + side * (TICK + GAP),
+      y: yOf(value),
+      size: TEXT.tick,
+      anchor: side < 0 ? "end" : "start",
+    });
+  }
+  const x = edge + side * (roomFor(ticks, label) - TEXT.label / 2);
+  scene.write({ text: label, x, y: (top + bottom) / 2, size: TEXT.label, turned: true, room: bottom - top });
+}
+
+function paintArea(scene: Scene, at: Mapping, { axes: [{ edges }], values }: Series): void {
+  for (const [bin, value] of values.entries())
+    scene.fill(at.x(edges[bin]), at.y(0), at.x(edges[bin + 1]), at.y(value || 0), WASH);
+}
+
+function paintSteps(
+  scene: Scene,
+  at: Mapping,
+  { axes: [{ edges }], values, errors }: Series,
+  color: Color,
+): void {
+  const half = values.length > 300 ? 0.5 : 1;
+  const heightOf = (bin: number): number => at.y(values[bin] || 0);
+  for (const [bin, value] of values.entries()) {
+    const [from, to, y] = [at.x(edges[bin]), at.x(edges[bin + 1]), heightOf(bin)];
+    scene.fill(from, y - half, to, y + half, color);
+    const before = bin > 0 ? heightOf(bin - 1) : y;
+    if (before !== y)
+      scene.fill(from - half, Math.min(y, before) - half, from + half, Math.max(y, before) + half, color);
+    const [middle, error] = [(from + to) / 2, errors[bin]];
+    if (error > 0 && Number.isFinite(value))
+      scene.fill(middle - 0.5, at.y(value - error), middle + 0.5, at.y(value + error), color);
+  }
+}
+
+/** It goes in whichever upper corner the steps leave clearer. */
+function paintLegend(
+  scene: Scene,
+  { left, right, top, bottom }: Frame,
+  at: Mapping,
+  series: readonly Series[],
+): void {
+  const room = Math.min(
+    (right - left) / 2,
+    Math.max(...series.map(({ name }) => textWidth(name, TEXT.tick))),
+  );
+  const width = LINE + GAP + room;
+  const clearance = (from: number): number => {
+    let highest = bottom;
+    for (const {
+      axes: [{ edges }],
+      values,
+    } of series)
+      for (const [bin, value] of values.entries())
+        if (at.x(edges[bin + 1]) > from && at.x(edges[bin]) < from + width)
+          highest = Math.min(highest, at.y(value || 0));
+    return highest;
+  };
+  const [west, east] = [left + 2 * GAP, right - 2 * GAP - width];
+  const x = clearance(east) >= Math.min(clearance(west), top + (series.length + 1) * LINE) ? east : west;
+  for (const [n, { name }] of series.entries()) {
+    const y = top + (n + 1) * LINE;
+    if (y > bottom - GAP) break;
+    scene.fill(x, y - 1, x + LINE, y + 1, SERIES[n % SERIES.length]);
+    scene.write({ text: name, x: x + LINE + GAP, y, size: TEXT.tick, anchor: "start", room });
+  }
+}
+
+const LEVELS = 256;
+
+/** Cells with nothing to show stay blank. The rest go colour by colour, which keeps an SVG short. */
+function paintCells(
+  scene: Scene,
+  at: Mapping,
+  { series: [{ axes, values }], scales, colormap }: Chart,
+): void {
+  const [xs, ys] = [axes[0].edges.map(at.x), axes[1].edges.map(at.y)];
+  const byLevel = times(LEVELS + 1, (): number[] => []);
+  for (const [bin, value] of values.entries()) {
+    if (value === 0 || (scales[2].isLog && value < 0)) continue;
+    byLevel[Number.isNaN(value) ? LEVELS : Math.round(scales[2].fractionOf(value) * (LEVELS - 1))].push(bin);
+  }
+  for (const [level, bins] of byLevel.entries()) {
+    const color = level === LEVELS ? missingColor(colormap) : colorAt(colormap, level / (LEVELS - 1));
+    for (const bin of bins) {
+      const [i, j] = [Math.floor(bin / (ys.length - 1)), bin % (ys.length - 1)];
+      scene.fill(xs[i], ys[j], xs[i + 1], ys[j + 1], color);
+    }
+  }
+}
+
+function paintColorBar(
+  scene: Scene,
+  bar: Frame,
+  { scales, labels, colormap }: Chart,
+  ticks: readonly Tick[],
+): void {
+  const yOf = (level: number): number => bar.bottom - (level / LEVELS) * (bar.bottom - bar.top);
+  for (let level = 0; level < LEVELS; level++)
+    scene.fill(
+      bar.left,
+      yOf(level),
+      bar.right,
+      yOf(Math.min(LEVELS, level + 2)),
+      colorAt(colormap, level / (LEVELS - 1)),
+    );
+  outline(scene, bar);
+  markSide(scene, bar, scales[2], ticks, labels[2], 1);
+}
