@@ -92,7 +92,7 @@ export class Call {
   }
 
   accept(name: string, value: unknown): Argument {
-    if (!(value instanceof Handle)) return { name, ...acceptInput(name, value) };
+    if (!(value instanceof Handle)) return Object.assign(acceptInput(name, value), { name });
     const resident = value.resident(name);
     this.#held.push(resident.storage.retain());
     const fetch = (): Promise<TypedArray> => readResident(value.device.backend, resident);

@@ -30,19 +30,27 @@ export type Bindings = Record<string, Storage | number | bigint | readonly (numb
 
 export type Work = Pick<Launch, "size" | "cost" | "bytes"> & { readonly scratchBytes?: number };
 
+/** `bindings` may be several sets of them, which spares small calls the cost of merging objects. */
 export function launchOf(
   program: Program,
-  bindings: Bindings,
+  bindings: Bindings | readonly Bindings[],
   { size, cost, bytes, scratchBytes = 0 }: Work,
 ): Launch {
   const { memories, uniforms } = program.kernel;
+  const sets = (Array.isArray(bindings) ? bindings : [bindings]) as readonly Bindings[];
+  const bound = (name: string): Bindings[string] => {
+    for (const set of sets) if (set[name] !== undefined) return set[name];
+    throw new Error(`"${program.kernel.name}" was launched without ${name}`);
+  };
   const buffers = [];
   for (const { space, name } of memories)
-    if (space === "buffer") buffers.push((bindings[name] as Storage).buffer);
+    if (space === "buffer") buffers.push((bound(name) as Storage).buffer);
+  let list: readonly (number | bigint)[] = [];
   const values = uniforms.map(({ name, element }) => {
-    const value = element === undefined ? bindings[name] : (bindings[name] as number[])[element];
-    if (value === undefined) throw new Error(`"${program.kernel.name}" was launched without ${name}`);
-    return value as number | bigint;
+    if (element === undefined) return bound(name) as number | bigint;
+    if (element === 0) list = bound(name) as number[];
+    if (element >= list.length) throw new Error(`"${program.kernel.name}" was given too few of ${name}`);
+    return list[element];
   });
   return { program, buffers, uniforms: values, size, cost, bytes, scratchBytes };
 }

@@ -26,6 +26,8 @@ const ROUNDS = 21;
 const TURN_SECONDS = 0.03;
 /** Calls longer than this take part in every third round. */
 const LONG_SECONDS = 0.15;
+/** V8 optimises the code around a kernel only after thousands of calls, which matters for calls shorter than this. */
+const [SHORT_SECONDS, WARM_UP_CALLS] = [0.001, 3000];
 /** Lets the last contender's threads stop spinning. */
 const PAUSE_MILLISECONDS = 10;
 
@@ -50,7 +52,9 @@ export async function timeInTurn(contenders: readonly Contender[], rounds = ROUN
   const estimates: number[] = [];
   for (const contender of contenders) {
     const [first] = await contender.sample(1);
-    estimates.push(first > LONG_SECONDS ? first : median(await contender.sample(5)));
+    const estimate = first > LONG_SECONDS ? first : median(await contender.sample(5));
+    const warmed = estimate < SHORT_SECONDS && rounds === ROUNDS;
+    estimates.push(warmed ? median(await contender.sample(WARM_UP_CALLS)) : estimate);
   }
   const samples = contenders.map((): number[] => []);
   for (let round = 0; round < rounds; round++) {

@@ -24,7 +24,8 @@ export function checkShape(name: string, shape: unknown): number[] {
   if (shape.length > LIMITS.rank) {
     fail("LIMIT_EXCEEDED", `${name} has ${shape.length} axes; the limit is ${LIMITS.rank}.`);
   }
-  const extents = Array.from(shape, (extent) => checkInteger(`Each entry of ${name}`, extent));
+  const extents: number[] = [];
+  for (const extent of shape) extents.push(checkInteger(`Each entry of ${name}`, extent));
   if (sizeOf(extents) > LIMITS.elements) {
     fail(
       "LIMIT_EXCEEDED",

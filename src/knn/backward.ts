@@ -44,8 +44,8 @@ export function knnBackward(
   const known = [...LENGTH_OPTIONS, "indices", "gradient", "p", "squared", "box", "dtype"];
   return operation("knnBackward", options, known, async (call, options) => {
     const sides = [
-      acceptCloud(call, "queries", queries, ["queryLengths", options.queryLengths]),
-      acceptCloud(call, "targets", targets, ["targetLengths", options.targetLengths]),
+      acceptCloud(call, "queries", queries, "queryLengths", options.queryLengths),
+      acceptCloud(call, "targets", targets, "targetLengths", options.targetLengths),
     ];
     const [from, to] = sides;
     checkMatch(from, to);

@@ -13,7 +13,7 @@ import { locateRows, measureFound } from "./kernels/found.ts";
 import type { SceneSpec } from "./kernels/packet.ts";
 import { checkPairs, type Neighbours, SEARCH_OPTIONS, type SearchOptions } from "./knn.ts";
 import { checkMethod, chooseVariant, type Method, type Sizes } from "./methods.ts";
-import { bindingsOf, commonAxes } from "./packed.ts";
+import { asTargets, commonAxes } from "./packed.ts";
 import { type Prepared, Problem, type Targets } from "./problem.ts";
 import { passLaunches, searchNearest, sizesOf } from "./search.ts";
 import { checkDistance, kindOf, measureOf } from "./space.ts";
@@ -118,7 +118,7 @@ async function fillDistances(
   await call.run([
     launchOf(
       locate,
-      { ...bindingsOf("target", targets), ...bindings },
+      { ...asTargets(targets), ...bindings },
       { size: clouds * slots, cost: 3, bytes: 2 * bytesOf(places) },
     ),
     ...passLaunches(call, prepared, pass),

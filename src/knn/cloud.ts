@@ -40,18 +40,19 @@ function refuseShape(name: string, shape: Shape): never {
   );
 }
 
-/** `lengths` is an option's name and value. With `mayBeOne`, `[D]` is a single point. */
+/** With `mayBeOne`, `[D]` is a single point. */
 export function acceptCloud(
   call: Call,
   name: string,
   value: unknown,
-  lengths?: readonly [name: string, value: unknown],
+  lengthsName: string,
+  lengths: unknown,
   mayBeOne = false,
 ): Cloud {
   const points = call.accept(name, value);
   if (points.shape.length === 1 && !mayBeOne) refuseShape(name, points.shape);
   const cloud = shapeOfCloud(name, points.shape);
-  return { ...cloud, points, lengths: lengths && acceptLengths(call, ...lengths, cloud) };
+  return Object.assign(cloud, { points, lengths: acceptLengths(call, lengthsName, lengths, cloud) });
 }
 
 export function acceptLengths(
@@ -80,12 +81,11 @@ export async function readLengths(
 }
 
 export function checkMatch(a: CloudShape, b: CloudShape): void {
+  if (a.columns === b.columns && a.clouds === b.clouds) return;
   const shapes = `${a.name} has shape ${formatShape(a.shape)} and ${b.name} has ${formatShape(b.shape)}`;
   if (a.shape.length === 1 && a.columns !== b.columns) refuseShape(a.name, a.shape);
-  if (a.columns !== b.columns)
-    fail("SHAPE_MISMATCH", `The points differ in their number of coordinates: ${shapes}.`);
-  if (a.clouds !== b.clouds)
-    fail("SHAPE_MISMATCH", `The batches differ in their number of clouds: ${shapes}.`);
+  const [what, parts] = a.columns === b.columns ? ["batches", "clouds"] : ["points", "coordinates"];
+  fail("SHAPE_MISMATCH", `The ${what} differ in their number of ${parts}: ${shapes}.`);
 }
 
 export interface Screening {

@@ -15,7 +15,7 @@ import { acceptLengths, type Cloud, readLengths } from "./cloud.ts";
 import { gatherRows } from "./gather.ts";
 import { choosePick, type FarthestSpec, narrowGaps } from "./kernels/farthest.ts";
 import { LEAF } from "./kernels/layout.ts";
-import { bindingsOf, commonAxes } from "./packed.ts";
+import { asTargets, commonAxes } from "./packed.ts";
 import { PointIndex } from "./point-index.ts";
 import { type Given, type Lengths, Problem } from "./problem.ts";
 import { fillLaunch } from "./search.ts";
@@ -95,7 +95,7 @@ export function farthestPoints<Points extends ArrayInput>(
         { shape, dtype: cloud.points.dtype },
       ]);
       const bindings: Bindings = {
-        ...bindingsOf("target", targets),
+        ...asTargets(targets),
         ...metricBindings(space),
         gaps: gaps.storage,
         widest: widest.storage,

@@ -58,36 +58,38 @@ export function chooseVariant(backend: Backend, method: Method, sizes: Sizes): V
     );
   };
   const list = count <= 16 ? "registers" : count <= (onGpu ? 64 : MOST.array) ? "array" : "heap";
-  const best = {
-    list,
-    fixedCount: list === "heap" ? undefined : count,
-    fixedAxes: axes <= UNROLLED_AXES ? axes : undefined,
-  } as const;
-  const inHeap = { walk: "brute", list: "heap", fixedCount: undefined } as const;
-  const fixed = (): Pick<Variant, "walk" | "fixedAxes"> => ({
-    walk: "brute",
-    fixedAxes: needs("D", MOST.axes),
-  });
+  const fixedCount = list === "heap" ? undefined : count;
+  const fixedAxes = axes <= UNROLLED_AXES ? axes : undefined;
 
   switch (method === "auto" ? (prefersTree(backend, sizes) ? "tree" : "brute") : method) {
     case "tree":
-      return { walk: "tree", ...best };
+      return { walk: "tree", fixedAxes, list, fixedCount };
     case "brute":
-      return { walk: onGpu && best.fixedAxes ? "tiled" : "brute", ...best };
+      return { walk: onGpu && fixedAxes ? "tiled" : "brute", fixedAxes, list, fixedCount };
     case "brute-generic":
-      return { ...inHeap, fixedAxes: undefined };
+      return { walk: "brute", fixedAxes: undefined, list: "heap", fixedCount: undefined };
     case "brute-fixed-d":
-      return { ...inHeap, ...fixed() };
+      return { walk: "brute", fixedAxes: needs("D", MOST.axes), list: "heap", fixedCount: undefined };
     case "brute-fixed-dk":
-      return { ...fixed(), list: "array", fixedCount: needs("K", MOST.array) };
+      return {
+        walk: "brute",
+        fixedAxes: needs("D", MOST.axes),
+        list: "array",
+        fixedCount: needs("K", MOST.array),
+      };
     case "brute-registers":
-      return { ...fixed(), list: "registers", fixedCount: needs("K", MOST.registers) };
+      return {
+        walk: "brute",
+        fixedAxes: needs("D", MOST.axes),
+        list: "registers",
+        fixedCount: needs("K", MOST.registers),
+      };
     case "brute-tiled":
-      return { ...best, ...fixed(), walk: "tiled" };
+      return { walk: "tiled", fixedAxes: needs("D", MOST.axes), list, fixedCount };
     case "brute-nearest":
-      return { walk: "brute", ...best, fixedCount: needs("K", 1) };
+      return { walk: "brute", fixedAxes, list, fixedCount: needs("K", 1) };
     case "naive":
-      return { walk: "matrix", ...best };
+      return { walk: "matrix", fixedAxes, list, fixedCount };
   }
 }
 

@@ -4,10 +4,11 @@ import { load } from "../arrays/elementwise.ts";
 import { type Bindings, launchOf } from "../arrays/programs.ts";
 import { bytesOf, type Resident } from "../arrays/storage.ts";
 import { fail } from "../core/errors.ts";
+import type { Launch } from "../devices/backend.ts";
 import { type Cloud, readLengths, screenRows } from "./cloud.ts";
 import { type Layout, layoutOf, pointsLength, rowsLength } from "./kernels/layout.ts";
-import { type PackSpec, packPoints } from "./kernels/pack.ts";
-import { kindOf, type Space } from "./space.ts";
+import { packPoints } from "./kernels/pack.ts";
+import type { Space } from "./space.ts";
 
 export interface Packed {
   readonly layout: Layout;
@@ -24,74 +25,115 @@ export function commonAxes({ axes }: Pick<Layout, "axes">): number | undefined {
   return axes === 2 || axes === 3 ? axes : undefined;
 }
 
-export function bindingsOf(name: "query" | "target", { layout, points, rows }: Packed): Bindings {
+export function asTargets({ layout, points, rows }: Packed): Bindings {
   return {
-    [`${name} points`]: points.storage,
-    [`${name} rows`]: rows.storage,
-    [`${name} layout`]: [layout.clouds, layout.slots, layout.stride, layout.leaves],
+    "target points": points.storage,
+    "target rows": rows.storage,
+    "target layout": sizesIn(layout),
     axes: layout.axes,
   };
+}
+
+export function asQueries({ layout, points, rows }: Packed): Bindings {
+  return { "query points": points.storage, "query rows": rows.storage, "query layout": sizesIn(layout) };
+}
+
+function sizesIn({ clouds, slots, stride, leaves }: Layout): number[] {
+  return [clouds, slots, stride, leaves];
+}
+
+export interface Order {
+  readonly cloud: Cloud;
+  readonly withTree: boolean;
+}
+
+interface Packing {
+  readonly cloud: Cloud;
+  readonly source: Resident;
+  readonly lengths: Int32Array | undefined;
+  packed: Packed;
 }
 
 /** Returns "widen" if the points are too far out for float32 and the device has float64. */
 export async function pack(
   call: Call,
-  cloud: Cloud,
+  orders: readonly Order[],
   space: Space,
-  { withTree, skipNonFinite }: { withTree: boolean; skipNonFinite: boolean },
-): Promise<Packed | "widen"> {
-  const { clouds, size } = cloud;
-  const { dtype, onSphere, periodicAxes } = kindOf(space);
-  const layout = layoutOf(clouds, size, onSphere ? 3 : cloud.columns, withTree);
-  const lengths = cloud.lengths && (await readLengths(cloud.lengths, clouds, size));
-  const source = await load(call, cloud.points, dtype);
-  const points = await call.allocate([pointsLength(layout)], dtype);
-  const rows = await call.allocate([rowsLength(layout)], "int32");
-  const alarm = await call.allocate([1], "int32");
-  const { allocator, target } = call.backend;
-
-  /** Returns undefined if the kernel objects. */
-  const attempt = async (chosen: Int32Array | undefined): Promise<Packed | undefined> => {
-    const packed = { layout, points, rows, size, counts: chosen?.slice(clouds * layout.slots) };
-    const spec: PackSpec = {
-      dtype,
-      onSphere,
-      periodicAxes,
-      fixedAxes: commonAxes(layout),
-      selects: !!chosen,
-    };
-    const program = await call.program(`pack ${Object.values(spec)}`, () => ({
-      name: "pack",
-      dtype,
-      body: (k) => packPoints(k, spec),
-    }));
-    if (chosen) await allocator.write(rows.storage.buffer, chosen);
-    await allocator.clear(alarm.storage.buffer, 4);
-    const bindings = { source: source.storage, alarm: alarm.storage, size, periods: space.periods };
-    const work = {
-      size: clouds * layout.slots,
-      cost: onSphere ? 30 : 0.4 * layout.axes,
-      bytes: 2 * bytesOf(source),
-    };
-    await call.run([launchOf(program, Object.assign(bindingsOf("target", packed), bindings), work)]);
-    return (await readResident(call.backend, alarm))[0] ? undefined : packed;
-  };
-
-  let packed = await attempt(lengths && chooseRows(layout, lengths, () => true));
-  if (!packed) {
-    const counts = lengths ?? (await readLengths(undefined, clouds, size));
-    const canWiden = dtype === "float32" && target.has64Bit;
-    const sound = await screenRows(cloud, counts, { dtype, onSphere, skipNonFinite, canWiden });
-    if (sound === "widen") return sound;
-    packed =
-      (await attempt(chooseRows(layout, counts, (n, row) => sound[n * size + row] === 1))) ?? changed(cloud);
+  skipNonFinite: boolean,
+): Promise<Packed[] | "widen"> {
+  const { dtype } = space;
+  const onSphere = space.sphere !== undefined;
+  const packings: Packing[] = [];
+  for (const { cloud, withTree } of orders) {
+    const { clouds, size } = cloud;
+    const layout = layoutOf(clouds, size, onSphere ? 3 : cloud.columns, withTree);
+    const lengths = cloud.lengths && (await readLengths(cloud.lengths, clouds, size));
+    const source = await load(call, cloud.points, dtype);
+    const points = await call.allocate([pointsLength(layout)], dtype);
+    const rows = await call.allocate([rowsLength(layout)], "int32");
+    const packing = { cloud, source, lengths, packed: { layout, points, rows, size, counts: undefined } };
+    if (lengths)
+      await select(
+        call,
+        packing,
+        chooseRows(layout, lengths, () => true),
+      );
+    packings.push(packing);
   }
-  if (source.storage !== cloud.points.handle?.storage) call.drop(source);
-  return packed;
+
+  if (!(await tryPacking(call, packings, space))) {
+    const canWiden = dtype === "float32" && call.backend.target.has64Bit;
+    for (const packing of packings) {
+      const { cloud, packed } = packing;
+      const lengths = packing.lengths ?? (await readLengths(undefined, cloud.clouds, cloud.size));
+      const sound = await screenRows(cloud, lengths, { dtype, onSphere, skipNonFinite, canWiden });
+      if (sound === "widen") return sound;
+      await select(
+        call,
+        packing,
+        chooseRows(packed.layout, lengths, (n, row) => sound[n * cloud.size + row] === 1),
+      );
+    }
+    if (!(await tryPacking(call, packings, space)))
+      fail("INVALID_ARGUMENT", "The points were changed during the call.");
+  }
+  for (const { cloud, source } of packings)
+    if (source.storage !== cloud.points.handle?.storage) call.drop(source);
+  return packings.map(({ packed }) => packed);
 }
 
-function changed({ name }: Cloud): never {
-  return fail("INVALID_ARGUMENT", `${name} was changed during the call.`);
+/** Returns false if the kernel objects to a point. */
+async function tryPacking(call: Call, packings: readonly Packing[], space: Space): Promise<boolean> {
+  const { dtype, periods } = space;
+  const onSphere = space.sphere !== undefined;
+  const alarm = await call.allocate([1], "int32");
+  const launches: Launch[] = [];
+  for (const { packed, source } of packings) {
+    const { layout, size } = packed;
+    const [fixedAxes, selects] = [commonAxes(layout), packed.counts !== undefined];
+    const program = await call.program(
+      `pack ${dtype} ${fixedAxes} ${selects} ${onSphere} ${periods.length}`,
+      () => ({
+        name: "pack",
+        dtype,
+        body: (k) => packPoints(k, { dtype, fixedAxes, selects, onSphere, periodicAxes: periods.length }),
+      }),
+    );
+    const bindings = [asTargets(packed), { source: source.storage, alarm: alarm.storage, size, periods }];
+    const cost = onSphere ? 30 : 0.6 * layout.axes;
+    launches.push(
+      launchOf(program, bindings, { size: layout.clouds * layout.slots, cost, bytes: 2 * bytesOf(source) }),
+    );
+  }
+  await call.backend.allocator.clear(alarm.storage.buffer, 4);
+  await call.run(launches);
+  return (await readResident(call.backend, alarm))[0] === 0;
+}
+
+async function select(call: Call, packing: Packing, chosen: Int32Array): Promise<void> {
+  const { layout, rows } = packing.packed;
+  packing.packed = { ...packing.packed, counts: chosen.slice(layout.clouds * layout.slots) };
+  await call.backend.allocator.write(rows.storage.buffer, chosen);
 }
 
 /** The row of each slot, then the count of each cloud. */

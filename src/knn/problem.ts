@@ -7,7 +7,7 @@ import { fail } from "../core/errors.ts";
 import type { Shape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { acceptCloud, type Cloud, type CloudShape, checkMatch, shapeOfCloud } from "./cloud.ts";
-import { type Packed, pack } from "./packed.ts";
+import { type Order, type Packed, pack } from "./packed.ts";
 import { PointIndex } from "./point-index.ts";
 import { checkGeometry, checkNorm, type Geometry, type MetricOptions, type Space } from "./space.ts";
 import { type Pending, planTrees } from "./tree.ts";
@@ -62,7 +62,7 @@ export class Problem {
     this.queries = isSame ? this.targets : acceptSide(call, queries, true);
     checkMatch(this.queries, this.targets);
     const geometry = geometryOf([this.queries, this.targets], options);
-    this.#space = { ...geometry, ...checkNorm(options, geometry) };
+    this.#space = Object.assign(checkNorm(options, geometry), geometry);
     this.#skipNonFinite = checkFlag("skipNonFinite", options.skipNonFinite);
     const dtypes = [this.queries, this.targets].map(
       (side) => ("index" in side ? side.index : side.points).dtype,
@@ -112,25 +112,32 @@ export class Problem {
 
   async #prepareAs(dtype: FloatType, targetTree: boolean, queryTree: boolean): Promise<Prepared | undefined> {
     const { call } = this;
-    const space = { ...this.#space, dtype };
-    const unbuilt: Packed[] = [];
-    const ready = async (side: Side, withTree: boolean): Promise<Packed | "widen"> => {
-      if ("index" in side) return loadIndex(call, side, dtype);
-      const packed = await pack(call, side, space, { withTree, skipNonFinite: this.#skipNonFinite });
-      if (withTree && packed !== "widen") unbuilt.push(packed);
-      return packed;
-    };
-    const isSame = this.queries === this.targets;
-    const targets = await ready(this.targets, targetTree);
-    const queries = isSame || targets === "widen" ? targets : await ready(this.queries, queryTree);
-    if (queries === "widen" || targets === "widen") return undefined;
-    return { space, queries, targets, ...(await planTrees(call, unbuilt)) };
+    const { periods, sphere, p, squared } = this.#space;
+    const space = { dtype, periods, sphere, p, squared };
+    const sides = this.queries === this.targets ? [this.targets] : [this.targets, this.queries];
+    const orders: Order[] = [];
+    for (const [n, side] of sides.entries())
+      if (!("index" in side)) orders.push({ cloud: side, withTree: n === 0 ? targetTree : queryTree });
+    const fresh = orders.length > 0 ? await pack(call, orders, space, this.#skipNonFinite) : [];
+    if (fresh === "widen") return undefined;
+    const ready: Packed[] = [];
+    for (const side of sides) {
+      const packed =
+        "index" in side ? await loadIndex(call, side, dtype) : fresh[orders[0].cloud === side ? 0 : 1];
+      if (packed === "widen") return undefined;
+      ready.push(packed);
+    }
+    const [targets, queries = targets] = ready;
+    const { launches, spares } = await planTrees(
+      call,
+      fresh.filter(({ layout }) => layout.leaves > 0),
+    );
+    return { space, queries, targets, launches, spares };
   }
 }
 
 function acceptSide(call: Call, [name, points, lengthsName = "", lengths]: Given, mayBeOne: boolean): Side {
-  if (!(points instanceof PointIndex))
-    return acceptCloud(call, name, points, [lengthsName, lengths], mayBeOne);
+  if (!(points instanceof PointIndex)) return acceptCloud(call, name, points, lengthsName, lengths, mayBeOne);
   if (lengths !== undefined)
     fail("INVALID_ARGUMENT", `${lengthsName} cannot be given with an index. Give lengths to buildIndex.`);
   const [coordinates, rows] = points.arrays.map((array) => call.accept(name, array));
@@ -140,8 +147,9 @@ function acceptSide(call: Call, [name, points, lengthsName = "", lengths]: Given
 /** An index brings its own, which the options may repeat. */
 function geometryOf(sides: readonly Side[], options: MetricOptions): Geometry {
   const asked = checkGeometry(options, sides[0].columns);
+  if (!sides.some((side) => "index" in side)) return asked;
   const all = sides.flatMap((side) => ("index" in side ? [side.index.geometry] : []));
-  if (all.length === 0 || options.box !== undefined || options.sphere !== undefined) all.push(asked);
+  if (options.box !== undefined || options.sphere !== undefined) all.push(asked);
   if (all.some(({ periods, sphere }) => `${periods}` !== `${all[0].periods}` || sphere !== all[0].sphere))
     fail(
       "INVALID_ARGUMENT",

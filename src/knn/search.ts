@@ -13,7 +13,7 @@ import { LEAF } from "./kernels/layout.ts";
 import { fillMatrix, findNearest, type NearestSpec } from "./kernels/nearest.ts";
 import type { SceneSpec } from "./kernels/packet.ts";
 import { packetCost, type Sizes, type Variant } from "./methods.ts";
-import { bindingsOf } from "./packed.ts";
+import { asQueries, asTargets } from "./packed.ts";
 import type { Prepared, Problem } from "./problem.ts";
 import { kindOf, metricBindings } from "./space.ts";
 import type { Pending } from "./tree.ts";
@@ -60,18 +60,15 @@ export function passLaunches(call: Call, prepared: Prepared, pass: Pass): Launch
     total,
     roundUp(Math.max(most / cost, 4 * call.backend.info.threads), program.kernel.groupSize),
   );
-  const bindings = Object.assign(
-    bindingsOf("query", queries),
-    bindingsOf("target", targets),
-    metricBindings(space),
-    pass.bindings,
-  );
+  const bindings = [asQueries(queries), asTargets(targets), metricBindings(space), pass.bindings];
   const bytes = bytesOf(queries.points) + bytesOf(targets.points) + pass.resultBytes;
   const launches: Launch[] = [];
   for (let first = 0; first < total; first += part) {
     const size = Math.min(part, total - first);
-    bindings.packets = [first, perCloud, queries.size];
-    launches.push(launchOf(program, bindings, { size, cost, bytes: (bytes * size) / total }));
+    const packets = [first, perCloud, queries.size];
+    launches.push(
+      launchOf(program, [...bindings, { packets }], { size, cost, bytes: (bytes * size) / total }),
+    );
   }
   return launches;
 }
@@ -105,6 +102,10 @@ export function fillLaunch(call: Call, target: Resident, value: number): Promise
   });
 }
 
+function sceneKey({ dtype, norm, periodicAxes, onSphere, fixedAxes, pairs }: SceneSpec): string {
+  return `${dtype} ${norm} ${periodicAxes} ${onSphere} ${fixedAxes} ${pairs}`;
+}
+
 export interface NearestJob {
   readonly variant: Variant;
   readonly sizes: Sizes;
@@ -125,14 +126,19 @@ const REACH = 2;
 export async function searchNearest(call: Call, prepared: Prepared, job: NearestJob): Promise<void> {
   const { variant, sizes, distances, indices, limit = Infinity, missing = [Infinity, -1] } = job;
   const { space } = prepared;
-  const scene: SceneSpec = { ...kindOf(space), fixedAxes: variant.fixedAxes, pairs: job.pairs ?? "all" };
-  const spec: NearestSpec = { ...scene, ...variant, byRow: job.byRow ?? false };
-  const program = await call.program(`nearest ${Object.values(spec)}`, () => ({
-    name: `nearest by ${variant.walk}`,
-    dtype: space.dtype,
-    groupSize: 128,
-    body: (k) => findNearest(k, spec),
-  }));
+  const spec: NearestSpec = Object.assign(kindOf(space), variant, {
+    pairs: job.pairs ?? "all",
+    byRow: job.byRow ?? false,
+  });
+  const program = await call.program(
+    `nearest ${sceneKey(spec)} ${spec.walk} ${spec.list} ${spec.fixedCount} ${spec.byRow}`,
+    () => ({
+      name: `nearest by ${variant.walk}`,
+      dtype: space.dtype,
+      groupSize: 128,
+      body: (k) => findNearest(k, spec),
+    }),
+  );
   const reach = REACH * Math.max(1, sizes.count / LEAF) ** (1 / sizes.axes);
   const bindings: Bindings = {
     distances: distances.storage,
@@ -146,10 +152,10 @@ export async function searchNearest(call: Call, prepared: Prepared, job: Nearest
     launches.push(await fillLaunch(call, distances, missing[0]), await fillLaunch(call, indices, missing[1]));
   if (variant.walk === "matrix") {
     const matrix = await allocateMatrix(call, prepared, program);
-    const filler = await call.program(`matrix ${Object.values(scene)}`, () => ({
+    const filler = await call.program(`matrix ${sceneKey(spec)}`, () => ({
       name: "distance matrix",
       dtype: space.dtype,
-      body: (k) => fillMatrix(k, scene),
+      body: (k) => fillMatrix(k, spec),
     }));
     bindings.matrix = matrix.storage;
     launches.push(

@@ -7,7 +7,7 @@ import type { Launch } from "../devices/backend.ts";
 import { LEAF } from "./kernels/layout.ts";
 import { exchangePoints, fitNodes, sortingNetwork } from "./kernels/network.ts";
 import { splitNodes } from "./kernels/split.ts";
-import { bindingsOf, commonAxes, type Packed } from "./packed.ts";
+import { asTargets, commonAxes, type Packed } from "./packed.ts";
 
 /** Launches that have yet to run, so that small jobs reach the workers in one go. */
 export interface Pending {
@@ -61,7 +61,7 @@ export async function planTrees(call: Call, clouds: readonly Packed[]): Promise<
         cost,
         bytes: 2 * (bytesOf(packed.points) + bytesOf(packed.rows)),
       };
-      launches.push(launchOf(program, Object.assign(bindingsOf("target", packed), bindings), work));
+      launches.push(launchOf(program, [asTargets(packed), bindings], work));
       if (smallest === LEAF) break;
     }
   }
@@ -85,9 +85,7 @@ async function sortingLaunches(call: Call, packed: Packed): Promise<Launch[]> {
       size > LEAF ? [...sortingNetwork(size / 2), { gap: size / 2, mirrored: true }] : sortingNetwork(size);
     launches.push(...fits.slice(0, level));
     for (const { gap, mirrored } of steps)
-      launches.push(
-        launchOf(program, { ...bindingsOf("target", packed), step: [size, gap, +mirrored] }, work),
-      );
+      launches.push(launchOf(program, { ...asTargets(packed), step: [size, gap, +mirrored] }, work));
   }
   return [...launches, ...fits];
 }
@@ -108,7 +106,7 @@ export async function fittingLaunches(call: Call, packed: Packed): Promise<Launc
       cost: axes * LEAF,
       bytes: (bytesOf(packed.points) * nodes) / leaves,
     };
-    launches.push(launchOf(program, { ...bindingsOf("target", packed), nodes }, work));
+    launches.push(launchOf(program, { ...asTargets(packed), nodes }, work));
   }
   return launches;
 }
