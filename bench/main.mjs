@@ -2,7 +2,7 @@
 import { parseArgs } from "node:util";
 import { device } from "nearfield";
 
-const FAMILIES = ["stencil", "knn", "jagged", "zarr"];
+const FAMILIES = ["stencil", "knn", "jagged", "zarr", "healpix"];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -80,7 +80,7 @@ class WgslWriter extends SourceWriter {
       `let end = i32(min(size, first + ${kernel.lanes}));`,
       "let member = i32(place);",
       ...kernel.uniforms.map(
-        ({ type }, n) => `let u${n} = bitcast<${this.#type(type)}>(${word(HEADER_WORDS + n)});`,
+        ({ type }, n) => `let p${n} = bitcast<${this.#type(type)}>(${word(HEADER_WORDS + n)});`,
       ),
       ...[...this.#constants].map(([literal, name]) => `let ${name} = ${literal};`),
       ...arrays("private", "var"),
@@ -119,7 +119,7 @@ class WgslWriter extends SourceWriter {
   }
 
   protected operand(value: Value): string {
-    if (value.op === "uniform") return `u${value.slot}`;
+    if (value.op === "uniform") return `p${value.slot}`;
     if (value.op === "builtin") return value.name;
     if (value.op !== "constant") return this.name("v", value);
     const literal = this.#literal(value.type, Number(value.value));
