@@ -1,7 +1,7 @@
 // Node's file system. Files appear whole or not at all.
-import type { Stats } from "node:fs";
+import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import * as fs from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { fail, messageOf, NearfieldError } from "../core/errors.ts";
 import { formatBytes } from "../core/text.ts";
 import { MOST_FILE_BYTES } from "./dataset.ts";
@@ -10,6 +10,16 @@ import { showPath } from "./paths.ts";
 export interface OutputFile {
   readonly path: string;
   readonly bytes: Uint8Array;
+}
+
+export interface OpenFile {
+  readonly size: number;
+  /** Differs once the file has been written again. */
+  readonly stamp: string;
+  /** Its absolute path. */
+  readonly place: string;
+  fill(target: Uint8Array, start: number): Promise<void>;
+  close(): void;
 }
 
 /** Where a path leads once links are followed, and the file that is there now. */
@@ -137,4 +147,34 @@ async function explaining<T>(action: "read" | "write", path: string, work: () =>
     const reason = code === "ENOENT" ? missing : (REASONS[code] ?? messageOf(error).replace(/\s+/g, " "));
     return fail("FILE_ACCESS", `Cannot ${action} ${showPath(path)}: ${reason}.`, error);
   }
+}
+
+/** Reads are synchronous: they are many and small, and long jobs run them on workers. */
+export function openRanges(path: string): Promise<OpenFile> {
+  return explaining("read", path, async () => {
+    const stats = statSync(path);
+    if (!stats.isFile()) throw new Error(stats.isDirectory() ? REASONS.EISDIR : "it is not an ordinary file");
+    const descriptor = openSync(path, "r");
+    const fill = (target: Uint8Array, start: number): Promise<void> =>
+      explaining("read", path, async () => {
+        for (let filled = 0; filled < target.length; ) {
+          const count = readSync(
+            descriptor,
+            target,
+            filled,
+            Math.min(READ_BYTES, target.length - filled),
+            start + filled,
+          );
+          if (count === 0) throw new Error("it has become shorter since it was opened");
+          filled += count;
+        }
+      });
+    return {
+      size: stats.size,
+      stamp: `${stats.size} ${stats.mtimeMs}`,
+      place: resolve(path),
+      fill,
+      close: () => closeSync(descriptor),
+    };
+  });
 }

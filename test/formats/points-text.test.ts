@@ -32,6 +32,7 @@ test.each([
   ["a comment that is no header", "# made last week\n1.5 -2.25 3\n4 5.125 6000\n"],
   ["a byte order mark and a declared delimiter", "\ufeffsep=|\nx|y|z\n1.5|-2.25|3\n4|5.125|6000\n"],
   ["a byte order mark before a number", "\ufeff1.5,-2.25,3\n4,5.125,6000\n"],
+  ["a row of totals", "name,x,y,z\na,1.5,-2.25,3\nb,4,5.125,6000\nTotal,5.5,2.875,6003\n"],
   ["delimiters that end every row", "x,y,z,\n1.5,-2.25,3,\n4,5.125,6000,\n"],
 ])("%s", async (_, text) => {
   expect(await read(text)).toMatchObject({

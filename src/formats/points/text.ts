@@ -2,7 +2,7 @@
 import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
 import { describeDialect } from "../text/dialect.ts";
-import { findLayout, type TextLayout } from "../text/layout.ts";
+import { findLayout, type TextLayout, withoutTotals } from "../text/layout.ts";
 import { narrowText } from "../text/lines.ts";
 import { type Row, RowReader, type Targets } from "../text/rows.ts";
 import { checkRows } from "./ascii.ts";
@@ -17,7 +17,7 @@ export function decode(file: Uint8Array, request: PointRequest): PointCloud {
   const names = numeric.map((_, column) => layout.names?.[column] || `column_${column}`);
   const { axes, geographic } = choose(layout, names, request);
 
-  const reader = new RowReader(bytes, dialect, layout.start, layout.line);
+  const reader = new RowReader(withoutTotals(bytes, notes), dialect, layout.start, layout.line);
   const room = reader.mostRows(names.length);
   // pandas and R leave the name of their row numbers empty.
   const isAttribute = (column: number): boolean =>

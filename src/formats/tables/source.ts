@@ -47,7 +47,7 @@ export interface ReadOptions {
   /** Which batches, by their positions in `batches`. By default all, in order. */
   readonly batches?: readonly number[];
   /**
-   * Lends each batch only until the next is asked for, and then fills its memory again, which is much faster than
+   * Lends each batch only until the next is asked for or the loop ends, and then fills its memory again, which is much faster than
    * fresh memory. The arrays may lie in shared memory.
    */
   readonly reuse?: boolean;
@@ -58,6 +58,8 @@ export interface ReadOptions {
 
 /** It holds no file open between reads, so there is nothing to close. */
 export interface TableSource {
+  /** How the file holds it, such as "Parquet, Snappy". */
+  readonly stored: string;
   readonly columns: readonly ColumnInfo[];
   readonly unreadable: readonly UnreadableColumn[];
   readonly rows: number;

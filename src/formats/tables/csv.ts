@@ -1,0 +1,89 @@
+// Delimited text as a table of flat columns. Opening reads it through once, to find its batches.
+import { fail } from "../../core/errors.ts";
+import { type Dialect, describeDialect } from "../text/dialect.ts";
+import { findLayout, withoutTotals } from "../text/layout.ts";
+import { RowReader, type Targets } from "../text/rows.ts";
+import { Arena } from "./arena.ts";
+import { columnName, type Plan, type TableFile, type TableOptions, type Workspace } from "./format.ts";
+import type { Input } from "./input.ts";
+import type { Column, RowRange } from "./source.ts";
+
+/** Whole lines: where they are in the file, and the number of the first. */
+interface Block extends RowRange {
+  readonly at: number;
+  readonly bytes: number;
+  readonly line: number;
+}
+
+interface TextPlan extends Plan, Block {
+  readonly dialect: Dialect;
+  readonly width: number;
+  readonly endsInText: boolean;
+  readonly columns: readonly number[];
+}
+
+const BLOCK_BYTES = 2 ** 22;
+const [LF, CR, QUOTE] = [10, 13, 34];
+
+export async function open(input: Input, options: TableOptions): Promise<TableFile<TextPlan>> {
+  const arena = new Arena("reused");
+  const linesFrom = async (at: number): Promise<Uint8Array> => {
+    arena.used = 0;
+    const bytes = await input.read(at, Math.min(BLOCK_BYTES, input.size - at), arena);
+    return at + bytes.length === input.size ? bytes : wholeLines(bytes);
+  };
+  const layout = findLayout(await linesFrom(0), options);
+  const { dialect, names, numeric, notes } = layout;
+  const [width, endsInText] = [numeric.length, !numeric.at(-1)];
+  const batches: Block[] = [];
+  for (let { start: at, line } = layout, start = 0; at < input.size; ) {
+    const lines = await linesFrom(at);
+    const bytes = at + lines.length === input.size ? withoutTotals(lines, notes) : lines;
+    const reader = new RowReader(bytes, dialect, 0, line);
+    const rows = reader.read(Array(width).fill(undefined), bytes.length + 1, { endsInText });
+    if (rows > 0) batches.push({ start, rows, at, bytes: bytes.length, line });
+    [start, at, line] = [start + rows, at + lines.length, reader.line];
+  }
+  return {
+    stored: describeDialect(dialect, width === 1),
+    columns: numeric.map((isNumeric, column) => ({
+      name: columnName([names?.[column] || `column_${column}`]),
+      ...(isNumeric ? { dtype: "float64", jagged: false, stored: "decimal text" } : { stored: "text" }),
+    })),
+    batches,
+    notes,
+    plan: (batch, columns) => ({ ...batches[batch], dialect, width, endsInText, columns }),
+  };
+}
+
+/** Up to the last line break, and if possible to one outside quotes. */
+function wholeLines(bytes: Uint8Array): Uint8Array {
+  const lineBreak = bytes.includes(LF) ? LF : CR;
+  const last = bytes.lastIndexOf(lineBreak);
+  if (last < 0) fail("INVALID_FILE", "This is not a table: it has a line of more than 4 MiB.");
+  let isQuoted = false;
+  for (let at = 0; at < last; at++) if (bytes[at] === QUOTE) isQuoted = !isQuoted;
+  for (let at = last; at > last / 2; at--) {
+    if (bytes[at] === QUOTE) isQuoted = !isQuoted;
+    else if (bytes[at] === lineBreak && !isQuoted) return bytes.subarray(0, at + 1);
+  }
+  return bytes.subarray(0, last + 1);
+}
+
+export async function decode(plan: TextPlan, { input, results, scratch }: Workspace): Promise<Column[]> {
+  const { rows, columns } = plan;
+  const targets: Targets = Array(plan.width).fill(undefined);
+  const contents = columns.map(() => results.take("float64", rows));
+  for (const [index, column] of columns.entries()) targets[column] = contents[index];
+  new RowReader(await input.read(plan.at, plan.bytes, scratch), plan.dialect, 0, plan.line).read(
+    targets,
+    rows,
+    plan,
+  );
+  return contents.map((content) => {
+    if (!content.includes(Number.NaN)) return { content };
+    const valid = results.take("uint8", rows);
+    for (let row = 0; row < rows; row++) valid[row] = Number.isNaN(content[row]) ? 0 : 1;
+    return { content, valid };
+  });
+}

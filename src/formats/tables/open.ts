@@ -1,0 +1,150 @@
+// Opens a file of events. Its first bytes tell its format, whose code is loaded on demand.
+import { host } from "#threads";
+import { decodeText } from "../../core/bytes.ts";
+import { checkInteger, checkOptions, refuse } from "../../core/checks.ts";
+import { fail } from "../../core/errors.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { describe, suggestion } from "../../core/text.ts";
+import { checkBytes, checkDecodeOptions, DECODE_OPTIONS } from "../bytes.ts";
+import { namingFile } from "../paths.ts";
+import { listNames } from "../registry.ts";
+import { narrowText, wideEncodingOf } from "../text/lines.ts";
+import { type Reading, readBatches } from "./batches.ts";
+import { withinBounds } from "./decode.ts";
+import type { TableOptions } from "./format.ts";
+import { findFile, type Input, type Origin, withInput } from "./input.ts";
+import type { Batch, Column, ColumnInfo, ReadOptions, TableSource, UnreadableColumn } from "./source.ts";
+
+type Opened = Pick<Reading, "kind" | "origin" | "file">;
+type Naming = <T>(work: () => Promise<T>) => Promise<T>;
+
+const BINARY_EXTENSION = /\.(parquet|parq|pq|arrows?|feather|ipc|root(:.+)?)$/i;
+
+/** Whether a path's name says that it holds a table of events. Delimited text may hold one too. */
+export function isTablePath(path: string): boolean {
+  return BINARY_EXTENSION.test(path);
+}
+
+/** Reads the description of a Parquet, Arrow, ROOT or CSV file, from a path, its bytes, or a Blob such as a File. */
+export async function openTable(
+  source: string | Uint8Array | Blob,
+  options: TableOptions = {},
+): Promise<TableSource> {
+  checkDecodeOptions("openTable", options, ["tree", ...DECODE_OPTIONS]);
+  // uproot names a tree in this way.
+  const [, path, tree] = (typeof source === "string" && /^(.*\.root):(.+)$/is.exec(source)) || [];
+  if (path && !isTablePath(tree)) return openTable(path, { tree, ...options });
+  if (options.tree !== undefined && typeof options.tree !== "string") refuse("tree", "text", options.tree);
+  if (typeof source !== "string" && !(source instanceof Blob) && !ArrayBuffer.isView(source))
+    refuse("The file", "a path, a Uint8Array or a Blob", source);
+  const name = typeof source === "string" ? source : (source as Partial<File>).name;
+  const naming: Naming = (work) => (name === undefined ? work() : namingFile(name, work));
+  const origin =
+    typeof source === "string"
+      ? await findFile(source)
+      : source instanceof Blob
+        ? source
+        : checkBytes(source);
+  const opened = await naming(() => withinBounds(() => open(origin, name ?? "", options)));
+  const { stored, batches, notes } = opened.file;
+  const all = distinguish(opened.file.columns, notes);
+  return {
+    stored,
+    columns: all.filter((column) => "dtype" in column),
+    unreadable: all.filter((column) => !("dtype" in column)),
+    rows: batches.reduce((sum, { rows }) => sum + rows, 0),
+    batches: batches.map(({ start, rows }) => ({ start, rows })),
+    notes,
+    read: (names, readOptions = {}) => read(opened, all, names, readOptions, naming),
+  };
+}
+
+function open(origin: Origin, name: string, options: TableOptions): Promise<Opened> {
+  return withInput(origin, async (input: Input): Promise<Opened> => {
+    if (input.size === 0) fail("INVALID_FILE", "The file is empty.");
+    const head = await input.read(0, Math.min(8, input.size));
+    const magic = decodeText(head, "latin1");
+    if (/^PAR[1E]/.test(magic))
+      return { kind: "parquet", origin, file: await (await import("./parquet/metadata.ts")).open(input) };
+    if (/^(ARROW1|\xff{4})/.test(magic))
+      return { kind: "arrow", origin, file: await (await import("./arrow/messages.ts")).open(input) };
+    if (magic.startsWith("root\0"))
+      return { origin, ...(await (await import("./root/open.ts")).open(input, options)) };
+    if (magic.startsWith("FEA1"))
+      fail("INVALID_FILE", "This is Feather version 1. Write it again as version 2, which is Arrow.");
+    if (isTablePath(name) || head.subarray(2).some((byte, n) => byte === 0 && head[n + 1] === 0))
+      fail("INVALID_FILE", "The file does not start as Parquet, Arrow or ROOT files do. It may be damaged.");
+    if (wideEncodingOf(head)) return open(narrowText(await input.read(0, input.size)), name, options);
+    return { kind: "csv", origin, file: await (await import("./csv.ts")).open(input, options) };
+  });
+}
+
+/** A name that is taken gets a number. */
+function distinguish<T extends UnreadableColumn>(columns: readonly T[], notes: string[]): T[] {
+  const given = new Set(columns.map(({ name }) => name));
+  const seen = new Set<string>();
+  return columns.map((column) => {
+    let { name } = column;
+    for (let copy = 2; seen.has(name) || (name !== column.name && given.has(name)); copy++)
+      name = `${column.name}_${copy}`;
+    seen.add(name);
+    if (name !== column.name)
+      notes.push(`Another column is named ${describe(column.name)}, so it is ${describe(name)}.`);
+    return { ...column, name };
+  });
+}
+
+async function* read(
+  opened: Opened,
+  all: readonly (ColumnInfo | UnreadableColumn)[],
+  names: readonly string[],
+  options: ReadOptions,
+  naming: Naming,
+): AsyncGenerator<Batch> {
+  checkOptions("read", options, ["batches", "reuse", "threads", "signal"]);
+  if (!Array.isArray(names) || !names.every((name) => typeof name === "string"))
+    refuse("The columns", "a list of names", names);
+  const ranges = opened.file.batches;
+  const { batches = [...ranges.keys()], reuse = false, signal } = options;
+  if (!Array.isArray(batches)) refuse("batches", "a list of positions", batches);
+  for (const batch of batches) checkInteger("Each of batches", batch, 0, ranges.length - 1);
+  if (typeof reuse !== "boolean") refuse("reuse", "true or false", reuse);
+  const threads = checkInteger(
+    "threads",
+    options.threads ?? Math.min(host.cores(), LIMITS.threads),
+    1,
+    LIMITS.threads,
+  );
+  // In the file's order, the columns of a collection are neighbours.
+  const columns = await naming(async () =>
+    [...new Set(names)].map((name) => findColumn(all, name)).sort((a, b) => a - b),
+  );
+  const decoder = readBatches({ ...opened, columns, batches, reuse, threads, signal });
+  try {
+    for (const batch of batches) {
+      const { value } = await naming(() => decoder.next());
+      const byName: Record<string, Column> = Object.create(null);
+      for (const [index, column] of columns.entries()) byName[all[column].name] = value[index];
+      yield { start: ranges[batch].start, rows: ranges[batch].rows, columns: byName };
+    }
+  } finally {
+    await decoder.return(undefined);
+  }
+}
+
+function findColumn(all: readonly (ColumnInfo | UnreadableColumn)[], name: string): number {
+  const index = all.findIndex((column) => column.name === name);
+  if (index < 0) {
+    const names = all.map((column) => column.name);
+    fail(
+      "INVALID_ARGUMENT",
+      `There is no column ${describe(name)}.${suggestion(name, names) || ` There are ${listNames(names)}.`}`,
+    );
+  }
+  if (!("dtype" in all[index]))
+    fail(
+      "UNSUPPORTED_DTYPE",
+      `Column ${describe(name)} holds ${all[index].stored}. Only numbers, booleans and lists of them can be read.`,
+    );
+  return index;
+}

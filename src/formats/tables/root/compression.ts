@@ -1,0 +1,59 @@
+// ROOT's compression: blocks of up to 16 MiB, each under a header of 9 bytes that names its method.
+import { dataViewOf, uint32At } from "../../../core/bytes.ts";
+import { importOptional } from "../../../core/optional.ts";
+import { describe } from "../../../core/text.ts";
+import { decompressors } from "../../../zarr/compression/decompress.ts";
+import type { Arena } from "../arena.ts";
+import { damaged } from "../input.ts";
+
+interface Block {
+  readonly method: string;
+  readonly whole: Uint8Array;
+  readonly size: number;
+}
+
+interface Jsroot {
+  R__unzip(block: DataView, size: number, isQuiet: boolean): Promise<DataView | null>;
+}
+
+const HEADER_BYTES = 9;
+const LZ4_CHECKSUM_BYTES = 8;
+
+/** What is already as long as it should be was not compressed. */
+export async function unzip(source: Uint8Array, size: number, arena: Arena): Promise<Uint8Array> {
+  if (source.length === size) return source;
+  const blocks: Block[] = [];
+  let total = 0;
+  for (let at = 0; total < size && at + HEADER_BYTES <= source.length; ) {
+    const whole = source.subarray(at, at + HEADER_BYTES + (uint32At(source, at + 3) & 0xffffff));
+    blocks.push({
+      method: String.fromCharCode(whole[0], whole[1]),
+      whole,
+      size: uint32At(whole, 6) & 0xffffff,
+    });
+    [at, total] = [at + whole.length, total + blocks[blocks.length - 1].size];
+  }
+  if (total !== size) damaged(`a record of ${size} bytes has compressed blocks for ${total}`);
+  const target = arena.take("uint8", size);
+  let filled = 0;
+  for (const block of blocks) {
+    if ((await unzipBlock(block, target.subarray(filled, filled + block.size))) !== block.size)
+      damaged("a compressed block does not hold what it says");
+    filled += block.size;
+  }
+  return target;
+}
+
+async function unzipBlock({ method, whole }: Block, target: Uint8Array): Promise<number> {
+  const body = whole.subarray(HEADER_BYTES);
+  const { zlib, zstd, lz4, deflate } = await decompressors();
+  if (method === "ZL") return zlib(body, target);
+  if (method === "ZS") return zstd(body, target);
+  if (method === "L4") return lz4(body.subarray(LZ4_CHECKSUM_BYTES), target);
+  if (method === "CS") return deflate(body, target);
+  if (method !== "XZ") damaged(`a block is compressed by ${describe(method)}, which is no method of ROOT's`);
+  const jsroot = await importOptional<Jsroot>("jsroot/io", "Reading LZMA without the system's liblzma");
+  const view = await jsroot.R__unzip(dataViewOf(whole), target.length, true).catch(() => null);
+  if (view) target.set(new Uint8Array(view.buffer));
+  return view ? target.length : -1;
+}
