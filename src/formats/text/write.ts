@@ -1,4 +1,5 @@
 // Writes the shortest text that gives each value back in its dtype.
+import type { DType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { concatenate } from "../binary.ts";
 import type { FormatName, LoadedArray } from "../dataset.ts";
@@ -9,16 +10,29 @@ const LEAST_NORMAL_FLOAT32 = 2 ** -126;
 
 export function encode(arrays: ReadonlyMap<string, LoadedArray>, format: FormatName): Uint8Array {
   const [{ data, shape, dtype }] = arrays.values();
-  const delimiter = format === "csv" ? "," : format === "tsv" ? "\t" : " ";
-  const columns = shape[1] ?? 1;
+  const [delimiter, columns] = [delimiterOf(format), shape[1] ?? 1];
+  return encodePieces(
+    data.length,
+    (n) => spellNumber(data[n], dtype) + ((n + 1) % columns === 0 ? "\n" : delimiter),
+  );
+}
+
+export function delimiterOf(format: FormatName): string {
+  return format === "csv" ? "," : format === "tsv" ? "\t" : " ";
+}
+
+export function spellNumber(value: number | bigint, dtype: DType): string {
+  return typeof value === "bigint" ? `${value}` : spell(dtype === "float32" ? shortenFloat32(value) : value);
+}
+
+/** Joins more text than one string could hold. */
+export function encodePieces(count: number, pieceAt: (n: number) => string): Uint8Array {
   const encoder = new TextEncoder();
   const chunks: Uint8Array[] = [];
   let [text, length] = ["", 0];
-  for (let n = 0; n < data.length; n++) {
-    const value = data[n];
-    text += typeof value === "bigint" ? value : spell(dtype === "float32" ? shortenFloat32(value) : value);
-    text += (n + 1) % columns === 0 ? "\n" : delimiter;
-    if (text.length < CHUNK_LENGTH && n + 1 < data.length) continue;
+  for (let n = 0; n < count; n++) {
+    text += pieceAt(n);
+    if (text.length < CHUNK_LENGTH && n + 1 < count) continue;
     length += text.length;
     if (length > MOST_FILE_BYTES) fail("LIMIT_EXCEEDED", "The text would pass 4 GiB. Use .npy instead.");
     chunks.push(encoder.encode(text));
