@@ -1,0 +1,252 @@
+// Checks a batch's offsets, and runs the passes over it in pieces that fit the device.
+import type { Argument, Call } from "../arrays/call.ts";
+import { readResident } from "../arrays/call.ts";
+import { copyLaunch, within } from "../arrays/elementwise.ts";
+import type { Bindings } from "../arrays/programs.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { byteSize } from "../core/dtypes.ts";
+import { ceilDiv, clamp, roundUp, times } from "../core/numbers.ts";
+import type { ColumnInfo } from "../formats/tables/source.ts";
+import type { Sums } from "../histogram/tallies.ts";
+import { lengthOf, uploadData } from "../jagged/arguments.ts";
+import { loadRows } from "../jagged/rows.ts";
+import { NOTHING_SEEN, SURVEY_WORDS } from "./bind.ts";
+import { type Findings, familyOf } from "./catalog.ts";
+import type { Compiled } from "./compile.ts";
+import type { AcceptedBatch, AcceptedColumn } from "./events.ts";
+import { BLOCK_EVENTS, type Capacity, type Input, scratchLayout, writePass } from "./kernels/pass.ts";
+
+interface Offsets {
+  readonly resident: Resident;
+  /** The offset at the start of each block of events, and then the last. */
+  readonly marks: readonly number[];
+  readonly longest: number;
+}
+
+export interface CheckedBatch extends AcceptedBatch {
+  readonly findings: Findings;
+  /** By column. */
+  readonly offsets: ReadonlyMap<string, Offsets>;
+}
+
+export async function checkBatch(
+  call: Call,
+  batch: AcceptedBatch,
+  read: readonly ColumnInfo[],
+): Promise<CheckedBatch> {
+  const findings = new Map<string, { leader?: string; hasNulls: boolean }>();
+  const [offsets, loaded] = [new Map<string, Offsets>(), new Map<Argument, Offsets>()];
+  const leaders: { name: string; family: string; given: Argument }[] = [];
+  for (const info of read) {
+    const { name } = info;
+    const { content, offsets: given, valid } = batch.columns.get(name) as AcceptedColumn;
+    call.checkDType(name, content.dtype);
+    findings.set(name, { hasNulls: valid !== undefined });
+    if (!given) continue;
+    let own = loaded.get(given);
+    if (!own || (own.marks.at(-1) as number) > lengthOf(content))
+      own = await loadOffsets(call, { ...given, name: `${name}.offsets` }, lengthOf(content));
+    loaded.set(given, own);
+    offsets.set(name, own);
+    let leader: string | undefined;
+    for (const other of leaders)
+      if (other.family === familyOf(info) && (await sameLengths(other.given, given))) leader ??= other.name;
+    if (leader === undefined) leaders.push({ name, family: familyOf(info), given });
+    findings.set(name, { hasNulls: valid !== undefined, leader: leader ?? name });
+  }
+  return { ...batch, findings, offsets };
+}
+
+async function loadOffsets(call: Call, given: Argument, length: number): Promise<Offsets> {
+  const { offsets: resident, count, longest } = await loadRows(call, given, length);
+  const marks = await resident.storage.fact("offsets of blocks", async () => {
+    const all = await given.fetch();
+    return times(ceilDiv(count, BLOCK_EVENTS) + 1, (n) => Number(all[Math.min(n * BLOCK_EVENTS, count)]));
+  });
+  return { resident, marks, longest };
+}
+
+async function sameLengths(first: Argument, second: Argument): Promise<boolean> {
+  if (first === second) return true;
+  const [a, b] = [await first.fetch(), await second.fetch()];
+  const shift = Number(b[0]) - Number(a[0]);
+  for (let n = 1; n < a.length; n++) if (Number(b[n]) - Number(a[n]) !== shift) return false;
+  return true;
+}
+
+export interface Outcome {
+  readonly sums: readonly Sums[];
+  readonly extremes: Int32Array;
+}
+
+/** The most that one launch reads. On a GPU, all of it and the slots must each fit the least that WebGPU can bind. */
+const PIECE_BYTES = { cores: 2 ** 29, groups: 2 ** 26 };
+
+/** Blocks from `from` up to `to`. */
+type Piece = readonly [from: number, to: number];
+
+/** A pass over one batch. */
+export class BatchRun {
+  readonly #onGpu: boolean;
+
+  constructor(
+    readonly call: Call,
+    readonly pass: Compiled,
+    readonly batch: CheckedBatch,
+  ) {
+    this.#onGpu = call.backend.target.schedule === "groups";
+  }
+
+  /** They depend on the data alone, so every CPU device adds weights in the same order. */
+  pieces(piece: Piece = [0, ceilDiv(this.batch.rows, BLOCK_EVENTS)]): Piece[] {
+    const [from, to] = piece;
+    const bytes = this.#onGpu
+      ? 4 * Math.max(this.#words(piece).at(-1) as number, this.#work(piece).length)
+      : this.#bytes(piece);
+    if (to - from === 1 || bytes <= PIECE_BYTES[this.call.backend.target.schedule]) return [piece];
+    const middle = (from + to) >> 1;
+    return [...this.pieces([from, middle]), ...this.pieces([middle, to])];
+  }
+
+  /** It is a constant in the code, so it goes up in long strides. */
+  get capacity(): Capacity {
+    let [block, event] = [1, 1];
+    for (const { column, part } of this.#onGpu ? [] : this.pass.inputs) {
+      if (part !== "offsets") continue;
+      const { marks, longest } = this.batch.offsets.get(column) as Offsets;
+      event = Math.max(event, longest);
+      // A block may straddle a mark.
+      for (let n = 1; n < marks.length; n++) block = Math.max(block, marks[n] - marks[Math.max(0, n - 2)]);
+    }
+    const room = (count: number, least: number): number =>
+      2 ** Math.max(least, roundUp(Math.log2(count), count > 2 ** 18 ? 1 : 3));
+    return { block: room(block, 15), event: room(event, 9) };
+  }
+
+  program(): ReturnType<Call["program"]> {
+    const { pass, capacity } = this;
+    return this.call.program(`${capacity.block} ${capacity.event} ${pass.key}`, () => ({
+      name: "analysis",
+      dtype: pass.usesReals ? pass.real : "float32",
+      body: (k) => writePass(k, pass, capacity),
+    }));
+  }
+
+  /** `call` holds the piece's memory. */
+  async run(call: Call, piece: Piece, params: Readonly<Record<string, number>>): Promise<Outcome> {
+    const { pass } = this;
+    const [first, end] = piece.map((block) => Math.min(block * BLOCK_EVENTS, this.batch.rows));
+    const words = new Int32Array(SURVEY_WORDS * pass.bound.surveys.length).fill(NOTHING_SEEN);
+    const extremes = words.length > 0 ? await uploadData(call, words) : undefined;
+    const bindings: Bindings = {
+      ...(await pass.constants.bind(call)),
+      ...(await this.#inputs(call, piece)),
+      ...(extremes && { extremes: extremes.storage }),
+      params: pass.params.map((name) => params[name]),
+    };
+    const sums = await pass.tallies.run(call, await this.program(), bindings, {
+      count: end - first,
+      cost: 0.5 + pass.size / 10,
+      bytes: this.#bytes(piece),
+      perPart: clamp(roundUp((end - first) / 64, BLOCK_EVENTS), 4 * BLOCK_EVENTS, 64 * BLOCK_EVENTS),
+      scratchBytes: this.#onGpu ? 0 : scratchLayout(pass, this.capacity).at(-1),
+    });
+    return {
+      sums,
+      extremes: extremes ? ((await readResident(call.backend, extremes)) as Int32Array) : words,
+    };
+  }
+
+  async #inputs(call: Call, piece: Piece): Promise<Bindings> {
+    const bindings: Bindings = {};
+    const [shifts, lasts, copies]: [number[], number[], Awaited<ReturnType<typeof copyLaunch>>[]] = [
+      [],
+      [],
+      [],
+    ];
+    const words = this.#words(piece);
+    const packed = this.#onGpu ? await call.allocate([1 + (words.at(-1) as number)], "int32") : undefined;
+    for (const [n, input] of this.pass.inputs.entries()) {
+      const [from, to] = this.#range(input, piece);
+      let { array, start } = await this.#load(call, input, from, to);
+      if (packed) {
+        const source = byteSize(array.dtype) === 4 ? { ...array, dtype: "int32" as const } : array;
+        const [shape, target] = [[to - from], { start: [words[n]], shape: [to - from] }];
+        if (to > from)
+          copies.push(
+            await copyLaunch(call, shape, within(source, { start: [start], shape }), within(packed, target)),
+          );
+        [array, start] = [packed, words[n]];
+      }
+      bindings[`input ${n}`] = array.storage;
+      shifts.push(start - (input.collection === undefined ? 0 : this.#marks(input.collection)[piece[0]]));
+      lasts.push(Math.max(0, lengthOf(array) - 1));
+    }
+    if (!packed) return { ...bindings, shifts, lasts };
+    await call.run(copies);
+    const { bases, length } = this.#work(piece);
+    return {
+      inputs: packed.storage,
+      work: (await call.allocate([length + 1], "int32")).storage,
+      bases,
+      shifts,
+      lasts,
+    };
+  }
+
+  /** An array that holds these elements of an input, and where they start in it. */
+  async #load(
+    call: Call,
+    { column, part, dtype }: Input,
+    from: number,
+    to: number,
+  ): Promise<{ array: Resident; start: number }> {
+    const argument = this.batch.columns.get(column)?.[part] as Argument;
+    const resident = part === "offsets" ? this.batch.offsets.get(column)?.resident : call.inPlace(argument);
+    if (to === from) return { array: await call.allocate([1], dtype), start: 0 };
+    if (resident) return { array: resident, start: from };
+    const data = (await argument.fetch()).subarray(from, to);
+    return { array: await call.upload({ ...argument, shape: [to - from], fetch: () => data }), start: 0 };
+  }
+
+  #marks(column: string): readonly number[] {
+    return (this.batch.offsets.get(column) as Offsets).marks;
+  }
+
+  #range({ column, part, collection }: Input, piece: Piece): number[] {
+    if (collection !== undefined) return piece.map((block) => this.#marks(column)[block]);
+    const [first, end] = piece.map((block) => Math.min(block * BLOCK_EVENTS, this.batch.rows));
+    return [first, end + Number(part === "offsets")];
+  }
+
+  #lengths(piece: Piece): number[] {
+    return this.pass.inputs.map((input) => this.#range(input, piece)).map(([from, to]) => to - from);
+  }
+
+  #bytes(piece: Piece): number {
+    return this.#lengths(piece).reduce(
+      (sum, length, n) => sum + length * byteSize(this.pass.inputs[n].dtype),
+      0,
+    );
+  }
+
+  /** Where each input starts when they are packed, and then their end. */
+  #words(piece: Piece): number[] {
+    const starts = [0];
+    for (const [n, length] of this.#lengths(piece).entries()) starts.push(starts[n] + length);
+    return starts;
+  }
+
+  /** On a GPU: what to add to an object's offset to find it in each slot, and the length of them all. */
+  #work([from, to]: Piece): { bases: number[]; length: number } {
+    let length = 0;
+    const bases = this.pass.plan.slots.map(({ collections }) => {
+      const sumAt = (block: number): number =>
+        collections.reduce((sum, name) => sum + this.#marks(name)[block], 0);
+      const base = length - sumAt(from);
+      length += sumAt(to) - sumAt(from);
+      return base;
+    });
+    return { bases, length };
+  }
+}

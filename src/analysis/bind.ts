@@ -1,0 +1,273 @@
+// Follows a chain once for each variation, and gathers what must be selected and filled. Whatever a variation leaves
+// unchanged is the same node as before, and so is done once.
+import { Axis } from "../histogram/axis.ts";
+import { cellCount } from "../histogram/cells.ts";
+import type { Tally } from "../histogram/tallies.ts";
+import { and, apply, compare, constant, convert, select, whole } from "./arithmetic.ts";
+import { type Entries, entriesOf, type Fill, fillOf, type Selection } from "./entries.ts";
+import { type AnalysisFunction, onNumbers } from "./formulas/functions.ts";
+import { blaming, type Context, interpret } from "./formulas/interpret.ts";
+import {
+  describeMeaning,
+  expect,
+  type Meaning,
+  Misuse,
+  type Quantity,
+  quantity,
+} from "./formulas/meanings.ts";
+import { type Catalog, Scope } from "./formulas/names.ts";
+import { combine } from "./formulas/particles.ts";
+import { type Node, node } from "./graph.ts";
+import {
+  allSteps,
+  type EntryOptions,
+  type HistogramStep,
+  lacksRange,
+  type Step,
+  type StepOf,
+} from "./steps.ts";
+
+/** Where one step's results are, for one variation. */
+export interface Output {
+  readonly step: Step;
+  readonly branch?: string;
+  /** Its cells are followed by the count of entries with no value. */
+  readonly tally: number;
+  /** Of a filter after a weight: the tally that sums the weights. */
+  readonly weights?: number;
+}
+
+/** An axis without a range, and the first of its `SURVEY_WORDS`. */
+export interface Survey {
+  readonly step: HistogramStep;
+  readonly axis: number;
+  readonly word: number;
+}
+
+/** The greatest value, the greatest negated value, and whether any has a fraction. */
+export const SURVEY_WORDS = 3;
+
+/**
+ * After a tally's own cells comes one for entries with no value. Those that are left out go to one more for each lane,
+ * since additions to the same cell wait for each other.
+ */
+export const SPARE_CELLS = 1 + 16;
+
+export interface Bound {
+  readonly selections: readonly Selection[];
+  readonly fills: readonly Fill[];
+  readonly tallies: readonly Tally[];
+  /** By variation, with "" for none. */
+  readonly outputs: ReadonlyMap<string, readonly Output[]>;
+  readonly surveys: readonly Survey[];
+}
+
+interface State extends Context {
+  readonly selection?: Selection;
+  readonly weight?: Quantity;
+  readonly branch?: string;
+}
+
+export interface Setting {
+  readonly catalog: Catalog;
+  readonly params: readonly string[];
+  readonly inFloat32: boolean;
+}
+
+export function variationsOf(steps: readonly Step[]): string[] {
+  const names = allSteps(steps).flatMap((step) =>
+    step.kind === "vary" ? Object.keys(step.shifts).map((shift) => `${step.name}:${shift}`) : [],
+  );
+  return ["", ...new Set(names)];
+}
+
+export function axesOf({ axes }: HistogramStep): Axis[] {
+  return axes.map((options) => new Axis(options));
+}
+
+/** While any axis lacks a range, this only surveys those axes. Nodes name a step by its position in `allSteps`. */
+export function bind(steps: readonly Step[], variations: readonly string[], setting: Setting): Bound {
+  const binder = new Binder(allSteps(steps));
+  const params = setting.params.map((name) => [name, quantity(node("param", "real", name))] as const);
+  const scope = new Scope(setting.catalog, setting.inFloat32, new Map(params));
+  const outputs = new Map(
+    variations.map((name) => [name, binder.follow(steps, name, { scope, functions: {} })]),
+  );
+  return { ...binder.gathered(), outputs };
+}
+
+class Binder {
+  readonly #selections = new Map<string, Selection>();
+  readonly #fills = new Map<string, Fill>();
+  readonly #tallies: Tally[] = [];
+  readonly #surveys: Survey[] = [];
+
+  constructor(readonly all: readonly Step[]) {
+    for (const step of all) {
+      if (step.kind !== "histogram") continue;
+      for (const [axis, options] of step.axes.entries())
+        if (lacksRange(options))
+          this.#surveys.push({ step, axis, word: SURVEY_WORDS * this.#surveys.length });
+    }
+  }
+
+  gathered(): Omit<Bound, "outputs"> {
+    const [selections, fills] = [[...this.#selections.values()], [...this.#fills.values()]];
+    return { selections, fills, tallies: this.#tallies, surveys: this.#surveys };
+  }
+
+  follow(steps: readonly Step[], variation: string, start: State): Output[] {
+    const outputs: Output[] = [];
+    let state = start;
+    const define = (name: string, formula: string): State => ({
+      ...state,
+      scope: interpret(formula, state, (meaning) => state.scope.define(name, meaning)),
+    });
+    for (const step of steps) {
+      const { branch } = state;
+      if (step.kind === "define") state = define(step.name, step.formula);
+      else if (step.kind === "vary") {
+        interpret(JSON.stringify(step.column), state, () => undefined);
+        const shift = Object.keys(step.shifts).find((each) => `${step.name}:${each}` === variation);
+        if (shift !== undefined) state = define(step.column, step.shifts[shift]);
+      } else if (step.kind === "weight")
+        state = { ...state, weight: times(state.weight, ofEvent(step.formula, state)) };
+      else if (step.kind === "table")
+        state = { ...state, functions: { ...state.functions, [step.name]: this.#lookUp(step) } };
+      else if (step.kind === "branch")
+        outputs.push(...this.follow(step.steps, variation, { ...state, branch: step.name }));
+      else if (step.kind === "filter" || step.kind === "lumiMask") {
+        const selection = this.#select(state.selection, this.#condition(step, state));
+        state = { ...state, selection };
+        const weights = state.weight && this.#surveys.length === 0 ? this.#sum(state, "1", {}) : undefined;
+        outputs.push({ step, branch, tally: selection.tally, weights });
+      } else if (this.#surveys.length > 0) this.#survey(step, state);
+      else {
+        const tally =
+          step.kind === "sum" ? this.#sum(state, step.formula, step) : this.#histogram(state, step);
+        outputs.push({ step, branch, tally });
+      }
+    }
+    return outputs;
+  }
+
+  #lookUp(step: StepOf<"table">): AnalysisFunction {
+    const compute = (...point: Node[]): Node =>
+      node("table", "real", this.all.indexOf(step), point.map(asNumber));
+    return { arity: [step.edges.length, step.edges.length], call: (args) => onNumbers(args, compute) };
+  }
+
+  #condition(step: StepOf<"filter" | "lumiMask">, state: State): Quantity {
+    if (step.kind === "filter") return ofEvent(step.formula, state);
+    const parts = [step.run, step.lumi].map((formula) => ofEvent(formula, state));
+    return combine(parts, (...values) => node("table", "bool", this.all.indexOf(step), values.map(asNumber)));
+  }
+
+  #select(parent: Selection | undefined, { value, ok }: Quantity): Selection {
+    const verdict = select(ok, convert(convert(value, "bool"), "int"), 2);
+    const key = `${parent?.tally} ${verdict.id}`;
+    const selection = this.#selections.get(key) ?? { parent, verdict, tally: this.#newTally(2, false) };
+    this.#selections.set(key, selection);
+    return selection;
+  }
+
+  #newTally(cells: number, weighted: boolean): number {
+    return this.#tallies.push({ cells, weighted }) - 1;
+  }
+
+  #histogram(state: State, step: HistogramStep): number {
+    const cellOf = (point: readonly Node[]): Node =>
+      node("cell", "int", this.all.indexOf(step), point.map(asNumber));
+    return this.#tally(state, entries(state, step.formulas, step), cellCount(axesOf(step)), cellOf);
+  }
+
+  #sum(state: State, formula: string, options: EntryOptions): number {
+    return this.#tally(state, entries(state, [], options, formula), 1, () => constant(0, "int"));
+  }
+
+  #tally(
+    { selection }: State,
+    source: Entries,
+    cells: number,
+    cellOf: (point: readonly Node[]) => Node,
+  ): number {
+    const fill = fillOf(source, ({ point, weight, live, ok }) => ({
+      cell: select(live, select(ok, cellOf(point), cells), whole("+", node("lane", "int", ""), cells + 1)),
+      weight: weight && select(and(live, ok), weight, 1),
+    }));
+    const key = `${selection?.tally} ${fill.key}`;
+    if (!this.#fills.has(key)) {
+      const target = this.#newTally(cells + SPARE_CELLS, fill.weight !== undefined);
+      this.#fills.set(key, { ...fill, selection, target, idle: cells + 1 });
+    }
+    return (this.#fills.get(key) as Fill).target;
+  }
+
+  #survey(surveyed: Step, state: State): void {
+    for (const { step, axis, word } of this.#surveys) {
+      if (step !== surveyed) continue;
+      const source = entries(state, step.formulas, step);
+      const measures = [
+        (x: Node): Node => orderedBits(x),
+        (x: Node): Node => whole("-", -1, orderedBits(x)),
+        (x: Node): Node => convert(compare("!=", apply("floor", x), x), "int"),
+      ];
+      for (const [n, measure] of measures.entries()) {
+        const fill = fillOf(source, ({ point, live, ok }) => {
+          const x = asNumber(point[axis]);
+          const counts = and(
+            live,
+            ok,
+            apply("isFinite", x),
+            compare(">", x, step.axes[axis].log ? 0 : -Infinity),
+          );
+          return { cell: select(counts, measure(x), NOTHING_SEEN) };
+        });
+        const { selection } = state;
+        const key = `${word + n} ${selection?.tally} ${fill.key}`;
+        this.#fills.set(key, { ...fill, selection, target: word + n, idle: NOTHING_SEEN, raises: true });
+      }
+    }
+  }
+}
+
+export const NOTHING_SEEN = -(2 ** 31);
+
+/** An integer that is in the same order as `x` rounded to float32. */
+function orderedBits(x: Node): Node {
+  return node("apply", "int", "orderedBits", [convert(x, "single")]);
+}
+
+function asNumber(x: Node): Node {
+  return x.type === "bool" ? convert(x, "int") : x;
+}
+
+function times(a: Quantity | undefined, b: Quantity): Quantity {
+  return a ? combine([a, b], (x, y) => apply("*", x, y)) : b;
+}
+
+function ofEvent(formula: string, context: Context): Quantity {
+  return interpret(formula, context, (meaning) => {
+    if (meaning.kind !== "list") return expect("number", meaning);
+    const advice = "Reduce it, as in any(Jet.pt > 30), or select objects, as in Jet[Jet.pt > 30].";
+    throw new Misuse(`Expected one value for each event, but got ${describeMeaning(meaning)}`, advice);
+  });
+}
+
+function entries(
+  state: State,
+  formulas: readonly string[],
+  { where, weight }: EntryOptions,
+  summand?: string,
+): Entries {
+  const read = (formula: string): Meaning =>
+    interpret(formula, state, (meaning) => onNumbers([meaning], (x) => x));
+  const factors = [summand, weight].filter((formula) => formula !== undefined);
+  const text = [...formulas, ...factors, ...(where ? [where] : [])].join(", ");
+  const [point, weights] = [
+    formulas.map(read),
+    [...(state.weight ? [state.weight] : []), ...factors.map(read)],
+  ];
+  const condition = where === undefined ? undefined : read(where);
+  return blaming(text, { start: 0, end: text.length }, () => entriesOf(point, weights, condition));
+}

@@ -1,0 +1,59 @@
+// A table's columns as formulas see them. Which lists have the same lengths is a guess from their names at first, and
+// is settled by each batch.
+import { byteSize } from "../core/dtypes.ts";
+import type { ColumnInfo, TableSource } from "../formats/tables/source.ts";
+import { type Catalog, type ColumnSpec, type Lengths, prefixOf, spelling } from "./formulas/names.ts";
+
+export type Schema = Pick<TableSource, "columns" | "unreadable">;
+
+/** What a batch adds to the schema, for each column that it holds. */
+export type Findings = ReadonlyMap<string, { readonly leader?: string; readonly hasNulls: boolean }>;
+
+/** Lists of one family are expected to have the same lengths. Those with no prefix are all of one. */
+export function familyOf({ name, collection }: ColumnInfo): string {
+  return collection === undefined ? `prefix ${prefixOf(name)}` : `declared ${collection}`;
+}
+
+/** Stands for any column with this prefix. */
+const anyOf = (prefix: string): string => `\0${prefix}`;
+
+/** A column's leader is the first in the batch, of its family, with the same lengths. */
+export function catalogOf({ columns, unreadable }: Schema, findings: Findings = new Map()): Catalog {
+  const firstLeaders = new Map<string, string>();
+  for (const info of columns) {
+    const leader = findings.get(info.name)?.leader;
+    if (leader !== undefined && !firstLeaders.has(familyOf(info))) firstLeaders.set(familyOf(info), leader);
+  }
+  const [specs, collections] = [new Map<string, ColumnSpec>(), new Map<string, Lengths>()];
+  for (const info of columns) {
+    const { name, dtype, jagged, stored } = info;
+    const [prefix, family, first] = [prefixOf(name), familyOf(info), firstLeaders.get(familyOf(info))];
+    const { leader = first, hasNulls = false } = findings.get(name) ?? {};
+    const lengths =
+      leader === first
+        ? { name: prefix || name, key: family, collection: leader ?? name }
+        : { name, key: `like ${leader}`, collection: leader as string };
+    const isBool = /\bbool(ean)?\b/i.test(stored);
+    specs.set(spelling(name), { name, dtype, isBool, hasNulls, lengths: jagged ? lengths : undefined });
+    if (jagged && prefix && !collections.has(prefix))
+      collections.set(prefix, { name: prefix, key: family, collection: first ?? anyOf(prefix) });
+  }
+  return {
+    columns: specs,
+    collections,
+    unreadable: new Map(unreadable.map(({ name, stored }) => [spelling(name), stored])),
+  };
+}
+
+/** A collection of which only the length is used needs one column all the same, and the narrowest will do. */
+export function columnsToRead({ columns }: Schema, used: ReadonlySet<string>): ColumnInfo[] {
+  const chosen = new Set(columns.filter(({ name }) => used.has(name)));
+  for (const prefix of new Set(columns.map(({ name }) => prefixOf(name)))) {
+    if (!used.has(anyOf(prefix))) continue;
+    const lists = columns.filter(({ name, jagged }) => jagged && prefixOf(name) === prefix);
+    const members = lists.filter((info) => familyOf(info) === familyOf(lists[0]));
+    if (!members.some((info) => chosen.has(info)))
+      chosen.add(members.reduce((best, info) => (byteSize(info.dtype) < byteSize(best.dtype) ? info : best)));
+  }
+  return columns.filter((info) => chosen.has(info));
+}

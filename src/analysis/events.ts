@@ -1,0 +1,122 @@
+// What an analysis runs over: files, open tables, or columns in memory, all seen as batches of arrays.
+import type { Argument, Call } from "../arrays/call.ts";
+import { isRecord, refuse } from "../core/checks.ts";
+import { fail } from "../core/errors.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { plural } from "../core/text.ts";
+import { openTable } from "../formats/tables/open.ts";
+import type { TableSource } from "../formats/tables/source.ts";
+import { acceptColumn, acceptMatching, checkLength, isJagged, lengthOf } from "../jagged/arguments.ts";
+import { acceptOffsets, rowCount } from "../jagged/rows.ts";
+import type { Schema } from "./catalog.ts";
+
+/** One value for each event, or with `offsets` a list for each. Where `valid` is 0 there is no value. */
+export type EventColumn =
+  ArrayInput | { readonly content: ArrayInput; readonly offsets?: ArrayInput; readonly valid?: Uint8Array };
+
+/** A path, a file's bytes, what `openTable` gives, or columns by name. */
+export type Events = string | Uint8Array | Blob | TableSource | Readonly<Record<string, EventColumn>>;
+
+export interface AcceptedColumn {
+  readonly content: Argument;
+  readonly offsets?: Argument;
+  readonly valid?: Argument;
+}
+
+export interface AcceptedBatch {
+  readonly rows: number;
+  readonly columns: ReadonlyMap<string, AcceptedColumn>;
+}
+
+export interface OpenTable extends Schema {
+  readonly rows: number;
+  readonly notes: readonly string[];
+  batches(names: readonly string[]): AsyncIterable<AcceptedBatch> | Iterable<AcceptedBatch>;
+}
+
+export interface Sample {
+  /** For messages, where there is more to say than "the events". */
+  readonly name?: string;
+  open(): OpenTable | Promise<OpenTable>;
+}
+
+/** Takes hold of whatever is in memory at once. Files are opened later, one at a time. */
+export function acceptEvents(call: Call, events: unknown): Sample[] {
+  const list: unknown[] = Array.isArray(events) ? events : [events];
+  if (list.length === 0) fail("INVALID_ARGUMENT", "The list of files is empty.");
+  return list.map((given, n) => {
+    const name = typeof given === "string" ? given : list.length > 1 ? `table ${n}` : undefined;
+    if (typeof given === "string" || given instanceof Uint8Array || given instanceof Blob)
+      return { name, open: async () => fromSource(call, await openTable(given)) };
+    if (!isRecord(given))
+      refuse("The events", "a path, a file's bytes, a table, or an object of columns", given);
+    const table =
+      typeof given.read === "function"
+        ? fromSource(call, given as unknown as TableSource)
+        : fromColumns(call, given);
+    return { name, open: () => table };
+  });
+}
+
+function fromSource(call: Call, source: TableSource): OpenTable {
+  const { columns, unreadable, rows, notes } = source;
+  async function* batches(names: readonly string[]): AsyncIterable<AcceptedBatch> {
+    const options = { reuse: true, signal: call.signal, threads: call.device.info.threads || undefined };
+    for await (const batch of source.read(names, options))
+      yield acceptBatch(
+        call,
+        names.map((name) => [name, batch.columns[name]]),
+        batch.rows,
+      );
+  }
+  return { columns, unreadable, rows, notes, batches };
+}
+
+function fromColumns(call: Call, given: Record<string, unknown>): OpenTable {
+  const batch = acceptBatch(call, Object.entries(given));
+  const columns = [...batch.columns].map(([name, { content, offsets }]) => ({
+    name,
+    dtype: content.dtype,
+    jagged: offsets !== undefined,
+    stored: content.dtype,
+  }));
+  return {
+    columns,
+    unreadable: [],
+    rows: batch.rows,
+    notes: [],
+    batches: () => (batch.rows > 0 ? [batch] : []),
+  };
+}
+
+/** Columns that were given the same offsets get the same argument. */
+function acceptBatch(
+  call: Call,
+  entries: readonly (readonly [string, unknown])[],
+  knownRows?: number,
+): AcceptedBatch {
+  const columns = new Map<string, AcceptedColumn>();
+  const shared = new Map<unknown, Argument>();
+  let [rows, witness] = [knownRows, "the batch"];
+  for (const [name, given] of entries) {
+    const parts =
+      isRecord(given) && ("content" in given || isJagged(given))
+        ? (given as Record<string, unknown>)
+        : { content: given };
+    const content = acceptColumn(call, name, parts.content);
+    const valid = acceptMatching(call, `${name}.valid`, parts.valid, lengthOf(content), `value of ${name}`);
+    if (valid && valid.dtype !== "uint8") refuse(valid.name, "a Uint8Array", parts.valid);
+    if (parts.offsets !== undefined && !shared.has(parts.offsets))
+      shared.set(parts.offsets, acceptOffsets(call, `${name}.`, parts));
+    const offsets = shared.get(parts.offsets);
+    if (rows === undefined) [rows, witness] = [offsets ? rowCount(offsets) : lengthOf(content), name];
+    if (!offsets) checkLength(content, rows, `event of ${witness}`);
+    else if (rowCount(offsets) !== rows)
+      fail(
+        "SHAPE_MISMATCH",
+        `${name} has ${plural(rowCount(offsets), "row")}, but ${witness} has ${plural(rows, "event")}.`,
+      );
+    columns.set(name, { content, offsets, valid });
+  }
+  return { rows: rows ?? 0, columns };
+}

@@ -1,0 +1,187 @@
+// What the names in a formula stand for: definitions, columns, and the collections that columns' prefixes make.
+import type { DType } from "../../core/dtypes.ts";
+import { constant, convert } from "../arithmetic.ts";
+import { type Node, type NodeType, node, TRUE } from "../graph.ts";
+import {
+  commonShape,
+  expect,
+  itemwise,
+  type List,
+  list,
+  type Meaning,
+  Misuse,
+  membersOf,
+  type Particle,
+  type Quantity,
+  quantity,
+  row,
+  type Shape,
+  sampleOf,
+} from "./meanings.ts";
+import { addParticles, isKinematic, particle, withField } from "./particles.ts";
+import { lengthOf } from "./reductions.ts";
+
+/** Lists with the same key have the same lengths, which are read from the offsets of the column `collection`. */
+export interface Lengths {
+  readonly name: string;
+  readonly key: string;
+  readonly collection: string;
+}
+
+export interface ColumnSpec {
+  readonly name: string;
+  readonly dtype: DType;
+  readonly isBool: boolean;
+  readonly hasNulls: boolean;
+  readonly lengths?: Lengths;
+}
+
+export interface Catalog {
+  /** By `spelling`. */
+  readonly columns: ReadonlyMap<string, ColumnSpec>;
+  /** By prefix. */
+  readonly collections: ReadonlyMap<string, Lengths>;
+  /** How each column that cannot be read is stored. */
+  readonly unreadable: ReadonlyMap<string, string>;
+}
+
+/** `Jet.pt` and `Jet_pt` are one name. */
+export function spelling(name: string): string {
+  return name.replaceAll(".", "_");
+}
+
+/** What stands before a name's first underscore, or nothing. */
+export function prefixOf(name: string): string {
+  return /^([^_]+)_./s.exec(spelling(name))?.[1] ?? "";
+}
+
+/** Names a column's values, the bytes that mark its nulls, or its offsets. */
+export function arrayName(column: string, part: "content" | "valid" | "offsets"): string {
+  return `${part} ${column}`;
+}
+
+function typeOf(dtype: DType): NodeType {
+  return dtype === "float32" ? "single" : /int(8|16)$|^int32/.test(dtype) ? "int" : "real";
+}
+
+function read({ name, dtype, isBool, hasNulls }: ColumnSpec, place?: Node): Quantity {
+  const load = (type: NodeType, part: "content" | "valid"): Node =>
+    node(place ? "field" : "column", type, arrayName(name, part), place ? [place] : []);
+  const value = load(typeOf(dtype), "content");
+  const ok = hasNulls ? convert(load("int", "valid"), "bool") : TRUE;
+  return { ...quantity(isBool ? convert(value, "bool") : value, ok), isByte: dtype === "uint8" };
+}
+
+function objectsOf(
+  { name, key, collection }: Lengths,
+  make: (place: Node, at: readonly Node[]) => Meaning,
+): List {
+  const length = node("length", "int", collection);
+  const shape: Shape = { ...row(name, `of ${key}`, length), collections: [collection] };
+  return list(shape, TRUE, (at) => make(node("place", "int", collection, at), at));
+}
+
+/** A field of an object, or of each in a list. The four-vector of a combination is that of its sum. */
+export function member(of: Meaning, name: string, careful: boolean): Meaning | undefined {
+  if (of.kind !== "list") return of.kind === "object" ? of.field(name) : undefined;
+  if (name === "length") return lengthOf(of);
+  if (of.isCombination && isKinematic(name) && sampleOf(of).kind === "object")
+    return addParticles(membersOf(of) as Particle[], careful).field(name);
+  if (!member(sampleOf(of), name, careful)) return undefined;
+  return itemwise([of], ([item]) => member(item, name, careful) as Meaning);
+}
+
+/** The names at one step of a chain. A definition makes a new scope, and leaves this one as it is. */
+export class Scope {
+  readonly #known = new Map<string, Meaning | undefined>();
+
+  constructor(
+    readonly catalog: Catalog,
+    /** Whether four-vectors are added in float32. */
+    readonly careful: boolean,
+    readonly defined: ReadonlyMap<string, Meaning> = new Map(),
+  ) {}
+
+  /** For suggestions. */
+  get names(): string[] {
+    const names = [...this.defined.keys(), ...this.catalog.columns.keys()];
+    return [...new Set([...names, ...names.map(prefixOf).filter(Boolean)])];
+  }
+
+  resolve(written: string): Meaning | undefined {
+    const name = spelling(written);
+    if (!this.#known.has(name)) this.#known.set(name, this.#find(name));
+    return this.#known.get(name);
+  }
+
+  #find(name: string): Meaning | undefined {
+    if (this.defined.has(name)) return this.defined.get(name);
+    const prefix = prefixOf(name);
+    const fieldOf = (owner?: Meaning): Meaning | undefined =>
+      owner && member(owner, name.slice(prefix.length + 1), this.careful);
+    const counted = name[0] === "n" ? name.slice(1) : "";
+    const countOf = (items?: Meaning): Meaning | undefined =>
+      items?.kind === "list" ? lengthOf(items) : undefined;
+    return (
+      fieldOf(this.defined.get(prefix)) ??
+      (this.catalog.collections.has(counted) ? countOf(this.defined.get(counted)) : undefined) ??
+      this.#own(name) ??
+      this.#group(name) ??
+      fieldOf(this.#group(prefix)) ??
+      countOf(this.defined.get(counted) ?? this.#group(counted))
+    );
+  }
+
+  #own(name: string): Meaning | undefined {
+    const stored = this.catalog.unreadable.get(name);
+    if (this.defined.has(name)) return this.defined.get(name);
+    if (stored) throw new Misuse(`The column "${name}" cannot be read`, `It is stored as ${stored}.`);
+    const spec = this.catalog.columns.get(name);
+    return spec && (spec.lengths ? objectsOf(spec.lengths, (place) => read(spec, place)) : read(spec));
+  }
+
+  /** `Jet` from the lists `Jet_pt`, `Jet_eta`, ..., or the one object `MET` from `MET_pt` and `MET_phi`. */
+  #group(prefix: string): Meaning | undefined {
+    const members = prefix ? this.names.filter((name) => prefixOf(name) === prefix) : [];
+    if (members.length === 0) return undefined;
+    const base = { name: prefix, ok: TRUE, names: members.map((name) => name.slice(prefix.length + 1)) };
+    const own = (field: string): Meaning | undefined => this.#own(`${prefix}_${spelling(field)}`);
+    const asNumber = (meaning?: Meaning): Quantity | undefined => meaning && expect("number", meaning);
+    const lengths = this.catalog.collections.get(prefix);
+    if (!lengths) return particle({ ...base, stored: (field) => asNumber(own(field)) });
+    const tag = constant([...this.catalog.collections.keys()].indexOf(prefix), "int");
+    const places = objectsOf(lengths, (place) => quantity(place));
+    return objectsOf(lengths, (place, at) => {
+      const stored = (field: string): Quantity | undefined => {
+        const found = own(field);
+        if (found?.kind !== "list") return asNumber(found);
+        commonShape([places, found]);
+        return asNumber(found.item(at));
+      };
+      return particle({ ...base, stored, identity: [tag, place] });
+    });
+  }
+
+  /** `Jet.pt` or `Jet_pt` sets a field of `Jet`, and so changes its four-vector too. */
+  define(written: string, meaning: Meaning): Scope {
+    const [name, defined] = [spelling(written), new Map(this.defined)];
+    const prefix = prefixOf(name);
+    const owner = defined.get(prefix) ?? this.#group(prefix);
+    const [field, item] = [name.slice(prefix.length + 1), owner?.kind === "list" ? sampleOf(owner) : owner];
+    const fits = meaning.kind !== "list" || (owner?.kind === "list" && owner.shape.key === meaning.shape.key);
+    const isField =
+      written.includes(".") || (fits && item?.kind === "object" && item.field(field) !== undefined);
+    if (owner && isField) {
+      const set = ([object, value]: Meaning[]): Meaning =>
+        withField(expect("object", object), field, expect("number", value));
+      defined.set(prefix, owner.kind === "list" ? itemwise([owner, meaning], set) : set([owner, meaning]));
+      defined.delete(name);
+    } else {
+      // The fields of what had this name before go with it.
+      if (meaning.kind !== "number")
+        for (const old of defined.keys()) if (prefixOf(old) === name) defined.delete(old);
+      defined.set(name, meaning);
+    }
+    return new Scope(this.catalog, this.careful, defined);
+  }
+}

@@ -1,0 +1,191 @@
+// The expressions that a chain becomes. Equal expressions are one node, and every node has a value for every input:
+// "no value" is a condition kept beside it.
+import { fail } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
+import { times } from "../core/numbers.ts";
+
+/** `single` is float32 data that nothing has rounded yet. `real` is the widest float of the device. */
+export type NodeType = "bool" | "int" | "single" | "real";
+
+/** What `detail` and `args` hold is given after each. */
+export type Op =
+  | "constant" // its value
+  | "param" // its name
+  | "column" // the name of a column with one value for each event
+  | "length" // a collection
+  | "start" // a collection: the place of the event's first object
+  | "place" // a collection; [the index of an object in its event]
+  | "self" // a collection: the place of whichever object is being worked on
+  | "field" // the name of a column of lists; [a place]
+  | "variable" // its name
+  | "lane" // nothing: the number of the lane that works this out
+  | "fold" // the number of loops; see `Fold`
+  | "result" // which state; [a fold]
+  | "arranged" // the collections whose objects are arranged; [a fold, the event's first position, an index]
+  | "kept" // the number of a slot that an earlier stage filled; [a position, unless it has one value for each event]
+  | "cell" // the number of an axis; [a value]
+  | "table" // the number of a table; its arguments
+  | "apply"; // the name of an operation; its arguments
+
+export interface Node {
+  readonly id: number;
+  readonly op: Op;
+  readonly type: NodeType;
+  readonly detail: string | number;
+  readonly args: readonly Node[];
+  /** The variables that it reads, other than those of its own folds. */
+  readonly variables: readonly Node[];
+  /** The same, but with each place that they pick standing for them. One place alone makes it a property of an object. */
+  readonly anchors: readonly Node[];
+  /** How deep folds nest in it. */
+  readonly height: number;
+  /** Roughly how many instructions it takes each time that its anchors change. */
+  readonly cost: number;
+}
+
+export interface Loop {
+  readonly variable: Node;
+  readonly from: Node;
+  readonly to: Node;
+}
+
+/** Nested loops. Events run side by side, and `active` is false in those that have no such item. */
+export interface Nest {
+  readonly active: Node;
+  readonly loops: readonly Loop[];
+}
+
+/** Its results are the states after the last trip. */
+export interface Fold extends Nest {
+  readonly states: readonly { readonly variable: Node; readonly initial: Node; readonly next: Node }[];
+}
+
+/** What a sine or a logarithm costs. */
+export const COSTLY = 60;
+const CHEAP_FUNCTIONS = /^(\W+|convert|select|negate|abs|min|max|isNaN|isFinite|floor|ceil|trunc|round)$/;
+
+let interned: Map<string, Node> | undefined;
+let lastId = 0;
+
+/** Nodes are made only inside this, which is synchronous. */
+export function withGraph<T>(work: () => T): T {
+  const outer = interned;
+  interned = new Map([TRUE, FALSE].map((each) => [keyOf(each), each]));
+  try {
+    return work();
+  } finally {
+    interned = outer;
+  }
+}
+
+type Parts = Pick<Node, "op" | "type" | "detail" | "args">;
+
+function keyOf({ op, type, detail, args }: Parts): string {
+  return `${op} ${type} ${args.map(({ id }) => id)} ${Object.is(detail, -0) ? "-0" : detail}`;
+}
+
+export function node(op: Op, type: NodeType, detail: string | number, args: readonly Node[] = []): Node {
+  const table = interned as Map<string, Node>;
+  const parts = { op, type, detail, args };
+  const key = keyOf(parts);
+  const known = table.get(key);
+  if (known) return known;
+  if (table.size > LIMITS.kernelOperations * 10)
+    fail("LIMIT_EXCEEDED", "The formulas of this analysis are too many, or nest too deep. Split it in two.");
+  const made = newNode(parts);
+  table.set(key, made);
+  return made;
+}
+
+function newNode(parts: Parts): Node {
+  const { op, args } = parts;
+  const bound = op === "fold" ? boundBy(foldOf(parts)) : [];
+  const outside = (anchor: Node): readonly Node[] => {
+    if (!anchor.variables.some((variable) => bound.includes(variable))) return [anchor];
+    return anchor.op === "variable" ? [] : anchor.args[0].anchors.flatMap(outside);
+  };
+  const made = {
+    ...parts,
+    id: ++lastId,
+    variables: [...new Set(args.flatMap((arg) => arg.variables))].filter((each) => !bound.includes(each)),
+    anchors: [...new Set(args.flatMap((arg) => arg.anchors).flatMap(outside))],
+    height: Math.max(0, ...args.map((arg) => arg.height)) + Number(op === "fold"),
+    cost: 0,
+  };
+  if (op === "variable" || op === "self") made.variables = made.anchors = [made];
+  else if (op === "place" && made.anchors.length > 0) made.anchors = [made];
+  else made.cost = costOf(made);
+  return made;
+}
+
+function costOf(made: Node): number {
+  const { op, args, anchors } = made;
+  if (op === "fold") return anchors.length > 0 ? COSTLY : 0;
+  const changing = args.filter((arg) => anchors.length === 0 || arg.anchors.length > 0);
+  return Math.min(100 * COSTLY, ownCost(made) + changing.reduce((sum, arg) => sum + arg.cost, 0));
+}
+
+/** Without its arguments. */
+export function ownCost({ op, detail }: Node): number {
+  if (op === "constant" || op === "param" || op === "variable") return 0;
+  if (op === "cell" || op === "table") return COSTLY / 3;
+  if (op !== "apply" || CHEAP_FUNCTIONS.test(String(detail))) return 1;
+  return detail === "sqrt" || String(detail).startsWith("delta") ? 8 : COSTLY;
+}
+
+export const [FALSE, TRUE] = [0, 1].map((detail) =>
+  newNode({ op: "constant", type: "bool", detail, args: [] }),
+);
+
+export function variable(type: NodeType, name: string = `fresh ${++lastId}`): Node {
+  return node("variable", type, name);
+}
+
+export function foldOf({ detail, args }: Parts): Fold {
+  const triples = times((args.length - 1) / 3, (n) => args.slice(3 * n + 1, 3 * n + 4));
+  return {
+    active: args[0],
+    loops: triples.slice(0, Number(detail)).map(([variable, from, to]) => ({ variable, from, to })),
+    states: triples.slice(Number(detail)).map(([variable, initial, next]) => ({ variable, initial, next })),
+  };
+}
+
+function boundBy({ active, loops, states }: Fold): Node[] {
+  return [active, ...[...loops, ...states].map((each) => each.variable)];
+}
+
+/** Its variables are renamed after its height, so that two folds which do the same are one node. */
+export function foldNode(fold: Fold): Node {
+  const args = [
+    fold.active,
+    ...fold.loops.flatMap(({ variable, from, to }) => [variable, from, to]),
+    ...fold.states.flatMap(({ variable, initial, next }) => [variable, initial, next]),
+  ];
+  const height = Math.max(...args.map((arg) => arg.height));
+  const names = new Map(boundBy(fold).map((old, n) => [old, variable(old.type, `${height} ${n}`)]));
+  return node("fold", "int", fold.loops.length, args.map(substitution(names)));
+}
+
+/** A function that puts other nodes in the place of some variables or anchors. */
+export function substitution(replacements: ReadonlyMap<Node, Node>): (root: Node) => Node {
+  const done = new Map(replacements);
+  const variables = new Set([...replacements.keys()].flatMap((each) => each.variables));
+  const replace = (old: Node): Node => {
+    if (!old.variables.some((each) => variables.has(each))) return old;
+    const made = done.get(old) ?? withArgs(old, old.args.map(replace));
+    done.set(old, made);
+    return made;
+  };
+  return replace;
+}
+
+export function withArgs({ op, type, detail }: Node, args: readonly Node[]): Node {
+  return node(op, type, detail, args);
+}
+
+/** Every node that the roots are made of, themselves included. */
+export function nodesUnder(roots: Iterable<Node>): Set<Node> {
+  const found = new Set(roots);
+  for (const { args } of found) for (const arg of args) found.add(arg);
+  return found;
+}

@@ -1,0 +1,232 @@
+// The stages on a core. A block of events stays in the caches. Each stage sweeps it in vectors, with an event or an
+// object in each lane; a filter lists the events that pass, so later stages spend nothing on the rest.
+import { times } from "../../core/numbers.ts";
+import type { Builder } from "../../language/builder.ts";
+import { f } from "../../language/functions.ts";
+import type { Value } from "../../language/ir.ts";
+import type { Fill } from "../entries.ts";
+import { type Node, nodesUnder } from "../graph.ts";
+import { type Frame, rootsOf, rootsOfFill, type Stage } from "../stages.ts";
+import { Evaluator, type Site, type Surroundings } from "./evaluate.ts";
+import { type At, read, type Strip, write } from "./strips.ts";
+
+/** Takes scalars. */
+export interface Sink {
+  count(tally: number, cell: number, amount: Value): void;
+  fill(fill: Fill, cell: Value, weight?: Value): void;
+}
+
+/** The events or objects that a stage visits. Without a list they are the block's own, in order. */
+interface Items {
+  readonly count: Value;
+  readonly list?: Strip;
+  /** For objects: the event of each, if any stage needs it. */
+  readonly events?: Strip;
+  readonly areObjects?: boolean;
+}
+
+/** Events with more objects than this share the last place in the order of size. */
+const SIZES = 32;
+/** Rows up to this long are listed without a branch. */
+const USUAL_ROW = 8;
+
+export class CoreSchedule {
+  readonly #k: Builder;
+  readonly #items = new Map<string, Items>();
+
+  constructor(
+    readonly around: Surroundings,
+    readonly sink: Sink,
+    /** In this block. */
+    readonly events: Value,
+  ) {
+    this.#k = around.k;
+  }
+
+  run(stages: readonly Stage[]): void {
+    for (const stage of stages) {
+      const { frame, collection } = stage;
+      const items = this.#itemsOf(frame, stage.kind === "expand" ? undefined : collection);
+      if (stage.kind === "keep") this.#inVectors(items, (site) => this.#at(site, stage).keep(stage.kept));
+      else if (stage.kind === "total") this.#total(items, stage);
+      else if (stage.kind === "fill") this.#fill(items, stage);
+      else if (stage.kind === "select") this.#items.set(keyOf(stage.into), this.#select(items, stage));
+      else if (stage.kind === "sort") this.#items.set(keyOf(stage.into), this.#sort(items, stage));
+      else {
+        const users = stages.filter((other) => other.frame === frame && other.collection === collection);
+        const needsEvents = [...nodesUnder(users.flatMap(rootsOf))].some(readsEvent);
+        this.#items.set(keyOf(frame, collection), this.#expand(items, stage, needsEvents));
+      }
+    }
+  }
+
+  #itemsOf(frame: Frame, collection?: string): Items {
+    return this.#items.get(keyOf(frame, collection)) ?? { count: this.events };
+  }
+
+  #at(site: Site, stage?: Stage): Evaluator {
+    const here = new Evaluator(this.around, site);
+    here.tabulate(stage?.tables);
+    return here;
+  }
+
+  #siteOf({ list, events, areObjects }: Items, at: At, lanes: number): Site {
+    const own = list ? read(this.#k, list, at) : at;
+    return areObjects
+      ? { object: own, event: events ? read(this.#k, events, at) : own, lanes }
+      : { event: own, lanes };
+  }
+
+  /** A list ends with copies of its last item, so spare lanes only repeat its work. */
+  #inVectors(items: Items, body: (site: Site, exists: Value) => void): void {
+    const k = this.#k;
+    const visit = (start: Value): void => {
+      const exists = f`${k.laneIndex} < int32(${items.count} - ${start})`;
+      const site = this.#siteOf(items, { start, end: items.count }, k.lanes);
+      body(items.list || items.areObjects ? site : { ...site, live: exists }, exists);
+    };
+    k.for(0, items.count, visit, { step: k.lanes });
+  }
+
+  #oneByOne(items: Items, body: (here: Evaluator, position: Value) => void): void {
+    this.#k.for(0, items.count, (index) => {
+      const site = this.#siteOf(items, index, 1);
+      body(this.#at(site), (site.object ?? site.event) as Value);
+    });
+  }
+
+  /** Weights are added in the order of the events, so that the number of lanes changes no bit. */
+  #fill(items: Items, stage: Stage & { kind: "fill" }): void {
+    const { fills } = stage;
+    const enter = (here: Evaluator, fill: Fill): void => {
+      const [cell, weight] = [here.value(fill.cell), fill.weight && here.value(fill.weight)];
+      for (let lane = 0; lane < here.site.lanes; lane++)
+        this.sink.fill(fill, this.#k.lane(cell, lane), weight);
+    };
+    const [first] = fills;
+    const { nest } = first;
+    if (!nest) {
+      this.#oneByOne(items, (here) => {
+        for (const fill of fills) enter(here, fill);
+      });
+      return;
+    }
+    const walk = (here: Evaluator): void => here.loop(nest, rootsOfFill(first), () => enter(here, first));
+    if (first.weight) this.#oneByOne(items, walk);
+    else this.#inVectors(items, (site, exists) => walk(this.#at({ ...site, live: exists }, stage)));
+  }
+
+  #total(items: Items, { slot, value }: Stage & { kind: "total" }): void {
+    const k = this.#k;
+    const [totals, none] = [this.around.block.slot(slot), k.splat(f`int32(0)`)];
+    const before = k.variable(none);
+    write(k, totals, f`int32(0)`, f`int32(0)`);
+    this.#inVectors(items, (site) => {
+      let sums = k.splat(this.#at(site).value(value));
+      for (let gap = 1; gap < k.lanes; gap *= 2)
+        sums = f`${sums} + ${k.shuffle(
+          none,
+          sums,
+          times(k.lanes, (lane) => k.lanes + lane - gap),
+        )}`;
+      write(k, { ...totals, base: f`${totals.base} + 1` }, site.object as At, f`${before} + ${sums}`);
+      before.set(
+        f`${before} + ${k.shuffle(
+          sums,
+          sums,
+          times(k.lanes, () => k.lanes - 1),
+        )}`,
+      );
+    });
+  }
+
+  /** Lists the items for which `keeps` gives 1, without a branch. */
+  #compact(items: Items, slot: number, keeps: (here: Evaluator) => Value): Items {
+    const [list, count] = [this.around.block.slot(slot), this.#k.variable(0, "index")];
+    this.#oneByOne(items, (here, position) => {
+      write(this.#k, list, count.get(), position);
+      count.set(f`${count} + ${keeps(here)}`);
+    });
+    return this.#padded({ count: count.get(), list });
+  }
+
+  #select(items: Items, { into, verdict, tally }: Stage & { kind: "select" }): Items {
+    const undecided = this.#k.variable(0, "int32");
+
+    const passed = this.#compact(items, into.list, (here) => {
+      const value = here.value(verdict);
+      undecided.set(f`${undecided} + (${value} >> 1)`);
+      return f`${value} & 1`;
+    });
+    this.sink.count(tally, 0, passed.count);
+    this.sink.count(tally, 1, undecided.get());
+    return passed;
+  }
+
+  /** A counting sort. */
+  #sort(items: Items, { into, size, spare }: Stage & { kind: "sort" }): Items {
+    const k = this.#k;
+    const some = this.#compact(items, spare, (here) => f`int32(${here.value(size)} > 0)`);
+    const [list, next] = [this.around.block.slot(into.list), k.privateArray("int32", SIZES)];
+    const take = (here: Evaluator): Value => {
+      const bucket = f`min(${here.value(size)}, ${SIZES}) - 1`;
+      const place = next.load(bucket);
+      next.store(bucket, f`${place} + 1`);
+      return place;
+    };
+    k.for(0, SIZES, (bucket) => next.store(bucket, 0));
+    this.#oneByOne(some, take);
+    const before = k.variable(0, "int32");
+    k.for(0, SIZES, (bucket) => {
+      const members = next.load(bucket);
+      next.store(bucket, before);
+      before.set(f`${before} + ${members}`);
+    });
+    this.#oneByOne(some, (here, position) => write(k, list, take(here), position));
+    return this.#padded({ count: some.count, list });
+  }
+
+  #expand(items: Items, stage: Stage & { kind: "expand" }, needsEvents: boolean): Items {
+    const [k, { block }, collection] = [this.#k, this.around, stage.collection as string];
+    const objects = block.objects(collection);
+    const list = items.list && block.slot(stage.places);
+    const events = needsEvents ? block.slot(stage.events) : undefined;
+    if (!list && !events) return { count: f`index(${objects.count})`, areObjects: true };
+    const count = k.variable(0, "index");
+    this.#oneByOne(items, (_, event) => {
+      const [start, end] = [0, 1].map((shift) => read(k, block.offsets(collection), f`${event} + ${shift}`));
+      const length = f`index(${end} - ${start})`;
+      const listFrom = (done: Value): void => {
+        const at = { start: f`${count} + ${done}`, end };
+        if (list) write(k, list, at, f`${start} - ${objects.first} + int32(${done}) + ${k.laneIndex}`);
+        if (events) write(k, events, at, f`int32(${event})`);
+      };
+      for (let done = 0; done < USUAL_ROW; done += k.lanes) listFrom(f`index(${done})`);
+      k.for(Math.max(USUAL_ROW, k.lanes), length, listFrom, { step: k.lanes });
+      count.set(f`${count} + ${length}`);
+    });
+    return this.#padded({ count: count.get(), list, events, areObjects: true });
+  }
+
+  #padded(items: Items): Items {
+    const { count, list, events } = items;
+    for (const strip of [list, events])
+      if (strip)
+        write(this.#k, strip, { start: count, end: count }, read(this.#k, strip, f`max(${count} - 1, 0)`));
+    return items;
+  }
+}
+
+function keyOf({ id }: Frame, collection?: string): string {
+  return JSON.stringify([id, collection]);
+}
+
+function readsEvent({ op, args }: Node): boolean {
+  return (
+    op === "column" ||
+    op === "length" ||
+    op === "start" ||
+    op === "place" ||
+    (op === "kept" && args.length === 0)
+  );
+}

@@ -1,0 +1,256 @@
+// Turns nodes into kernel values, for one event or object, or for a vector of them side by side.
+import type { FloatType } from "../../core/dtypes.ts";
+import { deltaPhi, deltaR2 } from "../../jagged/kinematics.ts";
+import type { Builder } from "../../language/builder.ts";
+import { OPERATORS } from "../../language/formula/evaluate.ts";
+import { f, MATH_FUNCTIONS } from "../../language/functions.ts";
+import type { Value } from "../../language/ir.ts";
+import { bits } from "../../language/math/format.ts";
+import { and, negate, not, or, select } from "../../language/operators.ts";
+import { convert, nonZero, type Operand, spread, toValue } from "../../language/values.ts";
+import { foldOf, type Loop, type Node, type NodeType, nodesUnder } from "../graph.ts";
+import { ITEM, type Kept, type Slot, type Tabulated } from "../stages.ts";
+import { type At, type Block, positionsOf, read, write } from "./strips.ts";
+
+/** What all stages of a kernel share. */
+export interface Surroundings {
+  readonly k: Builder;
+  readonly block: Block;
+  readonly slots: readonly Slot[];
+  readonly real: FloatType;
+  param(name: string): Value;
+  /** Finds a cell, or looks in a table. */
+  search(node: Node, point: readonly Value[]): Value;
+}
+
+/** What is being worked on. */
+export interface Site {
+  readonly event: At;
+  readonly object?: At;
+  readonly lanes: number;
+  /** The lanes whose loops may run. */
+  readonly live?: Operand;
+}
+
+/** A nest whose loops may start from 0, and whose idle lanes may not matter. */
+interface Loops {
+  readonly active?: Node;
+  readonly loops: readonly (Omit<Loop, "from"> & Partial<Loop>)[];
+}
+
+const OPERATIONS: Readonly<Record<string, (...args: Value[]) => Value>> = {
+  "&&": (...masks) => and(...widestFirst(masks)),
+  "||": (...masks) => or(...widestFirst(masks)),
+  "!": not,
+  convert: (x) => x,
+  select,
+  negate,
+  deltaPhi,
+  deltaR2: (eta1, phi1, eta2, phi2) => deltaR2({ eta: eta1, phi: phi1 }, { eta: eta2, phi: phi2 }),
+  orderedBits: (x) => f`${bits(x)} ^ ((${bits(x)} >> 31) & 0x7fffffff)`,
+};
+
+/** Masks take the width of the first. One from float64 is mostly the late one, and goes on to choose between float64. */
+function widestFirst([a, b]: Value[]): Value[] {
+  return b.type === "bool64" ? [b, a] : [a, b];
+}
+
+export function storedType(type: NodeType, real: FloatType): "int32" | FloatType {
+  return type === "real" ? real : type === "single" ? "float32" : "int32";
+}
+
+/** A lane with no such object reads another, and its result is never used. */
+function atMost(position: Value, last: Value): Value {
+  return f`int32(least(uint32(${position}), uint32(${last})))`;
+}
+
+export class Evaluator {
+  /** What is known at this point, with one map for each loop that is open. */
+  readonly #scopes = [new Map<Node | string, readonly Value[]>()];
+  readonly #k: Builder;
+  readonly #block: Block;
+
+  constructor(
+    readonly around: Surroundings,
+    readonly site: Site,
+  ) {
+    this.#k = around.k;
+    this.#block = around.block;
+  }
+
+  value(x: Node): Value {
+    return this.#once(x, () => {
+      const value = this.#compute(x);
+      return [x.type === "bool" ? nonZero(value) : convert(value, storedType(x.type, this.around.real))];
+    })[0];
+  }
+
+  tabulate(tables: readonly Tabulated[] = []): void {
+    for (const length of new Set(tables.map((table) => table.length))) {
+      const together = tables.filter((table) => table.length === length);
+      const values = together.map(({ value }) => value);
+      const item = [...nodesUnder(values)].find(
+        ({ op, detail }) => op === "variable" && detail === ITEM,
+      ) as Node;
+      this.loop({ loops: [{ variable: item, to: length }] }, values, () => {
+        for (const { slot, value } of together)
+          write(this.#k, this.#block.slot(slot), this.#row(item), this.value(value));
+      });
+    }
+  }
+
+  /** Arrangements go first, since their folds also give results. */
+  keep(kept: readonly Kept[]): void {
+    for (const { slot, value, start } of kept)
+      if (start)
+        this.#once(value, () => this.#fold(value, (index, rank) => this.#place(slot, start, index, rank)));
+    for (const { slot, value, start } of kept)
+      if (!start)
+        write(this.#k, this.#block.slot(slot), this.site.object ?? this.site.event, this.value(value));
+  }
+
+  /** Runs `body` for every position of the loops. What `roots` need is worked out as far outside as it can be. */
+  loop({ active, loops }: Loops, roots: readonly Node[], body: () => void): void {
+    const ends = loops.map(({ to }) => select(this.site.live ?? true, this.value(to), 0));
+    const longest = ends.map((end) =>
+      end.lanes > 1 ? this.#k.reduce(end, (a, b) => f`max(${a}, ${b})`) : end,
+    );
+    const descend = (depth: number, inside: Operand): void => {
+      if (depth === loops.length) {
+        if (active) this.#set(active, toValue(inside));
+        body();
+        return;
+      }
+      this.#hoist(roots);
+      const { variable, from } = loops[depth];
+      this.#k.for(from ? this.value(from) : f`int32(0)`, longest[depth], (index) => {
+        this.#scopes.push(new Map());
+        this.#set(variable, index);
+        descend(depth + 1, ends[depth].lanes > 1 ? and(inside, f`${index} < ${ends[depth]}`) : inside);
+        this.#scopes.pop();
+      });
+    };
+    descend(0, true);
+  }
+
+  #hoist(roots: readonly Node[]): void {
+    const pending = new Set(roots);
+    for (const x of pending) {
+      const isReady = x.variables.every((variable) => variable.op === "self" || this.#known(variable));
+      if (isReady && x.op !== "fold") this.value(x);
+      else for (const arg of x.args) pending.add(arg);
+      if (x.op === "place") this.#startOf(String(x.detail));
+    }
+  }
+
+  #fold(fold: Node, onTrip?: (index: Value, last: Value) => void): Value[] {
+    const nest = foldOf(fold);
+    const states = nest.states.map(({ initial }) =>
+      this.#k.variable(spread(this.value(initial), this.site.lanes)),
+    );
+    const nexts = nest.states.map(({ next }) => next);
+    this.loop(nest, nexts, () => {
+      for (const [n, { variable }] of nest.states.entries()) this.#set(variable, states[n].get());
+      const values = nexts.map((next) => this.value(next));
+      for (const [n, value] of values.entries()) states[n].set(value);
+      onTrip?.(this.value(nest.loops[0].variable), values[values.length - 1]);
+    });
+    return states.map((state) => state.get());
+  }
+
+  /** Notes that the item at `index` has this rank, unless that is negative. Lanes with none write past the end. */
+  #place(slot: number, start: Node, index: Value, rank: Value): void {
+    const [strip, position] = [this.#block.slot(slot), f`${this.value(start)} + ${rank}`];
+    if (rank.lanes === 1) this.#k.if(f`${rank} >= 0`, () => write(this.#k, strip, position, index));
+    else
+      write(
+        this.#k,
+        strip,
+        f`${rank} >= 0 ? ${position} : ${this.#countOf(this.around.slots[slot].collections)}`,
+        index,
+      );
+  }
+
+  #compute(x: Node): Value {
+    const [k, block, { event }] = [this.#k, this.#block, this.site];
+    const [name, [first]] = [String(x.detail), x.args];
+    const args = (): Value[] => x.args.map((arg) => this.value(arg));
+    switch (x.op) {
+      case "constant":
+        return toValue(Number(x.detail));
+      case "param":
+        return this.around.param(name);
+      case "column":
+        return read(k, block.array(name), event);
+      case "start":
+        return this.#startOf(name);
+      case "length":
+        return f`${this.#offset(name, 1)} - ${this.#offset(name, 0)}`;
+      case "place":
+        return atMost(
+          f`${this.#startOf(name)} + ${this.value(first)}`,
+          f`max(${this.#countOf([name])} - 1, 0)`,
+        );
+      case "self":
+        return positionsOf(k, this.site.object as At);
+      case "field":
+        return read(k, block.array(name), this.#at(first));
+      case "lane":
+        return this.site.lanes > 1 ? k.laneIndex : toValue(0);
+      case "kept":
+        return read(k, block.slot(Number(x.detail)), first ? this.#within(Number(x.detail), first) : event);
+      case "result":
+        return this.#once(first, () => this.#fold(first))[Number(x.detail)];
+      case "cell":
+      case "table":
+        return this.around.search(x, args());
+      default: {
+        if (name === "pow" && x.args[1].op === "constant")
+          return f`${this.value(first)} ** ${Number(x.args[1].detail)}`;
+        return (OPERATIONS[name] ?? (OPERATORS[name] ?? MATH_FUNCTIONS[name]).emit)(...args());
+      }
+    }
+  }
+
+  #within(slot: number, position: Node): At {
+    const { indexedBy, collections } = this.around.slots[slot];
+    if (indexedBy === "lanes") return this.#row(position);
+    return indexedBy ? atMost(this.value(position), this.#countOf(collections)) : this.#at(position);
+  }
+
+  #row(index: Node): At {
+    const start = f`index(${this.value(index)}) * ${this.#k.lanes}`;
+    return { start, end: f`${start} + ${this.#k.lanes}` };
+  }
+
+  #at(place: Node): At {
+    return place.op === "self" ? (this.site.object as At) : this.value(place);
+  }
+
+  #offset(collection: string, shift: number): Value {
+    const strip = this.#block.offsets(collection);
+    const shifted = { ...strip, base: f`${strip.base} + ${shift}` };
+    return this.#once(`${shift} ${collection}`, () => [read(this.#k, shifted, this.site.event)])[0];
+  }
+
+  #startOf(collection: string): Value {
+    return f`${this.#offset(collection, 0)} - ${this.#block.objects(collection).first}`;
+  }
+
+  #countOf(collections: readonly string[]): Value {
+    return collections.map((name) => this.#block.objects(name).count).reduce((a, b) => f`${a} + ${b}`);
+  }
+
+  #known(key: Node | string): readonly Value[] | undefined {
+    return this.#scopes.findLast((scope) => scope.has(key))?.get(key);
+  }
+
+  #set(key: Node | string, ...values: Value[]): void {
+    this.#scopes[this.#scopes.length - 1].set(key, values);
+  }
+
+  #once(key: Node | string, make: () => Value[]): readonly Value[] {
+    if (!this.#known(key)) this.#set(key, ...make());
+    return this.#known(key) as Value[];
+  }
+}

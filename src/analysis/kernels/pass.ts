@@ -1,0 +1,165 @@
+// The one kernel of an analysis: its arguments, where its slots lie, and the loop over blocks of events.
+import { byteSize, type DType, type FloatType } from "../../core/dtypes.ts";
+import { roundUp } from "../../core/numbers.ts";
+import type { Part, Tallies } from "../../histogram/tallies.ts";
+import type { Builder } from "../../language/builder.ts";
+import { f } from "../../language/functions.ts";
+import { registerType, type Value } from "../../language/ir.ts";
+import type { KernelArray } from "../../language/memory.ts";
+import { arrayName } from "../formulas/names.ts";
+import type { Node } from "../graph.ts";
+import type { Plan, Slot } from "../stages.ts";
+import { CoreSchedule, type Sink } from "./cores.ts";
+import { type Surroundings, storedType } from "./evaluate.ts";
+import { runInGroups } from "./groups.ts";
+import { type Block, read, type Strip } from "./strips.ts";
+
+/** Events that go through the stages together on a core. */
+export const BLOCK_EVENTS = 1024;
+
+/** An array that the kernel reads. */
+export interface Input {
+  readonly column: string;
+  readonly part: "content" | "valid" | "offsets";
+  readonly dtype: DType;
+  /** Of the values of lists. */
+  readonly collection?: string;
+}
+
+export interface Pass {
+  readonly plan: Plan;
+  readonly inputs: readonly Input[];
+  readonly params: readonly string[];
+  readonly real: FloatType;
+  readonly tallies: Tallies;
+  /** For each node that finds a cell or looks in a table. */
+  readonly searches: ReadonlyMap<Node, (k: Builder, point: readonly Value[]) => Value>;
+}
+
+/** Room past a slot's end, for the vectors that stick out. It also keeps slots off each other's cache sets. */
+const MARGIN = 48;
+
+/** The most lanes that any processor gives a vector. */
+const MOST_LANES = 16;
+
+/** The most objects of one collection in a block, and in an event. */
+export interface Capacity {
+  readonly block: number;
+  readonly event: number;
+}
+
+/** The byte at which each slot starts in a worker's scratch, and then their end. */
+export function scratchLayout({ plan, real }: Pass, capacity: Capacity): number[] {
+  const starts = [0];
+  for (const [n, { type, collections, rows }] of plan.slots.entries()) {
+    const values = rows ? rows * capacity.event * MOST_LANES : collections.length * capacity.block;
+    const length = (values || BLOCK_EVENTS) + MARGIN;
+    starts.push(starts[n] + roundUp(length * byteSize(storedType(type, real)), 64));
+  }
+  return starts;
+}
+
+/**
+ * Its arguments: `input N`, or on a GPU all of them as 32-bit words in `inputs`; `shifts`, which turn the number of an
+ * event or an offset into an index of each; `lasts`, their last indices; `params`; and `extremes`. On a GPU, slots of
+ * objects lie in `work`, at `bases`.
+ */
+export function writePass(k: Builder, pass: Pass, capacity: Capacity): void {
+  const { plan, params, real, searches } = pass;
+  const blockAt = blocksOf(k, pass, capacity);
+  const values = k.uniforms("params", real, params.length);
+  const raises = plan.stages.some(
+    (stage) => stage.kind === "fill" && stage.fills.some((fill) => fill.raises),
+  );
+  const extremes = raises ? k.output("extremes", "int32") : undefined;
+  pass.tallies.forParts(k, (part) => {
+    const sink = sinkOf(k, part, extremes);
+    const visit = (first: Value): void => {
+      const events = k.schedule === "cores" ? f`min(${part.end} - ${first}, ${BLOCK_EVENTS})` : f`index(1)`;
+      const around: Surroundings = {
+        k,
+        real,
+        block: blockAt(first, events),
+        slots: plan.slots,
+        param: (name) => values[params.indexOf(name)],
+        search: (node, point) => searches.get(node)?.(k, point) as Value,
+      };
+      if (k.schedule === "cores") new CoreSchedule(around, sink, events).run(plan.stages);
+      else runInGroups(around, sink, plan.stages);
+    };
+    k.for(part.begin, part.end, visit, { step: k.schedule === "cores" ? BLOCK_EVENTS : part.step });
+  });
+}
+
+function sinkOf(k: Builder, { add }: Part, extremes?: KernelArray): Sink {
+  // There is no atomic maximum. Whoever displaces a greater value by mistake puts it back.
+  const raise = (words: KernelArray, at: number, value: Value): void => {
+    const held = k.variable(value);
+    k.while(
+      () => f`${held} > ${words.load(at)}`,
+      () => held.set(words.atomic("exchange", at, held)),
+    );
+  };
+  return {
+    count: add,
+    fill: ({ target, raises }, cell, weight) =>
+      raises && extremes ? raise(extremes, target, cell) : add(target, cell, weight),
+  };
+}
+
+function blocksOf(k: Builder, pass: Pass, capacity: Capacity): (first: Value, events: Value) => Block {
+  const { inputs, plan } = pass;
+  const packed = k.schedule === "groups" ? k.input("inputs", "int32") : undefined;
+  const arrays = inputs.map(({ dtype }, n) => packed ?? k.input(`input ${n}`, dtype));
+  const [shifts, lasts] = ["shifts", "lasts"].map((name) => k.uniforms(name, "index", inputs.length));
+  const slotAt = packed ? slotsInGroups(k, plan.slots) : slotsOnCores(k, pass, capacity);
+
+  return (first, events) => {
+    const strips = new Map<string, Strip>();
+    const extents = new Map<string, { first: Value; count: Value }>();
+    const stripOf = (name: string): Strip => strips.get(name) as Strip;
+    const objects: Block["objects"] = (collection) =>
+      extents.get(collection) as { first: Value; count: Value };
+    // Offsets come first among the inputs.
+    for (const [n, { column, part, dtype, collection }] of inputs.entries()) {
+      const start = f`${collection === undefined ? first : objects(collection).first} + ${shifts[n]}`;
+      const base = collection === undefined ? start : f`min(${start}, ${lasts[n]})`;
+      const strip = { array: arrays[n], base, bitsOf: packed && registerType(dtype) };
+      strips.set(arrayName(column, part), strip);
+      if (part !== "offsets") continue;
+      const [from, to] = [f`int32(0)`, events].map((event) => read(k, strip, event));
+      extents.set(column, { first: from, count: f`${to} - ${from}` });
+    }
+    return {
+      array: stripOf,
+      offsets: (collection) => stripOf(arrayName(collection, "offsets")),
+      slot: (slot) => slotAt(slot, objects),
+      objects,
+    };
+  };
+}
+
+type SlotFinder = (slot: number, objects: Block["objects"]) => Strip;
+
+function slotsOnCores(k: Builder, pass: Pass, capacity: Capacity): SlotFinder {
+  const starts = scratchLayout(pass, capacity);
+  const scratch = { int32: k.scratch("int32"), float32: k.scratch("float32"), float64: k.scratch("float64") };
+  return (slot) => {
+    const dtype = storedType(pass.plan.slots[slot].type, pass.real);
+    return { array: scratch[dtype], base: starts[slot] / byteSize(dtype), padded: true };
+  };
+}
+
+function slotsInGroups(k: Builder, slots: readonly Slot[]): SlotFinder {
+  const work = k.output("work", "int32");
+  const bases = k.uniforms("bases", "index", slots.length);
+  const own = new Map<number, KernelArray>();
+  return (slot, objects) => {
+    const { type, collections } = slots[slot];
+    const dtype = storedType(type, "float32");
+    const base = collections.reduce((sum, name) => f`${sum} + ${objects(name).first}`, bases[slot]);
+    if (collections.length > 0) return { array: work, base, bitsOf: dtype };
+    own.set(slot, own.get(slot) ?? k.privateArray(dtype, 1));
+    return { array: own.get(slot) as KernelArray, base: 0 };
+  };
+}

@@ -1,0 +1,109 @@
+// Adds up what each piece of each batch gave, in their order.
+import { Histogram } from "../histogram/histogram.ts";
+import type { Outcome } from "./batch.ts";
+import { axesOf, type Bound, NOTHING_SEEN, type Output, SPARE_CELLS, SURVEY_WORDS } from "./bind.ts";
+import type { Step } from "./steps.ts";
+
+/** One line of a cut flow. */
+export interface Cut {
+  readonly name: string;
+  /** The innermost branch that the filter is in. */
+  readonly branch?: string;
+  /** Those that passed this filter and all before it. */
+  readonly events: number;
+  /** Their summed weights, if the chain has a weight by then. */
+  readonly weight?: number;
+  /** Those that failed it because its formula had no value. */
+  readonly noValue: number;
+}
+
+export interface Yields {
+  readonly histograms: Readonly<Record<string, Histogram>>;
+  readonly sums: Readonly<Record<string, number>>;
+  /** For each histogram and sum, the entries that were left out because they had no value. */
+  readonly noValue: Readonly<Record<string, number>>;
+  readonly cutflow: readonly Cut[];
+}
+
+export interface AnalysisResult extends Yields {
+  /** All that were read. */
+  readonly events: number;
+  /** By names such as `Jet_pt:up`. */
+  readonly variations: Readonly<Record<string, Yields>>;
+  /** What the files' readers skipped or guessed. */
+  readonly notes: readonly string[];
+}
+
+interface Total extends Output {
+  readonly histogram?: Histogram;
+  value: number;
+  weight: number;
+  noValue: number;
+}
+
+export class Totals {
+  /** The words of the survey, if this is one. */
+  readonly extremes: Int32Array;
+  readonly #totals = new Map<string, Total[]>();
+
+  /** Any binding of the chain will do. */
+  constructor(readonly bound: Bound) {
+    this.extremes = new Int32Array(SURVEY_WORDS * bound.surveys.length).fill(NOTHING_SEEN);
+    for (const [variation, outputs] of bound.outputs) {
+      const start = (output: Output): Total => {
+        const histogram = emptyHistogram(output.step, bound.tallies[output.tally].weighted);
+        return { ...output, histogram, value: 0, weight: 0, noValue: 0 };
+      };
+      this.#totals.set(variation, outputs.map(start));
+    }
+  }
+
+  add({ outputs }: Bound, { sums, extremes }: Outcome): void {
+    for (const [n, word] of extremes.entries()) this.extremes[n] = Math.max(this.extremes[n], word);
+    for (const [variation, own] of outputs) {
+      for (const [n, { step, tally, weights }] of own.entries()) {
+        const [total, { values, variances }] = [(this.#totals.get(variation) as Total[])[n], sums[tally]];
+        const cells = step.kind === "histogram" ? values.length - SPARE_CELLS : 1;
+        total.histogram?.accumulate({ values: values.subarray(0, cells), variances });
+        total.value += values[0];
+        total.noValue += values[cells];
+        if (weights !== undefined) total.weight += sums[weights].values[0];
+      }
+    }
+  }
+
+  result(events: number, notes: readonly string[]): AnalysisResult {
+    const [[, nominal], ...varied] = [...this.#totals].map(
+      ([name, totals]) => [name, yieldsOf(totals)] as const,
+    );
+    return { events, ...nominal, variations: Object.fromEntries(varied), notes };
+  }
+}
+
+function emptyHistogram(step: Step, weighted: boolean): Histogram | undefined {
+  if (step.kind !== "histogram") return undefined;
+  const labelled = { ...step, axes: step.axes.map((axis, n) => ({ label: step.formulas[n], ...axis })) };
+  const histogram = new Histogram(axesOf(labelled), step.title === undefined ? {} : { title: step.title });
+  const none = new Float64Array(0);
+  return histogram.accumulate({ values: none, variances: weighted ? none : undefined });
+}
+
+function yieldsOf(totals: readonly Total[]): Yields {
+  const nameOf = ({ step }: Total): string => (step as Step & { name: string }).name;
+  const ofKind = (...kinds: Step["kind"][]): Total[] =>
+    totals.filter(({ step }) => kinds.includes(step.kind));
+  const byName = <T>(list: readonly Total[], pick: (total: Total) => T): Record<string, T> =>
+    Object.fromEntries(list.map((total) => [nameOf(total), pick(total)]));
+  return {
+    histograms: byName(ofKind("histogram"), ({ histogram }) => histogram as Histogram),
+    sums: byName(ofKind("sum"), ({ value }) => value),
+    noValue: byName(ofKind("histogram", "sum"), ({ noValue }) => noValue),
+    cutflow: ofKind("filter", "lumiMask").map((total) => ({
+      name: nameOf(total),
+      ...(total.branch !== undefined && { branch: total.branch }),
+      events: total.value,
+      ...(total.weights !== undefined && { weight: total.weight }),
+      noValue: total.noValue,
+    })),
+  };
+}

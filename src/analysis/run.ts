@@ -1,0 +1,151 @@
+// Takes a chain through tables, one batch at a time.
+import { type Call, type CallOptions, operation } from "../arrays/call.ts";
+import { fail, NearfieldError } from "../core/errors.ts";
+import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts";
+import { describe } from "../core/text.ts";
+import { checkParams, type Params } from "../language/formula/inputs.ts";
+import { BatchRun, checkBatch } from "./batch.ts";
+import { catalogOf, columnsToRead } from "./catalog.ts";
+import { compile, discover } from "./compile.ts";
+import { acceptEvents, type OpenTable, type Sample } from "./events.ts";
+import { spelling } from "./formulas/names.ts";
+import { withRanges } from "./ranges.ts";
+import { type AnalysisResult, Totals } from "./results.ts";
+import { allSteps, lacksRange, type Step } from "./steps.ts";
+
+export interface RunOptions extends CallOptions {
+  /** Named numbers for the formulas. Changing their values does not compile again. */
+  readonly params?: Params;
+  /** Counts events. Choosing a range reads them twice, and they then count twice. */
+  readonly onProgress?: ProgressHandler;
+}
+
+export function runAnalysis(
+  steps: readonly Step[],
+  events: unknown,
+  options: RunOptions,
+): Promise<AnalysisResult> {
+  return operation("run", options, ["params", "onProgress"], async (call, options) => {
+    const onProgress = checkProgressHandler(options.onProgress);
+    const params = checkParams(options.params, []);
+    const samples = acceptEvents(call, events);
+    await call.open();
+    const needsSurvey = allSteps(steps).some(
+      (step) => step.kind === "histogram" && step.axes.some(lacksRange),
+    );
+    const reader = new Reader(call, samples, params);
+    if (onProgress) await reader.report(onProgress, needsSurvey ? 2 : 1);
+    const first = await reader.read(steps);
+    const totals = needsSurvey
+      ? await reader.read(withRanges(steps, first.bound.surveys, first.extremes))
+      : first;
+    return totals.result(reader.events, [...reader.notes]);
+  });
+}
+
+/** Plans of recent runs. They are small, and making one takes as long as reading a million events. */
+const plans = new WeakMap<readonly Step[], Map<string, unknown>>();
+const RECENT_PLANS = 16;
+
+function planned<T>(steps: readonly Step[], key: string, make: () => T): T {
+  const recent = plans.get(steps) ?? new Map<string, unknown>();
+  plans.set(steps, recent);
+  if (!recent.has(key)) {
+    if (recent.size >= RECENT_PLANS) recent.clear();
+    recent.set(key, make());
+  }
+  return recent.get(key) as T;
+}
+
+class Reader {
+  events = 0;
+  readonly notes = new Set<string>();
+  #advance: (events: number) => void = () => undefined;
+  /** Only this one stays open, so that memory does not grow with the number of files. */
+  #first: OpenTable | undefined;
+
+  constructor(
+    readonly call: Call,
+    readonly samples: readonly Sample[],
+    readonly params: Params,
+  ) {}
+
+  /** Opens every table once, to count its events. */
+  async report(onProgress: ProgressHandler, readings: number): Promise<void> {
+    let [done, total] = [0, 0];
+    for (const sample of this.samples) total += readings * (await this.#open(sample)).rows;
+    this.#advance = (events) => {
+      done += events;
+      onProgress({ done, total });
+    };
+  }
+
+  async read(steps: readonly Step[]): Promise<Totals> {
+    let totals: Totals | undefined;
+    this.events = 0;
+    for (const sample of this.samples) {
+      const table = await this.#open(sample);
+      for (const note of table.notes) this.notes.add(note);
+      totals = await naming(sample, () => this.#readTable(steps, table, totals));
+    }
+    return totals as Totals;
+  }
+
+  async #open(sample: Sample): Promise<OpenTable> {
+    if (sample !== this.samples[0]) return sample.open();
+    this.#first ??= await sample.open();
+    return this.#first;
+  }
+
+  async #readTable(steps: readonly Step[], table: OpenTable, earlier?: Totals): Promise<Totals> {
+    const names = Object.keys(this.params);
+    const taken = names.find((name) => table.columns.some((column) => spelling(column.name) === name));
+    if (taken) fail("INVALID_ARGUMENT", `${describe(taken)} names both a column and a param.`);
+    const schemaKey = JSON.stringify([names, table.columns, table.unreadable]);
+    const { bound, used } = planned(steps, schemaKey, () => discover(steps, catalogOf(table), names));
+    const [totals, columns] = [earlier ?? new Totals(bound), columnsToRead(table, used)];
+
+    for await (const accepted of table.batches(columns.map(({ name }) => name))) {
+      await this.#briefly(async (call) => {
+        const batch = await checkBatch(call, accepted, columns);
+        const { target } = call.backend;
+        const passes = planned(steps, `${JSON.stringify([target, [...batch.findings]])} ${schemaKey}`, () =>
+          compile(steps, catalogOf(table, batch.findings), names, target),
+        );
+        const runs = passes.map((pass) => new BatchRun(call, pass, batch));
+        await Promise.all(runs.map((run) => run.program()));
+        for (const run of runs)
+          for (const piece of run.pieces())
+            totals.add(run.pass.bound, await this.#briefly((own) => run.run(own, piece, this.params)));
+      });
+      this.events += accepted.rows;
+      this.#advance(accepted.rows);
+    }
+    return totals;
+  }
+
+  /** A call of its own, whose memory goes back as soon as it ends. */
+  #briefly<T>(work: (call: Call) => Promise<T>): Promise<T> {
+    const { device, signal } = this.call;
+    return operation("run", { device, signal }, [], async (call) => {
+      await call.open();
+      return work(call);
+    });
+  }
+}
+
+/** Says in which file a mistake showed, unless the message does already. */
+async function naming<T>({ name }: Sample, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (
+      !(error instanceof NearfieldError) ||
+      !name ||
+      error.code === "ABORTED" ||
+      error.message.includes(name)
+    )
+      throw error;
+    return fail(error.code, `In ${name}: ${error.message}`, error);
+  }
+}

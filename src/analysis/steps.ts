@@ -1,0 +1,184 @@
+// A chain as plain data, which survives JSON, and the checks that each step passes on its way in.
+import { checkChoice, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { isTypedArray } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { describe } from "../core/text.ts";
+import { AXIS_OPTIONS, Axis, type AxisOptions } from "../histogram/axis.ts";
+import { checkEdges } from "../jagged/edges.ts";
+import { checkLumiRanges, type LumiRange } from "../jagged/lumi.ts";
+
+export interface EntryOptions {
+  /** A formula. Only the entries for which it is true count. */
+  readonly where?: string;
+  /** A formula, which multiplies the chain's own weight. */
+  readonly weight?: string;
+}
+
+/** Numbers in a binned table of one or two axes. */
+export interface LookupTable {
+  /** The edges of the one axis, or a list of those of two. */
+  readonly edges: ArrayLike<number> | readonly ArrayLike<number>[];
+  /** One for each bin. With two axes, a row for each bin of the first. */
+  readonly values: ArrayLike<number> | readonly ArrayLike<number>[];
+  /** What a point outside gives. The default, "clamp", is the nearest bin's value. */
+  readonly outside?: "clamp" | number;
+}
+
+export type Step =
+  | { readonly kind: "define"; readonly name: string; readonly formula: string }
+  | { readonly kind: "filter"; readonly name: string; readonly formula: string }
+  | { readonly kind: "weight"; readonly formula: string }
+  | {
+      readonly kind: "vary";
+      readonly name: string;
+      readonly column: string;
+      readonly shifts: Readonly<Record<string, string>>;
+    }
+  | TableStep
+  | {
+      readonly kind: "lumiMask";
+      readonly name: string;
+      readonly run: string;
+      readonly lumi: string;
+      readonly ranges: readonly LumiRange[];
+    }
+  | HistogramStep
+  | ({ readonly kind: "sum"; readonly name: string; readonly formula: string } & EntryOptions)
+  | { readonly kind: "branch"; readonly name: string; readonly steps: readonly Step[] };
+
+export type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
+
+export interface TableStep {
+  readonly kind: "table";
+  readonly name: string;
+  readonly edges: readonly ArrayLike<number>[];
+  readonly values: ArrayLike<number>;
+  readonly outside: "clamp" | number;
+}
+
+export interface HistogramStep extends EntryOptions {
+  readonly kind: "histogram";
+  readonly name: string;
+  readonly formulas: readonly string[];
+  readonly axes: readonly AxisOptions[];
+  readonly title?: string;
+}
+
+const FIELDS: Readonly<Record<Step["kind"], readonly string[]>> = {
+  define: ["name", "formula"],
+  filter: ["name", "formula"],
+  weight: ["formula"],
+  vary: ["name", "column", "shifts"],
+  table: ["name", "edges", "values", "outside"],
+  lumiMask: ["name", "run", "lumi", "ranges"],
+  histogram: ["name", "formulas", "axes", "title", "where", "weight"],
+  sum: ["name", "formula", "where", "weight"],
+  branch: ["name", "steps"],
+};
+const [TEXTS, OPTIONAL_TEXTS] = [
+  ["name", "formula", "column", "run", "lumi"],
+  ["title", "where", "weight"],
+];
+
+function checkText(name: string, text: unknown): string {
+  return typeof text === "string" && text.trim() !== ""
+    ? text
+    : refuse(name, "a string with something in it", text);
+}
+
+function checkList(name: string, list: unknown, most = Infinity): unknown[] {
+  if ((Array.isArray(list) || isTypedArray(list)) && list.length <= most)
+    return Array.from(list as unknown[]);
+  return refuse(name, most < Infinity ? `a list of at most ${most}` : "a list", list);
+}
+
+/** A copy that nothing of the caller's can change. Formulas are checked once the columns are known. */
+export function checkStep(given: unknown): Step {
+  if (!isRecord(given)) refuse("A step", "an object", given);
+  const kind = checkChoice("The kind of a step", given.kind, Object.keys(FIELDS) as Step["kind"][]);
+  checkOptions(kind, given, ["kind", ...FIELDS[kind]]);
+  for (const field of FIELDS[kind]) {
+    const isText = TEXTS.includes(field) || (OPTIONAL_TEXTS.includes(field) && given[field] !== undefined);
+    if (isText) checkText(`The ${field} of ${kind}`, given[field]);
+  }
+  const step = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)) as Step;
+  switch (step.kind) {
+    case "vary":
+      return { ...step, shifts: checkShifts(step.shifts) };
+    case "table":
+      return checkTable(step);
+    case "lumiMask":
+      return { ...step, ranges: checkLumiRanges(step.ranges) };
+    case "histogram":
+      return checkHistogram(step);
+    case "branch":
+      return { ...step, steps: checkList("The steps of a branch", step.steps).map(checkStep) };
+    default:
+      return step;
+  }
+}
+
+function checkShifts(shifts: unknown): Record<string, string> {
+  if (!isRecord(shifts) || Object.keys(shifts).length === 0)
+    refuse("The shifts of vary", 'formulas by name, such as { up: "1.02 * Jet.pt" }', shifts);
+  return Object.fromEntries(
+    Object.entries(shifts).map(([name, text]) => [name, checkText(`The shift ${describe(name)}`, text)]),
+  );
+}
+
+function checkTable(step: TableStep): TableStep {
+  const { name, outside } = step;
+  const edges = checkList(`The axes of ${name}`, step.edges, 2).map((axis) => [
+    ...checkEdges(`The edges of ${name}`, axis),
+  ]);
+  const values = checkList(`The values of ${name}`, step.values);
+  const bins = edges.map((axis) => axis.length - 1);
+  const odd = values.findIndex((value) => typeof value !== "number");
+  if (odd >= 0) refuse(`Value ${odd} of ${name}`, "a number", values[odd]);
+  if (edges.length === 0 || values.length !== bins.reduce((a, b) => a * b))
+    fail("SHAPE_MISMATCH", `${name} has ${bins.join(" x ")} bins, but ${values.length} values.`);
+  if (outside !== "clamp" && typeof outside !== "number") refuse("outside", '"clamp" or a number', outside);
+  return { ...step, edges, values: values as number[] };
+}
+
+export const DEFAULT_BINS = 50;
+
+export function lacksRange({ range, edges }: AxisOptions): boolean {
+  return range === undefined && edges === undefined;
+}
+
+function checkHistogram(step: HistogramStep): HistogramStep {
+  const formulas = checkList("The formulas of a histogram", step.formulas, 2).map((text) =>
+    checkText("A formula", text),
+  );
+  const axes = checkList("The axes of a histogram", step.axes, 2).map((given) => {
+    checkOptions("histogram", given, AXIS_OPTIONS);
+    const options = given as AxisOptions;
+    const withBins = options.edges ? options : { ...options, bins: options.bins ?? DEFAULT_BINS };
+    const { edges } = new Axis(lacksRange(options) ? { ...withBins, range: [1, 2] } : withBins);
+    return structuredClone(
+      lacksRange(options) ? options : options.edges ? { ...options, edges: [...edges] } : withBins,
+    );
+  });
+  if (formulas.length === 0 || formulas.length !== axes.length)
+    fail(
+      "INVALID_ARGUMENT",
+      `The histogram ${describe(step.name)} needs one axis for each formula, and one or two of those.`,
+    );
+  return { ...step, formulas, axes };
+}
+
+/** The steps in order, those of branches included. */
+export function allSteps(steps: readonly Step[]): Step[] {
+  return steps.flatMap((step) => (step.kind === "branch" ? [step, ...allSteps(step.steps)] : [step]));
+}
+
+export function checkNames(steps: readonly Step[]): void {
+  const seen = new Set<string>();
+  for (const step of allSteps(steps)) {
+    if (step.kind !== "histogram" && step.kind !== "sum" && step.kind !== "branch") continue;
+    const key = `${step.kind === "branch"} ${step.name}`;
+    if (seen.has(key)) fail("INVALID_ARGUMENT", `The name ${describe(step.name)} is given twice.`);
+    seen.add(key);
+  }
+}
