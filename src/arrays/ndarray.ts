@@ -1,28 +1,62 @@
-import { checkInteger, checkOptions, refuse } from "../core/checks.ts";
-import { type DataOf, type DType, dtypeOf, isTypedArray, type TypedArray } from "../core/dtypes.ts";
+import { checkOptions } from "../core/checks.ts";
+import type { DataOf, DType, TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import { checkShape, formatShape, type Shape, sameShape, sizeOf } from "../core/shapes.ts";
+import { checkShape, formatShape, sameShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput, ArraySource, HostArray, Region } from "../core/source.ts";
+import { stridesForWriting } from "../indexing/axes.ts";
+import type { Selection } from "../indexing/terms.ts";
+import { identity, type Transform } from "../indexing/transform.ts";
+import { checkInto, checkRegion, readArguments, View } from "../indexing/view.ts";
 import { type Argument, type Call, operation, readResident } from "./call.ts";
-import { broadcast, copyLaunch, load, within } from "./elementwise.ts";
+import { broadcast, copyLaunch, copyOf, load, within } from "./elementwise.ts";
 import { Handle } from "./handle.ts";
+import { gather, scatter } from "./selection.ts";
 import type { Resident } from "./storage.ts";
+
+interface Into<Data extends TypedArray = TypedArray> {
+  readonly into?: Data;
+}
 
 /** An array in C order that lives on a device. */
 export class NDArray<D extends DType = DType> extends Handle<D> implements ArraySource {
-  /** Copies the values into a new typed array, or into `into`. */
-  read<Data extends TypedArray = DataOf<D>>(options?: { readonly into?: Data }): Promise<HostArray<Data>>;
-  read(options: { readonly into?: TypedArray } = {}): Promise<HostArray> {
+  /** Copies the values, or a selection of them, into a new typed array or into `into`. */
+  read<Data extends TypedArray = DataOf<D>>(options?: Into<Data>): Promise<HostArray<Data>>;
+  read<Data extends TypedArray = DataOf<D>>(
+    selection: Selection,
+    options?: Into<Data>,
+  ): Promise<HostArray<Data>>;
+  read(first?: unknown, second?: Into): Promise<HostArray> {
     return operation("read", {}, [], async (call) => {
-      checkOptions("read", options, ["into"]);
+      const [selection, { into }] = readArguments(first, second, ["into"], []);
+      if (selection !== undefined) return this.view(selection as Selection).read({ into });
       call.accept("The array", this);
-      const { into } = options;
-      if (into !== undefined) this.#checkInto(into, this.size);
+      if (into !== undefined) checkInto(into, this.dtype, this.size);
       return {
         data: await readResident(this.device.backend, this.resident("The array"), into),
         shape: [...this.shape],
       };
     });
+  }
+
+  /** NumPy's `a[selection]`, as a lazy view that can be read and written. */
+  view(selection?: Selection): ArrayView<D> {
+    const whole = new ArrayView(this, identity(this.shape));
+    return selection === undefined ? whole : whole.view(selection);
+  }
+
+  /** Each list or mask acts on its own axis: `[[0, 2], [1, 3]]` selects four elements. */
+  oindex(selection: Selection): ArrayView<D> {
+    return this.view().oindex(selection);
+  }
+
+  /** Lists broadcast together into points: `[[0, 2], [1, 3]]` selects two elements. */
+  vindex(selection: Selection): ArrayView<D> {
+    return this.view().vindex(selection);
+  }
+
+  /** New axis `j` is old axis `order[j]`. Without an order the axes are reversed. */
+  transpose(order?: readonly number[]): ArrayView<D> {
+    return this.view().transpose(order);
   }
 
   /** The value of an array of one element, such as a reduction over all axes. */
@@ -34,27 +68,23 @@ export class NDArray<D extends DType = DType> extends Handle<D> implements Array
 
   /** Copies the values of a box into `into`. */
   readRegion(region: Region, into: TypedArray): Promise<void> {
-    return operation("readRegion", {}, [], async (call) => {
-      const self = call.accept("The array", this);
-      const box = checkRegion(this.shape, region?.start, checkShape("The region's shape", region?.shape));
-      this.#checkInto(into, sizeOf(box.shape));
-      await call.open();
-      const whole = call.inPlace(self) as Resident;
-      const paired = this.dtype === "float64" && !call.backend.target.has64Bit;
-      const source = paired ? asFloat32Pairs(whole) : whole;
-      const part = await call.allocate(paired ? [...box.shape, 2] : box.shape, source.dtype);
-      await call.run([await copyLaunch(call, part.shape, within(source, box), broadcast(part))]);
-      await readResident(call.backend, { ...part, shape: box.shape, dtype: this.dtype }, into);
-    });
+    return this.view().readRegion(region, into);
   }
 
   /**
    * Copies `source` in, converting it to this dtype. With `start`, it goes to the box that begins there. Without, it
-   * has this array's shape, or is a flat list of all its values.
+   * has this array's shape, or is a flat list of all its values. With `at`, it is broadcast to that selection.
    */
-  write(source: ArrayInput, options: { readonly start?: readonly number[] } = {}): Promise<void> {
+  write(
+    source: ArrayInput | number | bigint,
+    options: { readonly start?: readonly number[]; readonly at?: Selection } = {},
+  ): Promise<void> {
     return operation("write", { device: this.device }, [], async (call) => {
-      checkOptions("write", options, ["start"]);
+      checkOptions("write", options, ["start", "at"]);
+      if (options.at !== undefined && options.start !== undefined)
+        fail("INVALID_ARGUMENT", "write takes either start or at, not both.");
+      if (options.at !== undefined || (isScalar(source) && options.start === undefined))
+        return this.view(options.at).write(source);
       const [self, given] = [call.accept("The array", this), call.accept("The source", source)];
       const isFlat = options.start === undefined && sameShape(given.shape, [this.size]);
       if (options.start === undefined && !isFlat && !sameShape(given.shape, this.shape)) {
@@ -91,30 +121,85 @@ export class NDArray<D extends DType = DType> extends Handle<D> implements Array
     }
     return new NDArray(this.device, { ...resident, shape: extents });
   }
-
-  #checkInto(into: unknown, size: number): void {
-    if (!isTypedArray(into) || dtypeOf(into) !== this.dtype)
-      refuse("into", `a typed array of ${this.dtype}`, into);
-    if (into.length !== size)
-      fail("SHAPE_MISMATCH", `into has room for ${into.length} values, but there are ${size}.`);
-  }
 }
 
-function asFloat32Pairs({ storage, shape }: Resident): Resident {
-  return { storage, shape: [...shape, 2], dtype: "float32" };
+function isScalar(value: unknown): value is number | bigint {
+  return typeof value === "number" || typeof value === "bigint";
 }
 
-/** A box with fewer axes than the array has extent 1 on the first ones. */
-function checkRegion(whole: Shape, start: unknown, given: Shape): Region {
-  if (!Array.isArray(start) || start.length !== whole.length)
-    refuse("start", `a list of ${whole.length} indices`, start);
-  const first = start.map((index) => checkInteger("Each entry of start", index));
-  const shape = [...whole.slice(given.length).fill(1), ...given];
-  if (shape.length > whole.length || shape.some((extent, axis) => first[axis] + extent > whole[axis])) {
-    const box = `A box of shape ${formatShape(given)} at ${formatShape(first)}`;
-    fail("SHAPE_MISMATCH", `${box} does not fit in an array of shape ${formatShape(whole)}.`);
+/** A selection of an `NDArray`. It holds no memory, and shows what the array holds when it is read. */
+export class ArrayView<D extends DType = DType> extends View<ArrayView<D>> implements ArraySource {
+  readonly dtype: D;
+  readonly #array: NDArray<D>;
+
+  /** @internal */
+  constructor(array: NDArray<D>, transform: Transform) {
+    super(transform, []);
+    this.dtype = array.dtype;
+    this.#array = array;
   }
-  return { start: first, shape };
+
+  /** @internal */
+  protected derive(transform: Transform): ArrayView<D> {
+    return new ArrayView(this.#array, transform);
+  }
+
+  /** The selected elements as a new array, which never leaves the device. */
+  copy(): Promise<NDArray<D>> {
+    return operation("copy", {}, [], async (call) => {
+      const whole = call.accept("The array", this.#array);
+      checkShape("The view's shape", this.shape);
+      await call.open();
+      return resultOf(call, await gather(call, call.inPlace(whole) as Resident, this.transform));
+    });
+  }
+
+  /** Copies the values, or a selection of them, into a new typed array or into `into`. */
+  read<Data extends TypedArray = DataOf<D>>(options?: Into<Data>): Promise<HostArray<Data>>;
+  read<Data extends TypedArray = DataOf<D>>(
+    selection: Selection,
+    options?: Into<Data>,
+  ): Promise<HostArray<Data>>;
+  async read(first?: unknown, second?: Into): Promise<HostArray> {
+    const [selection, { into }] = readArguments(first, second, ["into"], []);
+    const view = selection === undefined ? this : this.view(selection as Selection);
+    if (into !== undefined) checkInto(into, this.dtype, view.size);
+    const part = await view.copy();
+    return part.read({ into }).finally(() => part.dispose());
+  }
+
+  /** Copies the values of a box into `into`. */
+  async readRegion(region: Region, into: TypedArray): Promise<void> {
+    await this.region(region).read({ into: into ?? null });
+  }
+
+  /** The value broadcasts as in NumPy. Of the writes to one element, the last wins. */
+  write(value: ArrayInput | number | bigint, options: { readonly at?: Selection } = {}): Promise<void> {
+    return operation("write", { device: this.#array.device }, [], async (call) => {
+      checkOptions("write", options, ["at"]);
+      const { transform } = this.view(options.at);
+      const scalar = isScalar(value) && {
+        data: typeof value === "bigint" ? BigInt64Array.of(value) : Float64Array.of(value),
+        shape: [],
+      };
+      const [whole, given] = [
+        call.accept("The array", this.#array),
+        call.accept("The value", scalar || value),
+      ];
+      const strides = stridesForWriting(given.shape, transform.shape);
+      await call.open();
+      call.checkDType("The array", this.dtype);
+      const loaded = await load(call, given, this.dtype);
+      const target = await call.output(whole, whole.shape, this.dtype);
+      await scatter(
+        call,
+        target,
+        transform,
+        loaded.storage === target.storage ? await copyOf(call, loaded) : loaded,
+        strides,
+      );
+    });
+  }
 }
 
 /** What a call returns: the caller's own `out`, or a new array that outlives the call. */

@@ -52,3 +52,8 @@ export function formatSeconds(seconds: number): string {
   const [scale, unit] = seconds >= 1 ? [1, "s"] : seconds >= 1e-3 ? [1e3, "ms"] : [1e6, "us"];
   return `${Number((seconds * scale).toPrecision(3))} ${unit}`;
 }
+
+export function listNames(names: readonly string[]): string {
+  const shown = names.slice(0, 20).map((name) => describe(name));
+  return shown.join(", ") + (names.length > shown.length ? ` and ${names.length - shown.length} more` : "");
+}

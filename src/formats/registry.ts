@@ -3,7 +3,7 @@ import { checkChoice } from "../core/checks.ts";
 import { byteSize } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sizeOf } from "../core/shapes.ts";
-import { describe, formatBytes } from "../core/text.ts";
+import { describe, formatBytes, listNames } from "../core/text.ts";
 import { type Codec, type FormatName, type Layout, MOST_FILE_BYTES } from "./dataset.ts";
 
 type Entries = readonly (readonly [string, Layout])[];
@@ -81,7 +81,4 @@ function checkArchive(arrays: Entries): void {
   }
 }
 
-export function listNames(names: readonly string[]): string {
-  const shown = names.slice(0, 20).map((name) => describe(name));
-  return shown.join(", ") + (names.length > shown.length ? ` and ${names.length - shown.length} more` : "");
-}
+export { listNames };

@@ -21,6 +21,8 @@ export interface SystemLibraries {
     decompress(wrapper: Wrapper, source: Uint8Array, target: Uint8Array): number;
   };
   readonly snappy?: { readonly decompress: Decompress };
+  /** The .xz container, for which there is no portable code. */
+  readonly lzma?: { readonly decompress: Decompress };
   readonly blosc?: { readonly decompress: Decompress };
 }
 

@@ -1,7 +1,7 @@
 // Decompressors from bytes into a given buffer: the system's libraries where present, and portable code elsewhere.
 import { platform } from "#compression";
 import { uint32At } from "../../core/bytes.ts";
-import { type Decompress, damaged, overflow, type Wrapper } from "./contract.ts";
+import { type Decompress, damaged, Overflow, overflow, type Wrapper } from "./contract.ts";
 import { decodeLz4 } from "./lz4.ts";
 import { decodeSnappy } from "./snappy.ts";
 
@@ -33,8 +33,11 @@ function refuseZstd(source: Uint8Array, target: Uint8Array): never {
   if (uint32At(source, 0) !== ZSTD_MAGIC) damaged("zstd", "it does not start as a frame does");
   const size = declaredZstdSize(source);
   if (size !== undefined && size > target.length) overflow("zstd", target);
-  const doubt = size === undefined ? `, or inflates past its declared ${target.length} bytes` : "";
-  return damaged("zstd", `it is cut short or corrupt${doubt}`);
+  if (size !== undefined) damaged("zstd", "it is cut short or corrupt");
+  throw new Overflow(
+    "INVALID_FILE",
+    `The zstd data is damaged, or inflates past its declared ${target.length} bytes.`,
+  );
 }
 
 async function portableZstd(): Promise<Decompress> {

@@ -6,7 +6,7 @@ import type { SystemLibraries } from "./contract.ts";
 
 type Bindings = { [Name in keyof SystemLibraries]-?: NonNullable<SystemLibraries[Name]> };
 
-const SO_VERSIONS = { zstd: 1, lz4: 1, deflate: 0, snappy: 1, blosc: 1 };
+const SO_VERSIONS = { zstd: 1, lz4: 1, deflate: 0, snappy: 1, lzma: 5, blosc: 1 };
 const MAC_FOLDERS = ["/opt/homebrew/lib", "/usr/local/lib", "/opt/local/lib"];
 const [ZSTD_LEVEL, ZSTD_CHECKSUM] = [100, 201];
 /** LZ4 and Blosc count in C's int. */
@@ -93,6 +93,29 @@ const BINDERS: { [Name in keyof Bindings]: (library: LibraryHandle) => Bindings[
       decompress(source, target) {
         size[0] = BigInt(target.length);
         return decompress(source, source.length, target, size) === 0 ? Number(size[0]) : -1;
+      },
+    };
+  },
+
+  lzma(library) {
+    const decode = library.func(
+      "int lzma_stream_buffer_decode(void *, uint32_t, void *, void *, void *, size_t, void *, void *, size_t)",
+    );
+    return {
+      decompress(source, target) {
+        const [memoryLimit, read, written] = [2n ** 30n, 0n, 0n].map((value) => BigUint64Array.of(value));
+        const status = decode(
+          memoryLimit,
+          0,
+          null,
+          source,
+          read,
+          source.length,
+          target,
+          written,
+          target.length,
+        );
+        return status === 0 ? Number(written[0]) : -1;
       },
     };
   },

@@ -1,0 +1,111 @@
+// Moves the cells of a placement between a chunk and an array.
+import type { Loop, Placement } from "./placement.ts";
+
+/** Values as words, whose bits no copy changes, or as a list of anything else. */
+export type Words = Uint8Array | Uint16Array | Int32Array | unknown[];
+
+/** From this many words on, the runtime's own copy beats a loop. */
+const LONG_RUN = 24;
+
+/** The number of words in a cell of so many bytes. */
+export function wordsPerCell(cellBytes: number): number {
+  return Math.max(1, cellBytes / 4);
+}
+
+export function wordsOf({ buffer, byteOffset, byteLength }: ArrayBufferView, cellBytes: number): Words {
+  if (cellBytes >= 4) return new Int32Array(buffer, byteOffset, byteLength / 4);
+  return cellBytes === 2
+    ? new Uint16Array(buffer, byteOffset, byteLength / 2)
+    : new Uint8Array(buffer, byteOffset, byteLength);
+}
+
+function copyRun(
+  target: Words,
+  to: number,
+  toStep: number,
+  source: Words,
+  from: number,
+  fromStep: number,
+  count: number,
+): void {
+  const isLong = count >= LONG_RUN && toStep === 1 && !Array.isArray(source);
+  if (isLong && fromStep === 1) (target as Int32Array).set(source.subarray(from, from + count), to);
+  else if (isLong && fromStep === 0) (target as Int32Array).fill(source[from], to, to + count);
+  else for (let n = 0; n < count; n++) target[to + n * toStep] = source[from + n * fromStep];
+}
+
+/** Copies cells of `width` words. `inward` is from the array into the chunk. */
+export class Copier {
+  /** 0 if the chunk is one cell that stands for all. */
+  #chunkWidth: number;
+  #chunk: Words = [];
+
+  constructor(
+    readonly array: Words,
+    readonly width: number,
+    readonly inward: boolean,
+  ) {
+    this.#chunkWidth = width;
+  }
+
+  copy(chunk: Words, { chunkAt, arrayAt, loops }: Placement, isUniform = false): void {
+    this.#chunk = chunk;
+    this.#chunkWidth = isUniform ? 0 : this.width;
+    this.#walk(loops, 0, chunkAt, arrayAt);
+  }
+
+  #walk(loops: readonly Loop[], depth: number, chunkAt: number, arrayAt: number): void {
+    const { count, chunkStep, arrayStep, offsets } = loops[depth];
+    if (depth === loops.length - 1) {
+      if (offsets) this.#copyListed(chunkAt, offsets.chunk, arrayAt, offsets.array);
+      else this.#copyRow(chunkAt, chunkStep, arrayAt, arrayStep, count);
+      return;
+    }
+    for (let n = 0; n < count; n++) {
+      if (offsets) this.#walk(loops, depth + 1, chunkAt + offsets.chunk[n], arrayAt + offsets.array[n]);
+      else this.#walk(loops, depth + 1, chunkAt + n * chunkStep, arrayAt + n * arrayStep);
+    }
+  }
+
+  #copyRow(chunkAt: number, chunkStep: number, arrayAt: number, arrayStep: number, count: number): void {
+    const { width } = this;
+    const [inChunk, inArray] = [chunkAt * this.#chunkWidth, arrayAt * width];
+    if (chunkStep === 1 && arrayStep === 1 && this.#chunkWidth > 0)
+      this.#copyWords(inChunk, 1, inArray, 1, count * width);
+    else
+      for (let word = 0; word < width; word++)
+        this.#copyWords(
+          inChunk + word,
+          chunkStep * this.#chunkWidth,
+          inArray + word,
+          arrayStep * width,
+          count,
+        );
+  }
+
+  #copyWords(inChunk: number, chunkStep: number, inArray: number, arrayStep: number, count: number): void {
+    if (this.inward) copyRun(this.#chunk, inChunk, chunkStep, this.array, inArray, arrayStep, count);
+    else copyRun(this.array, inArray, arrayStep, this.#chunk, inChunk, chunkStep, count);
+  }
+
+  #copyListed(chunkAt: number, inChunk: Float64Array, arrayAt: number, inArray: Float64Array): void {
+    const { array, width, inward } = this;
+    const [chunk, chunkWidth] = [this.#chunk, this.#chunkWidth];
+    for (let word = 0; word < width; word++) {
+      for (let n = 0; n < inChunk.length; n++) {
+        const c = (chunkAt + inChunk[n]) * chunkWidth + word;
+        const a = (arrayAt + inArray[n]) * width + word;
+        if (inward) chunk[c] = array[a];
+        else array[a] = chunk[c];
+      }
+    }
+  }
+}
+
+/** Sets every cell to `cell`. */
+export function fillCells(words: Words, cell: Words): void {
+  if (cell.length === 1) (words as unknown[]).fill(cell[0]);
+  else
+    for (let word = 0; word < cell.length; word++)
+      copyRun(words, word, cell.length, cell, word, 0, words.length / cell.length);
+}

@@ -1,0 +1,176 @@
+// Finds positions along an axis from coordinate values.
+import { refuse } from "../../core/checks.ts";
+import { isTypedArray } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { describe, suggestion } from "../../core/text.ts";
+import { splitTerms } from "../../indexing/parse.ts";
+import { isSlice, type Slice, slice, type Term } from "../../indexing/terms.ts";
+import type { Cell } from "../metadata/fill.ts";
+import { DAY, type Period, type TimeAxis } from "./times.ts";
+
+type Point = number | bigint | string | Date;
+
+/** One value, a list of them, or a range with both ends included. Text may spell any of these. */
+export type Label = Point | readonly Point[] | Slice<Point>;
+
+export interface Labelled {
+  readonly name: string;
+  readonly values: Cell;
+  readonly time: TimeAxis | undefined;
+}
+
+/** Coordinates that were computed, as by `0.1 * n`, miss their decimal spelling by about this share. */
+const ROUNDING = 1e-12;
+/** In a range of times, only the colon before a year divides. */
+const TIME_DIVIDER = /\.\.|:(?=\d{4}(?:-|$))|^:|:$/;
+
+function unquoted(text: string): string {
+  return text.trim().replace(/^(["'])(.*)\1$/s, "$2");
+}
+
+function parseLabel(text: string, { values, time }: Labelled): Label {
+  if (Array.isArray(values) && values.includes(text)) return text;
+  if (text.startsWith("[") && text.endsWith("]")) return splitTerms(text.slice(1, -1)).map(unquoted);
+  const ends = Array.isArray(values) ? [] : text.split(time ? TIME_DIVIDER : /\.\.|:/).map(unquoted);
+  return ends.length === 2 ? slice(ends[0] || null, ends[1] || null) : unquoted(text);
+}
+
+class NumberLine {
+  readonly #positions: Float64Array;
+
+  constructor(
+    readonly axis: Labelled,
+    readonly isNearest: boolean,
+  ) {
+    const { values, time } = axis;
+    this.#positions = Float64Array.from(values as Float64Array, (value) =>
+      time ? time.instantOf(value) : Number(value),
+    );
+  }
+
+  /** From `start` to `end`, both included. */
+  #reachOf(point: unknown): Period {
+    const { name, time, values } = this.axis;
+    if (time && (typeof point === "string" || (point instanceof Date && !Number.isNaN(point.getTime())))) {
+      const { start, end } = time.periodOf(typeof point === "string" ? point : point.toISOString());
+      return { start, end: end - 1 };
+    }
+    const isNumber =
+      typeof point === "number" || typeof point === "bigint" || (typeof point === "string" && point !== "");
+    const number = isNumber ? Number(point) : Number.NaN;
+    if (Number.isNaN(number)) refuse(`A value of ${name}`, time ? "a date" : "a number", point);
+    if (time) return { start: time.instantOf(number), end: time.instantOf(number) };
+    const held = values instanceof Float32Array ? Math.fround(number) : number;
+    // Whole numbers get no slack, or neighbours among large ones would match.
+    const slack =
+      values instanceof Float64Array && Number.isFinite(held)
+        ? ROUNDING * Math.min(1e3, Math.max(1, Math.abs(held)))
+        : 0;
+    return { start: Math.min(number, held) - slack, end: Math.max(number, held) + slack };
+  }
+
+  #within({ start, end }: Period): number[] {
+    const found: number[] = [];
+    this.#positions.forEach((position, index) => {
+      if (position >= start && position <= end) found.push(index);
+    });
+    return found;
+  }
+
+  #nearest({ start }: Period): number {
+    let [best, least] = [-1, Infinity];
+    this.#positions.forEach((position, index) => {
+      if (Math.abs(position - start) < least) [best, least] = [index, Math.abs(position - start)];
+    });
+    return best;
+  }
+
+  #show(index: number): string {
+    const position = this.#positions[index];
+    const digits = this.axis.values instanceof Float32Array ? 7 : 15;
+    return (
+      this.axis.time?.format(position).replace("T00:00:00", "") ??
+      String(Number(position.toPrecision(digits)))
+    );
+  }
+
+  #refuse(wanted: string, reach: Period): never {
+    const nearest = this.#nearest(reach);
+    const known =
+      nearest < 0
+        ? ""
+        : ` It runs from ${this.#show(0)} to ${this.#show(this.#positions.length - 1)}, and the nearest is ${this.#show(nearest)}.`;
+    return fail("OUT_OF_BOUNDS", `${this.axis.name} has no value ${wanted}.${known}`);
+  }
+
+  /** As in xarray, a date keeps the axis if it is coarser than the axis's own times, which count as days at most. */
+  #isPeriod({ start, end }: Period): boolean {
+    const resolution = [DAY, 3_600_000, 60_000, 1000].find((unit) =>
+      this.#positions.every((position) => !(position % unit)),
+    );
+    return this.axis.time !== undefined && end - start >= (resolution ?? 1);
+  }
+
+  find(point: unknown): number | number[] {
+    const reach = this.#reachOf(point);
+    const found = this.isNearest ? [this.#nearest(reach)].filter((index) => index >= 0) : this.#within(reach);
+    if (found.length === 0) this.#refuse(point instanceof Date ? point.toISOString() : String(point), reach);
+    return found.length > 1 || (!this.isNearest && this.#isPeriod(reach)) ? found : found[0];
+  }
+
+  /** Two ends may come in either order. An open end lies toward that end of the axis as it is stored. */
+  between({ start, stop }: Slice<unknown>): number[] {
+    const descends = this.#positions[0] > (this.#positions.at(-1) as number);
+    const ends = [start, stop].map((end, n) =>
+      end === null || end === undefined ? this.#farthest(descends === (n === 0)) : this.#reachOf(end),
+    );
+    const reach = { start: Math.min(ends[0].start, ends[1].start), end: Math.max(ends[0].end, ends[1].end) };
+    const found = this.#within(reach);
+    return found.length > 0
+      ? found
+      : this.#refuse(
+          `from ${start ?? "its start"} to ${stop ?? "its end"}`,
+          Number.isFinite(ends[0].start) ? ends[0] : ends[1],
+        );
+  }
+
+  #farthest(isUpward: boolean): Period {
+    const end = isUpward ? Infinity : -Infinity;
+    return { start: end, end };
+  }
+}
+
+function findText(point: unknown, { name, values }: Labelled): number {
+  const index = (values as string[]).indexOf(point as string);
+  if (index >= 0) return index;
+  return fail(
+    "OUT_OF_BOUNDS",
+    `${name} has no value ${describe(point)}.${suggestion(String(point), (values as string[]).slice(0, 1000))}`,
+  );
+}
+
+/** A slice where the positions follow each other, which reads faster than a list. */
+function termFor(found: number | number[], step: number | null = null): Term {
+  if (typeof found === "number") return found;
+  const isRun = found.every((index, n) => index === found[0] + n);
+  if (step !== null && !(Number.isInteger(step) && step > 0))
+    refuse("The step of a range of values", "a count of positions", step);
+  return isRun && found.length > 0
+    ? slice(found[0], found[0] + found.length, step)
+    : found.filter((_, n) => n % (step ?? 1) === 0);
+}
+
+export function termForLabel(given: unknown, axis: Labelled, isNearest: boolean): Term {
+  const label = typeof given === "string" ? parseLabel(given, axis) : given;
+  const line = Array.isArray(axis.values) ? undefined : new NumberLine(axis, isNearest);
+  const find = (point: unknown): number | number[] => line?.find(point) ?? findText(point, axis);
+  if (Array.isArray(label) || isTypedArray(label))
+    return termFor(Array.from(label as unknown[], find).flat());
+  if (!isSlice(label)) return termFor(find(label));
+  if (line) return termFor(line.between(label), label.step);
+  return slice(
+    label.start === null ? null : findText(label.start, axis),
+    label.stop === null ? null : findText(label.stop, axis) + 1,
+    label.step,
+  );
+}

@@ -1,0 +1,172 @@
+// The CF conventions for missing and packed values: mask first, then `raw * scale_factor + add_offset`.
+import { bytesOfData } from "../../core/bytes.ts";
+import {
+  byteSize,
+  convertData,
+  copyInto,
+  type DType,
+  type FloatType,
+  integerRange,
+  isFloat,
+  type TypedArray,
+} from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { narrowToFloat16, widenFloat16 } from "../../core/float16.ts";
+import { timeSlicer } from "../../core/runtime.ts";
+import { describe } from "../../core/text.ts";
+import { roundToEven } from "../codecs/filters.ts";
+import type { DataType } from "../metadata/data-types.ts";
+import { doubleFromBase64, toBase64 } from "../metadata/fill.ts";
+import type { ArrayMetadata, Attributes } from "../metadata/model.ts";
+
+export interface Packing {
+  readonly scale: number;
+  readonly offset: number;
+  /** Raw values that mean "missing". The first is written for NaN. */
+  readonly missing: readonly (number | bigint)[];
+  /** What a negative raw value is short of, where a signed type holds unsigned ones. */
+  readonly wrap: number;
+}
+
+/** They describe raw values, and so no longer hold once those are decoded. */
+const PACKING_ATTRIBUTES = [
+  "scale_factor",
+  "add_offset",
+  "_FillValue",
+  "missing_value",
+  "_Unsigned",
+  "valid_range",
+  "valid_min",
+  "valid_max",
+];
+
+export function withoutPacking(attributes: Attributes): Attributes {
+  return Object.fromEntries(
+    Object.entries(attributes).filter(([name]) => !PACKING_ATTRIBUTES.includes(name)),
+  );
+}
+
+function numbersIn(name: string, attributes: Attributes): (number | bigint)[] {
+  return [attributes[name] ?? []].flat().map((value) => {
+    if (typeof value === "number" || typeof value === "bigint") return value;
+    const isNumeral =
+      typeof value === "string" && /^\s*[+-]?(NaN|Infinity|[\d.]+(e[+-]?\d+)?)\s*$/i.test(value);
+    const number = isNumeral
+      ? Number(value)
+      : typeof value === "string"
+        ? doubleFromBase64(value)
+        : undefined;
+    return (
+      number ?? fail("INVALID_FILE", `The attribute ${name} must be a number, but is ${describe(value)}.`)
+    );
+  });
+}
+
+/** The value as the array would hold it, or nothing if it cannot. */
+function asStored(value: number | bigint, { name, carrier }: DataType): (number | bigint)[] {
+  if (name === "float16") return [widenFloat16(narrowToFloat16([Number(value)]))[0]];
+  if (isFloat(name)) return [name === "float32" ? Math.fround(Number(value)) : Number(value)];
+  const [least, most] = integerRange(carrier as DType);
+  return (typeof value === "bigint" || Number.isInteger(value)) && value >= least && value <= most
+    ? [value]
+    : [];
+}
+
+function isPackable({ kind }: DataType): boolean {
+  return kind === "i" || kind === "u" || kind === "f";
+}
+
+/** xarray's `_FillValue`. In format 2 it is the fill value, though only of an array that xarray could have written. */
+export function fillValueOf({
+  format,
+  attributes,
+  chunk,
+  dimensionNames,
+}: ArrayMetadata): number | bigint | undefined {
+  if (!isPackable(chunk.type)) return undefined;
+  const followsCf =
+    dimensionNames.some((name) => name !== null) ||
+    ["scale_factor", "add_offset", "_ARRAY_DIMENSIONS"].some((name) => name in attributes);
+  const [value] =
+    format === 2 && chunk.hasFill && followsCf && !("_FillValue" in attributes)
+      ? [chunk.fill[0] as number]
+      : numbersIn("_FillValue", attributes);
+  return value === undefined ? undefined : asStored(value, chunk.type)[0];
+}
+
+/** As xarray spells it in format 3. */
+export function formatFillAttribute(value: number | bigint, type: DataType): unknown {
+  return type.kind === "f" ? toBase64(bytesOfData(Float64Array.of(Number(value)))) : value;
+}
+
+/** Undefined if decoding would change no value. */
+export function packingOf(metadata: ArrayMetadata): Packing | undefined {
+  const { attributes, chunk } = metadata;
+  const { type } = chunk;
+  if (!isPackable(type)) return undefined;
+  const [scale = 1] = numbersIn("scale_factor", attributes).map(Number);
+  const [offset = 0] = numbersIn("add_offset", attributes).map(Number);
+  const marks = [
+    fillValueOf(metadata) ?? [],
+    ...numbersIn("missing_value", attributes).map((value) => asStored(value, type)),
+  ];
+  const missing = [...new Set(marks.flat())].filter((value) => !Number.isNaN(value));
+  const wrap = type.kind === "i" && String(attributes._Unsigned) === "true" ? 256 ** type.storedBytes : 0;
+  return scale === 1 && offset === 0 && missing.length === 0 && wrap === 0
+    ? undefined
+    : { scale, offset, missing, wrap };
+}
+
+/** As in xarray, whose scale and offset are doubles once they have been through JSON. */
+export function decodedTypeOf({ carrier }: DataType, { scale, offset }: Packing): FloatType {
+  if (carrier === "float32") return carrier;
+  return scale === 1 && offset === 0 && byteSize(carrier as DType) <= 2 ? "float32" : "float64";
+}
+
+const BLOCK = 2 ** 14;
+const pauseIfDue = timeSlicer();
+
+/** `values` may be `raw` itself. Going through doubles keeps the loop to one type. */
+export async function unpack(
+  raw: TypedArray,
+  values: TypedArray,
+  { scale, offset, missing, wrap }: Packing,
+): Promise<void> {
+  const marks = Float64Array.from(missing, Number);
+  const isScaled = scale !== 1 || offset !== 0;
+  const whole = new Float64Array(Math.min(BLOCK, raw.length));
+  for (let start = 0; start < raw.length; start += BLOCK) {
+    const part = raw.subarray(start, start + BLOCK);
+    const block = whole.subarray(0, part.length);
+    copyInto(block, typeof part[0] === "bigint" ? convertData(part, "float64") : part);
+    for (const mark of marks)
+      for (let n = 0; n < block.length; n++) if (block[n] === mark) block[n] = Number.NaN;
+    if (wrap > 0) for (let n = 0; n < block.length; n++) if (block[n] < 0) block[n] += wrap;
+    if (isScaled) for (let n = 0; n < block.length; n++) block[n] = block[n] * scale + offset;
+    copyInto(values, block, start);
+    await pauseIfDue();
+  }
+}
+
+/** Refuses a value that the stored type cannot hold, which would otherwise come back as another. */
+export function pack(
+  values: Float64Array,
+  { carrier, name }: DataType,
+  { scale, offset, missing, wrap }: Packing,
+): TypedArray {
+  const dtype = carrier as DType;
+  const [least, most] = isFloat(dtype)
+    ? [-Infinity, Infinity]
+    : wrap > 0
+      ? [0, wrap - 1]
+      : integerRange(dtype).map(Number);
+  const raw = values.map((value) => {
+    if (Number.isNaN(value) && (missing.length > 0 || isFloat(dtype))) return Number(missing[0] ?? value);
+    const exact = (value - offset) / scale;
+    const stored = isFloat(dtype) ? exact : roundToEven(exact);
+    if (!(stored >= least && stored <= most))
+      fail("INVALID_ARGUMENT", `${value} cannot be packed into this array's ${name}.`);
+    return wrap > 0 && stored >= wrap / 2 ? stored - wrap : stored;
+  });
+  return convertData(raw, dtype);
+}

@@ -1,0 +1,82 @@
+// Reads Blosc's container, version 1: a header, the start of each block, and blocks of one or more streams.
+import { uint32At } from "../../core/bytes.ts";
+import { decodeBloscLz } from "../compression/blosclz.ts";
+import { type Decompress, damaged, Overflow, overflow } from "../compression/contract.ts";
+import type { Decompressors } from "../compression/decompress.ts";
+import { Scratch } from "./scratch.ts";
+import { shuffleBits, shuffleBytes } from "./shuffles.ts";
+
+export const HEADER_BYTES = 16;
+export const FLAGS = { shuffle: 1, plain: 2, bitshuffle: 4, unsplit: 16 };
+/** In the order of the numbers that the header gives them. */
+export const FORMATS = ["blosclz", "lz4", "snappy", "zlib", "zstd"] as const;
+
+const shuffled = new Scratch();
+
+/** A whole block is one stream for each byte of a value, where that is worth it. */
+export function streamCount(flags: number, width: number, blockSize: number, length: number): number {
+  return !(flags & FLAGS.unsplit) && length === blockSize && width <= 16 && blockSize / width >= 128
+    ? width
+    : 1;
+}
+
+export function shuffleOf(flags: number, width: number): typeof shuffleBytes | undefined {
+  if (flags & FLAGS.shuffle && width > 1) return shuffleBytes;
+  return flags & FLAGS.bitshuffle ? shuffleBits : undefined;
+}
+
+function decodeStreams(
+  decompress: Decompress,
+  source: Uint8Array,
+  start: number,
+  block: Uint8Array,
+  count: number,
+): void {
+  const length = block.length / count;
+  if (!Number.isInteger(length)) damaged("Blosc", "a block is no whole number of values");
+  for (let n = 0, at = start; n < count; n++) {
+    const end = at + 4 + uint32At(source, at);
+    if (at < HEADER_BYTES || end > source.length) damaged("Blosc", "a block lies outside it");
+    const [stream, part] = [source.subarray(at + 4, end), block.subarray(n * length, (n + 1) * length)];
+    if (stream.length === length) part.set(stream);
+    else if (decompress(stream, part) !== length) damaged("Blosc", "a block is too short");
+    at = end;
+  }
+}
+
+export function decodeBlosc(source: Uint8Array, target: Uint8Array, decompressors: Decompressors): number {
+  const [version, , flags, width] = source;
+  const [size, blockSize, total] = [uint32At(source, 4), uint32At(source, 8), uint32At(source, 12)];
+  if (source.length < HEADER_BYTES || total > source.length) damaged("Blosc", "it is cut short");
+  if (version < 1 || version > 2) damaged("Blosc", `its header has the unknown version ${version}`);
+  if (size > target.length) overflow("Blosc", target);
+  if (flags & FLAGS.plain) {
+    if (total !== HEADER_BYTES + size) damaged("Blosc", "its sizes disagree");
+    target.set(source.subarray(HEADER_BYTES, total));
+    return size;
+  }
+  const format = FORMATS[flags >> 5];
+  if (!format || width === 0 || blockSize === 0 || HEADER_BYTES + 4 * Math.ceil(size / blockSize) > total)
+    damaged("Blosc", "its header makes no sense");
+  const decompress = format === "blosclz" ? decodeBloscLz : decompressors[format];
+  const shuffle = shuffleOf(flags, width);
+  try {
+    for (let done = 0, entry = HEADER_BYTES; done < size; done += blockSize, entry += 4) {
+      const part = target.subarray(done, Math.min(size, done + blockSize));
+      const block = shuffle ? shuffled.take(part.length) : part;
+      decodeStreams(
+        decompress,
+        source,
+        uint32At(source, entry),
+        block,
+        streamCount(flags, width, blockSize, part.length),
+      );
+      shuffle?.(block, part, width, true);
+    }
+  } catch (error) {
+    // More room would not help, since the header sets each block's size.
+    if (error instanceof Overflow) damaged("Blosc", "a block inflates past its declared size", error);
+    throw error;
+  }
+  return size;
+}

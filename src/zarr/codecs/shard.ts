@@ -1,0 +1,98 @@
+// The layout of a shard: its parts in any order, and an index with the offset and length of each.
+import { concatenate, dataViewOf } from "../../core/bytes.ts";
+import { fail } from "../../core/errors.ts";
+import { type Shape, sizeOf } from "../../core/shapes.ts";
+import type { Decompressors } from "../compression/decompress.ts";
+import type { ShardFormat } from "../metadata/model.ts";
+import { checkChunkBytes, sizeAfter, undoStages } from "./decode.ts";
+import { applyStages } from "./encode.ts";
+
+export interface Extent {
+  readonly offset: number;
+  readonly length: number;
+}
+
+const ENTRY_BYTES = 16;
+const MISSING = 2n ** 64n - 1n;
+
+/** The strides, along the array's axes, of a box that is stored with its axes in `order`. */
+export function stridesInOrder(shape: Shape, order: readonly number[]): number[] {
+  const strides = shape.map(() => 0);
+  for (let j = order.length - 1, stride = 1; j >= 0; stride *= shape[order[j--]]) strides[order[j]] = stride;
+  return strides;
+}
+
+export class ShardLayout {
+  readonly partCount: number;
+  readonly indexBytes: number;
+  /** From a part's position in the shard to its slot in the index. */
+  readonly slotStrides: Shape;
+
+  constructor(
+    readonly format: ShardFormat,
+    shape: Shape,
+  ) {
+    const counts = shape.map((extent, axis) => extent / format.partShape[axis]);
+    this.partCount = sizeOf(counts);
+    this.slotStrides = stridesInOrder(counts, format.order);
+    this.indexBytes = checkChunkBytes(
+      sizeAfter(format.index.stages, { bytes: this.partCount * ENTRY_BYTES, isExact: true }).bytes,
+    );
+  }
+
+  /** Gives a lookup from slots to extents. Where the shard's length is known, they are checked against it. */
+  readIndex(
+    bytes: Uint8Array,
+    shardLength: number | undefined,
+    decompressors: Decompressors,
+  ): (slot: number) => Extent | undefined {
+    const { stages, bigEndian } = this.format.index;
+    if (bytes.length !== this.indexBytes)
+      fail("INVALID_FILE", `It is too short to hold its index of ${this.indexBytes} bytes.`);
+    const entries = dataViewOf(
+      undoStages(stages, bytes, { bytes: this.partCount * ENTRY_BYTES, isExact: true }, decompressors),
+    );
+    return (slot) => {
+      const offset = entries.getBigUint64(slot * ENTRY_BYTES, !bigEndian);
+      const length = entries.getBigUint64(slot * ENTRY_BYTES + 8, !bigEndian);
+      if (offset === MISSING && length === MISSING) return undefined;
+      if (offset + length > (shardLength ?? Number.MAX_SAFE_INTEGER))
+        fail("INVALID_FILE", "Its index refers to bytes past its end.");
+      return { offset: Number(offset), length: checkChunkBytes(Number(length)) };
+    };
+  }
+
+  /** The parts of a whole shard, by slot. */
+  split(shard: Uint8Array, decompressors: Decompressors): (Uint8Array | undefined)[] {
+    const index = this.format.index.atStart
+      ? shard.subarray(0, this.indexBytes)
+      : shard.subarray(-this.indexBytes);
+    const extentOf = this.readIndex(index, shard.length, decompressors);
+    return Array.from({ length: this.partCount }, (_, slot) => {
+      const extent = extentOf(slot);
+      return extent && shard.subarray(extent.offset, extent.offset + extent.length);
+    });
+  }
+
+  /** The pieces of a shard in order. */
+  async join(parts: readonly (Uint8Array | undefined)[]): Promise<Uint8Array[]> {
+    const { atStart, bigEndian, stages } = this.format.index;
+    const present = parts.filter((part) => part !== undefined);
+    const entries = new Uint8Array(this.partCount * ENTRY_BYTES).fill(255);
+    const view = dataViewOf(entries);
+    let offset = atStart ? this.indexBytes : 0;
+    parts.forEach((part, slot) => {
+      if (!part) return;
+      view.setBigUint64(slot * ENTRY_BYTES, BigInt(offset), !bigEndian);
+      view.setBigUint64(slot * ENTRY_BYTES + 8, BigInt(part.length), !bigEndian);
+      offset += part.length;
+    });
+    if (offset + this.indexBytes >= 2 ** 32)
+      fail("LIMIT_EXCEEDED", "A shard that is written must stay under 4 GiB. Use smaller shards.");
+    const index = await applyStages(stages, entries);
+    const pieces = atStart ? [index, ...present] : [...present, index];
+    return this.format.stages.length > 0
+      ? [await applyStages(this.format.stages, concatenate(pieces))]
+      : pieces;
+  }
+}

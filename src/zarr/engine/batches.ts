@@ -1,0 +1,64 @@
+// A worker's side of a call: batches of tasks.
+import { Copier, type Words, wordsOf, wordsPerCell } from "../../indexing/copy.ts";
+import { ChunkDecoder } from "../codecs/decode.ts";
+import { decompressors } from "../compression/decompress.ts";
+import type { ChunkFormat } from "../metadata/model.ts";
+import {
+  type Bench,
+  type Disk,
+  type Lent,
+  newStats,
+  type ReadTask,
+  type Source,
+  type Stats,
+} from "./tasks.ts";
+
+export type Sent<Task> = Omit<Task, "source"> & { readonly source: Source | Lent | undefined };
+
+export interface Batch<Task extends ReadTask = ReadTask> {
+  readonly context: unknown;
+  readonly format: ChunkFormat;
+  /** The caller's array: lent, in shared memory, or out of reach. */
+  readonly array: Lent | Words | undefined;
+  readonly isWrite: boolean;
+  readonly tasks: readonly Sent<Task>[];
+}
+
+export interface BatchResult<Result> {
+  readonly results: readonly Result[];
+  readonly stats: Stats;
+}
+
+/** How a platform's workers reach files and lent memory. */
+export interface Reach {
+  readonly disk?: Disk;
+  borrow?(lent: Lent): Uint8Array;
+}
+
+function isLent(value: unknown): value is Lent {
+  return typeof value === "object" && value !== null && "address" in value;
+}
+
+export async function runBatch<Task extends ReadTask, Result>(
+  { format, array, isWrite, tasks }: Batch<Task>,
+  { disk, borrow }: Reach,
+  run: (bench: Bench, task: Task) => Result | Promise<Result>,
+): Promise<BatchResult<Result>> {
+  const decoder = new ChunkDecoder(format, await decompressors());
+  const words = isLent(array) ? borrow && wordsOf(borrow(array), decoder.cellBytes) : array;
+  const bench = {
+    decoder,
+    disk,
+    stats: newStats(),
+    copier: words && new Copier(words, wordsPerCell(decoder.cellBytes), isWrite),
+  };
+  const results: Result[] = [];
+  for (const task of tasks) {
+    const result = run(
+      bench,
+      (isLent(task.source) ? { ...task, source: borrow?.(task.source) } : task) as Task,
+    );
+    results.push(result instanceof Promise ? await result : result);
+  }
+  return { results, stats: bench.stats };
+}

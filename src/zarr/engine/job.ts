@@ -1,0 +1,223 @@
+// One read or write: where its chunks are worked on, how many are under way, and how it stops.
+import { host as threadHost } from "#threads";
+import { host } from "#zarr-host";
+import { isShared } from "../../core/bytes.ts";
+import { throwIfAborted } from "../../core/errors.ts";
+import { clamp } from "../../core/numbers.ts";
+import type { ProgressHandler } from "../../core/progress.ts";
+import { timeSlicer } from "../../core/runtime.ts";
+import { type Shape, sizeOf } from "../../core/shapes.ts";
+import { threadCount } from "../../devices/device.ts";
+import { Copier, type Words, wordsPerCell } from "../../indexing/copy.ts";
+import { type Placement, place } from "../../indexing/placement.ts";
+import type { Plan } from "../../indexing/plan.ts";
+import { type ChunkDecoder, type Size, sizeAfter } from "../codecs/decode.ts";
+import type { Eventually } from "../eventually.ts";
+import type { Cell } from "../metadata/fill.ts";
+import type { ChunkFormat } from "../metadata/model.ts";
+import type { Store } from "../stores/store.ts";
+import type { ChunkCache } from "./cache.ts";
+import { Crew } from "./crew.ts";
+import type { Box, Layout, Touched } from "./layout.ts";
+import type { Bench, Stats } from "./tasks.ts";
+
+export interface TransferOptions {
+  readonly signal?: AbortSignal;
+  /** Counts innermost chunks. */
+  readonly onProgress?: ProgressHandler;
+  /** The default is `NEARFIELD_THREADS`, or else every core. */
+  readonly threads?: number;
+}
+
+/** An array as the engine needs it. */
+export interface Subject {
+  readonly store: Store;
+  readonly layout: Layout;
+  readonly decoder: ChunkDecoder;
+  readonly cache: ChunkCache | undefined;
+  readonly stats: Stats;
+}
+
+/** Rough nanoseconds. They decide where work runs, and never change a result. */
+const COST = {
+  chunk: 500,
+  file: 8000,
+  leastTask: 6000,
+  leastJob: 1_000_000,
+  batch: 1_500_000,
+  longTask: 20_000_000,
+};
+const COST_PER_BYTE: Readonly<Record<string, number>> = { gzip: 2, zlib: 2, zstd: 0.8, lz4: 0.3, blosc: 0.3 };
+/** Starting the workers takes about this long, so short programs do without them. */
+let allowance = 30_000_000;
+
+const BATCHES_PER_THREAD = 3;
+/** Stored objects that are held whole take at most this, unless there is just one for each thread. */
+const MOST_HELD_BYTES = 2 ** 26;
+const MOST_OPEN_SHARDS = 32;
+
+const pauseIfDue = timeSlicer();
+
+function costOfChunk({ stages }: ChunkFormat, bytes: number, isLocalFile: boolean, isWrite: boolean): number {
+  let perByte = 0.2;
+  for (const { name } of stages) perByte += COST_PER_BYTE[name] ?? 0.7;
+  return (COST.chunk + (isLocalFile ? COST.file : 0) + bytes * perByte) * (isWrite ? 4 : 1);
+}
+
+export class Job {
+  readonly bench: Bench;
+  /** Absent when everything runs on this thread. */
+  readonly crew: Crew | undefined;
+  /** How many chunks may be under way. */
+  readonly window: number;
+  readonly #threads: number;
+  #failure: { readonly error: unknown } | undefined;
+  #done = 0;
+
+  /** `strides` lead from a position in the selection to a cell of `data`. */
+  constructor(
+    readonly subject: Subject,
+    readonly plan: Plan,
+    data: Cell,
+    readonly strides: Shape,
+    readonly options: TransferOptions,
+    isWrite: boolean,
+  ) {
+    const { decoder, stats, store, layout } = subject;
+    const words = decoder.wordsOf(data);
+    this.bench = {
+      decoder,
+      stats,
+      disk: host.disk,
+      copier: new Copier(words, wordsPerCell(decoder.cellBytes), isWrite),
+    };
+    stats.chunks += plan.chunkCount;
+    const bytes = layout.usual.cells * decoder.cellBytes;
+    const cost = costOfChunk(decoder.format, bytes, store.pathOf !== undefined, isWrite);
+    const isWorthThreads = cost >= COST.leastTask && cost * plan.chunkCount >= COST.leastJob;
+    this.#threads = isWorthThreads || options.threads !== undefined ? threadCount(options.threads) : 1;
+    this.crew = isWorthThreads ? this.#hire(words, cost, isWrite) : undefined;
+    const queued = this.crew ? this.#threads * BATCHES_PER_THREAD * this.crew.batchSize : 1;
+    this.window = store.pathOf
+      ? queued
+      : this.#withinMemory(bytes, Math.max(queued, store.isRemote ? store.concurrency : 1));
+  }
+
+  #hire(words: Words, cost: number, isWrite: boolean): Crew | undefined {
+    const { decoder, stats } = this.subject;
+    const { format } = decoder;
+    const parallel = Math.min(this.#threads, this.plan.chunkCount);
+    if (Array.isArray(words) || threadHost.obstacle() || (isWrite && !host.workersEncode)) return undefined;
+    if (parallel === 1 && cost < COST.longTask) return undefined;
+    allowance -= cost * this.plan.chunkCount;
+    if (allowance > 0) return undefined;
+    const array = isShared(words.buffer) ? words : host.lend(words);
+    if (!array && (isWrite || format.stages.length === 0)) return undefined;
+    const batchSize = clamp(Math.round(COST.batch / cost), 1, Math.ceil(this.plan.chunkCount / parallel / 2));
+    return new Crew(
+      { context: host.workerContext(), format, array, isWrite },
+      this.#threads,
+      batchSize,
+      stats,
+    );
+  }
+
+  #withinMemory(bytesEach: number, most: number): number {
+    return Math.min(most, Math.max(this.#threads + 1, Math.floor(MOST_HELD_BYTES / bytesEach)));
+  }
+
+  /** The most that a shard of these cells can take as stored, with room for gaps. */
+  boundOf({ shape }: Box): Size {
+    const { decoder, layout } = this.subject;
+    const { cells } = layout.usual;
+    const chunk = sizeAfter(decoder.format.stages, decoder.sizeOf(cells));
+    return { bytes: 2 * (sizeOf(shape) / cells) * (chunk.bytes + 64) + 2 ** 16, isExact: false };
+  }
+
+  /** How many shards may be under way, where each is held whole or not. */
+  shardWindow(areHeld: boolean): number {
+    const { layout, decoder, store } = this.subject;
+    const most = store.isRemote ? store.concurrency : Math.min(this.window, MOST_OPEN_SHARDS);
+    if (!areHeld) return most;
+    const bytes = sizeOf(layout.outerGrid.map(({ largestExtent }) => largestExtent)) * decoder.cellBytes;
+    return Math.min(most, Math.max(2, Math.floor(MOST_HELD_BYTES / bytes)));
+  }
+
+  placementOf(chunk: Touched): Placement {
+    return place(this.plan, chunk.pieces, this.subject.layout.geometryOf(chunk).strides, this.strides);
+  }
+
+  cacheNameOf({ spans }: Touched): string {
+    return this.subject.layout.keyOf(spans);
+  }
+
+  get(key: string): Eventually<Uint8Array | undefined> {
+    return this.counted(this.subject.store.get(key, this.options.signal));
+  }
+
+  counted(answer: Eventually<Uint8Array | undefined>): Eventually<Uint8Array | undefined> {
+    if (answer instanceof Promise) return answer.then((bytes) => this.counted(bytes));
+    this.bench.stats.gets++;
+    this.bench.stats.bytesRead += answer?.length ?? 0;
+    return answer;
+  }
+
+  /** For a caller's `onProgress`. */
+  finished(work: Eventually<void>, chunks = 1): Eventually<void> {
+    const { onProgress } = this.options;
+    if (!onProgress) return work;
+    if (work instanceof Promise) return work.then(() => this.finished(undefined, chunks));
+    this.#done += chunks;
+    onProgress({ done: this.#done, total: this.plan.chunkCount });
+  }
+
+  check(): void {
+    if (this.#failure) throw this.#failure.error;
+    throwIfAborted(this.options.signal);
+  }
+
+  /**
+   * Works on the items, at most `limit` at once. After a failure it starts no more, and it always waits for those
+   * under way, since they use the caller's memory. With `stopsJob`, a failure stops the job's other loops too.
+   */
+  async each<Item>(
+    items: Iterable<Item>,
+    limit: number,
+    work: (item: Item) => Eventually<void>,
+    stopsJob = false,
+  ): Promise<void> {
+    let running = 0;
+    let failure: { error: unknown } | undefined;
+    let wake: (() => void) | undefined;
+    const change = (): Promise<void> =>
+      new Promise((resolve) => {
+        wake = resolve;
+      });
+    const note = (error: unknown): void => {
+      failure ??= { error };
+      if (stopsJob) this.#failure ??= failure;
+    };
+    const end = (): void => {
+      running--;
+      wake?.();
+    };
+    const endBadly = (error: unknown): void => {
+      note(error);
+      end();
+    };
+    try {
+      for (const item of items) {
+        if (running >= limit) await change();
+        const pause = pauseIfDue();
+        if (pause) await pause;
+        if (failure) break;
+        this.check();
+        if ((work(item) as Promise<void> | undefined)?.then(end, endBadly)) running++;
+      }
+    } catch (error) {
+      note(error);
+    }
+    while (running > 0) await change();
+    if (failure) throw failure.error;
+  }
+}

@@ -1,0 +1,222 @@
+// Fills the caller's array from the chunks that a plan touches.
+import { fail } from "../../core/errors.ts";
+import { sizeOf } from "../../core/shapes.ts";
+import type { Words } from "../../indexing/copy.ts";
+import { undoStages } from "../codecs/decode.ts";
+import { type Extent, ShardLayout } from "../codecs/shard.ts";
+import { andThen, type Eventually, Limiter, locate } from "../eventually.ts";
+import { Replaced } from "../stores/http.ts";
+import { type ByteRange, type RangeReader, readerOf } from "../stores/store.ts";
+import type { Job } from "./job.ts";
+import { type Box, partsOf, type Touched, type TouchedPart, type TouchedShard } from "./layout.ts";
+import { placeChunk, type ReadTask, readChunk, type Source } from "./tasks.ts";
+
+/** A shard's bytes: all of a stored object, or a part of an outer shard. */
+interface Window {
+  readonly reader: RangeReader;
+  /** Whether reading it is a request to the store. */
+  readonly isStored: boolean;
+  readonly within?: Extent;
+}
+
+type FoundPart = TouchedPart & Extent;
+
+/** Fetching a gap of this size takes less time than another request. */
+const MOST_GAP_BYTES = 2 ** 14;
+const MOST_MERGED_BYTES = 2 ** 22;
+const TRIES_WHILE_REPLACED = 3;
+
+/** Neighbours, as runs that are each worth one request. */
+function mergeParts(parts: FoundPart[]): (Extent & { parts: FoundPart[] })[] {
+  const runs: { offset: number; length: number; parts: FoundPart[] }[] = [];
+  for (const part of parts.sort((a, b) => a.offset - b.offset)) {
+    const run = runs.at(-1);
+    const end = part.offset + part.length;
+    if (
+      run &&
+      part.offset <= run.offset + run.length + MOST_GAP_BYTES &&
+      end - run.offset <= MOST_MERGED_BYTES
+    ) {
+      run.length = Math.max(run.length, end - run.offset);
+      run.parts.push(part);
+    } else runs.push({ offset: part.offset, length: part.length, parts: [part] });
+  }
+  return runs;
+}
+
+class Reader {
+  readonly #epoch: number;
+  #runs: Limiter | undefined;
+
+  constructor(readonly job: Job) {
+    this.#epoch = job.subject.cache?.epoch ?? 0;
+  }
+
+  run(): Promise<void> {
+    const { job } = this;
+    const { layout } = job.subject;
+    if (layout.metadata.shards.length === 0)
+      return job.each(
+        layout.chunksOf(job.plan),
+        job.window,
+        (chunk) => job.finished(this.#readStoredChunk(chunk)),
+        true,
+      );
+    const areHeld = !job.subject.store.open || layout.metadata.shards[0].stages.length > 0;
+    return job.each(
+      layout.shardsOf(job.plan),
+      job.shardWindow(areHeld),
+      (shard) => job.finished(this.#readStoredShard(shard), shard.chunks.length),
+      true,
+    );
+  }
+
+  #placeFromCache(chunk: Touched): boolean {
+    const { job } = this;
+    const cached = job.subject.cache?.get(job.cacheNameOf(chunk));
+    if (!cached) return false;
+    job.bench.stats.cacheHits++;
+    placeChunk(job.bench, cached.chunk, job.placementOf(chunk));
+    return true;
+  }
+
+  #decode(chunk: Touched, name: string, source: Source | undefined): Eventually<void> {
+    const { job } = this;
+    const { layout, cache } = job.subject;
+    const crew = source === undefined ? undefined : job.crew;
+    const placement = job.placementOf(chunk);
+    const placesItself = !cache && (!crew || crew.common.array !== undefined);
+    const task: ReadTask = {
+      name,
+      source,
+      cells: layout.geometryOf(chunk).cells,
+      placement: placesItself ? placement : undefined,
+    };
+    const result = crew ? crew.run<Words | undefined>(task) : readChunk(job.bench, task);
+    if (placesItself) return result as Eventually<undefined>;
+    return andThen(result, (cells) => {
+      cache?.put(job.cacheNameOf(chunk), cells, this.#epoch);
+      placeChunk(job.bench, cells, placement);
+    });
+  }
+
+  #readStoredChunk(chunk: Touched): Eventually<void> {
+    if (this.#placeFromCache(chunk)) return;
+    const { store, layout } = this.job.subject;
+    const key = layout.keyOf(chunk.spans);
+    const path = store.pathOf?.(key);
+    if (path !== undefined) return this.#decode(chunk, path, path);
+    return andThen(this.job.get(key), (bytes) => this.#decode(chunk, store.show(key), bytes));
+  }
+
+  async #readStoredShard(touched: TouchedShard): Promise<void> {
+    const { job } = this;
+    const { store, layout, decoder } = job.subject;
+    const shard = { ...touched, chunks: touched.chunks.filter((chunk) => !this.#placeFromCache(chunk)) };
+    const name = store.show(shard.key);
+    const cells = sizeOf(shard.shape);
+    const wantsAll =
+      shard.chunks.length * layout.usual.cells === cells && cells * decoder.cellBytes <= MOST_MERGED_BYTES;
+    const fetchesWhole = layout.metadata.shards[0].stages.length > 0 || (wantsAll && store.isRemote);
+    for (let tries = 1; shard.chunks.length > 0; tries++) {
+      const opened = fetchesWhole ? undefined : store.open?.(shard.key, job.options.signal);
+      try {
+        return await this.#readShard(name, 0, shard, {
+          reader: opened ?? readerOf(await job.get(shard.key)),
+          isStored: opened !== undefined,
+        });
+      } catch (error) {
+        if (!(error instanceof Replaced) || tries === TRIES_WHILE_REPLACED)
+          throw error instanceof Replaced ? error : locate(`Shard ${name}`, error);
+      } finally {
+        opened?.close?.();
+      }
+    }
+  }
+
+  #fetch({ reader, isStored }: Window, range: ByteRange): Eventually<Uint8Array | undefined> {
+    return isStored ? this.job.counted(reader.read(range)) : reader.read(range);
+  }
+
+  async #fetchExactly(window: Window, { offset, length }: Extent): Promise<Uint8Array> {
+    const bytes = length === 0 ? new Uint8Array(0) : await this.#fetch(window, { offset, length });
+    return bytes?.length === length
+      ? bytes
+      : fail("INVALID_FILE", "It is cut short: its index refers to bytes past its end.");
+  }
+
+  #fill(name: string, chunks: readonly Touched[]): Promise<void> {
+    return this.job.each(chunks, 1, (chunk) => this.#decode(chunk, name, undefined));
+  }
+
+  async #readShard(
+    name: string,
+    depth: number,
+    shard: Box & { chunks: readonly Touched[] },
+    given: Window,
+  ): Promise<void> {
+    const { job } = this;
+    const { layout, decoder } = job.subject;
+    const format = layout.metadata.shards[depth];
+    let window = given;
+    if (format.stages.length > 0) {
+      const packed = await this.#fetch(
+        given,
+        given.within ?? { offset: 0, length: given.reader.length ?? 0 },
+      );
+      window = {
+        reader: readerOf(
+          packed && undoStages(format.stages, packed, job.boundOf(shard), decoder.decompressors),
+        ),
+        isStored: false,
+      };
+    }
+    const { within, reader } = window;
+    const parts = new ShardLayout(format, shard.shape);
+    const length = Math.min(parts.indexBytes, within?.length ?? Infinity);
+    const start = within?.offset ?? 0;
+    const atEnd = within ? { offset: start + within.length - length, length } : { suffixLength: length };
+    const index = await this.#fetch(window, format.index.atStart ? { offset: start, length } : atEnd);
+    if (!index) return this.#fill(name, shard.chunks);
+
+    const extentOf = parts.readIndex(index, within?.length ?? reader.length, decoder.decompressors);
+    const found: FoundPart[] = [];
+    const missing = partsOf(shard, format.partShape, parts.slotStrides).flatMap((part) => {
+      const extent = extentOf(part.slot);
+      if (extent) found.push({ ...part, offset: start + extent.offset, length: extent.length });
+      return extent ? [] : part.chunks;
+    });
+    await this.#fill(name, missing);
+    if (depth === layout.metadata.shards.length - 1) return this.#readParts(name, found, window);
+    return job.each(found, job.window, (part) =>
+      this.#readShard(`${name}, part ${part.slot}`, depth + 1, part, { ...window, within: part }),
+    );
+  }
+
+  #readParts(name: string, parts: FoundPart[], window: Window): Promise<void> {
+    const { job } = this;
+    const decodeAll = (some: readonly FoundPart[], sourceOf: (part: Extent) => Source): Promise<void> =>
+      job.each(some, job.window, (part) =>
+        this.#decode(part.chunks[0], `${name}, part ${part.slot}`, sourceOf(part)),
+      );
+    const { descriptor } = window.reader;
+    if (descriptor !== undefined)
+      return decodeAll(parts, ({ offset, length }) => ({ descriptor, offset, length }));
+    // One limit for the whole job, since each run holds its bytes until they are decoded.
+    this.#runs ??= new Limiter(job.subject.store.concurrency);
+    const runs = this.#runs;
+    return job.each(mergeParts(parts), runs.limit, (run) =>
+      runs.run(async () => {
+        job.check();
+        const bytes = await this.#fetchExactly(window, run);
+        await decodeAll(run.parts, ({ offset, length }) =>
+          bytes.subarray(offset - run.offset, offset - run.offset + length),
+        );
+      }),
+    );
+  }
+}
+
+export function runRead(job: Job): Promise<void> {
+  return new Reader(job).run();
+}

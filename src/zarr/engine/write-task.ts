@@ -1,0 +1,58 @@
+// The writing of one chunk. It runs the same inline and on a worker.
+import { fillCells, type Words, wordsOf } from "../../indexing/copy.ts";
+import type { Placement } from "../../indexing/placement.ts";
+import { checkChunkBytes } from "../codecs/decode.ts";
+import { encodeChunk, isAllFill } from "../codecs/encode.ts";
+import { Scratch } from "../codecs/scratch.ts";
+import { type Bench, liesIn, loadChunk, type ReadTask, stretchOf } from "./tasks.ts";
+
+/** Its `source` is the old chunk, where some of that must stay. */
+export interface WriteTask extends ReadTask {
+  readonly placement: Placement;
+  /** Every stored cell is written, so none needs the fill value. */
+  readonly isFull: boolean;
+  readonly dropsEmpty: boolean;
+  /** The file to replace. Without one, the task gives the encoded chunk back. */
+  readonly path: string | undefined;
+}
+
+/** Encoding may wait for a codec, so each chunk under way needs memory of its own. */
+const idle: Scratch[] = [];
+const MOST_IDLE = 2;
+
+/** The chunk's new cells. */
+function merge(bench: Bench, task: WriteTask, scratch: Scratch): Words {
+  const { decoder, copier, stats } = bench;
+  const { cells, placement } = task;
+  const stretch = stretchOf(bench, placement, cells);
+  if (stretch) return wordsOf(stretch, decoder.cellBytes);
+  const size = checkChunkBytes(cells * decoder.cellBytes);
+  const bytes = Array.isArray(decoder.fill) ? undefined : scratch.take(size);
+  const old = loadChunk(bench, task, bytes);
+  const chunk = bytes ? wordsOf(bytes, decoder.cellBytes) : (old ?? new Array(cells));
+  if (!old && !task.isFull) fillCells(chunk, decoder.fill);
+  else if (old && bytes && !liesIn(old, bytes)) (chunk as Int32Array).set(old as Int32Array);
+  copier?.copy(chunk, placement);
+  stats.copies++;
+  return chunk;
+}
+
+/** Gives undefined for a chunk that need not be stored, and for one that it has stored itself. */
+export async function writeChunk(bench: Bench, task: WriteTask): Promise<Uint8Array | undefined> {
+  const { decoder, disk, stats } = bench;
+  const scratch = idle.pop() ?? new Scratch();
+  try {
+    const chunk = merge(bench, task, scratch);
+    const encoded =
+      task.dropsEmpty && isAllFill(chunk, decoder) ? undefined : await encodeChunk(chunk, decoder.format);
+    if (encoded) stats.encodes++;
+    if (task.path === undefined) return liesIn(chunk, encoded) ? encoded?.slice() : encoded;
+    if (encoded) disk?.replace(task.path, encoded);
+    else disk?.remove(task.path);
+    stats[encoded ? "sets" : "deletes"]++;
+    stats.bytesWritten += encoded?.length ?? 0;
+    return undefined;
+  } finally {
+    if (idle.length < MOST_IDLE) idle.push(scratch);
+  }
+}

@@ -1,0 +1,264 @@
+// A group: attributes, and arrays and groups by name.
+import { checkFlag, checkOptions } from "../core/checks.ts";
+import type { DType } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { listNames, suggestion } from "../core/text.ts";
+import { ZarrArray } from "./array.ts";
+import {
+  announce,
+  type Catalogue,
+  changing,
+  checkDescription,
+  checkWritable,
+  type Description,
+  listDescriptions,
+  readCatalogue,
+  readDescription,
+  writeCatalogue,
+  writeDescription,
+} from "./documents.ts";
+import { defineGroup, enrol, ensureGroup, establish, type Founding, formatAt } from "./establish.ts";
+import { ancestorsOf, type Place, placeWithin } from "./location.ts";
+import type { ZarrDType } from "./metadata/data-types.ts";
+import { type ArrayDefinition, checkAttributes, defineArray, LAYOUT_OPTIONS } from "./metadata/define.ts";
+import type { Attributes, GroupMetadata } from "./metadata/model.ts";
+import { type Saved, type SaveOptions, saveAt } from "./save.ts";
+import { StoredArray } from "./stored.ts";
+import { Forbidden } from "./stores/requests.ts";
+import { checkPath } from "./stores/store.ts";
+import { TRANSFER_OPTIONS } from "./view.ts";
+
+export interface CreateOptions extends ArrayDefinition, Founding {}
+
+export interface GroupOptions extends Founding {
+  readonly attributes?: Attributes;
+}
+
+export const CREATE_OPTIONS = ["shape", "dtype", "overwrite", ...LAYOUT_OPTIONS];
+export const SAVE_OPTIONS = ["like", "dtype", "overwrite", ...LAYOUT_OPTIONS, ...TRANSFER_OPTIONS];
+export const GROUP_OPTIONS = ["attributes", "format", "overwrite"];
+
+export type ZarrNode = ZarrArray<ZarrDType> | ZarrGroup;
+
+async function refuseAbsent(place: Place): Promise<never> {
+  const [parent] = ancestorsOf(place);
+  const name = place.path.split("/").at(-1) as string;
+  // Only a hint, so its own failure does not count.
+  const siblings = await (async () =>
+    parent && place.ownsRoot
+      ? (await (await openGroupAt(parent)).list()).map(({ path }) => path)
+      : [])().catch(() => []);
+  const hint =
+    siblings.length > 0 ? suggestion(name, siblings) || ` Its group holds ${listNames(siblings)}.` : "";
+  return fail("FILE_ACCESS", `There is no Zarr array or group at ${place.store.show(place.path)}.${hint}`);
+}
+
+export async function openNodeAt(
+  place: Place,
+  signal?: AbortSignal,
+  known?: Description,
+  catalogue?: Catalogue,
+): Promise<ZarrNode> {
+  const metadata = checkDescription(
+    place,
+    known ?? (await readDescription(place, signal)) ?? (await refuseAbsent(place)),
+  );
+  return metadata.kind === "group"
+    ? new ZarrGroup(place, metadata, catalogue)
+    : new ZarrArray(await StoredArray.open(place, metadata));
+}
+
+export async function requireArray<D extends ZarrDType>(node: ZarrNode): Promise<ZarrArray<D>> {
+  if (node.kind === "array") return node as ZarrArray<D>;
+  const members = await node.list({ recursive: true }).catch(() => []);
+  const arrays = members.filter(({ kind }) => kind === "array").map(({ path }) => path);
+  const choice = arrays.length > 0 ? `name one of its arrays: ${listNames(arrays)}` : "name an array in it";
+  return fail("INVALID_ARGUMENT", `${node.shown} is a group. Open it with openGroup, or ${choice}.`);
+}
+
+export function requireGroup(node: ZarrNode): ZarrGroup {
+  return node.kind === "group"
+    ? node
+    : fail("INVALID_ARGUMENT", `${node.stored.shown} is an array. Open it with open.`);
+}
+
+async function openGroupAt(place: Place): Promise<ZarrGroup> {
+  return requireGroup(await openNodeAt(place));
+}
+
+export async function createAt<D extends ZarrDType>(
+  place: Place,
+  options: CreateOptions,
+): Promise<ZarrArray<D>> {
+  const metadata = defineArray({ ...options, format: await formatAt(place, options.format) });
+  await establish(place, options.overwrite, (draft) =>
+    writeDescription(draft, metadata).then(() => metadata),
+  );
+  return new ZarrArray(await StoredArray.open(place, metadata));
+}
+
+export async function createGroupAt(
+  place: Place,
+  { attributes = {}, format, overwrite }: GroupOptions,
+): Promise<ZarrGroup> {
+  checkWritable(place.store);
+  const metadata = defineGroup(await formatAt(place, format), checkAttributes(attributes));
+  // A folder that is neither array nor group becomes one with what it holds.
+  if (!overwrite && (await ensureGroup(place, metadata))) await enrol(place, metadata.format, true);
+  else await establish(place, overwrite, (draft) => writeDescription(draft, metadata).then(() => metadata));
+  return new ZarrGroup(place, metadata);
+}
+
+export class ZarrGroup {
+  readonly kind = "group";
+  readonly #place: Place;
+  #metadata: GroupMetadata;
+  #catalogue: Promise<Catalogue | undefined> | undefined;
+
+  /** @internal */
+  constructor(place: Place, metadata: GroupMetadata, catalogue?: Catalogue) {
+    this.#place = place;
+    this.#metadata = metadata;
+    this.#catalogue = catalogue && Promise.resolve(catalogue);
+  }
+
+  get format(): 2 | 3 {
+    return this.#metadata.format;
+  }
+
+  get attributes(): Attributes {
+    return this.#metadata.attributes;
+  }
+
+  /** @internal */
+  get shown(): string {
+    return this.#place.store.show(this.#place.path);
+  }
+
+  /** The consolidated metadata, where it is to be used. */
+  async #known(): Promise<Catalogue | undefined> {
+    const { store, consolidated } = this.#place;
+    if (!(consolidated ?? store.isRemote)) return undefined;
+    this.#catalogue ??= readCatalogue(this.#place, this.#metadata).catch((error) => {
+      this.#catalogue = undefined;
+      if (consolidated || !(error instanceof Forbidden)) throw error;
+      return undefined;
+    });
+    const catalogue = await this.#catalogue;
+    return (
+      catalogue ??
+      (consolidated ? fail("INVALID_FILE", `${this.shown} has no consolidated metadata.`) : undefined)
+    );
+  }
+
+  /** Runs a change, after which what was known of the group is out of date. */
+  async #changed<T>(work: Promise<T>): Promise<T> {
+    const result = await work;
+    const description = await readDescription(this.#place);
+    if (description?.kind === "group")
+      this.#metadata = checkDescription(this.#place, description) as GroupMetadata;
+    this.#catalogue = undefined;
+    return result;
+  }
+
+  /** @internal */
+  async descriptions(isRecursive: boolean): Promise<Catalogue> {
+    const known = await this.#known();
+    if (!known) return listDescriptions(this.#place, isRecursive);
+    const order = (path: string): string => path.replaceAll("/", "\0");
+    return new Map(
+      [...known]
+        .filter(([path]) => isRecursive || !path.includes("/"))
+        .sort(([a], [b]) => (order(a) < order(b) ? -1 : 1)),
+    );
+  }
+
+  /** The children, or with `recursive` all descendants, in order of path. */
+  async list(
+    options: { readonly recursive?: boolean } = {},
+  ): Promise<{ path: string; kind: "array" | "group" }[]> {
+    checkOptions("list", options, ["recursive"]);
+    return Array.from(
+      await this.descriptions(checkFlag("recursive", options.recursive ?? false)),
+      ([path, { kind }]) => ({ path, kind }),
+    );
+  }
+
+  /** @internal */
+  async node(given: string, description?: Description): Promise<ZarrNode> {
+    const path = checkPath(given);
+    const known = await this.#known();
+    const found = description ?? known?.get(path);
+    const below =
+      known && found?.kind === "group"
+        ? [...known].filter(([each]) => each.startsWith(`${path}/`))
+        : undefined;
+    return openNodeAt(
+      placeWithin(this.#place, path),
+      undefined,
+      found,
+      below && new Map(below.map(([each, value]) => [each.slice(path.length + 1), value])),
+    );
+  }
+
+  async open<D extends ZarrDType = DType>(path: string): Promise<ZarrArray<D>> {
+    return requireArray(await this.node(path));
+  }
+
+  async openGroup(path: string): Promise<ZarrGroup> {
+    return requireGroup(await this.node(path));
+  }
+
+  #child(path: string): Place {
+    return checkPath(path)
+      ? placeWithin(this.#place, path)
+      : fail("INVALID_ARGUMENT", "What a group holds needs a name.");
+  }
+
+  async create<D extends ZarrDType = DType>(path: string, options: CreateOptions): Promise<ZarrArray<D>> {
+    checkOptions("create", options, CREATE_OPTIONS);
+    return this.#changed(createAt(this.#child(path), options));
+  }
+
+  async save(path: string, source: Saved, options: SaveOptions = {}): Promise<ZarrArray> {
+    checkOptions("save", options, SAVE_OPTIONS);
+    return this.#changed(saveAt(this.#child(path), source, options));
+  }
+
+  async createGroup(path: string, options: GroupOptions = {}): Promise<ZarrGroup> {
+    checkOptions("createGroup", options, GROUP_OPTIONS);
+    return this.#changed(createGroupAt(this.#child(path), options));
+  }
+
+  #rewrite(write: (place: Place, current: Description) => Promise<void>): Promise<void> {
+    const place = this.#place;
+    return changing(place, async () =>
+      write(
+        place,
+        (await readDescription(place)) ??
+          fail("FILE_ACCESS", `${this.shown} was removed after it was opened.`),
+      ),
+    );
+  }
+
+  /** Merges these in. One that is undefined is removed. */
+  async setAttributes(changes: Attributes): Promise<void> {
+    checkAttributes(changes);
+    await this.#rewrite((place, current) =>
+      writeDescription(place, {
+        ...current,
+        attributes: checkAttributes({ ...current.attributes, ...changes }),
+      }),
+    );
+    await this.#changed(announce(this.#place));
+  }
+
+  /** Stores the metadata of all descendants with the group's own, so that one request fetches it. */
+  consolidate(): Promise<void> {
+    return this.#changed(
+      this.#rewrite(async (place, current) =>
+        writeCatalogue(place, current, await listDescriptions(place, true)),
+      ),
+    );
+  }
+}

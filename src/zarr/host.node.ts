@@ -1,0 +1,80 @@
+import { statSync } from "node:fs";
+import { normalize, resolve, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { fail, messageOf } from "../core/errors.ts";
+import { roundUp } from "../core/numbers.ts";
+import { type KoffiModule, loadKoffi, newGate } from "../devices/native/loader.ts";
+import type { ZarrHost } from "./host.ts";
+import { disk } from "./stores/files.node.ts";
+import { FolderStore } from "./stores/folder.node.ts";
+
+const HUGE_PAGE = 2 * 2 ** 20;
+const MADV_HUGEPAGE = 14;
+
+let koffi: KoffiModule | null | undefined;
+let gate: Int32Array | undefined;
+let madvise: ((address: number, bytes: number, advice: number) => number) | undefined;
+
+/** Null where it has no build. */
+function koffiHere(): KoffiModule | null {
+  try {
+    if (koffi === undefined) koffi = loadKoffi();
+  } catch {
+    koffi = null;
+  }
+  return koffi;
+}
+
+function pathOfUrl(url: string): string {
+  try {
+    return fileURLToPath(url);
+  } catch (error) {
+    return fail("INVALID_ARGUMENT", `${messageOf(error)}.`, error);
+  }
+}
+
+export const host: ZarrHost = {
+  urlOf: () => undefined,
+
+  normalise(path) {
+    const tidy = normalize(/^file:/i.test(path) ? pathOfUrl(path) : path);
+    return (/(^|[/\\])\.\.?[/\\]?$/.test(tidy) ? resolve(tidy) : tidy).replaceAll(sep, "/");
+  },
+
+  isFile(path) {
+    try {
+      return statSync(path).isFile();
+    } catch {
+      return false;
+    }
+  },
+
+  folder: (path) => new FolderStore(path),
+  disk,
+  workersEncode: true,
+
+  workerContext() {
+    if (koffiHere()) gate ??= newGate();
+    return gate;
+  },
+
+  lend({ buffer, byteOffset, byteLength }) {
+    // Shrinking would unmap it under the workers, and Node 20 cannot show them 4 GiB at once.
+    if ((buffer as { resizable?: boolean }).resizable || byteLength === 0 || byteLength >= 2 ** 32)
+      return undefined;
+    const start = koffiHere()?.address(new Uint8Array(buffer, 0, 1));
+    return start === undefined ? undefined : { address: Number(start) + byteOffset, byteLength };
+  },
+
+  prepare(data) {
+    const lent = process.platform === "linux" && data.byteLength >= 2 * HUGE_PAGE && host.lend(data);
+    if (!lent || process.env.NOHUGE) return;
+    madvise ??= loadKoffi().load(null).func("madvise", "int", ["uintptr_t", "size_t", "int"]);
+    const start = roundUp(lent.address, HUGE_PAGE);
+    madvise(
+      start,
+      Math.floor((lent.address + lent.byteLength - start) / HUGE_PAGE) * HUGE_PAGE,
+      MADV_HUGEPAGE,
+    );
+  },
+};

@@ -1,0 +1,21 @@
+// What Zarr needs of a platform. `#zarr-host` resolves to Node's or the browser's.
+import type { Disk, Lent } from "./engine/tasks.ts";
+import type { Store } from "./stores/store.ts";
+
+export interface ZarrHost {
+  /** The URL that a path stands for, where paths are not local. */
+  urlOf(path: string): URL | undefined;
+  /** A `file:` URL or a path, with "/" between its parts. */
+  normalise(path: string): string;
+  isFile(path: string): boolean;
+  folder(path: string): Store;
+  readonly disk: Disk | undefined;
+  /** Whether workers can encode, as well as decode. */
+  readonly workersEncode: boolean;
+  /** What a worker needs in order to start safely. */
+  workerContext(): unknown;
+  /** Lets workers reach memory of this thread, which the caller must keep alive meanwhile. */
+  lend(data: ArrayBufferView): Lent | undefined;
+  /** Says that all of this fresh memory is about to be written. */
+  prepare(data: ArrayBufferView): void;
+}

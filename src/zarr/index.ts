@@ -1,0 +1,12 @@
+export { type Mask, mask, type Selection, type Slice, slice, type Term } from "../indexing/terms.ts";
+export type { ZarrArray } from "./array.ts";
+export type { Label } from "./cf/labels.ts";
+export type { Stats } from "./engine/tasks.ts";
+export type { CreateOptions, GroupOptions, ZarrGroup } from "./group.ts";
+export type { Location, OpenOptions } from "./location.ts";
+export type { DataTypeName, ZarrDType } from "./metadata/data-types.ts";
+export { create, createGroup, open, openGroup, save } from "./open.ts";
+export type { SaveOptions } from "./save.ts";
+export type { ZarrStore } from "./stores/foreign.ts";
+export type { S3Options } from "./stores/s3.ts";
+export type { ReadOptions, ReadResult, WriteOptions, ZarrView } from "./view.ts";

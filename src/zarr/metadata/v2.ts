@@ -1,0 +1,83 @@
+// Reads `.zarray` and `.zgroup`.
+import { fail } from "../../core/errors.ts";
+import { LIMITS } from "../../core/limits.ts";
+import type { AxisNames } from "../../indexing/parse.ts";
+import { parseTypeString } from "./data-types.ts";
+import { parseFill } from "./fill.ts";
+import { choiceIn, type Document, extentsIn, invalid, listIn, objectIn, unsupported } from "./json.ts";
+import { type ArrayMetadata, type Attributes, DIMENSIONS_ATTRIBUTE, type GroupMetadata } from "./model.ts";
+import { parseStages } from "./stages.ts";
+
+export function parseShape(value: unknown): number[] {
+  const shape = extentsIn("shape", value, 0);
+  if (shape.length > LIMITS.rank)
+    fail("LIMIT_EXCEEDED", `The array has ${shape.length} axes; the limit is ${LIMITS.rank}.`);
+  return shape;
+}
+
+/** xarray's convention. An attribute that does not follow it is just an attribute. */
+export function namesInAttributes(attributes: Attributes, rank: number): AxisNames {
+  const names = attributes[DIMENSIONS_ATTRIBUTE];
+  const fits =
+    Array.isArray(names) && names.length === rank && names.every((name) => typeof name === "string");
+  return fits ? names : new Array(rank).fill(null);
+}
+
+function parseCodec(value: unknown): [string, Document] {
+  const settings = objectIn("Each filter and the compressor", value);
+  return [
+    typeof settings.id === "string" ? settings.id : invalid("A codec's id", "text", settings.id),
+    settings,
+  ];
+}
+
+export function parseV2Array(document: Document, attributes: Attributes): ArrayMetadata {
+  choiceIn("zarr_format", document.zarr_format, [2]);
+  const shape = parseShape(document.shape);
+  // Some writers give an empty axis chunks of extent 0.
+  const chunks = listIn("chunks", document.chunks, shape.length).map((extent, axis) =>
+    extent === 0 && shape[axis] === 0 ? 1 : extent,
+  );
+  if (Array.isArray(document.dtype)) fail("UNSUPPORTED_DTYPE", "Structured data types are not supported.");
+  const { type, bigEndian } = parseTypeString(document.dtype);
+  const codecs = [
+    ...listIn("filters", document.filters ?? []),
+    ...(document.compressor ? [document.compressor] : []),
+  ].map(parseCodec);
+  if (type.kind === "O" && codecs.shift()?.[0] !== "vlen-utf8")
+    unsupported("An array of objects other than vlen-utf8 text");
+  const axes = shape.map((_, axis) => axis);
+  const fill = document.fill_value ?? null;
+  return {
+    kind: "array",
+    format: 2,
+    document,
+    attributes,
+    shape,
+    edges: extentsIn("chunks", chunks, 1).map((extent) => [[extent, 1]]),
+    isRectilinear: false,
+    shards: [],
+    chunk: {
+      type,
+      bigEndian,
+      order: choiceIn("order", document.order, ["C", "F"]) === "C" ? axes : axes.reverse(),
+      stages: parseStages(codecs, type.storedBytes),
+      fill: parseFill(fill, type),
+      hasFill: fill !== null,
+    },
+    keys: {
+      prefix: "",
+      separator: choiceIn("dimension_separator", document.dimension_separator ?? ".", [".", "/"]),
+    },
+    dimensionNames: namesInAttributes(attributes, shape.length),
+  };
+}
+
+export function parseV2Group(document: Document, attributes: Attributes): GroupMetadata {
+  return {
+    kind: "group",
+    format: choiceIn("zarr_format", document.zarr_format, [2] as const),
+    document,
+    attributes,
+  };
+}

@@ -1,0 +1,78 @@
+// The ways in: from a location to an array or a group.
+import { checkOptions } from "../core/checks.ts";
+import type { DType } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import type { ZarrArray } from "./array.ts";
+import { findDestination } from "./dataset.ts";
+import {
+  CREATE_OPTIONS,
+  type CreateOptions,
+  createAt,
+  createGroupAt,
+  GROUP_OPTIONS,
+  type GroupOptions,
+  openNodeAt,
+  requireArray,
+  requireGroup,
+  SAVE_OPTIONS,
+  type ZarrGroup,
+  type ZarrNode,
+} from "./group.ts";
+import { findPlace, type Location, OPEN_OPTIONS, type OpenOptions, type Place } from "./location.ts";
+import type { ZarrDType } from "./metadata/data-types.ts";
+import { type Saved, type SaveOptions, saveAt } from "./save.ts";
+
+export async function openNode(location: Location, options: OpenOptions = {}): Promise<ZarrNode> {
+  checkOptions("open", options, OPEN_OPTIONS);
+  return openNodeAt(await findPlace(location, options), options.signal);
+}
+
+/** Opens an array. Only its metadata is read. */
+export async function open<D extends ZarrDType = DType>(
+  location: Location,
+  options: OpenOptions = {},
+): Promise<ZarrArray<D>> {
+  return requireArray(await openNode(location, options));
+}
+
+export async function openGroup(location: Location, options: OpenOptions = {}): Promise<ZarrGroup> {
+  return requireGroup(await openNode(location, options));
+}
+
+function placeToChange(location: Location, options: OpenOptions): Promise<Place> {
+  if (typeof location === "string" && /\.zip(\/|$)/i.test(location))
+    fail("FILE_ACCESS", "A zip file cannot be changed. Write a whole one with save(), or use a folder.");
+  return findPlace(location, options);
+}
+
+/** Makes an array that holds only its fill value, and any groups above it. */
+export async function create<D extends ZarrDType = DType>(
+  location: Location,
+  options: CreateOptions & OpenOptions,
+): Promise<ZarrArray<D>> {
+  checkOptions("create", options, [...CREATE_OPTIONS, ...OPEN_OPTIONS]);
+  return createAt(await placeToChange(location, options), options);
+}
+
+export async function createGroup(
+  location: Location,
+  options: GroupOptions & OpenOptions = {},
+): Promise<ZarrGroup> {
+  checkOptions("createGroup", options, [...GROUP_OPTIONS, ...OPEN_OPTIONS]);
+  return createGroupAt(await placeToChange(location, options), options);
+}
+
+/** Stores any array or view as a new array, in bounded memory. Its metadata appears last. */
+export async function save(
+  location: Location,
+  source: Saved,
+  options: SaveOptions & OpenOptions = {},
+): Promise<ZarrArray> {
+  checkOptions("save", options, [...SAVE_OPTIONS, ...OPEN_OPTIONS]);
+  const { place, finish } = await findDestination(location, options);
+  const array = await saveAt(place, source, options);
+  await finish();
+  return typeof location === "string" && /\.zip$/i.test(location)
+    ? open(location, { path: options.path })
+    : array;
+}

@@ -1,0 +1,121 @@
+// Callers' own stores: a Map, or anything with zarrita's interface.
+import { concatenate } from "../../core/bytes.ts";
+import { fail, messageOf, NearfieldError, throwIfAborted } from "../../core/errors.ts";
+import { describe } from "../../core/text.ts";
+import { andThen, type Eventually, Limiter } from "../eventually.ts";
+import { type ByteRange, listKeys, type Store, USUAL_CONCURRENCY } from "./store.ts";
+
+type Answer<T> = T | PromiseLike<T>;
+
+/** zarrita's interface, whose keys start with "/". `delete` and `keys` are as a Map has them. */
+export interface ZarrStore {
+  get(key: `/${string}`, options?: { signal?: AbortSignal }): Answer<Uint8Array | undefined>;
+  getRange?(
+    key: `/${string}`,
+    range: ByteRange,
+    options?: { signal?: AbortSignal },
+  ): Answer<Uint8Array | undefined>;
+  set?(key: `/${string}`, value: Uint8Array): unknown;
+  delete?(key: `/${string}`): unknown;
+  keys?(): Iterable<string> | AsyncIterable<string>;
+}
+
+const numbers = new WeakMap<object, number>();
+let lastNumber = 0;
+
+export function idOf(object: object): string {
+  if (!numbers.has(object)) numbers.set(object, ++lastNumber);
+  return `object ${numbers.get(object)}`;
+}
+
+/** A plain view, since a Buffer's `slice` does not copy. */
+function bytesIn(value: unknown, key: string): Uint8Array | undefined {
+  if (value === undefined || value === null) return undefined;
+  if ((value as object).constructor === Uint8Array) return value as Uint8Array;
+  if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);
+  if (value instanceof ArrayBuffer) return new Uint8Array(value);
+  return fail(
+    "FILE_ACCESS",
+    `The store must give a Uint8Array for ${describe(key)}, but gave ${describe(value)}.`,
+  );
+}
+
+function whole(pieces: readonly Uint8Array[]): Uint8Array {
+  return pieces.length === 1 ? pieces[0] : concatenate(pieces);
+}
+
+/** Keys start with "/" as zarrita's do, unless those in the map already do not. */
+export function mapStore(map: Map<string, unknown>): Store {
+  const [first] = map.keys();
+  const lead = typeof first === "string" && !first.startsWith("/") ? "" : "/";
+  return {
+    id: idOf(map),
+    isRemote: false,
+    concurrency: USUAL_CONCURRENCY,
+    show: (key) => `/${key}`,
+    get: (key) => bytesIn(map.get(lead + key), key),
+    set: (key, pieces) => void map.set(lead + key, whole(pieces)),
+    delete: (key) => void map.delete(lead + key),
+    list: (folder) =>
+      listKeys(
+        Array.from(map.keys(), (key) => key.slice(lead.length)),
+        folder,
+      ),
+  };
+}
+
+export function foreignStore(own: ZarrStore, concurrency = USUAL_CONCURRENCY): Store {
+  const limiter = new Limiter(concurrency);
+  const ask = <T>(
+    action: string,
+    key: string,
+    signal: AbortSignal | undefined,
+    call: (key: `/${string}`) => Answer<T>,
+  ): Eventually<T> => {
+    const explain = (error: unknown): never => {
+      throwIfAborted(signal);
+      if (error instanceof NearfieldError) throw error;
+      return fail("FILE_ACCESS", `Cannot ${action} /${key}: ${messageOf(error)}`, error);
+    };
+    return limiter.run(() => {
+      try {
+        const answer = call(`/${key}`);
+        return typeof (answer as PromiseLike<T>)?.then === "function"
+          ? Promise.resolve(answer).catch(explain)
+          : (answer as T);
+      } catch (error) {
+        return explain(error);
+      }
+    });
+  };
+  const read = (key: string, signal: AbortSignal | undefined, call: (key: `/${string}`) => unknown) =>
+    andThen(ask("read", key, signal, call), (value) => bytesIn(value, key));
+  const change = (
+    action: string,
+    key: string,
+    signal: AbortSignal | undefined,
+    call: (key: `/${string}`) => unknown,
+  ) => andThen(ask(action, key, signal, call), () => undefined);
+  const list = async (folder: string) => {
+    const keys: string[] = [];
+    for await (const key of own.keys?.() ?? []) keys.push(key.replace(/^\//, ""));
+    return listKeys(keys, folder);
+  };
+  return {
+    id: idOf(own),
+    isRemote: true,
+    concurrency,
+    show: (key) => `/${key}`,
+    get: (key, signal) => read(key, signal, (path) => own.get(path, { signal })),
+    open:
+      own.getRange &&
+      ((key, signal) => ({
+        read: (range) => read(key, signal, (path) => own.getRange?.(path, range, { signal })),
+      })),
+    set:
+      own.set &&
+      ((key, pieces, signal) => change("write", key, signal, (path) => own.set?.(path, whole(pieces)))),
+    delete: own.delete && ((key, signal) => change("delete", key, signal, (path) => own.delete?.(path))),
+    list: own.keys && list,
+  };
+}

@@ -1,0 +1,168 @@
+// Reads over HTTP, with ranges. S3 builds on it.
+import { decodeText } from "../../core/bytes.ts";
+import { fail, NearfieldError } from "../../core/errors.ts";
+import { toBase64 } from "../metadata/fill.ts";
+import {
+  type Answer,
+  Forbidden,
+  PassingFault,
+  type Question,
+  Requester,
+  type RequestOptions,
+} from "./requests.ts";
+import { type ByteRange, joinKey, type RangeReader, type Store, sliceRange } from "./store.ts";
+
+/** An object was replaced between two reads of its parts. */
+export class Replaced extends NearfieldError {}
+
+export function encodeKey(key: string): string {
+  return key.split("/").map(encodeURIComponent).join("/");
+}
+
+/** S3 and its kin say why in a word. The rest of the body may quote a signature or a token. */
+export function errorCodeIn({ body }: Answer): string | undefined {
+  return /<Code>([A-Za-z]{1,64})<\/Code>/.exec(decodeText(body.subarray(0, 1024), "utf-8"))?.[1];
+}
+
+function checkPart({ headers, body }: Answer, range: ByteRange): number | undefined {
+  // Another origin's page may not be shown this header.
+  const [, first, last, total] = (
+    /^bytes (\d+)-(\d+)\/(\d+|\*)$/.exec(headers.get("content-range") ?? "") ?? []
+  ).map(Number);
+  if (first === undefined) return undefined;
+  const start = "offset" in range ? range.offset : total ? Math.max(0, total - range.suffixLength) : first;
+  if (first !== start || body.length !== last - first + 1)
+    throw new PassingFault("the server sent other bytes than were asked for");
+  return total || undefined;
+}
+
+export abstract class RemoteStore implements Store {
+  readonly isRemote = true;
+  readonly concurrency: number;
+  readonly #requester: Requester;
+
+  constructor(
+    readonly id: string,
+    readonly shown: string,
+    options: RequestOptions,
+  ) {
+    this.#requester = new Requester(options);
+    this.concurrency = this.#requester.concurrency;
+  }
+
+  protected abstract question(
+    key: string,
+    method: Question["method"],
+    headers: Question["headers"],
+  ): Question | Promise<Question>;
+
+  show(key: string): string {
+    return joinKey(this.shown, key);
+  }
+
+  /** What to do about a refusal. */
+  protected advise(_answer: Answer): string {
+    return "";
+  }
+
+  /** Gives `accept` the answers of 2xx and those with a status in `also`. */
+  protected request<T>(
+    what: string,
+    ask: () => Question | Promise<Question>,
+    also: readonly number[],
+    accept: (answer: Answer) => T,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    const check = (answer: Answer): T => {
+      const { status } = answer;
+      if (status >= 200 && status < 300) return accept(answer);
+      const code = errorCodeIn(answer);
+      if (also.includes(status) && code !== "NoSuchBucket") return accept(answer);
+      const message = `Cannot ${what}: the server answered ${status}${code ? ` (${code})` : ""}.${this.advise(answer)}`;
+      throw new (status === 403 ? Forbidden : NearfieldError)("FILE_ACCESS", message);
+    };
+    return this.#requester.send(what, ask, check, signal);
+  }
+
+  get(key: string, signal?: AbortSignal): Promise<Uint8Array | undefined> {
+    const what = `read ${this.show(key)}`;
+    const accept = ({ status, body }: Answer): Uint8Array | undefined => {
+      if (status === 404) return undefined;
+      return status === 200 || status === 203
+        ? body
+        : fail("FILE_ACCESS", `Cannot ${what}: the server answered ${status}.`);
+    };
+    return this.request(what, () => this.question(key, "GET", {}), [404], accept, signal);
+  }
+
+  open(key: string, signal?: AbortSignal): RangeReader {
+    const what = `read ${this.show(key)}`;
+    let whole: Uint8Array | undefined;
+    let version: string | undefined;
+    const read = async (range: ByteRange): Promise<Uint8Array | undefined> => {
+      if (whole) return sliceRange(whole, range);
+      const isSuffix = "suffixLength" in range;
+      const bytes = isSuffix
+        ? `-${range.suffixLength}`
+        : `${range.offset}-${range.offset + range.length - 1}`;
+      const accept = (answer: Answer): Answer => {
+        if (answer.status === 206) reader.length = checkPart(answer, range);
+        return answer;
+      };
+      const ask = () => this.question(key, "GET", { range: `bytes=${bytes}` });
+      const { status, headers, body } = await this.request(
+        what,
+        ask,
+        isSuffix ? [400, 404, 416, 501] : [404, 416],
+        accept,
+        signal,
+      );
+      if (status === 404 || status < 300) {
+        const seen = status === 404 ? "absent" : (headers.get("etag") ?? "").replace(/^W\//, "");
+        version ??= seen;
+        if (seen !== version)
+          throw new Replaced("FILE_ACCESS", `Cannot ${what}: it changed while it was being read.`);
+      }
+      if (status === 404) return undefined;
+      if (status === 206) return body;
+      if (status === 416 && !isSuffix) return new Uint8Array(0);
+      // Some servers ignore ranges, and some refuse those that count from the end.
+      whole = status === 200 ? body : await this.get(key, signal);
+      reader.length = whole?.length;
+      return whole && sliceRange(whole, range);
+    };
+    const reader = { read, length: undefined as number | undefined };
+    return reader;
+  }
+}
+
+/** A user and password in the URL become a header, and its query goes with every request. */
+export class HttpStore extends RemoteStore {
+  readonly #query: string;
+  readonly #login: Question["headers"];
+
+  constructor(url: URL, options: RequestOptions) {
+    const root = url.origin + url.pathname.replace(/\/$/, "");
+    super(root, root, options);
+    this.#query = url.search;
+    const login = new TextEncoder().encode(decodePart(`${url.username}:${url.password}`));
+    this.#login = url.username || url.password ? { authorization: `Basic ${toBase64(login)}` } : {};
+  }
+
+  protected question(key: string, method: Question["method"], headers: Question["headers"]): Question {
+    return {
+      url: new URL(joinKey(this.id, encodeKey(key)) + this.#query),
+      method,
+      headers: { ...this.#login, ...headers },
+    };
+  }
+}
+
+/** A stray "%" stands for itself. */
+export function decodePart(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,230 @@
+// A lazy view of a stored array.
+import { checkChoice, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { type DType, type FloatType, isFloat, type TypedArray } from "../core/dtypes.ts";
+import { fail, throwIfAborted } from "../core/errors.ts";
+import { checkProgressHandler } from "../core/progress.ts";
+import { sizeOf } from "../core/shapes.ts";
+import type { Region } from "../core/source.ts";
+import { describe } from "../core/text.ts";
+import { axisNamed, splitName, splitTerms, termsOf } from "../indexing/parse.ts";
+import { plainTarget, type Target } from "../indexing/plan.ts";
+import type { Selection, Term } from "../indexing/terms.ts";
+import { compose, type Transform } from "../indexing/transform.ts";
+import { checkInto, readArguments, select, View } from "../indexing/view.ts";
+import { findCoordinates } from "./cf/coordinates.ts";
+import { type Label, termForLabel } from "./cf/labels.ts";
+import { decodedTypeOf, type Packing, pack, packingOf, unpack, withoutPacking } from "./cf/packing.ts";
+import { TimeAxis } from "./cf/times.ts";
+import type { TransferOptions } from "./engine/job.ts";
+import type { Stats } from "./engine/tasks.ts";
+import { andThen, locating } from "./eventually.ts";
+import {
+  type DataType,
+  type DataTypeName,
+  dataTypeNamed,
+  type ZarrData,
+  type ZarrDType,
+} from "./metadata/data-types.ts";
+import type { Cell } from "./metadata/fill.ts";
+import type { Attributes } from "./metadata/model.ts";
+import { allocateCells, type StoredArray, targetOf } from "./stored.ts";
+import { type AcceptedValue, acceptValue, type Value } from "./values.ts";
+
+export interface ReadOptions<D extends ZarrDType = DType> extends TransferOptions {
+  /** Filled instead of a new array. */
+  readonly into?: ZarrData<D>;
+}
+
+export interface WriteOptions extends TransferOptions {
+  /** The part to write; everything by default. */
+  readonly at?: Selection;
+}
+
+export interface ReadResult<D extends ZarrDType = DType> {
+  readonly data: ZarrData<D>;
+  readonly shape: number[];
+}
+
+interface Decoding {
+  readonly packing: Packing;
+  readonly type: DataType;
+}
+
+export const TRANSFER_OPTIONS = ["signal", "onProgress", "threads"];
+const READ_OPTIONS = ["into", ...TRANSFER_OPTIONS];
+const WRITE_OPTIONS = ["at", ...TRANSFER_OPTIONS];
+const NO_PACKING: Packing = { scale: 1, offset: 0, missing: [], wrap: 0 };
+
+export function checkTransfer({ signal, onProgress }: TransferOptions): void {
+  if (signal !== undefined && typeof signal?.aborted !== "boolean")
+    refuse("signal", "an AbortSignal", signal);
+  throwIfAborted(signal);
+  checkProgressHandler(onProgress);
+}
+
+export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
+  /** Of the values that reading gives. */
+  readonly dtype: D;
+  /** @internal */
+  readonly stored: StoredArray;
+  /** @internal */
+  readonly decoding: Decoding | undefined;
+  /** @internal That of the cells as they are delivered. */
+  readonly type: DataType;
+
+  /** @internal */
+  constructor(stored: StoredArray, transform: Transform, decoding?: Decoding) {
+    super(transform, stored.metadata.dimensionNames);
+    this.stored = stored;
+    this.decoding = decoding;
+    this.type = decoding?.type ?? stored.metadata.chunk.type;
+    this.dtype = this.type.dtype as D;
+  }
+
+  /** @internal */
+  protected derive(transform: Transform): ZarrView<D> {
+    return new ZarrView(this.stored, transform, this.decoding);
+  }
+
+  /** @internal Whether a plain selection can skip the transform. */
+  protected get isWhole(): boolean {
+    return false;
+  }
+
+  /** The type in the store, such as bool or float16. */
+  get dataType(): DataTypeName {
+    return this.stored.metadata.chunk.type.name;
+  }
+
+  get attributes(): Attributes {
+    return this.decoding ? withoutPacking(this.stored.metadata.attributes) : this.stored.metadata.attributes;
+  }
+
+  /** What the array and all its views have done so far. */
+  get stats(): Stats {
+    return { ...this.stored.stats };
+  }
+
+  #targetOf(selection: unknown): Target {
+    const terms = termsOf(selection, this.dimensionNames);
+    const { transform } = this;
+    const plain = this.isWhole ? plainTarget(terms.terms, transform.shape) : undefined;
+    return (
+      plain ??
+      targetOf(terms.terms.length === 0 ? transform : compose(transform, select(terms, transform.shape)))
+    );
+  }
+
+  /** Reads everything, or a selection, in C order. */
+  read(options?: ReadOptions<D>): Promise<ReadResult<D>>;
+  read(selection: Selection, options?: ReadOptions<D>): Promise<ReadResult<D>>;
+  async read(first?: unknown, second?: ReadOptions<D>): Promise<ReadResult<D>> {
+    const [selection, options] = readArguments(first, second, READ_OPTIONS, this.dimensionNames);
+    checkTransfer(options);
+    const target = this.#targetOf(selection);
+    const { stored, type, decoding } = this;
+    const { into } = options;
+    if (into !== undefined && !type.carrier) refuse("into", "left out for an array of text", into);
+    const data =
+      into === undefined
+        ? allocateCells(type, target.shape)
+        : checkInto(into, type.carrier as DType, sizeOf(target.shape) * type.parts);
+    const rawType = stored.metadata.chunk.type;
+    const raw = rawType.carrier === type.carrier ? data : allocateCells(rawType, target.shape);
+    await stored.read(target, raw, options);
+    if (decoding) await unpack(raw as TypedArray, data as TypedArray, decoding.packing);
+    return { data: data as ZarrData<D>, shape: [...target.shape] };
+  }
+
+  /** Copies the values of a box into `into`. */
+  async readRegion(region: Region, into: TypedArray): Promise<void> {
+    await this.region(region).read({ into: (into ?? null) as ZarrData<D> });
+  }
+
+  /** Writes to everything, or to the selection `at`. The value broadcasts as in NumPy. */
+  async write(value: Value | ZarrView<ZarrDType>, options: WriteOptions = {}): Promise<void> {
+    if (!isRecord(options) || "data" in options)
+      fail("INVALID_ARGUMENT", "write takes the value first: write(value, { at: selection }).");
+    checkOptions("write", options, WRITE_OPTIONS);
+    checkTransfer(options);
+    return this.stored.write(this.#targetOf(options.at), this.accept(value), options);
+  }
+
+  /** @internal A value as the cells to store. */
+  accept(value: unknown): AcceptedValue {
+    const { decoding } = this;
+    const { type } = this.stored.metadata.chunk;
+    if (value instanceof ZarrView && value.type.name === type.name && !decoding)
+      return { shape: value.shape, fetch: async () => (await value.read()).data as Cell };
+    if (!decoding) return acceptValue(value, type);
+    const { shape, fetch } = acceptValue(value, dataTypeNamed("float64"));
+    return {
+      shape,
+      fetch: () => andThen(fetch(), (values) => pack(values as Float64Array, type, decoding.packing)),
+    };
+  }
+
+  /** A view that applies the CF conventions: missing values become NaN, and packed ones are scaled. */
+  decoded<F extends FloatType>(options: { readonly dtype: F }): ZarrView<F>;
+  decoded(): ZarrView<D | FloatType>;
+  decoded(options: { readonly dtype?: FloatType } = {}): ZarrView<ZarrDType> {
+    checkOptions("decoded", options, ["dtype"]);
+    const { stored, transform } = this;
+    const { type } = stored.metadata.chunk;
+    const packing = locating(stored.shown, () => packingOf(stored.metadata));
+    const dtype = options.dtype ?? (packing && decodedTypeOf(type, packing));
+    if (dtype === undefined) return new ZarrView(stored, transform);
+    if (!isFloat(dtype)) refuse("The decoded dtype", "float32 or float64", dtype);
+    if (!"iuf".includes(type.kind))
+      fail("UNSUPPORTED_DTYPE", `An array of ${type.name} cannot be decoded to ${dtype}.`);
+    return new ZarrView(stored, transform, { packing: packing ?? NO_PACKING, type: dataTypeNamed(dtype) });
+  }
+
+  /** Reads an array of CF times, or of datetime64, as ISO dates in its own calendar. */
+  async dates(): Promise<string[]> {
+    const { shown, metadata } = this.stored;
+    const time =
+      locating(shown, () => TimeAxis.of(metadata)) ??
+      fail("INVALID_ARGUMENT", `${shown} holds no times: it has no units such as "days since 1950-01-01".`);
+    const { data } = await this.decoded().read();
+    return Array.from(data as Float64Array, (value) => time.format(time.instantOf(value)));
+  }
+
+  /** Views of the coordinate arrays beside this one, cut to match it. */
+  async coordinates(): Promise<Record<string, ZarrView<ZarrDType>>> {
+    const found = await findCoordinates(this.stored, this.transform);
+    return Object.fromEntries(
+      found.map(({ name, stored, transform }) => [name, new ZarrView(stored, transform)]),
+    );
+  }
+
+  /** Selects by coordinate value, as in `"level=500, time=2020-07, lat=30:60"`. A range includes both ends. */
+  async sel(
+    labels: string | Readonly<Record<string, Label>>,
+    options: { readonly method?: "exact" | "nearest"; readonly signal?: AbortSignal } = {},
+  ): Promise<ZarrView<D>> {
+    checkOptions("sel", options, ["method", "signal"]);
+    const isNearest = checkChoice("method", options.method ?? "exact", ["exact", "nearest"]) === "nearest";
+    if (typeof labels !== "string" && !isRecord(labels)) refuse("The labels", "text or an object", labels);
+    const entries: [string, unknown][] =
+      typeof labels === "string" ? splitTerms(labels).map(splitName) : Object.entries(labels);
+    const names = entries.map(([name]) => name);
+    if (new Set(names).size < names.length) refuse("The dimensions of sel", "distinct", names);
+    for (const name of names) axisNamed(name, this.dimensionNames);
+    const coordinates = await findCoordinates(this.stored, this.transform, options.signal, names);
+    const terms = entries.map(async ([name, label]): Promise<[string, Term]> => {
+      const found = coordinates.find((each) => each.name === name && each.axes.length === 1);
+      if (!found)
+        fail(
+          "INVALID_ARGUMENT",
+          `There is no array ${describe(name)} of coordinates beside ${this.stored.shown}. Select by position instead.`,
+        );
+      const { data } = await new ZarrView(found.stored, found.transform)
+        .decoded()
+        .read({ signal: options.signal });
+      const time = locating(found.stored.shown, () => TimeAxis.of(found.stored.metadata));
+      return [name, termForLabel(label, { name, values: data, time }, isNearest)];
+    });
+    return this.oindex(Object.fromEntries(await Promise.all(terms)));
+  }
+}
