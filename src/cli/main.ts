@@ -6,6 +6,7 @@ import { addBench } from "./commands/bench.ts";
 import { addDevices } from "./commands/devices.ts";
 import { addDiffuse } from "./commands/diffuse.ts";
 import { addInfo } from "./commands/info.ts";
+import { addCompare, addKnn } from "./commands/knn.ts";
 import { addStencil } from "./commands/stencil.ts";
 import { oneLine } from "./terminal.ts";
 
@@ -20,7 +21,7 @@ const program = new Command("nearfield")
     outputError: (text) => console.error(`nearfield: ${oneLine(text.replace(/^error: /, ""))}`),
   })
   .addHelpText("after", "\nEach command has examples: nearfield diffuse --help");
-for (const add of [addDiffuse, addStencil, addInfo, addDevices, addBench]) add(program);
+for (const add of [addDiffuse, addStencil, addKnn, addCompare, addInfo, addDevices, addBench]) add(program);
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

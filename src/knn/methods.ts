@@ -6,22 +6,10 @@ import { ceilDiv } from "../core/numbers.ts";
 import type { Backend } from "../devices/backend.ts";
 import { LEAF } from "./kernels/layout.ts";
 import type { NearestSpec } from "./kernels/nearest.ts";
+import { METHODS, type Method } from "./method-names.ts";
 import { splitCost } from "./tree.ts";
 
-export const METHODS = [
-  "auto",
-  "tree",
-  "brute",
-  "brute-generic",
-  "brute-fixed-d",
-  "brute-fixed-dk",
-  "brute-registers",
-  "brute-tiled",
-  "brute-nearest",
-  "naive",
-] as const;
-
-export type Method = (typeof METHODS)[number];
+export type { Method };
 
 export type Variant = Pick<NearestSpec, "walk" | "list" | "fixedAxes" | "fixedCount">;
 
@@ -57,7 +45,7 @@ export function chooseVariant(backend: Backend, method: Method, sizes: Sizes): V
       `The method ${method} takes ${what} up to ${most}, but got ${given}. Use brute.`,
     );
   };
-  const list = count <= 16 ? "registers" : count <= (onGpu ? 64 : MOST.array) ? "array" : "heap";
+  const list = count <= 8 ? "registers" : count <= (onGpu ? 64 : MOST.array) ? "array" : "heap";
   const fixedCount = list === "heap" ? undefined : count;
   const fixedAxes = axes <= UNROLLED_AXES ? axes : undefined;
 

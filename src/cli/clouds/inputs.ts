@@ -1,0 +1,127 @@
+// Reads the clouds that a command is given, and settles the space that they are searched in.
+import { existsSync } from "node:fs";
+import { fail } from "../../core/errors.ts";
+import type { HostArray } from "../../core/source.ts";
+import { plural } from "../../core/text.ts";
+import { type Device, device as openDevice } from "../../devices/device.ts";
+import type { PointCloud, PointOptions } from "../../formats/points/cloud.ts";
+import { loadPoints } from "../../formats/points/files.ts";
+import type { Method } from "../../knn/method-names.ts";
+import { recenter } from "../../knn/recenter.ts";
+import { EARTH_RADIUS, type MetricOptions } from "../../knn/space.ts";
+import { type DeviceFlags, oneOrEach, type PictureFlags } from "../flags.ts";
+import { formatNumber, notice } from "../terminal.ts";
+
+export interface CloudFlags
+  extends DeviceFlags,
+    PictureFlags,
+    PointOptions,
+    Pick<MetricOptions, "p" | "dtype"> {
+  readonly box?: number[];
+  readonly sphere?: number | "earth" | false;
+  readonly recenter?: boolean;
+  readonly method?: Method;
+  readonly output?: string[];
+  readonly view?: number[];
+}
+
+export interface Clouds {
+  readonly device: Device;
+  /** As the files have them. */
+  readonly originals: readonly PointCloud[];
+  /** As they are searched. */
+  readonly points: readonly HostArray[];
+  readonly options: MetricOptions & { readonly method?: Method };
+  /** For `--json`. */
+  readonly facts: object;
+}
+
+export async function readClouds(sources: readonly string[], flags: CloudFlags): Promise<Clouds> {
+  const device = await openDevice(flags.device, { threads: flags.threads });
+  for (const note of device.info.notes) notice(note);
+  const originals: PointCloud[] = [];
+  for (const source of sources) originals.push(await readCloud(source, flags));
+  const [first, last] = [originals[0], originals[originals.length - 1]];
+  if (first.shape[1] !== last.shape[1]) {
+    const [a, b] = originals.map(
+      ({ columns }, n) => `${sources[n]} has ${columns.length} (${columns.slice(0, 8).join(", ")})`,
+    );
+    fail(
+      "SHAPE_MISMATCH",
+      `The points differ in their number of coordinates: ${a} and ${b}. Choose them with --columns.`,
+    );
+  }
+  const sphere = sphereOf(sources, originals, flags);
+  const skipped = originals.map((cloud, n) => countNonFinite(sources[n], cloud));
+  const { p, dtype, method } = flags;
+  const options = { device, p, dtype, method, sphere, box: oneOrEach(flags.box), skipNonFinite: true };
+  const facts = { device: device.info, points: originals.map(({ shape }) => shape[0]), skipped, sphere };
+
+  if (!flags.recenter) {
+    const wide = originals.findIndex((cloud) => cloud.dtype === "float64");
+    if (wide >= 0 && !device.info.float64 && dtype !== "float32") {
+      const advice = sphere === undefined ? "--recenter" : "--dtype float32";
+      fail(
+        "UNSUPPORTED_DTYPE",
+        `${sources[wide]} is read as float64, which ${device.name} does not have. Add ${advice} to narrow it, or use a CPU device.`,
+      );
+    }
+    return { device, originals, points: originals, options, facts };
+  }
+  if (sphere !== undefined)
+    fail("INVALID_ARGUMENT", "--recenter would move longitudes and latitudes. Use --dtype float32.");
+  const { clouds, origin, errorBound } = await recenter(originals);
+  notice(
+    `recentred on (${origin.map(formatNumber).join(", ")}); narrowing moves no distance by more than ${errorBound.toPrecision(2)}.`,
+  );
+  return { device, originals, points: clouds, options, facts: { ...facts, origin, errorBound } };
+}
+
+/** Reads `FILE`, or one array of it as `FILE.npz:NAME`. */
+async function readCloud(
+  source: string,
+  { columns, delimiter, decimal, header, output }: CloudFlags,
+): Promise<PointCloud> {
+  const [, path = source, name] = (existsSync(source) ? null : /^(.*\.npz):(.+)$/is.exec(source)) ?? [];
+  const attributes = output?.some((target) => /\.ply$/i.test(target)) === true;
+  const cloud = await loadPoints(path, { columns, delimiter, decimal, header, name, attributes });
+  for (const note of cloud.notes) notice(`${path}: ${note}`);
+  if (cloud.shape[0] === 0) fail("INVALID_FILE", `${source} holds no points.`);
+  return cloud;
+}
+
+function sphereOf(
+  sources: readonly string[],
+  clouds: readonly PointCloud[],
+  { sphere }: CloudFlags,
+): number | undefined {
+  if (sphere !== undefined) return sphere === "earth" ? EARTH_RADIUS : sphere === false ? undefined : sphere;
+  const [named, other] = [true, false].map((is) => clouds.findIndex(({ geographic }) => geographic === is));
+  if (named < 0) return undefined;
+  if (other >= 0) {
+    const problem = `${sources[named]} has longitudes and latitudes, but the columns of ${sources[other]} do not say so`;
+    fail(
+      "INVALID_ARGUMENT",
+      `${problem}. Add --sphere earth if they are, in that order, or else --no-sphere.`,
+    );
+  }
+  notice(
+    "the points are longitudes and latitudes, so distances are in metres along the Earth's great circles.",
+  );
+  return EARTH_RADIUS;
+}
+
+function countNonFinite(source: string, { data, shape: [count, axes] }: PointCloud): number {
+  let skipped = 0;
+  for (let row = 0; row < count; row++) {
+    let isSound = true;
+    for (let axis = 0; axis < axes; axis++) isSound &&= Number.isFinite(data[row * axes + axis]);
+    if (!isSound) skipped++;
+  }
+  if (skipped === count) fail("INVALID_FILE", `${source} holds no finite points.`);
+  if (skipped > 0)
+    notice(
+      `${source}: skipped ${plural(skipped, "point")} with NaN or an infinity; rows keep their numbers.`,
+    );
+  return skipped;
+}
