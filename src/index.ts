@@ -1,7 +1,7 @@
 export type { CallOptions } from "./arrays/call.ts";
 export { type ArrayOptions, array, type MemoryUsage, memoryUsage, zeros } from "./arrays/create.ts";
 export { type MapOptions, map } from "./arrays/map.ts";
-export type { NDArray } from "./arrays/ndarray.ts";
+export type { ArrayView, NDArray } from "./arrays/ndarray.ts";
 export { max, mean, min, type ReduceOptions, type StdOptions, std, sum } from "./arrays/reductions/reduce.ts";
 export type { DType, TypedArray } from "./core/dtypes.ts";
 export { type ErrorCode, NearfieldError } from "./core/errors.ts";
@@ -10,3 +10,4 @@ export type { ArrayInput, ArraySource, HostArray, Region } from "./core/source.t
 export type { DeviceInfo, DeviceName } from "./devices/backend.ts";
 export { type Device, type DeviceChoice, type DeviceOptions, device } from "./devices/device.ts";
 export { type ChromeTrace, type DebugOptions, debug, profile } from "./devices/trace.ts";
+export { type Mask, mask, type Selection, type Slice, slice } from "./indexing/terms.ts";

@@ -9,6 +9,7 @@ type Family = (device: Device, size: number | undefined) => AsyncGenerator<Timin
 const LOADERS = {
   stencil: async (): Promise<Family> => (await import("./stencil.ts")).benchStencilAlone,
   knn: async (): Promise<Family> => (await import("./knn.ts")).benchKnnAlone,
+  jagged: async (): Promise<Family> => (await import("./jagged.ts")).benchJaggedAlone,
 };
 
 export type FamilyName = keyof typeof LOADERS;

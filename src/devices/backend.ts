@@ -21,6 +21,8 @@ export interface DeviceInfo {
 /** Untyped memory of one device. */
 export interface DeviceBuffer {
   readonly bytes: number;
+  /** Memory that is too large for one launch to reach is made of these, end to end. A launch takes only a part. */
+  readonly parts?: readonly DeviceBuffer[];
 }
 
 export interface Allocator {

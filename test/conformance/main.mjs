@@ -20,7 +20,8 @@ try {
     throw new Error(`The folder must be named for its family: ${FAMILIES.join(", ")}.`);
   }
   const family = await import(`./${basename(folder)}.mjs`);
-  const cases = JSON.parse(await readFile(join(folder, "cases.json"), "utf8"));
+  const read = (file) => readFile(join(folder, file));
+  const cases = (await family.listCases?.(read)) ?? JSON.parse(await read("cases.json"));
   if (!(cases.length > 0)) throw new Error("cases.json lists no cases.");
   const on = await device(values.device);
   console.log(`${basename(folder)} on ${on.name}: ${on.info.description}`);
