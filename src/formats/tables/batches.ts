@@ -32,7 +32,9 @@ let bytesRequested = 0;
 
 export async function* readBatches(reading: Reading): AsyncGenerator<Column[]> {
   const { origin, file, columns, batches, reuse, threads, signal } = reading;
-  const bytesEach = batches.length > 0 ? file.plan(batches[0], columns).bytes : 0;
+  const sample = batches.length > 0 ? file.plan(batches[0], columns) : { rows: 0, bytes: 0 };
+  // What compresses very well is still work.
+  const bytesEach = Math.max(sample.bytes, sample.rows * columns.length);
   bytesRequested += bytesEach * batches.length;
   const usesWorkers =
     "place" in origin && threads > 1 && bytesRequested > WORTH.starting && bytesEach > WORTH.sending;

@@ -91,7 +91,7 @@ const MEMBER_TYPES: Readonly<Record<number, Value>> = {
   3: "int32",
   4: "int64",
   5: "float32",
-  6: "int32",
+  6: "uint32",
   8: "float64",
   11: "uint8",
   12: "uint16",
@@ -155,7 +155,7 @@ function leaf(branch: TBranch, path: string, value: Value, layout: Layout, count
 }
 
 function unreadable(branch: TBranch, path: string, stored: string): Leaf {
-  return { info: { name: columnName([path]), stored }, branch };
+  return { info: { name: columnName([path]), stored: stored.replace(/\p{Cc}/gu, "?") }, branch };
 }
 
 function valueTypeOf({ _typename, fIsUnsigned }: TLeaf): Value | undefined {

@@ -1,4 +1,5 @@
 // ROOT's compression: blocks of up to 16 MiB, each under a header of 9 bytes that names its method.
+import { platform } from "#compression";
 import { dataViewOf, uint32At } from "../../../core/bytes.ts";
 import { importOptional } from "../../../core/optional.ts";
 import { describe } from "../../../core/text.ts";
@@ -52,6 +53,8 @@ async function unzipBlock({ method, whole }: Block, target: Uint8Array): Promise
   if (method === "L4") return lz4(body.subarray(LZ4_CHECKSUM_BYTES), target);
   if (method === "CS") return deflate(body, target);
   if (method !== "XZ") damaged(`a block is compressed by ${describe(method)}, which is no method of ROOT's`);
+  const { lzma } = platform.libraries();
+  if (lzma) return lzma.decompress(body, target);
   const jsroot = await importOptional<Jsroot>("jsroot/io", "Reading LZMA without the system's liblzma");
   const view = await jsroot.R__unzip(dataViewOf(whole), target.length, true).catch(() => null);
   if (view) target.set(new Uint8Array(view.buffer));

@@ -17,6 +17,11 @@ export interface Key {
   readonly name: string;
 }
 
+export interface FileRecord {
+  readonly key: Key;
+  readonly contents: Uint8Array;
+}
+
 export interface RootFile {
   /** The latest of each object, by its path. */
   readonly keys: ReadonlyMap<string, Key>;
@@ -96,8 +101,7 @@ export async function openRootFile(input: Input): Promise<RootFile> {
   return { keys, classesAt };
 }
 
-/** The label of the record at `at`, and its contents. */
-export async function readRecord(input: Input, at: number): Promise<{ key: Key; contents: Uint8Array }> {
+export async function readRecord(input: Input, at: number): Promise<FileRecord> {
   const record = await input.read(at, new Fields(await input.read(at, 4)).number(4));
   const key = new Fields(record).key();
   return { key, contents: await unzip(record.subarray(key.keyBytes), key.size, FRESH) };

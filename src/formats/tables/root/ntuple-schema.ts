@@ -136,7 +136,9 @@ function leafOf(chain: readonly (Field & { streams: readonly Stream[] })[]): Lea
     (optionals.length === 0 || (optionals.length === 1 && containers.at(-1) === optionals[0]));
   const value =
     counted ??
-    (last.typeName === "double" ? "float64" : values?.type.replace(/float16|truncated|quantised/, "float32"));
+    values?.type.replace(/^(float\d+|truncated|quantised)$/, (type) =>
+      type === "float64" || last.typeName === "double" ? "float64" : "float32",
+    );
   const dtype: DType | undefined = value === "bool" ? "uint8" : DTYPES.find((each) => each === value);
   if (
     !dtype ||
@@ -145,7 +147,7 @@ function leafOf(chain: readonly (Field & { streams: readonly Stream[] })[]): Lea
     lists.length > 1 ||
     (counted && (containers.length > 0 || !values.type.startsWith("index")))
   )
-    return refuse(chain[0].typeName || "records of a kind that is not known");
+    return refuse(chain[0].typeName.replace(/\p{Cc}/gu, "?") || "records of a kind that is not known");
   const [list] = lists;
   const stored = `${list ? "list of " : ""}${value}`;
   if (counted) return { info: { name, dtype, jagged: false, stored }, lists: values };

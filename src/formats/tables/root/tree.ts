@@ -1,15 +1,15 @@
 // A TTree. jsroot reads its description, and its baskets are decoded in baskets.ts.
-import { bytesOfData, dataViewOf, swapBytes } from "../../../core/bytes.ts";
+import { bytesOfData, swapBytes } from "../../../core/bytes.ts";
 import type { DType } from "../../../core/dtypes.ts";
-import { messageOf, NearfieldError } from "../../../core/errors.ts";
+import { NearfieldError } from "../../../core/errors.ts";
 import { times } from "../../../core/numbers.ts";
-import { importOptional } from "../../../core/optional.ts";
 import { describe } from "../../../core/text.ts";
 import { joinPieces, MOST_ROWS, type Plan, type TableFile } from "../format.ts";
 import { damaged, type Input } from "../input.ts";
 import type { ColumnInfo, RowRange } from "../source.ts";
-import { type Layout, type Leaf, leavesOf, type TBranch, type TTree } from "./branches.ts";
-import { type Key, readRecord } from "./file.ts";
+import { type Layout, type Leaf, leavesOf, type TBranch } from "./branches.ts";
+import { type FileRecord, type Key, readRecord } from "./file.ts";
+import { loadTreeParser } from "./jsroot.ts";
 
 export interface Contents {
   readonly data: Uint8Array;
@@ -36,14 +36,8 @@ export interface TreePlan extends Plan, RowRange {
   readonly branches: readonly Branch[];
 }
 
-interface Jsroot {
-  readonly FileProxy: new () => object;
-  openFile(proxy: object): Promise<{
-    readObject(path: string): Promise<TTree>;
-    readonly fStreamerInfos: {
-      arr: { fName: string; fElements?: { arr: { fName: string; fTypeName: string }[] } }[];
-    };
-  }>;
+interface Located extends Omit<Leaf, "branch"> {
+  readonly baskets: readonly Basket[];
 }
 
 export async function open(
@@ -52,15 +46,14 @@ export async function open(
   key: Key,
   classesAt: number,
 ): Promise<TableFile<TreePlan>> {
-  // jsroot verifies no checksums, so it gets only records that have passed ours.
-  for (const at of [classesAt, key.at]) await readRecord(input, at);
-  const { total, leaves } = await describeTree(input, path);
-  const readable = leaves.filter(({ layout }) => layout);
-  // Batches end where the baskets of the branch with the fewest do, which is where most branches' baskets end.
-  const coarsest = readable.reduce<(typeof leaves)[number] | undefined>(
-    (best, each) => (best && best.baskets.length <= each.baskets.length ? best : each),
-    undefined,
+  const { total, leaves } = await describeTree(
+    await readRecord(input, key.at),
+    await readRecord(input, classesAt),
   );
+  // Batches end where the baskets of the branch with the fewest do, which is where most branches' baskets end.
+  const [coarsest] = leaves
+    .filter(({ layout }) => layout)
+    .sort((a, b) => a.baskets.length - b.baskets.length);
   const batches = joinPieces(coarsest?.baskets.map(({ rows }) => rows) ?? [total]);
   return {
     stored: `ROOT TTree ${describe(path)}`,
@@ -88,41 +81,29 @@ export async function open(
 }
 
 async function describeTree(
-  input: Input,
-  path: string,
-): Promise<{ total: number; leaves: (Omit<Leaf, "branch"> & { baskets: Basket[] })[] }> {
-  const jsroot = await importOptional<Jsroot>("jsroot/io", "Reading a ROOT TTree");
-  // Given a name, jsroot might take it for an address on the network.
-  const proxy = Object.assign(new jsroot.FileProxy(), {
-    openFile: async () => true,
-    getFileSize: () => input.size,
-    readBuffer: async (at: number, length: number) =>
-      dataViewOf((await input.read(at, Math.min(length, input.size - at))).slice()),
-  });
+  record: FileRecord,
+  classes: FileRecord,
+): Promise<{ total: number; leaves: Located[] }> {
+  const parse = await loadTreeParser();
   try {
-    const file = await jsroot.openFile(proxy);
-    const { fEntries: total, fBranches } = await file.readObject(path);
+    const { tree, memberType } = parse(record, classes);
+    const { fEntries: total, fBranches } = tree;
     if (!(Number.isSafeInteger(total) && total >= 0)) damaged("its tree has no proper number of entries");
-    const memberType = (className: string, member: string): string | undefined =>
-      file.fStreamerInfos.arr
-        .find(({ fName }) => fName === className)
-        ?.fElements?.arr.find(({ fName }) => fName === member)?.fTypeName;
-    const leaves = leavesOf(fBranches, memberType).map(({ info, layout, branch }) => {
-      const obstacle = branch.fFileName
-        ? "values in another file"
-        : branch.fEntries !== total
-          ? "another number of entries than its tree"
-          : "";
-      if (layout && !obstacle) return { info, layout, baskets: basketsOf(branch) };
-      return { info: { name: info.name, stored: layout ? obstacle : info.stored }, baskets: [] };
-    });
-    if (total > 0 && leaves.length > 0 && fBranches.arr.every(({ fEntries }) => fEntries !== total))
+    if (total > 0 && fBranches.arr.every(({ fEntries }) => fEntries !== total))
       damaged(`its tree has ${total} entries, but none of its branches does`);
-    return { total, leaves };
+    return { total, leaves: leavesOf(fBranches, memberType).map((leaf) => locate(leaf, total)) };
   } catch (error) {
     if (error instanceof NearfieldError) throw error;
-    return damaged(`jsroot cannot read its tree, and says ${describe(messageOf(error))}`, error);
+    return damaged("the description of its tree makes no sense", error);
   }
+}
+
+function locate({ info, layout, branch }: Leaf, total: number): Located {
+  const unreadable = (stored: string): Located => ({ info: { name: info.name, stored }, baskets: [] });
+  if (!layout) return unreadable(info.stored);
+  if (branch.fFileName) return unreadable("values in another file");
+  if (branch.fEntries !== total) return unreadable("another number of entries than its tree");
+  return { info, layout, baskets: basketsOf(branch) };
 }
 
 function basketsOf({
@@ -137,7 +118,7 @@ function basketsOf({
   const refuse = (): never =>
     damaged(`the baskets of branch ${describe(fName)} do not cover its ${fEntries} entries`);
   if (!(fWriteBasket >= 0 && fWriteBasket <= fBasketSeek.length)) refuse();
-  const edge = (index: number): number => (index === 0 ? 0 : (fBasketEntry[index] ?? fEntries));
+  const edge = (index: number): number => (index === 0 ? 0 : Number(fBasketEntry[index] ?? fEntries));
   const baskets: Basket[] = times(fWriteBasket, (index) => ({
     start: edge(index),
     rows: edge(index + 1) - edge(index),
@@ -159,6 +140,11 @@ function basketsOf({
       contents: { data, table, keyBytes: fKeylen },
     });
   }
-  if (!baskets.every(({ rows }) => rows >= 0 && rows <= MOST_ROWS)) refuse();
+  if (!baskets.every(isSound)) refuse();
   return baskets.filter(({ rows }) => rows > 0);
+}
+
+/** jsroot gives a bigint for a number that is too large. */
+function isSound({ rows, at, bytes }: Basket): boolean {
+  return rows <= MOST_ROWS && [rows, at, bytes].every((value) => Number.isSafeInteger(value) && value >= 0);
 }
