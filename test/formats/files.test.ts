@@ -20,7 +20,18 @@ beforeEach(async () => {
 afterEach(() => fs.rm(folder, { recursive: true }));
 
 test("exports what the manual lists", () => {
-  expect(Object.keys(formats).sort()).toEqual(["decode", "encode", "load", "loadAll", "save"]);
+  expect(Object.keys(formats).sort()).toEqual([
+    "decode",
+    "decodePoints",
+    "encode",
+    "encodePoints",
+    "load",
+    "loadAll",
+    "loadPoints",
+    "openTable",
+    "save",
+    "savePoints",
+  ]);
 });
 
 test.each(["a.npy", "a.NPZ", "a.b.Csv", "a.tsv", "a.txt"])("saves an NDArray as %s", async (name) => {

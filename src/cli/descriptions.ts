@@ -1,0 +1,84 @@
+// What `nearfield info` says of tables of events and of point clouds.
+import { NearfieldError } from "../core/errors.ts";
+import { plural } from "../core/text.ts";
+import type { DecodeOptions } from "../formats/dataset.ts";
+import { loadPoints, pointFormatOf } from "../formats/points/files.ts";
+import { isTablePath, openTable } from "../formats/tables/open.ts";
+import type { TableSource } from "../formats/tables/source.ts";
+import { formatStatistics, statisticsOf } from "./statistics.ts";
+import { notice } from "./terminal.ts";
+
+export interface Description {
+  readonly result: object;
+  readonly lines: string[];
+}
+
+const CLOUD_FORMATS = ["ply", "pcd", "las", "laz", "xyz", "pts"];
+
+/** Gives undefined for a file whose name says neither events nor points. */
+export async function describeRecords(
+  file: string,
+  { delimiter, decimal, header }: DecodeOptions,
+): Promise<Description | undefined> {
+  if (CLOUD_FORMATS.includes(pointFormatOf(file) ?? ""))
+    return describeCloud(file, { delimiter, decimal, header });
+  if (!isTablePath(file)) return undefined;
+  const table = await openTable(file);
+  for (const note of table.notes) notice(`${file}: ${note}`);
+  return describeTable(table);
+}
+
+/** The columns of delimited text, if it has a header and all of them can be read. */
+export async function describeNamedColumns(
+  file: string,
+  { delimiter, decimal, header }: DecodeOptions,
+): Promise<Description | undefined> {
+  if (!/\.(csv|tsv|txt)$/i.test(file)) return undefined;
+  try {
+    const table = await openTable(file, { delimiter, decimal, header });
+    const names = table.columns.map(({ name }) => name);
+    if (names.every((name) => /^(column_)?\d+$/.test(name))) return undefined;
+    for await (const _ of table.read(names, { reuse: true }));
+    return describeTable(table);
+  } catch (error) {
+    if (error instanceof NearfieldError) return undefined;
+    throw error;
+  }
+}
+
+function describeTable({ stored, rows, columns, unreadable }: TableSource): Description {
+  const entries = [
+    ...columns.map(({ name, stored }) => [name, stored]),
+    ...unreadable.map(({ name, stored }) => [name, `${stored}, which cannot be read`]),
+  ];
+  return {
+    result: { stored, rows, columns, unreadable },
+    lines: [`${plural(rows, "row")}, ${plural(entries.length, "column")} (${stored})`, ...aligned(entries)],
+  };
+}
+
+async function describeCloud(file: string, options: DecodeOptions): Promise<Description> {
+  const { data, shape, dtype, columns, geographic, attributes, stored, notes } = await loadPoints(
+    file,
+    options,
+  );
+  for (const note of notes) notice(`${file}: ${note}`);
+  const [count, dimensions] = shape;
+  const coordinates = columns.map((name, axis) => ({
+    name,
+    ...statisticsOf(new Float64Array(count).map((_, point) => data[point * dimensions + axis])),
+  }));
+  const others = Object.entries(attributes).map(([name, values]) => ({ name, ...statisticsOf(values) }));
+  return {
+    result: { stored, points: count, shape, dtype, geographic, coordinates, attributes: others },
+    lines: [
+      `${plural(count, "point")} in ${plural(dimensions, "dimension")}, ${dtype} (${stored})`,
+      ...aligned([...coordinates, ...others].map((column) => [column.name, formatStatistics(column)])),
+    ],
+  };
+}
+
+function aligned(entries: readonly string[][]): string[] {
+  const width = entries.reduce((most, [name]) => Math.max(most, Math.min(40, name.length)), 0);
+  return entries.map(([name, text]) => `  ${name.padEnd(width)}  ${text}`);
+}
