@@ -96,7 +96,7 @@ function prefersTree(backend: Backend, sizes: Sizes): boolean {
   const lanes = vectorBytes / byteSize(sizes.dtype);
   const packets = ceilDiv(queries, lanes);
   const tree = packets * packetCost("tree", lanes, sizes) + build(queries) + (hasIndex ? 0 : build(targets));
-  return clouds * tree + 5000 < clouds * packets * packetCost("brute", lanes, sizes);
+  return clouds * tree + 25_000 < clouds * packets * packetCost("brute", lanes, sizes);
 }
 
 /** Roughly the nanoseconds that a packet takes on one core, fitted to normally distributed points. */
@@ -112,7 +112,7 @@ export function packetCost(
   if (walk !== "tree") return 50 + targets * meeting + offers(targets) * inserting;
   // A packet covers its own queries' ground, and a margin of one leaf and one neighbourhood around it.
   const ground = Math.min(lanes * (count + LEAF), (lanes * targets) / Math.max(1, queries));
-  const side = (ground ** (1 / axes) + count ** (1 / axes) + LEAF ** (1 / axes)) * 0.75;
+  const side = (ground ** (1 / axes) + count ** (1 / axes) + LEAF ** (1 / axes)) * 0.68;
   const met = Math.min(targets, side ** axes);
   return (
     15 * Math.log2(2 + targets) + 1.8 * met * meeting + Math.min(met, 2 * ground + 5 * count) * inserting

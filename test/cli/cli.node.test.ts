@@ -1,33 +1,14 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { decode as decodePng } from "fast-png";
 import { load, loadAll, save } from "nearfield/formats";
 import { describe, expect, test } from "vitest";
 import { expectClose, filled } from "../support/arrays.ts";
 import { devices } from "../support/devices.ts";
-import { inProject, runNode, scratchFolder } from "../support/processes.ts";
+import { inProject } from "../support/processes.ts";
+import { workspace } from "../support/workspace.ts";
 
 const SAMPLE = inProject("samples/precipitation.npy");
 const MAIN_JOB = ["--steps", "100", "--dt", "0.2", "--boundary", "zero-flux,periodic"];
-
-/** A folder with these files, and the command line run inside it. */
-function workspace(files = {}) {
-  const folder = scratchFolder();
-  for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
-  const run = (...args) => runNode([inProject("dist/cli/main.js"), ...args], { cwd: folder });
-  const succeed = (...args) => {
-    const result = run(...args);
-    expect(result.status, result.stderr).toBe(0);
-    return result;
-  };
-  return {
-    folder,
-    run,
-    succeed,
-    at: (name) => join(folder, name),
-    json: (...args) => JSON.parse(succeed(...args, "--json").stdout),
-  };
-}
 
 /** NumPy's float64 answer for the main job. */
 async function expectMainJob(path) {

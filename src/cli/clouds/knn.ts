@@ -1,3 +1,4 @@
+import { checkInteger } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { formatSeconds, plural } from "../../core/text.ts";
 import { type KnnOptions, knn } from "../../knn/knn.ts";
@@ -15,6 +16,7 @@ export async function runKnn(source: string, other: string | undefined, flags: F
   const sources = other === undefined || other === source ? [source] : [source, other];
   if (excludeSelf && sources.length > 1)
     fail("INVALID_ARGUMENT", "--exclude-self is for one file, searched against itself.");
+  checkInteger("-k", k, 1);
   const outputs = await planOutputs(sources, flags);
   const { device, originals, points, options, facts } = await readClouds(sources, flags);
   const [queries, targets = queries] = points;
