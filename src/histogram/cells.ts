@@ -2,10 +2,11 @@
 import type { DType } from "../core/dtypes.ts";
 import type { Constants } from "../jagged/constants.ts";
 import { planSearch, type Search } from "../jagged/search.ts";
-import { nextUp } from "../jagged/thresholds.ts";
+import { bitsOfFloat32, nextUp } from "../jagged/thresholds.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
+import { bitsOf, type Value } from "../language/ir.ts";
+import { bits } from "../language/math/format.ts";
 import { convert, convertInRange } from "../language/values.ts";
 import type { Axis } from "./axis.ts";
 
@@ -39,7 +40,7 @@ function planAxis(constants: Constants, { kind, edges, bins, closedLast }: Axis,
     (number) => constants.number(number, "float64"),
   );
   // Scaling only finds the nearest edge. Comparing with that very edge settles the side.
-  return (k, value) => {
+  const exactly: Search = (k, value) => {
     const [first, last, perUnit, width, count] = numbers.map((number) => number(k));
     const x = convert(value, "float64");
     const scaled = f`(${x} - ${first}) * ${perUnit}`;
@@ -47,5 +48,44 @@ function planAxis(constants: Constants, { kind, edges, bins, closedLast }: Axis,
     const nearest = f`round(${capped} > 0 ? ${capped} : 0)`;
     const edge = f`${nearest} == ${count} ? ${last} : ${first} + ${nearest} * ${width}`;
     return convertInRange(f`${nearest} + (${x} < ${edge} ? 0 : 1)`, "int32");
+  };
+  return withShortcut(constants, edges, exactly);
+}
+
+/**
+ * Scaled and shifted into one binade, a float32's bits are a cell and a fraction of one. That never falls as x rises,
+ * so by trying it on the edges we know how small a fraction leaves the cell in doubt. Only then is `exactly` needed.
+ */
+function withShortcut(constants: Constants, edges: Float64Array, exactly: Search): Search {
+  const { fround } = Math;
+  const bins = edges.length - 1;
+  const cellBits = Math.ceil(Math.log2(bins + 2));
+  const [unit, zero] = [2 ** (23 - cellBits), bitsOfFloat32(2 ** cellBits)];
+  const scale = fround(bins / (edges[bins] - edges[0]));
+  const shift = fround(2 ** cellBits + 1 - edges[0] * scale);
+  const missOf = (edge: number, n: number): number =>
+    Math.abs(bitsOfFloat32(fround(fround(edge) * scale) + shift) - zero - (n + 1) * unit);
+  const margin = edges.reduce((most, edge, n) => Math.max(most, missOf(edge, n)), 0);
+  if (!(256 * (2 * margin + 1) <= unit)) return exactly;
+
+  constants.note("shortcut");
+  const reals = [scale, shift].map((number) => constants.number(number, "float32"));
+  const wholes = [
+    zero + unit / 2,
+    zero + (bins + 1.5) * unit,
+    zero - margin,
+    2 * margin,
+    unit - 1,
+    23 - cellBits,
+  ].map((number) => constants.number(number, "int32"));
+  return (k, x) => {
+    const [[perUnit, offset], [least, most, origin, doubt, fraction, fractionBits]] = [reals, wholes].map(
+      (list) => list.map((number) => number(k)),
+    );
+    const scaled = f`float32(${bitsOf(x.type) === 64 ? convert(x, "float64") : x}) * ${perUnit} + ${offset}`;
+    const place = f`clamp(${bits(scaled)}, ${least}, ${most}) - ${origin}`;
+    const cell = k.variable(f`${place} >> ${fractionBits}`);
+    k.if(f`any((${place} & ${fraction}) <= ${doubt} || isNaN(${scaled}))`, () => cell.set(exactly(k, x)));
+    return cell.get();
   };
 }

@@ -81,12 +81,14 @@ export async function fillCells(
         const copy = f`(${k.laneIndex} & ${copyMask(k)}) * ${copyCells(k)}`;
         k.forVectors(0, length, (slot) => {
           const at = slot.plus(batch);
+          for (const array of [...values, ...weights]) array.prefetch(f`${at.start} + ${2 * BATCH}`);
           found.store(k.span(slot.start), f`(${isKept(at)} ? ${cellAt(at)} : ${discard(k)}) + ${copy}`);
         });
         forVariations((variation, firstCell) =>
-          forUnrolled(k, length, (n) =>
-            add(0, f`${firstCell} + ${found.load(n)}`, weightAt(variation, f`${batch} + ${n}`)),
-          ),
+          inGroups(k, length, (places) => {
+            const loaded = places.map((n) => [found.load(n), weightAt(variation, f`${batch} + ${n}`)]);
+            for (const [cell, weight] of loaded) add(0, f`${firstCell} + ${cell}`, weight);
+          }),
         );
       };
       k.for(from, to, onGpu ? addEntry : addBatch, { step: onGpu ? step : BATCH });
@@ -119,8 +121,9 @@ export async function fillCells(
   }));
 }
 
-function forUnrolled(k: Builder, length: Value, body: (n: Value) => void): void {
+/** Several entries are loaded before any is added, since a load after a store to an unknown place has to wait. */
+function inGroups(k: Builder, length: Value, body: (places: Value[]) => void): void {
   const whole = f`${length} & ${-COPIES}`;
-  k.for(0, whole, (n) => times(COPIES, (next) => body(f`${n} + ${next}`)), { step: COPIES });
-  k.for(whole, length, body);
+  k.for(0, whole, (n) => body(times(COPIES, (next) => f`${n} + ${next}`)), { step: COPIES });
+  k.for(whole, length, (n) => body([n]));
 }

@@ -5,7 +5,6 @@ import type { NDArray } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { STREAMING_BYTES } from "../arrays/tuning.ts";
 import { refuse } from "../core/checks.ts";
-import { byteSize } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { ceilDiv, clamp } from "../core/numbers.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
@@ -210,7 +209,7 @@ async function forChosen<Inputs extends Arguments, Outputs extends Arguments>(
   };
   const single = constants.number(typeof which === "number" ? which : 0, "int32");
   const fromEnd = typeof which !== "number" || which < 0;
-  const { lanes, eager } = planSweep(target, byteSize(content.dtype) === 8, meanLength(rows));
+  const { lanes, eager } = planSweep(target, content.dtype, meanLength(rows));
   await run(call, {
     name,
     key: `${key} ${own.contentMask && [eager, fromEnd]}`,

@@ -3,7 +3,6 @@
 import { type Call, type CallOptions, operation } from "../arrays/call.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { checkFlag } from "../core/checks.ts";
-import { byteSize } from "../core/dtypes.ts";
 import { ceilDiv } from "../core/numbers.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
@@ -63,7 +62,7 @@ function sortRuns(
   descending: boolean,
   sorted: Sorted,
 ): Promise<void> {
-  const { lanes, eager } = planSweep(call.backend.target, byteSize(content.dtype) === 8, Infinity);
+  const { lanes, eager } = planSweep(call.backend.target, content.dtype, Infinity);
   return run(call, {
     name: "sortRuns",
     key: `${descending}`,

@@ -3,7 +3,6 @@
 import type { Call } from "../arrays/call.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { STREAMING_BYTES } from "../arrays/tuning.ts";
-import { byteSize } from "../core/dtypes.ts";
 import type { Launch } from "../devices/backend.ts";
 import type { Builder } from "../language/builder.ts";
 import type { Span } from "../language/control.ts";
@@ -14,7 +13,9 @@ import { bitcast, convert, type Variable } from "../language/values.ts";
 import { lengthOf, uploadData } from "./arguments.ts";
 import type { Constants } from "./constants.ts";
 import { forLanes, within } from "./kernels/lanes.ts";
+import { Queue } from "./kernels/queue.ts";
 import type { Reducer } from "./kernels/reducers.ts";
+import { foldInRounds, type RowFold, TILE_ROWS } from "./kernels/rounds.ts";
 import { planSweep, type Runs, sweep } from "./kernels/sweep.ts";
 import { launch } from "./launch.ts";
 import { cutLongRows, pieceLength } from "./long-rows.ts";
@@ -30,6 +31,8 @@ export interface Folded {
   readonly results: KernelArray[];
   /** Stores one value for each row in each result. */
   store(...values: Value[]): void;
+  /** Runs `body` sooner or later on the int32 scalars of each lane that is wanted. */
+  forEach(wanted: Value, vectors: readonly Value[], body: (scalars: Value[]) => void): void;
 }
 
 export interface Fold {
@@ -41,29 +44,50 @@ export interface Fold {
   finish(k: Builder, folded: Folded): void;
 }
 
+/** Up to this mean length, rows are folded in rounds. */
+const SHORT_ROWS = 10;
+
 export async function foldRows(call: Call, selection: Selection, fold: Fold): Promise<void> {
   const { rows, content, rowMask, contentMask } = selection;
   const { reducer, results, constants } = fold;
   const { target } = call.backend;
   const most = pieceLength(target);
-  const { lanes, eager } = planSweep(target, isWide(reducer, content), meanLength(rows));
+  const { lanes, eager } = planSweep(target, content.dtype, meanLength(rows));
   const stream = target.schedule === "cores" && rows.count * 8 + lengthOf(content) * 4 > STREAMING_BYTES;
+  const inRounds = lanes > 1 && meanLength(rows) < SHORT_ROWS;
   const short = await launch(call, {
     name: reducer.name,
-    key: `${fold.key} ${eager} ${stream}`,
+    key: `${fold.key} ${inRounds || eager} ${stream}`,
     lanes,
     inputs: { offsets: rows.offsets, content, rowMask, contentMask, limit: lengthOf(content) },
     outputs: { results },
     constants,
     size: rows.count,
     cost: 2 + meanLength(rows) / 2,
-    body: (k, args) =>
-      k.vectors((at) => {
-        const runs = rowRuns(k, args, at, eager);
-        const length = f`${runs.length} > ${most} ? 0 : ${runs.length}`;
-        const state = foldRuns(k, reducer, args, { ...runs, length });
-        fold.finish(k, folded(state, at, runs.start, args.results, stream));
-      }),
+    body(k, args) {
+      const job: RowFold = {
+        identity: reducer.identity(k).map((word) => k.splat(word)),
+        runsAt(at) {
+          const runs = rowRuns(k, args, at, eager);
+          return { ...runs, length: f`${runs.length} > ${most} ? 0 : ${runs.length}` };
+        },
+        fold: (states, runs) => foldRuns(k, reducer, args, runs, states),
+      };
+      const ending = (state: Value[], at: Span): Folded => folded(k, state, at, args, stream);
+      if (!inRounds)
+        return k.vectors((at) => fold.finish(k, ending(job.fold(job.identity, job.runsAt(at)), at)));
+      const foldTile = (first: Value): void => {
+        const count = f`min(${TILE_ROWS}, ${k.end} - ${first})`;
+        const [statesAt, queue] = [foldInRounds(k, first, count, job), new Queue(k, TILE_ROWS)];
+        k.forVectors(0, count, (place) => {
+          const forEach: Folded["forEach"] = (wanted, vectors, body) =>
+            queue.defer(within(place, wanted), vectors, body);
+          fold.finish(k, { ...ending(statesAt(place), place.plus(first)), forEach });
+        });
+        queue.drain();
+      };
+      k.for(k.begin, k.end, foldTile, { step: TILE_ROWS });
+    },
   });
   await call.run([short, ...(rows.longest > most ? await foldLongRows(call, selection, fold) : [])]);
 }
@@ -81,17 +105,14 @@ export function rowRuns(
   return { start, length, limit, eager, startOf: at.mask || k.lanes === 1 ? undefined : startOf };
 }
 
-function isWide({ wide }: Reducer, { dtype }: Resident): boolean {
-  return wide === true || byteSize(dtype) === 8;
-}
-
 function foldRuns(
   k: Builder,
   reducer: Reducer,
   { content, contentMask }: { content: KernelArray; contentMask?: KernelArray },
   runs: Runs,
+  before: readonly Value[] = reducer.identity(k),
 ): Value[] {
-  const state = reducer.identity(k).map((word) => k.variable(k.splat(word)));
+  const state = before.map((word) => k.variable(k.splat(word)));
   sweep(
     k,
     runs,
@@ -107,11 +128,17 @@ function mergeInto(k: Builder, reducer: Reducer, state: Variable[], next: Value[
   for (const [n, word] of reducer.merge(k, before, next).entries()) state[n].set(word);
 }
 
-function folded(state: Value[], at: Span, start: Value, results: KernelArray[], stream: boolean): Folded {
+function folded(
+  k: Builder,
+  state: Value[],
+  at: Span,
+  { offsets, results }: { offsets: KernelArray; results: KernelArray[] },
+  stream: boolean,
+): Folded {
   const store = (...values: Value[]): void => {
     for (const [n, value] of values.entries()) results[n].store(at, value, { stream });
   };
-  return { state, at, start, results, store };
+  return { state, at, start: offsets.load(at), results, store, forEach: (...all) => forLanes(k, ...all) };
 }
 
 /** The most words in a state. */
@@ -129,7 +156,7 @@ async function foldLongRows(call: Call, selection: Selection, fold: Fold): Promi
     await uploadData(call, pieces.ends),
   ];
   const states = await call.allocate([WORDS * pieces.starts.length], target.has64Bit ? "uint64" : "uint32");
-  const { lanes } = planSweep(target, isWide(reducer, content), Infinity);
+  const { lanes } = planSweep(target, content.dtype, Infinity);
 
   const foldPieces = await launch(call, {
     name: `${reducer.name}Pieces`,
@@ -176,7 +203,7 @@ async function foldLongRows(call: Call, selection: Selection, fold: Fold): Promi
           mergeInto(k, reducer, state, identity.map(wordAt));
         });
         const words = state.map((word) => word.get());
-        fold.finish(k, folded(words, k.span(row), args.offsets.load(row), args.results, false));
+        fold.finish(k, folded(k, words, k.span(row), args, false));
       }),
   });
   return [foldPieces, mergePieces];

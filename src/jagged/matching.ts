@@ -20,7 +20,6 @@ import {
 } from "./arguments.ts";
 import { Constants } from "./constants.ts";
 import { foldRows } from "./fold.ts";
-import { forLanes } from "./kernels/lanes.ts";
 import { FIRST_OF_EACH_SIGN, NOWHERE } from "./kernels/reducers.ts";
 import { spread } from "./kernels/spread.ts";
 import { planSweep, sweep } from "./kernels/sweep.ts";
@@ -40,8 +39,8 @@ export function oppositeSign(charges: Jagged, options: ReduceOptions = {}): Prom
     await foldRows(call, selection, {
       reducer: FIRST_OF_EACH_SIGN,
       results: [marks],
-      finish: (k, { state, results }) =>
-        forLanes(k, f`${state[0]} != ${NOWHERE} && ${state[1]} != ${NOWHERE}`, state, (pair) => {
+      finish: (_, { state, results, forEach }) =>
+        forEach(f`${state[0]} != ${NOWHERE} && ${state[1]} != ${NOWHERE}`, state, (pair) => {
           for (const position of pair) results[0].store(position, 1);
         }),
     });
@@ -121,7 +120,7 @@ function match<Result>(
     const result = await place(ours.angles[0].shape, isMask ? "uint8" : "int32");
     const constants = new Constants(target);
     const reach = constants.number(cut * cut, real);
-    const { lanes, eager } = planSweep(target, true, meanLength(theirs.rows));
+    const { lanes, eager } = planSweep(target, theirs.angles[0].dtype, meanLength(theirs.rows));
     await fillOutside(call, ours.rows, result, isMask ? 0 : -1);
     await run(call, {
       name,

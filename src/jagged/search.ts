@@ -44,17 +44,17 @@ export function planSearch(
   copyInto(padded, thresholds);
   const [threshold, before] = [constants.table(padded), constants.table(slots.before)];
   const origin = constants.number(slots.origin, real);
-  const [least, most] = [slots.least, slots.most].map((bound) => constants.number(bound, "float32"));
-  const [shift, total] = [slots.shift, isFloat(type) ? edges.length : thresholds.length].map((whole) =>
-    constants.number(whole, "int32"),
-  );
+  const wholes = [bitsOfFloat32(slots.least), bitsOfFloat32(slots.most), slots.shift];
+  const [least, most, shift] = wholes.map((whole) => constants.number(whole, "int32"));
+  const total = constants.number(isFloat(type) ? edges.length : thresholds.length, "int32");
 
   return (k, value) => {
     const x = convert(value, type);
     const distance = f`float32(${convert(x, real)} - ${origin(k)})`;
-    const capped = f`${distance} < ${most(k)} ? ${distance} : ${most(k)}`;
-    const bounded = f`${capped} > ${least(k)} ? ${capped} : ${least(k)}`;
-    let count = before(k, f`(${bits(bounded)} - ${bits(least(k))}) >> ${shift(k)}`);
+    let count = before(
+      k,
+      f`(clamp(${bits(distance)}, ${least(k)}, ${most(k)}) - ${least(k)}) >> ${shift(k)}`,
+    );
     for (let stride = 2 ** (steps - 1); stride >= 1; stride /= 2) {
       const passed = f`${comparable(k, threshold(k, f`${count} + ${stride - 1}`))} <= ${comparable(k, x)}`;
       count = f`${count} + (${passed} ? ${stride} : 0)`;

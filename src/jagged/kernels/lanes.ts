@@ -60,16 +60,16 @@ export function transpose(k: Builder, vectors: readonly Value[]): Value[] {
     );
   const swapBlocks = (from: readonly Value[], size: number): Value[] =>
     stage(from, size, (lane, upper) => (lane & size ? lanes : 0) + (lane & ~size) + upper);
-  let [result, size] = [[...vectors], 1];
-  if (lanes >= 4 && bitsOf(vectors[0].type) === 32) {
-    const woven = stage(
-      result,
-      1,
-      (lane, upper) => (lane & 1) * lanes + (lane & ~3) + 2 * upper + ((lane >> 1) & 1),
-    );
-    const quads = swapBlocks(woven, 2);
-    [result, size] = [quads.map((_, n) => quads[(n & ~3) + 2 * (n & 1) + ((n >> 1) & 1)]), 4];
-  }
-  for (; size < lanes; size *= 2) result = swapBlocks(result, size);
-  return result;
+  // Halves go first, so that none of the work on the upper ones is done if only the first few results are used.
+  const least = lanes >= 4 && bitsOf(vectors[0].type) === 32 ? 4 : 1;
+  let result = [...vectors];
+  for (let size = lanes / 2; size >= least; size /= 2) result = swapBlocks(result, size);
+  if (least === 1) return result;
+  const woven = stage(
+    result,
+    1,
+    (lane, upper) => (lane & 1) * lanes + (lane & ~3) + 2 * upper + ((lane >> 1) & 1),
+  );
+  const quads = swapBlocks(woven, 2);
+  return quads.map((_, n) => quads[(n & ~3) + 2 * (n & 1) + ((n >> 1) & 1)]);
 }

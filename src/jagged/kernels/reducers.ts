@@ -11,8 +11,6 @@ import { comparable } from "../search.ts";
 
 export interface Reducer {
   readonly name: string;
-  /** Whether it computes in 64 bits where the content has fewer. */
-  readonly wide?: boolean;
   identity(k: Builder): Value[];
   /** Folds the content mask into as few values as it can, since each has to be transposed. */
   prepare(k: Builder, value: Value, kept: Value): Value[];
@@ -40,7 +38,6 @@ const wideOn = (k: Builder): typeof DOUBLES => (k.schedule === "groups" ? PAIRS 
 function arithmetic(name: string, neutral: number, merge: Reducer["merge"]): Reducer {
   return {
     name,
-    wide: true,
     identity: (k) => wideOn(k).of(constant(neutral, wideOn(k).dtype)),
     prepare: (_, value, kept) => [f`${kept} ? ${value} : ${neutral}`],
     lift: (k, [value], inside) => wideOn(k).of(f`${inside} ? ${value} : ${neutral}`),

@@ -1,7 +1,8 @@
 // Walks a short run of elements in each lane. Rows differ in length, so a loop for each would mispredict its end every
 // time. Instead a vector is loaded from the start of each lane's run, and the square is transposed, which gives first
 // elements, second elements and so on. Each lane still meets its elements in order, so no result depends on the width.
-import { times } from "../../core/numbers.ts";
+import { byteSize, type DType } from "../../core/dtypes.ts";
+import { clamp, times } from "../../core/numbers.ts";
 import type { Builder } from "../../language/builder.ts";
 import { f } from "../../language/functions.ts";
 import type { Target, Value } from "../../language/ir.ts";
@@ -19,6 +20,8 @@ export interface Runs {
   readonly limit: Value;
   /** From `planSweep`. */
   readonly eager: number;
+  /** Take the eager steps and no more. */
+  readonly stopsEarly?: boolean;
 }
 
 /** `local` counts from the start of the run. Lanes that are not `inside` theirs hold anything. */
@@ -27,21 +30,22 @@ export type Step = (values: Value[], inside: Value, local: Operand) => void;
 /** The lanes for a kernel that sweeps, and the steps that it takes before it asks whether any run is longer. */
 export function planSweep(
   { vectorBytes }: Target,
-  wide: boolean,
+  dtype: DType,
   meanLength: number,
 ): { lanes: number; eager: number } {
-  const lanes = vectorBytes === 0 ? 1 : Math.min(8, Math.max(4, vectorBytes / (wide ? 8 : 4)));
-  return { lanes, eager: vectorBytes === 0 ? 0 : meanLength < 1.75 ? 4 : 8 };
+  if (vectorBytes === 0) return { lanes: 1, eager: 0 };
+  const lanes = clamp(vectorBytes / Math.max(4, byteSize(dtype)), 4, 8);
+  return { lanes, eager: meanLength < 0.6 ? 2 : meanLength < 1.4 ? 3 : meanLength < 2 ? 4 : 8 };
 }
 
 /** `read` works element by element on what it loads at a position. */
 export function sweep(k: Builder, runs: Runs, read: (at: Position) => Value[], step: Step): void {
-  const { start, length, startOf, limit, eager } = runs;
+  const { start, length, startOf, limit, eager, stopsEarly } = runs;
   const { lanes } = k;
   const from = (first: number, stride: number, body: (local: Value) => void): void => {
     const local = k.variable(first, "int32");
     k.while(
-      () => f`any(${local} < ${length})`,
+      () => f`any(${local} < ${length}) && (${!stopsEarly} || ${local} < ${eager})`,
       () => {
         body(local.get());
         local.set(f`${local} + ${stride}`);
@@ -84,6 +88,7 @@ export function sweep(k: Builder, runs: Runs, read: (at: Position) => Value[], s
         Math.min(lanes, eager - first),
         (n) => first + n,
       );
+    if (stopsEarly) return;
     from(eager, lanes, (local) => {
       const positions = f`${start} + min(${local}, ${length})`;
       square(

@@ -1,0 +1,71 @@
+// Folding short rows of uneven length on cores. Sweeping until the longest row of each vector ends would leave most
+// lanes idle, and mispredict that end. So every row of a tile gets a few steps, and only those with more to do are
+// queued for another round, with their states.
+import type { DType } from "../../core/dtypes.ts";
+import { times } from "../../core/numbers.ts";
+import type { Builder } from "../../language/builder.ts";
+import type { Span } from "../../language/control.ts";
+import { f } from "../../language/functions.ts";
+import type { Value } from "../../language/ir.ts";
+import { Queue } from "./queue.ts";
+import type { Runs } from "./sweep.ts";
+
+export const TILE_ROWS = 512;
+const STEPS = 4;
+
+export interface RowFold {
+  readonly identity: readonly Value[];
+  runsAt(rows: Span): Runs;
+  /** The states after the runs. */
+  fold(states: readonly Value[], runs: Runs): Value[];
+}
+
+/** Folds the `count` rows from `first`, at most `TILE_ROWS`. What it returns reads the states of rows within the tile. */
+export function foldInRounds(k: Builder, first: Value, count: Value, job: RowFold): (slots: Span) => Value[] {
+  // Slots start after a spare vector, so that the zeros that pad a queue are rows of no length with a slot of their own.
+  const states = job.identity.map(({ type }) => k.privateArray(type as DType, TILE_ROWS + 2 * k.lanes));
+  const queue = new Queue(k, TILE_ROWS);
+  const advance = (before: readonly Value[], slots: Value, runs: Runs): Value[] => {
+    const after = job.fold(before, { ...runs, eager: STEPS, stopsEarly: true });
+    queue.push(f`${runs.length} > ${STEPS}`, [
+      slots,
+      f`${runs.start} + ${STEPS}`,
+      f`${runs.length} - ${STEPS}`,
+    ]);
+    return after;
+  };
+
+  let limit = f`0`;
+  k.forVectors(0, count, (place) => {
+    const [runs, slots] = [job.runsAt(place.plus(first)), k.span(f`${place.start} + ${k.lanes}`)];
+    for (const [n, state] of advance(job.identity, slots.indices, runs).entries())
+      states[n].store(slots, state);
+    limit = runs.limit;
+  });
+
+  const [slotOf, startOf, lengthOf] = queue.fields;
+  const round = (): void => {
+    const waiting = queue.length.get();
+    for (const field of queue.fields) field.store(k.span(waiting), 0);
+    queue.length.set(0);
+    const resume = (at: Span): void => {
+      const [slots, start, length] = [slotOf, startOf, lengthOf].map((field) => field.load(at));
+      const [ownSlots, starts] = [slotOf, startOf].map((field) =>
+        times(k.lanes, (lane) => field.load(f`${at.start} + ${lane}`)),
+      );
+      const before = states.map((words) => k.pack(ownSlots.map((slot) => words.load(slot))));
+      const after = advance(before, slots, {
+        start,
+        length,
+        limit,
+        eager: 0,
+        startOf: (lane) => starts[lane],
+      });
+      for (const [n, words] of states.entries())
+        for (const [lane, slot] of ownSlots.entries()) words.store(slot, k.lane(after[n], lane));
+    };
+    k.forVectors(0, waiting, resume, { whole: true });
+  };
+  k.while(() => f`${queue.length} > 0`, round);
+  return (place) => states.map((words) => words.load(k.span(f`${place.start} + ${k.lanes}`)));
+}
