@@ -21,11 +21,27 @@ export interface PictureFlags {
   readonly fps?: number;
 }
 
-export interface SteppingFlags extends DeviceFlags, PictureFlags, DecodeOptions {
+export interface InputFlags extends DecodeOptions {
+  readonly sel?: string[];
+  readonly nearest?: boolean;
+  readonly raw?: boolean;
+  readonly threads?: number;
+}
+
+export interface OutputFlags {
+  readonly chunks?: string;
+  readonly shards?: string;
+  readonly codec?: string;
+  readonly zarrFormat?: string;
+  readonly overwrite?: boolean;
+  readonly threads?: number;
+}
+
+export interface SteppingFlags extends DeviceFlags, PictureFlags, InputFlags, OutputFlags {
   readonly output?: string[];
   readonly steps?: number;
   readonly boundary?: string[];
-  readonly axes?: number[];
+  readonly axes?: string[];
   readonly mask?: string;
   readonly holes?: boolean;
   readonly dtype?: "float32" | "float64";
@@ -94,11 +110,36 @@ export function addTextFlags(command: Command): Command {
     .option("--no-header", "the first row holds values");
 }
 
+export function addZarrInputFlags(command: Command): Command {
+  return command
+    .optionsGroup("Reading Zarr:")
+    .option("--sel <labels>", "select by coordinate value, as in level=500,time=2020-07,lat=30:60", repeated)
+    .option("--nearest", "let --sel take the nearest coordinate")
+    .option("--raw", "apply no CF masking or scaling");
+}
+
+export function addZarrOutputFlags(command: Command): Command {
+  return command
+    .optionsGroup("Writing Zarr:")
+    .option("--chunks <extents>", "such as 1,256,256 or time=1,lat=256; -1 is a whole axis")
+    .option("--shards <extents>", "store the chunks together in shards of this shape")
+    .option(
+      "--codec <name[:level]>",
+      "zstd (the default), gzip, zlib, lz4, blosc-lz4, blosc-zstd and so on, or none",
+    )
+    .addOption(new Option("--zarr-format <version>", "the default is 3").choices(["2", "3"]))
+    .option("--overwrite", "replace an array or group that exists");
+}
+
 export function addSteppingFlags(command: Command, boundaries: string): Command {
   command
     .option("--steps <n>", "the number of steps (default: 1)", number)
     .option("--boundary <rules>", `one rule, or one for each spatial axis: ${boundaries}`, words)
-    .option("--axes <list>", "the spatial axes, from 0; the others are a batch (default: all)", numbers)
+    .option(
+      "--axes <list>",
+      "the spatial axes, from 0 or by name; the others are a batch (default: all)",
+      words,
+    )
     .option("--mask <file>", "cells where this is not 0 are holes, as NaN and empty cells are")
     .option("--no-holes", "leave NaN and empty cells to the arithmetic, as a formula that fills them needs")
     .addOption(new Option("--dtype <type>", "the precision to compute in").choices(["float32", "float64"]))
@@ -106,12 +147,17 @@ export function addSteppingFlags(command: Command, boundaries: string): Command 
     .optionsGroup("Output:")
     .option(
       "-o, --output <file>",
-      ".npy, .npz, .csv, .tsv, .txt, .png, or .gif of the run; may be repeated",
+      ".zarr, .npy, .npz, .csv, .tsv, .txt, .png, or .gif of the run; may be repeated",
       repeated,
     )
     .option("--snapshots <file>", "write the snapshots, stacked along a new first axis")
     .option("--every <n>", "steps between snapshots or frames (default: about 40 in all)", number)
-    .option("--profile <file>", "write a trace for chrome://tracing or Perfetto")
+    .option("--profile <file>", "write a trace for chrome://tracing or Perfetto");
+  return addDeviceFlags(addTextFlags(addZarrOutputFlags(addZarrInputFlags(addPictureFlags(command)))));
+}
+
+export function addPictureFlags(command: Command): Command {
+  return command
     .optionsGroup("Pictures:")
     .addOption(new Option("--colormap <name>", "the default is viridis").choices(COLORMAPS))
     .option("--range <low,high>", "the ends of the colour bar", numbers)
@@ -119,9 +165,11 @@ export function addSteppingFlags(command: Command, boundaries: string): Command 
     .option("--title <text>", "the title")
     .option("--label <text>", "the colour bar's label")
     .addOption(
-      new Option("--origin <corner>", "where row 0 is drawn (default: upper)").choices(["upper", "lower"]),
+      new Option("--origin <corner>", "where row 0 is drawn (default: upper, or north up)").choices([
+        "upper",
+        "lower",
+      ]),
     )
     .option("--at <indices>", "the plane to draw of a field with more axes (default: the middle)", numbers)
     .option("--fps <n>", "frames a second in a GIF (default: 10)", number);
-  return addDeviceFlags(addTextFlags(command));
 }

@@ -2,12 +2,37 @@
 import { existsSync, realpathSync } from "node:fs";
 import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import { describe, suggestion } from "../core/text.ts";
+import { describe, listNames, suggestion } from "../core/text.ts";
 import type { Device } from "../devices/device.ts";
-import type { Dataset, DecodeOptions, FileArray } from "../formats/dataset.ts";
+import type { FileArray, FormatName } from "../formats/dataset.ts";
 import { loadAll } from "../formats/files.ts";
-import { listNames } from "../formats/registry.ts";
+import type { InputFlags } from "./flags.ts";
 import { notice } from "./terminal.ts";
+import type { AnyView } from "./zarr/inputs.ts";
+import { isZarr, showSource } from "./zarr/locations.ts";
+
+export { isZarr };
+
+export interface InputArray extends FileArray {
+  /** The Zarr view that it was read from, which has its names, units and coordinates. */
+  readonly origin?: AnyView;
+}
+
+export interface Input {
+  readonly format: FormatName | "zarr";
+  readonly arrays: Readonly<Record<string, InputArray>>;
+  /** Whether its arrays have names of their own: it is an .npz file or a Zarr group. */
+  readonly isNamed: boolean;
+}
+
+export interface Reading {
+  /** False for a mask and the like, to which `--sel` applies only as far as it has the dimensions. */
+  readonly isMain?: boolean;
+  /** A group of several arrays is refused before any is read. */
+  readonly isSole?: boolean;
+  /** What values with no float type of their own become. */
+  readonly dtype?: "float32" | "float64";
+}
 
 const archivesRead = new Map<string, readonly string[]>();
 
@@ -23,14 +48,29 @@ export function checkNothingLost(path: string, written: readonly string[]): void
     );
 }
 
-/** Reads `FILE`, or one array of it as `FILE.npz:NAME`. */
-export async function readDataset(
-  source: string,
-  { delimiter, decimal, header }: DecodeOptions,
-): Promise<Dataset> {
+async function readZarr(source: string, flags: InputFlags, reading: Reading): Promise<Input> {
+  const { checkNumeric, decode, openZarr } = await import("./zarr/inputs.ts");
+  const { views, attributes } = await openZarr(source, flags, reading);
+  const arrays: [string, InputArray][] = [];
+  for (const [name, view] of Object.entries(views)) {
+    checkNumeric(name, view);
+    const origin = decode(name, view, flags, reading.dtype);
+    const { data, shape } = await origin.read({ threads: flags.threads });
+    arrays.push([name, { data, shape, dtype: origin.dtype, stored: view.dataType, origin } as InputArray]);
+  }
+  return { format: "zarr", arrays: Object.fromEntries(arrays), isNamed: attributes !== undefined };
+}
+
+/** Reads `FILE`, one array of it as `FILE.npz:NAME`, a Zarr group, or `STORE/ARRAY[SELECTION]`. */
+export async function readDataset(source: string, flags: InputFlags, reading: Reading = {}): Promise<Input> {
+  if (isZarr(source)) return readZarr(source, flags, reading);
+  if (flags.sel && reading.isMain !== false)
+    fail("INVALID_ARGUMENT", `--sel needs coordinates, which only Zarr has, but the input is ${source}.`);
+  const { delimiter, decimal, header } = flags;
   const [, path = source, name] = (existsSync(source) ? null : /^(.*\.npz):(.+)$/is.exec(source)) ?? [];
-  const dataset = await loadAll(path, { delimiter, decimal, header });
-  for (const note of dataset.notes) notice(`${path}: ${note}`);
+  const { notes, ...contents } = await loadAll(path, { delimiter, decimal, header });
+  const dataset = { ...contents, isNamed: contents.format === "npz" };
+  for (const note of notes) notice(`${path}: ${note}`);
   if (dataset.format === "npz") archivesRead.set(realpathSync(path), Object.keys(dataset.arrays));
   if (name === undefined) return dataset;
   const names = Object.keys(dataset.arrays);
@@ -43,28 +83,35 @@ export async function readDataset(
   return { ...dataset, arrays: { [name]: dataset.arrays[name] } };
 }
 
-export function soleArray(source: string, { arrays }: Dataset): FileArray {
+export function soleArray(source: string, { arrays }: Input): InputArray {
   const names = Object.keys(arrays);
   if (names.length === 1) return arrays[names[0]];
   return fail(
     "INVALID_ARGUMENT",
-    `${source} holds ${listNames(names)}. Choose one, as in ${source}:${names[0] ?? "NAME"}.`,
+    `${showSource(source)} holds ${listNames(names)}. Choose one, as in ${showSource(source)}:${names[0] ?? "NAME"}.`,
   );
 }
 
-/** Reads fields for a device. Text has no dtype of its own, so where there is no float64 it is read as float32. */
+export async function readArray(
+  source: string,
+  flags: InputFlags,
+  reading: Reading = {},
+): Promise<InputArray> {
+  return soleArray(source, await readDataset(source, flags, { ...reading, isSole: true }));
+}
+
+/** Text and packed values have no float type of their own, so for a device without float64 they are float32. */
 export async function readFields(
   source: string,
-  flags: DecodeOptions & { dtype?: string },
+  flags: InputFlags & Pick<Reading, "dtype">,
   device: Device,
-): Promise<Dataset> {
-  const dataset = await readDataset(source, flags);
-  if (
-    device.info.float64 ||
-    flags.dtype !== undefined ||
-    dataset.format === "npy" ||
-    dataset.format === "npz"
-  )
+  reading: Reading = {},
+): Promise<Input> {
+  const dataset = await readDataset(source, flags, {
+    ...reading,
+    dtype: flags.dtype ?? (device.info.float64 ? undefined : "float32"),
+  });
+  if (device.info.float64 || flags.dtype !== undefined || ["npy", "npz", "zarr"].includes(dataset.format))
     return dataset;
   notice(`${source}: the text is read as float32, since ${device.name} has no float64.`);
   const [[name, array]] = Object.entries(dataset.arrays);

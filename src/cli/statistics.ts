@@ -10,24 +10,39 @@ export interface Statistics {
   readonly missing: number;
 }
 
-/** A plain loop, since the values are in memory already and a summary should not wait for a compiler. */
-export function statisticsOf(data: TypedArray): Statistics {
-  let [sum, min, max, count] = [0, Infinity, -Infinity, 0];
-  for (let n = 0; n < data.length; n++) {
-    const value = Number(data[n]);
-    if (!Number.isFinite(value)) continue;
-    sum += value;
-    if (value < min) min = value;
-    if (value > max) max = value;
-    count++;
+/** Statistics of values that come in parts. */
+export class Tally {
+  #totals = { sum: 0, min: Infinity, max: -Infinity, count: 0, length: 0 };
+
+  /** A plain loop, since the values are in memory already and a summary should not wait for a compiler. */
+  add(data: TypedArray): this {
+    let { sum, min, max, count } = this.#totals;
+    for (let n = 0; n < data.length; n++) {
+      const value = Number(data[n]);
+      if (!Number.isFinite(value)) continue;
+      sum += value;
+      if (value < min) min = value;
+      if (value > max) max = value;
+      count++;
+    }
+    this.#totals = { sum, min, max, count, length: this.#totals.length + data.length };
+    return this;
   }
-  return {
-    sum,
-    mean: sum / count,
-    min: count > 0 ? min : NaN,
-    max: count > 0 ? max : NaN,
-    missing: data.length - count,
-  };
+
+  get result(): Statistics {
+    const { sum, min, max, count, length } = this.#totals;
+    return {
+      sum,
+      mean: sum / count,
+      min: count > 0 ? min : NaN,
+      max: count > 0 ? max : NaN,
+      missing: length - count,
+    };
+  }
+}
+
+export function statisticsOf(data: TypedArray): Statistics {
+  return new Tally().add(data).result;
 }
 
 export function formatStatistics({ sum, mean, min, max, missing }: Statistics): string {

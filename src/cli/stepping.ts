@@ -6,22 +6,27 @@ import type { HostArray } from "../core/source.ts";
 import { formatSeconds, plural } from "../core/text.ts";
 import type { Device } from "../devices/device.ts";
 import { compileMilliseconds, profile } from "../devices/trace.ts";
+import { axisNamed } from "../indexing/parse.ts";
 import { checkSteps } from "../stencil/advance.ts";
 import { BOUNDARY_NAMES, type Boundary } from "../stencil/boundary.ts";
 import { checkGeometry, type SteppingOptions } from "../stencil/options.ts";
-import { oneOrEach, type SteppingFlags } from "./flags.ts";
+import { isNumber, oneOrEach, type SteppingFlags } from "./flags.ts";
 import { holesOf } from "./holes.ts";
-import { readDataset, soleArray } from "./inputs.ts";
-import { type Named, Outputs } from "./outputs.ts";
+import { type InputArray, readArray } from "./inputs.ts";
+import type { Named } from "./outputs.ts";
+import { styleFor } from "./pictures.ts";
+import { Outputs } from "./run-outputs.ts";
 import { formatStatistics, statisticsOf } from "./statistics.ts";
 import { describeDevice, notice, printResult, withProgress } from "./terminal.ts";
 
 export type CommonOptions = SteppingOptions<Named<NDArray>>;
 
+export type Field = HostArray & Pick<InputArray, "origin">;
+
 export interface SteppingJob {
   readonly device: Device;
-  /** Every field that is read, by the name that messages give it. The first sets the shape. */
-  readonly fields: Named<HostArray>;
+  /** Every field that is read, by the name that messages give it. The updated ones come first. */
+  readonly fields: Named<Field>;
   readonly updated: readonly string[];
   readonly defaultEvery?: number;
   title(name: string): string;
@@ -38,10 +43,22 @@ export async function runStepping(job: SteppingJob, flags: SteppingFlags): Promi
     shape,
     dtype: dtypeOf(data),
   }));
-  const geometry = checkGeometry(described, { axes: flags.axes, dtype: flags.dtype }, BOUNDARY_NAMES);
+  const sources = Object.values(job.fields).map(({ origin }) => origin);
+  const axes = flags.axes?.map((axis) =>
+    isNumber(axis) ? Number(axis) : axisNamed(axis, sources[0]?.dimensionNames ?? []),
+  );
+  const geometry = checkGeometry(described, { axes, dtype: flags.dtype }, BOUNDARY_NAMES);
   const givenMask =
-    flags.mask === undefined ? undefined : soleArray(flags.mask, await readDataset(flags.mask, flags));
-  const outputs = new Outputs(flags, { ...geometry, names: updated, steps, title }, job.defaultEvery);
+    flags.mask === undefined ? undefined : await readArray(flags.mask, flags, { isMain: false });
+  const origins = Object.fromEntries(updated.map((name, n) => [name, sources[n]]));
+  // Axes of one cell, which --sel may leave, are not worth drawing.
+  const spatialAxes = geometry.spatialAxes.filter((axis) => geometry.shape[axis] > 1);
+  const style = await styleFor(updated.length === 1 ? sources[0] : undefined, spatialAxes);
+  const outputs = new Outputs(
+    { ...style, ...flags },
+    { ...geometry, spatialAxes, names: updated, steps, title, origins },
+    job.defaultEvery,
+  );
   await outputs.check();
   const mask = flags.holes === false ? givenMask : holesOf(job.fields, givenMask, geometry);
 
@@ -52,7 +69,7 @@ export async function runStepping(job: SteppingJob, flags: SteppingFlags): Promi
     for (const field of Object.values(fields)) field.dispose();
     drawing += stop();
   };
-  const { axes, dtype, flushBelow } = flags;
+  const { dtype, flushBelow } = flags;
   const options = {
     device,
     steps,

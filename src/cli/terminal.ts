@@ -1,7 +1,8 @@
 // What commands say: results on stdout, notices and progress on stderr.
+
+import type { Progress } from "../core/progress.ts";
 import { formatSeconds } from "../core/text.ts";
 import type { DeviceInfo } from "../devices/backend.ts";
-import type { Progress } from "../stencil/options.ts";
 
 /** Text from files and arguments cannot add lines or steer the terminal. */
 export function oneLine(text: string): string {
@@ -14,7 +15,9 @@ export function notice(text: string): void {
 
 export function printResult(json: boolean | undefined, result: object, lines: readonly string[]): void {
   console.log(
-    json ? JSON.stringify(result, null, 2) : lines.map((line) => line.replace(/\p{Cc}/gu, " ")).join("\n"),
+    json
+      ? JSON.stringify(result, (_, value) => (typeof value === "bigint" ? String(value) : value), 2)
+      : lines.map((line) => line.replace(/\p{Cc}/gu, " ")).join("\n"),
   );
 }
 
@@ -23,9 +26,9 @@ export function describeDevice({ name, description, threads }: DeviceInfo): stri
 }
 
 export function formatNumber(value: number): string {
-  return Number.isInteger(value) && Math.abs(value) < 1e15
-    ? String(value)
-    : String(Number(value.toPrecision(8)));
+  const rounded = Number(value.toPrecision(8));
+  if (Math.abs(value) >= 1e15) return rounded.toExponential();
+  return String(Number.isInteger(value) ? value : rounded);
 }
 
 const BAR_CELLS = 30;
@@ -33,6 +36,7 @@ const BAR_CELLS = 30;
 /** Runs `work`, with a progress bar if stderr is a terminal and the work lasts. */
 export async function withProgress<T>(
   work: (onProgress: (progress: Progress) => void) => Promise<T>,
+  unit = "step",
 ): Promise<T> {
   const start = performance.now();
   let drawn = start;
@@ -42,7 +46,7 @@ export async function withProgress<T>(
     drawn = now;
     const bar = "#".repeat(Math.round((BAR_CELLS * done) / total)).padEnd(BAR_CELLS, ".");
     const left = formatSeconds(Math.ceil((((now - start) / 1000) * (total - done)) / done) || 1);
-    process.stderr.write(`\r${bar} step ${done} of ${total}, ${left} left\x1b[K`);
+    process.stderr.write(`\r${bar} ${unit} ${done} of ${total}, ${left} left\x1b[K`);
   };
   try {
     return await work(draw);

@@ -52,6 +52,8 @@ async function read(path: string, options: LoadOptions): Promise<Dataset> {
 
 function requireFormat(path: string): FormatName {
   if (typeof path !== "string") refuse("The path", "text", path);
+  if (!formatOfPath(path) && /\.zarr(\.zip)?(\/|$)/i.test(path))
+    fail("INVALID_ARGUMENT", `${showPath(path)} is Zarr. Use open() and save() from "nearfield/zarr".`);
   const known = FORMAT_NAMES.map((format) => `.${format}`).join(", ");
   return (
     formatOfPath(path) ??

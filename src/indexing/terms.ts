@@ -55,12 +55,10 @@ export const WHOLE: Range = new Range<number>(null, null, null);
 export type CheckedTerm = number | Range | Positions | Mask | typeof ELLIPSIS | typeof NEW_AXIS;
 
 /** As in Python: `slice(stop)` or `slice(start, stop, step)`. */
-export function slice<Bound = number>(stop?: Bound | null): Slice<Bound>;
-export function slice<Bound = number>(
-  start: Bound | null,
-  stop: Bound | null,
-  step?: number | null,
-): Slice<Bound>;
+export function slice(stop?: number | null): Slice;
+export function slice(start: number | null, stop: number | null, step?: number | null): Slice;
+/** For `sel`, a range of any values. */
+export function slice<Bound>(start: Bound | null, stop: Bound | null, step?: number | null): Slice<Bound>;
 export function slice(...parts: unknown[]): Slice<unknown> {
   const [start, stop, step] = parts.length < 2 ? [null, parts[0]] : parts;
   return new Range(start ?? null, stop ?? null, (step ?? null) as number | null);

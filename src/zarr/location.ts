@@ -203,8 +203,3 @@ export async function findPlace(location: Location, options: OpenOptions): Promi
     cache: cache ? new ChunkCache(cache) : undefined,
   };
 }
-
-/** Whether a path or URL leads into Zarr, as far as its spelling tells. */
-export function looksLikeZarr(name: string): boolean {
-  return /\.(zarr|zip)([/\\]|$)/i.test(name) || /^(s3|https?):\/\//i.test(name);
-}

@@ -10,6 +10,7 @@ import { addSteppingFlags, isNumber, number, numbers, oneOrEach, type SteppingFl
 import { readFields, soleArray } from "../inputs.ts";
 import { forOneField, runStepping, type SteppingJob } from "../stepping.ts";
 import { formatNumber } from "../terminal.ts";
+import { showSource } from "../zarr/locations.ts";
 
 interface Flags extends SteppingFlags, Pick<DiffuseOptions, "dt" | "form" | "faceMean"> {
   readonly diffusivity?: string;
@@ -25,6 +26,7 @@ const EXAMPLES = `
 Examples:
   nearfield diffuse rain.npy --steps 100 --dt 0.2 --boundary zero-flux,periodic -o out.npy -o out.png
   nearfield diffuse model.npz:sst --axes 1,2 --mask land.npy --steps 500 -o run.gif
+  nearfield diffuse era5.zarr/t2m --sel time=2020-07 --axes lat,lon --steps 20 -o smooth.zarr
   nearfield diffuse wall.csv --diffusivity layers.csv --form conservative --face-mean harmonic --steps 1000 -o out.csv
   nearfield diffuse --demo gaussian --size 4096`;
 
@@ -32,7 +34,7 @@ export function addDiffuse(program: Command): void {
   const command = program
     .command("diffuse")
     .description("solve the heat equation on a grid")
-    .argument("[input]", "the field: .npy, .npz, FILE.npz:NAME, .csv, .tsv or .txt")
+    .argument("[input]", "the field: STORE.zarr/ARRAY, .npy, .npz, FILE.npz:NAME, .csv, .tsv or .txt")
     .option("--dt <time>", "the time step (default: the largest that is stable)", number)
     .option("--diffusivity <number|file>", "one value, or a field of them (default: 1)")
     .option(
@@ -68,17 +70,17 @@ async function run(input: string | undefined, flags: Flags): Promise<void> {
   const device = await openDevice(flags.device, { threads: flags.threads });
   if (input === undefined) return runDemo(device, flags);
 
-  const read = async (source: string): Promise<HostArray> =>
-    soleArray(source, await readFields(source, flags, device));
-  const field = await read(input);
+  const read = async (source: string, isMain: boolean): Promise<HostArray> =>
+    soleArray(source, await readFields(source, flags, device, { isMain, isSole: true }));
+  const field = await read(input, true);
   const { diffusivity = "1" } = flags;
   if (/^[-+\d,.]+$/.test(diffusivity) && !isNumber(diffusivity))
     refuse("--diffusivity", "one number, such as 0.5, or a file", diffusivity);
   const settings = {
-    diffusivity: isNumber(diffusivity) ? Number(diffusivity) : await read(diffusivity),
+    diffusivity: isNumber(diffusivity) ? Number(diffusivity) : await read(diffusivity, false),
     spacing: oneOrEach(flags.spacing),
   };
-  return runStepping(diffusionJob(device, input, field, settings, flags), flags);
+  return runStepping(diffusionJob(device, showSource(input), field, settings, flags), flags);
 }
 
 function diffusionJob(

@@ -1,23 +1,36 @@
 import type { Command } from "commander";
 import { formatShape } from "../../core/shapes.ts";
-import type { DecodeOptions } from "../../formats/dataset.ts";
-import { addTextFlags } from "../flags.ts";
-import { readDataset } from "../inputs.ts";
+import { addTextFlags, type InputFlags } from "../flags.ts";
+import { isZarr, readDataset } from "../inputs.ts";
 import { formatStatistics, statisticsOf } from "../statistics.ts";
 import { printResult } from "../terminal.ts";
 
 export function addInfo(program: Command): void {
   const command = program
     .command("info")
-    .description("show the arrays in a file")
-    .argument("<file>", ".npy, .npz, .csv, .tsv or .txt")
+    .description("show the tree of a Zarr store, or the arrays, columns of events or points in a file")
+    .argument(
+      "<file>",
+      "Zarr; .npy, .npz, .csv, .tsv, .txt; .parquet, .arrow, .root; .ply, .pcd, .las, .laz or .xyz",
+    )
+    .option("--raw", "apply no CF masking or scaling to the statistics")
     .option("--json", "print the result as JSON");
-  addTextFlags(command).addHelpText("after", "\nExample:\n  nearfield info rain.npy").action(run);
+  addTextFlags(command)
+    .addHelpText("after", "\nExamples:\n  nearfield info rain.npy\n  nearfield info era5.zarr")
+    .action(run);
 }
 
-async function run(file: string, flags: DecodeOptions & { json?: boolean }): Promise<void> {
-  const dataset = await readDataset(file, flags);
-  const arrays = Object.entries(dataset.arrays).map(([name, { shape, dtype, stored, data }]) => ({
+async function run(file: string, flags: InputFlags & { json?: boolean }): Promise<void> {
+  if (isZarr(file)) return (await import("../zarr/summary.ts")).showStore(file, flags);
+  const { describeRecords, describeNamedColumns } = await import("../descriptions.ts");
+  const records = await describeRecords(file, flags);
+  if (records) return printResult(flags.json, { file, ...records.result }, records.lines);
+  const table = await describeNamedColumns(file, flags);
+  // Text with columns of words or flags is a table, but no array.
+  const dataset = await readDataset(file, flags).catch((error) =>
+    table ? undefined : Promise.reject(error),
+  );
+  const arrays = Object.entries(dataset?.arrays ?? {}).map(([name, { shape, dtype, stored, data }]) => ({
     name,
     shape,
     dtype,
@@ -28,5 +41,8 @@ async function run(file: string, flags: DecodeOptions & { json?: boolean }): Pro
     `${array.name}: ${formatShape(array.shape)} ${array.dtype} (stored as ${array.stored})`,
     `  ${formatStatistics(array)}`,
   ]);
-  printResult(flags.json, { file, format: dataset.format, arrays }, lines);
+  printResult(flags.json, { file, format: dataset?.format, arrays, ...table?.result }, [
+    ...lines,
+    ...(table?.lines ?? []),
+  ]);
 }

@@ -8,9 +8,10 @@ import { userFormula } from "../../language/formula/inputs.ts";
 import { correlate } from "../../stencil/correlate.ts";
 import { checkUpdate, stencil } from "../../stencil/formulas.ts";
 import { addSteppingFlags, isNumber, number, repeated, type SteppingFlags, splitNamed } from "../flags.ts";
-import { readDataset, readFields, soleArray } from "../inputs.ts";
+import { readArray, readFields, soleArray } from "../inputs.ts";
 import type { Named } from "../outputs.ts";
 import { forOneField, runStepping, type SteppingJob } from "../stepping.ts";
+import { showSource } from "../zarr/locations.ts";
 
 interface Flags extends SteppingFlags {
   readonly update?: string[];
@@ -34,7 +35,7 @@ export function addStencil(program: Command): void {
     .description("step fields by your own formulas, or correlate one with weights")
     .argument(
       "<inputs...>",
-      "NAME=FILE; or FILE, whose arrays keep their names from an .npz and are otherwise u",
+      "NAME=FILE; or FILE, whose arrays keep their names from an .npz or a Zarr group and are otherwise u",
     )
     .option(
       "--update <name=formula>",
@@ -59,10 +60,10 @@ async function run(inputs: string[], flags: Flags): Promise<void> {
     fail("INVALID_ARGUMENT", "Give --update FORMULA or --weights FILE.");
   const device = await openDevice(flags.device, { threads: flags.threads });
   const entries: [string, HostArray][] = [];
-  for (const input of inputs) {
+  for (const [n, input] of inputs.entries()) {
     const { name, value: source } = splitNamed(input);
-    const dataset = await readFields(source, flags, device);
-    if (name === undefined && dataset.format === "npz") entries.push(...Object.entries(dataset.arrays));
+    const dataset = await readFields(source, flags, device, { isMain: n === 0, isSole: name !== undefined });
+    if (name === undefined && dataset.isNamed) entries.push(...Object.entries(dataset.arrays));
     else entries.push([name ?? "u", soleArray(source, dataset)]);
   }
   const fields = distinct("field", entries, " Name each input, as in u=a.npy v=b.npy.");
@@ -71,7 +72,7 @@ async function run(inputs: string[], flags: Flags): Promise<void> {
       ? formulaJob(device, fields, flags)
       : await weightsJob(device, fields, flags.weights, flags);
   const title = (name: string): string =>
-    entries.length === 1 ? basename(splitNamed(inputs[0]).value) : name;
+    entries.length === 1 ? basename(showSource(splitNamed(inputs[0]).value)) : name;
   return runStepping({ ...job, title }, flags);
 }
 
@@ -118,7 +119,7 @@ async function weightsJob(
   const [name, ...others] = Object.keys(fields);
   if (others.length > 0)
     fail("INVALID_ARGUMENT", `--weights takes one field, but there are ${[name, ...others].join(", ")}.`);
-  const weights = soleArray(source, await readDataset(source, flags));
+  const weights = await readArray(source, flags, { isMain: false });
   return {
     device,
     fields,

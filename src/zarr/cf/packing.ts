@@ -17,7 +17,7 @@ import { describe } from "../../core/text.ts";
 import { roundToEven } from "../codecs/filters.ts";
 import type { DataType } from "../metadata/data-types.ts";
 import { doubleFromBase64, toBase64 } from "../metadata/fill.ts";
-import type { ArrayMetadata, Attributes } from "../metadata/model.ts";
+import { type ArrayMetadata, type Attributes, DIMENSIONS_ATTRIBUTE } from "../metadata/model.ts";
 
 export interface Packing {
   readonly scale: number;
@@ -76,22 +76,22 @@ function isPackable({ kind }: DataType): boolean {
   return kind === "i" || kind === "u" || kind === "f";
 }
 
-/** xarray's `_FillValue`. In format 2 it is the fill value, though only of an array that xarray could have written. */
-export function fillValueOf({
-  format,
-  attributes,
-  chunk,
-  dimensionNames,
-}: ArrayMetadata): number | bigint | undefined {
-  if (!isPackable(chunk.type)) return undefined;
-  const followsCf =
-    dimensionNames.some((name) => name !== null) ||
-    ["scale_factor", "add_offset", "_ARRAY_DIMENSIONS"].some((name) => name in attributes);
-  const [value] =
-    format === 2 && chunk.hasFill && followsCf && !("_FillValue" in attributes)
-      ? [chunk.fill[0] as number]
-      : numbersIn("_FillValue", attributes);
-  return value === undefined ? undefined : asStored(value, chunk.type)[0];
+/** Whether the fill value means "missing", as it does to xarray in format 2. For a plain image it does not. */
+function fillMeansMissing({ format, attributes, chunk }: ArrayMetadata): boolean {
+  if (!chunk.hasFill || "_FillValue" in attributes) return false;
+  // A store that was converted to format 3 keeps the attribute, and has 0 where it had no fill value.
+  if (format === 3) return DIMENSIONS_ATTRIBUTE in attributes && Number(chunk.fill[0]) !== 0;
+  return [DIMENSIONS_ATTRIBUTE, "scale_factor", "add_offset"].some((name) => name in attributes);
+}
+
+/** xarray's `_FillValue`. */
+export function fillValueOf(metadata: ArrayMetadata): number | bigint | undefined {
+  const { type, fill } = metadata.chunk;
+  if (!isPackable(type)) return undefined;
+  const [value] = fillMeansMissing(metadata)
+    ? [fill[0] as number]
+    : numbersIn("_FillValue", metadata.attributes);
+  return value === undefined ? undefined : asStored(value, type)[0];
 }
 
 /** As xarray spells it in format 3. */

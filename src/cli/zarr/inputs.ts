@@ -1,0 +1,145 @@
+// Opens the Zarr arrays that a command is given, and applies its selections.
+import { fail } from "../../core/errors.ts";
+import { listNames } from "../../core/text.ts";
+import { splitName, splitTerms } from "../../indexing/parse.ts";
+import { companionsOf } from "../../zarr/cf/coordinates.ts";
+import type { Description } from "../../zarr/documents.ts";
+import { requireArray, type ZarrNode } from "../../zarr/group.ts";
+import type { ZarrDType } from "../../zarr/metadata/data-types.ts";
+import { type Attributes, DIMENSIONS_ATTRIBUTE } from "../../zarr/metadata/model.ts";
+import { openNode } from "../../zarr/open.ts";
+import type { ZarrView } from "../../zarr/view.ts";
+import type { InputFlags } from "../flags.ts";
+import { formatNumber, notice } from "../terminal.ts";
+import { showSource, splitSelection } from "./locations.ts";
+
+export type AnyView = ZarrView<ZarrDType>;
+
+export interface Opened {
+  /** One array, or the data variables of a group. */
+  readonly views: Record<string, AnyView>;
+  /** Of the group, if one was named. */
+  readonly attributes?: Attributes;
+}
+
+/** As for an .npz file, an array may follow a colon. */
+export function openPath(path: string): Promise<ZarrNode> {
+  return openNode(/^https?:/i.test(path) ? path : path.replace(/(\.(?:zarr|zip)):/i, "$1/"));
+}
+
+export function nameOf({ stored }: AnyView): string {
+  return (
+    stored.place.path.split("/").at(-1) || /([^/\\]+?)(\.zarr)?(\.zip)?$/i.exec(stored.shown)?.[1] || "data"
+  );
+}
+
+/** The arrays that are not coordinates of others. */
+export function dataVariables(members: ReadonlyMap<string, Description>): string[] {
+  const arrays = [...members].filter(([, { kind }]) => kind === "array");
+  const named = arrays.flatMap(([, each]) => [
+    ...companionsOf(each, ["coordinates", "grid_mapping", "bounds"]),
+    ...[each.document.dimension_names, each.attributes[DIMENSIONS_ATTRIBUTE]].flat(),
+  ]);
+  return arrays.map(([path]) => path).filter((path) => !named.includes(path.split("/").at(-1)));
+}
+
+export function chooseOne(source: string, names: readonly string[]): never {
+  const { path } = splitSelection(showSource(source));
+  if (names.length === 0)
+    fail("INVALID_ARGUMENT", `${path} holds no array of data. See what it has with: nearfield info ${path}`);
+  return fail(
+    "INVALID_ARGUMENT",
+    `${path} holds ${listNames(names)}. Choose one, as in ${path.replace(/\/$/, "")}/${names[0]}.`,
+  );
+}
+
+/** A dimension that only some of the arrays have applies to those. With `isRequired`, one of them must have it. */
+async function applyByName(
+  views: Opened["views"],
+  text: string,
+  isRequired: boolean,
+  apply: (view: AnyView, text: string) => AnyView | Promise<AnyView>,
+): Promise<Opened["views"]> {
+  const all = Object.values(views);
+  const has = (view: AnyView, part: string): boolean => view.dimensionNames.includes(splitName(part)[0]);
+  const entries = Object.entries(views).map(async ([name, view]) => {
+    const parts = splitTerms(text).filter(
+      (part) => has(view, part) || (isRequired && !all.some((other) => has(other, part))),
+    );
+    return [name, parts.length > 0 ? await apply(view, parts.join(",")) : view] as const;
+  });
+  return Object.fromEntries(await Promise.all(entries));
+}
+
+export async function applySelection(
+  views: Opened["views"],
+  selection: string | undefined,
+): Promise<Opened["views"]> {
+  if (selection === undefined) return views;
+  if (selection.includes("=")) return applyByName(views, selection, true, (view, text) => view.view(text));
+  return Object.fromEntries(Object.entries(views).map(([name, view]) => [name, view.view(selection)]));
+}
+
+/** `--sel` comes first, and then the selection in brackets. `isMain` is false for a mask and the like. */
+export async function openZarr(
+  source: string,
+  flags: InputFlags,
+  { isMain = true, isSole = false } = {},
+): Promise<Opened> {
+  const { path, selection } = splitSelection(source);
+  const node = await openPath(path);
+  let views: Opened["views"];
+  if (node.kind === "array") views = { [nameOf(node)]: node };
+  else {
+    const members = await node.descriptions(false);
+    const names = dataVariables(members);
+    if (names.length === 0) chooseOne(source, dataVariables(await node.descriptions(true)));
+    if (names.length > 1 && isSole) chooseOne(source, names);
+    views = Object.fromEntries(
+      await Promise.all(
+        names.map(async (name) => [name, await requireArray(await node.node(name, members.get(name)))]),
+      ),
+    );
+  }
+  const method = flags.nearest ? "nearest" : "exact";
+  if (flags.sel)
+    views = await applyByName(views, flags.sel.join(","), isMain, (view, text) => view.sel(text, { method }));
+  return {
+    views: await applySelection(views, selection),
+    attributes: node.kind === "group" ? node.attributes : undefined,
+  };
+}
+
+/** What decoding does to a view's values, or undefined if it does nothing. */
+export function describeDecoding({ decoding }: AnyView): string | undefined {
+  if (!decoding) return undefined;
+  const { scale, offset, missing, wrap } = decoding.packing;
+  const steps = [
+    missing.length > 0 &&
+      `${missing.map((mark) => (typeof mark === "bigint" ? mark : formatNumber(Number(mark.toPrecision(7))))).join(" or ")} means missing`,
+    wrap > 0 && "unsigned",
+    (scale !== 1 || offset !== 0) &&
+      `value = raw * ${formatNumber(scale)} ${offset < 0 ? "-" : "+"} ${formatNumber(Math.abs(offset))}`,
+  ];
+  return steps.filter(Boolean).join("; ") || undefined;
+}
+
+/** Applies the CF conventions, unless `--raw`. A packed array has no float type of its own, and takes `dtype`. */
+export function decode(
+  name: string,
+  view: AnyView,
+  { raw }: InputFlags,
+  dtype?: "float32" | "float64",
+): AnyView {
+  if (raw) return view;
+  const usual = view.decoded();
+  const how = describeDecoding(usual);
+  if (!how) return view;
+  notice(`${name}: decoded by the CF conventions (${how}). --raw turns this off.`);
+  return dtype && view.type.kind !== "f" ? view.decoded({ dtype }) : usual;
+}
+
+export function checkNumeric(name: string, { type }: AnyView): void {
+  if (!type.carrier || type.parts > 1)
+    fail("UNSUPPORTED_DTYPE", `${name} holds ${type.name}, but real numbers are needed here.`);
+}

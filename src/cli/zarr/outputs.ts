@@ -1,0 +1,137 @@
+// Writes a command's results as Zarr: a bare array, an array in a group, or a group that xarray opens.
+import { fail } from "../../core/errors.ts";
+import type { ProgressHandler } from "../../core/progress.ts";
+import type { Shape } from "../../core/shapes.ts";
+import { describe } from "../../core/text.ts";
+import { type AxisNames, axisNamed, splitName, splitTerms } from "../../indexing/parse.ts";
+import { grainOf } from "../../zarr/copy.ts";
+import { findDestination, saveGroupAt } from "../../zarr/dataset.ts";
+import type { DataTypeName } from "../../zarr/metadata/data-types.ts";
+import { defineArray } from "../../zarr/metadata/define.ts";
+import type { Attributes } from "../../zarr/metadata/model.ts";
+import { type Saved, type SaveOptions, saveAt } from "../../zarr/save.ts";
+import { joinKey } from "../../zarr/stores/store.ts";
+import { ZarrView } from "../../zarr/view.ts";
+import type { OutputFlags } from "../flags.ts";
+import { type AnyView, nameOf } from "./inputs.ts";
+
+/** An array that is to be written. */
+export interface Planned {
+  readonly shape: Shape;
+  readonly dtype: DataTypeName;
+  /** The view that it is, or that it was computed from. */
+  readonly origin?: AnyView;
+}
+
+export interface ZarrExtras {
+  /** Of a group. */
+  readonly attributes?: Attributes;
+  readonly dtype?: DataTypeName;
+  readonly onProgress?: ProgressHandler;
+}
+
+const ADVICE = "Add --overwrite";
+
+/** `1,256,256` or `time=1,lat=256`, where -1 is a whole axis. An axis that is not named keeps `usual`. */
+function parseExtents(
+  flag: string,
+  text: string | undefined,
+  shape: Shape,
+  names: AxisNames,
+  usual: Shape,
+  isAlone: boolean,
+): number[] | undefined {
+  if (text === undefined) return undefined;
+  const extentOf = (word: string, axis: number): number =>
+    word === "-1"
+      ? Math.max(1, shape[axis])
+      : /^[1-9]\d*$/.test(word)
+        ? Number(word)
+        : fail(
+            "INVALID_ARGUMENT",
+            `${flag} takes whole numbers above 0, or -1 for a whole axis, but got ${describe(word)}.`,
+          );
+  const parts = splitTerms(text);
+  if (text.includes("=")) {
+    const extents = [...usual];
+    for (const [name, word] of parts.map(splitName))
+      if (isAlone || names.includes(name))
+        extents[axisNamed(name, names)] = extentOf(word, axisNamed(name, names));
+    return extents;
+  }
+  if (parts.length === 1)
+    return shape.map((extent, axis) =>
+      Math.min(extentOf(parts[0], axis), flag === "--chunks" ? Math.max(1, extent) : Infinity),
+    );
+  if (parts.length !== shape.length)
+    fail("INVALID_ARGUMENT", `${flag} has ${parts.length} extents, but the array has ${shape.length} axes.`);
+  return parts.map(extentOf);
+}
+
+function layoutOf({ shape, origin }: Planned, flags: OutputFlags, isAlone: boolean): SaveOptions {
+  const names = origin?.dimensionNames ?? [];
+  const grain = origin ? grainOf(origin) : shape;
+  const chunks = parseExtents("--chunks", flags.chunks, shape, names, grain, isAlone);
+  const given = parseExtents("--shards", flags.shards, shape, names, chunks ?? grain, isAlone);
+  // A shard that is the whole axis is rounded up to whole chunks.
+  const shards = given?.map((extent, axis) =>
+    chunks && extent >= shape[axis] ? Math.ceil(extent / chunks[axis]) * chunks[axis] : extent,
+  );
+  return {
+    chunks,
+    shards,
+    codec: flags.codec,
+    format: flags.zarrFormat === undefined ? undefined : (Number(flags.zarrFormat) as 2 | 3),
+    overwrite: flags.overwrite,
+  };
+}
+
+/** Fails as writing would, so that it can be known before the work is done. */
+export async function checkZarrOutput(
+  path: string,
+  arrays: Readonly<Record<string, Planned>>,
+  flags: OutputFlags,
+): Promise<void> {
+  const { place } = await findDestination(path, { overwrite: flags.overwrite }, ADVICE);
+  const planned = Object.values(arrays);
+  for (const array of planned) {
+    defineArray({ ...layoutOf(array, flags, planned.length === 1), shape: array.shape, dtype: array.dtype });
+    const source = array.origin?.stored.place;
+    if (source && joinKey(source.store.id, source.path).startsWith(`${joinKey(place.store.id, place.path)}/`))
+      fail(
+        "INVALID_ARGUMENT",
+        `Writing ${path} would lose the input's other arrays. Choose another store, or name an array in it, as in ${path.replace(/\/$/, "")}/result.`,
+      );
+  }
+}
+
+export async function writeZarrOutput(
+  path: string,
+  arrays: Readonly<Record<string, Saved>>,
+  origins: Readonly<Record<string, AnyView | undefined>>,
+  flags: OutputFlags,
+  { attributes, dtype, onProgress }: ZarrExtras = {},
+): Promise<void> {
+  const { place, finish } = await findDestination(path, { overwrite: flags.overwrite }, ADVICE);
+  const isAlone = Object.keys(arrays).length === 1;
+  const variables = Object.entries(arrays).map(([name, source]) => {
+    const origin = origins[name];
+    const layout = layoutOf({ ...(source as Planned), origin }, flags, isAlone);
+    const like = source instanceof ZarrView ? undefined : origin;
+    return {
+      name: isAlone && origin ? nameOf(origin) : name,
+      source,
+      options: { ...layout, like, dtype, threads: flags.threads, onProgress },
+    };
+  });
+  const [{ source, options }] = variables;
+  // xarray opens only groups, and only arrays whose axes have names.
+  const isNamed = Object.values(origins).some((origin) =>
+    origin?.stored.metadata.dimensionNames.some((name) => name !== null),
+  );
+  const isInGroup = place.ownsRoot && place.path !== "";
+  if (isAlone && (isInGroup || !isNamed)) await saveAt(place, source, options);
+  else
+    await saveGroupAt(place, variables, { format: options.format, overwrite: flags.overwrite, attributes });
+  await finish();
+}

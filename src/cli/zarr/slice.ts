@@ -1,0 +1,303 @@
+// `nearfield slice`: extracts, draws, converts and rechunks, with only a part of the array in memory.
+import { basename } from "node:path";
+import { checkWritable } from "#disk";
+import { byteSize, convertData, type DType, isFloat, type TypedArray } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { type Shape, sizeOf } from "../../core/shapes.ts";
+import type { ArraySource } from "../../core/source.ts";
+import { formatOfPath } from "../../formats/registry.ts";
+import { slice } from "../../indexing/terms.ts";
+import { TimeAxis } from "../../zarr/cf/times.ts";
+import { type DataTypeName, dataTypeNamed } from "../../zarr/metadata/data-types.ts";
+import { usualChunks } from "../../zarr/metadata/define.ts";
+import type { InputFlags, OutputFlags, PictureFlags } from "../flags.ts";
+import { readDataset } from "../inputs.ts";
+import { checkArrayOutput, checkDistinct, type Output, writeOutputs } from "../outputs.ts";
+import { Pictures, styleFor } from "../pictures.ts";
+import { formatStatistics } from "../statistics.ts";
+import { formatNumber, notice, printResult, withProgress } from "../terminal.ts";
+import { overMemory, overNpyFile, streamNpy } from "./files.ts";
+import {
+  type AnyView,
+  applySelection,
+  checkNumeric,
+  chooseOne,
+  decode,
+  type Opened,
+  openZarr,
+} from "./inputs.ts";
+import { isZarr, isZarrOutput, showSource, splitSelection } from "./locations.ts";
+import { checkZarrOutput, writeZarrOutput } from "./outputs.ts";
+import { formatDimensions, isReal, statisticsOfView } from "./summary.ts";
+
+export interface SliceFlags extends InputFlags, OutputFlags, PictureFlags {
+  readonly output?: string[];
+  readonly dtype?: DataTypeName;
+  readonly json?: boolean;
+}
+
+type Views = Opened["views"];
+
+/** Checks an output, and gives the work of writing it. Files that are made in memory are written together, last. */
+type Writer = () => Promise<Output | undefined>;
+
+const MOST_UNSTREAMED_BYTES = 2 ** 26;
+const MOST_DRAWN_CELLS = 2 ** 25;
+const MOST_FRAMES = 500;
+const MOST_PRINTED_CELLS = 1000;
+const MOST_SUMMED_CELLS = 2 ** 32;
+
+async function openInput(source: string, flags: SliceFlags): Promise<Opened> {
+  if (isZarr(source)) return openZarr(source, flags);
+  const { path, selection } = splitSelection(source);
+  const arrays =
+    formatOfPath(path) === "npy" && !flags.sel ? undefined : (await readDataset(path, flags)).arrays;
+  const views: Views = arrays
+    ? Object.fromEntries(
+        await Promise.all(
+          Object.entries(arrays).map(async ([name, array]) => [name, await overMemory(array)]),
+        ),
+      )
+    : { data: await overNpyFile(path) };
+  return { views: await applySelection(views, selection) };
+}
+
+function mapViews<T>(views: Views, change: (view: AnyView, name: string) => T): Record<string, T> {
+  return Object.fromEntries(Object.entries(views).map(([name, view]) => [name, change(view, name)]));
+}
+
+/** Every so many cells along the two axes that are drawn, if there are more than memory should hold. */
+function thinned(view: AnyView, drawn: readonly number[]): AnyView {
+  const step = Math.ceil(
+    (sizeOf(drawn.map((axis) => view.shape[axis])) / MOST_DRAWN_CELLS) ** (1 / Math.max(1, drawn.length)),
+  );
+  if (step <= 1) return view;
+  notice(`The picture shows one cell in ${step} along each axis.`);
+  return view.view(view.shape.map((_, axis) => (drawn.includes(axis) ? slice(null, null, step) : null)));
+}
+
+function longAxes(shape: Shape): number[] {
+  return shape.flatMap((extent, axis) => (extent > 1 ? [axis] : []));
+}
+
+class Slicing {
+  #decoded: Views | undefined;
+
+  constructor(
+    readonly source: string,
+    readonly opened: Opened,
+    readonly flags: SliceFlags,
+  ) {}
+
+  /** Only Zarr has the attributes that give packed values their meaning, so everything else gets these. */
+  get decoded(): Views {
+    const { dtype } = this.flags;
+    this.#decoded ??= mapViews(this.opened.views, (view, name) =>
+      decode(name, view, this.flags, dtype && isFloat(dtype) ? dtype : undefined),
+    );
+    return this.#decoded;
+  }
+
+  #sole(): [name: string, view: AnyView] {
+    const names = Object.keys(this.opened.views);
+    if (names.length !== 1) chooseOne(this.source, names);
+    checkNumeric(names[0], this.opened.views[names[0]]);
+    return [names[0], this.decoded[names[0]]];
+  }
+
+  async toZarr(path: string): Promise<Writer> {
+    const { dtype } = this.flags;
+    const views = dtype ? this.decoded : this.opened.views;
+    const [first] = Object.values(views);
+    // The slabs in which another kind of file is read are no chunks to keep.
+    const isForeign = !isZarr(this.source) && !this.flags.shards && Object.keys(views).length === 1;
+    const flags = {
+      ...this.flags,
+      chunks:
+        this.flags.chunks ??
+        (isForeign && first.shape.length > 1 ? usualChunks(first.shape, first.type).join() : undefined),
+    };
+    await checkZarrOutput(
+      path,
+      mapViews(views, (origin) => ({ shape: origin.shape, dtype: dtype ?? origin.type.name, origin })),
+      flags,
+    );
+    const extras = { dtype, attributes: this.opened.attributes };
+    return () =>
+      withProgress(
+        (onProgress) =>
+          writeZarrOutput(path, views, isZarr(this.source) ? views : {}, flags, { ...extras, onProgress }),
+        "cell",
+      ).then(() => undefined);
+  }
+
+  async toFile(path: string): Promise<Writer> {
+    const format = formatOfPath(path);
+    const chosen = format === "npz" || !format ? this.decoded : Object.fromEntries([this.#sole()]);
+    // A table has two axes, so it does without those of one cell.
+    const isTable = format !== "npy" && format !== "npz";
+    const views = mapViews(chosen, (view) =>
+      isTable && view.shape.length > 2
+        ? view.view(view.shape.map((extent) => (extent === 1 ? 0 : null)))
+        : view,
+    );
+    for (const [name, view] of Object.entries(views)) checkNumeric(name, view);
+    const typeOf = (view: AnyView): DType => dataTypeNamed(this.flags.dtype ?? view.dtype).dtype as DType;
+    const [first] = Object.values(views);
+    if (format === "npy" && first.size * byteSize(typeOf(first)) > MOST_UNSTREAMED_BYTES) {
+      await checkWritable(path);
+      return () =>
+        withProgress((onProgress) => streamNpy(path, first, typeOf(first), onProgress), "cell").then(
+          () => undefined,
+        );
+    }
+    await checkArrayOutput(
+      path,
+      mapViews(views, (view) => ({ shape: view.shape, dtype: typeOf(view) })),
+      this.flags,
+      ", .png, .gif",
+    );
+    const load = async ([name, view]: [string, AnyView]) => [
+      name,
+      { data: convertData((await view.read()).data as TypedArray, typeOf(view)), shape: view.shape },
+    ];
+    return async () => ({
+      path,
+      arrays: Object.fromEntries(await Promise.all(Object.entries(views).map(load))),
+    });
+  }
+
+  async toPicture(path: string): Promise<Writer> {
+    const [name, whole] = this.#sole();
+    const isFilm = /\.gif$/i.test(path);
+    const axes = longAxes(whole.shape);
+    const view = thinned(whole, axes.slice(-2));
+    if (isFilm && (axes.length < 3 || view.shape[axes[0]] > MOST_FRAMES))
+      fail(
+        "SHAPE_MISMATCH",
+        `A GIF needs three axes, with at most ${MOST_FRAMES} frames along the first, but the selection is ${formatDimensions(view)}.`,
+      );
+    const frameAt = (index: number): AnyView =>
+      view.view(view.shape.map((_, axis) => (axis === axes[0] ? index : null)));
+    const first = isFilm ? frameAt(0) : view;
+    const title = isZarr(this.source) ? String(view.attributes.long_name ?? name) : basename(this.source);
+    const subject = { shape: first.shape, spatialAxes: longAxes(first.shape), title: () => title };
+    const pictures = new Pictures(
+      { ...(await styleFor(first, subject.spatialAxes)), ...this.flags },
+      subject,
+    );
+    pictures.check();
+    await checkWritable(path);
+    return async () => {
+      if (!isFilm) return { path, bytes: await pictures.png(name, view as ArraySource, await placeOf(view)) };
+      const film = pictures.film(name);
+      for (let index = 0; index < view.shape[axes[0]]; index++)
+        await film.add(frameAt(index) as ArraySource, (await placeOf(frameAt(index))) || `, frame ${index}`);
+      return { path, bytes: await film.finish() };
+    };
+  }
+}
+
+/** The coordinates that have one value, such as ", time 1999-07-31". */
+async function placeOf(view: AnyView): Promise<string> {
+  const single = Object.entries(await view.coordinates()).filter(
+    ([name, { size, stored }]) => size === 1 && stored.metadata.dimensionNames.includes(name),
+  );
+  const values = await Promise.all(
+    single.map(async ([, coordinate]) => (await printable(coordinate.decoded()))[0]),
+  );
+  return single.map(([name], n) => `, ${name} ${formatCell(values[n]).replace("T00:00:00", "")}`).join("");
+}
+
+async function printable(view: AnyView): Promise<unknown[]> {
+  return TimeAxis.of(view.stored.metadata) ? view.dates() : Array.from((await view.read()).data as unknown[]);
+}
+
+function formatCell(value: unknown): string {
+  return typeof value === "number" ? formatNumber(value) : String(value);
+}
+
+/** With no output, the values themselves if they are few, and otherwise their statistics. */
+async function summarise(
+  name: string,
+  view: AnyView,
+  isWritten: boolean,
+  flags: SliceFlags,
+): Promise<{ facts: object; lines: string[] }> {
+  const { shape, dimensionNames, type } = view;
+  const dtype = flags.dtype ?? type.name;
+  const values =
+    isWritten || view.size > MOST_PRINTED_CELLS
+      ? undefined
+      : flags.raw
+        ? Array.from((await view.read()).data as unknown[])
+        : await printable(view);
+  const statistics =
+    !isWritten && isReal(view) && view.size > 1 && view.size <= MOST_SUMMED_CELLS
+      ? await statisticsOfView(view)
+      : undefined;
+  const width = (shape.at(-1) ?? 1) * type.parts;
+  const rows = values
+    ? Array.from({ length: values.length / width || 0 }, (_, row) =>
+        values
+          .slice(row * width, (row + 1) * width)
+          .map(formatCell)
+          .join("  "),
+      )
+    : [];
+  return {
+    facts: { name, shape, dtype, dimensionNames, ...statistics, values },
+    lines: [
+      `${name}: ${formatDimensions(view)} ${dtype}${await placeOf(view)}`,
+      ...(statistics ? [formatStatistics(statistics)] : []),
+      ...rows,
+    ],
+  };
+}
+
+export async function runSlice(
+  source: string,
+  selection: string | undefined,
+  flags: SliceFlags,
+): Promise<void> {
+  const outputs = flags.output ?? [];
+  checkDistinct(outputs);
+  const opened = await openInput(source, flags);
+  const slicing = new Slicing(
+    source,
+    { ...opened, views: await applySelection(opened.views, selection) },
+    flags,
+  );
+  const writers: Writer[] = [];
+  for (const path of outputs)
+    writers.push(
+      await (isZarrOutput(path)
+        ? slicing.toZarr(path)
+        : /\.(png|gif)$/i.test(path)
+          ? slicing.toPicture(path)
+          : slicing.toFile(path)),
+    );
+  const isCopy = outputs.length > 0 && outputs.every(isZarrOutput);
+  const shown = Object.entries(isCopy ? slicing.opened.views : slicing.decoded);
+  const summaries = await Promise.all(
+    shown.map(([name, view]) => summarise(name, view, outputs.length > 0, flags)),
+  );
+  // An output may replace the input, so Zarr is written after everything else has been read.
+  const order = [...outputs.keys()].sort(
+    (a, b) => Number(isZarrOutput(outputs[a])) - Number(isZarrOutput(outputs[b])),
+  );
+  const files: (Output | undefined)[] = [];
+  for (const n of order) files.push(await writers[n]());
+  await writeOutputs(
+    files.filter((file) => file !== undefined),
+    flags,
+  );
+  printResult(
+    flags.json,
+    { source: showSource(source), arrays: summaries.map(({ facts }) => facts), outputs },
+    [
+      ...summaries.flatMap(({ lines }) => lines),
+      ...(outputs.length > 0 ? [`wrote ${outputs.join(", ")}`] : []),
+    ],
+  );
+}
