@@ -63,6 +63,9 @@ export type Operation =
   | { readonly op: "load"; readonly memory: Memory; readonly offset: number }
   | { readonly op: "atomic"; readonly memory: Memory; readonly action: AtomicOp }
   | { readonly op: "lane"; readonly lane: number }
+  /** Only `lower` makes these: one half of a vector, and two halves side by side. */
+  | { readonly op: "half"; readonly upper: boolean }
+  | { readonly op: "join" }
   | { readonly op: "shuffle"; readonly picks: readonly number[] }
   | { readonly op: UnaryOp | ArithmeticOp | ExtremeOp | ComparisonOp }
   | { readonly op: "select" | "convert" | "bitcast" | "splat" | "pack" | "bitmask" | "compress" };

@@ -11,24 +11,17 @@ import {
   type Statement,
   type Store,
   type Value,
-  walk,
 } from "./ir.ts";
 import { newLocal, newValue } from "./recorder.ts";
 import { constant } from "./values.ts";
 
 /**
- * All vectors are cut into the same number of pieces, sized for the widest lanes in the kernel, so that conversions
- * and masks go piece by piece. With `vectorBytes` 0 the pieces are scalars. Operations for which `byLane` holds are
- * done one lane at a time.
+ * A vector of 64-bit lanes has twice the pieces of one of 32-bit lanes, so conversions between them halve or join
+ * pieces. With `vectorBytes` 0 the pieces are scalars. Operations for which `byLane` holds are done one lane at a time.
  */
 export function lower(kernel: KernelIR, vectorBytes: number, byLane: (value: Value) => boolean): KernelIR {
-  const live = prune(kernel.body);
-  const wide = [...walk(live)].some(
-    (s) => s.kind === "let" && s.value.lanes > 1 && bitsOf(s.value.type) === 64,
-  );
-  const width = Math.max(1, Math.min(kernel.lanes, vectorBytes / (wide ? 8 : 4)));
-  const splitter = new Splitter(width, byLane);
-  const body = prune(splitter.block(live));
+  const splitter = new Splitter(vectorBytes, byLane);
+  const body = prune(splitter.block(prune(kernel.body)));
   return { ...kernel, locals: splitter.locals(), body };
 }
 
@@ -54,7 +47,7 @@ class Splitter {
   #out: Statement[] = [];
 
   constructor(
-    readonly width: number,
+    readonly vectorBytes: number,
     readonly byLane: (value: Value) => boolean,
   ) {}
 
@@ -91,34 +84,41 @@ class Splitter {
     for (let n = 0; n < this.#count(store.value); n++) {
       const mask = store.mask && this.#piece(store.mask, n);
       const [index, value] = [this.#piece(store.index), this.#piece(store.value, n)];
-      const piece: Store = { ...store, index, value, offset: store.offset + n * this.width, mask: undefined };
+      const piece: Store = {
+        ...store,
+        index,
+        value,
+        offset: store.offset + n * value.lanes,
+        mask: undefined,
+      };
       if (mask?.lanes === 1) this.#out.push({ kind: "if", condition: mask, yes: [piece], no: [] });
       else this.#out.push({ ...piece, mask });
     }
   }
 
   #split(value: Value): Value[] {
-    const { width } = this;
-    const lanes = Math.min(value.lanes, width);
+    const width = this.#width(value);
     const each = (make: (n: number) => Value): Value[] => times(this.#count(value), make);
     const argsAt = (n: number): Value[] => value.args.map((arg) => this.#piece(arg, n));
     switch (value.op) {
       case "read":
         return this.#localPieces(value.local).map((local) =>
-          this.#emit({ op: "read", local }, value.type, lanes, []),
+          this.#emit({ op: "read", local }, value.type, width, []),
         );
       case "load":
         return each((n) =>
-          this.#emit({ ...value, offset: value.offset + n * width }, value.type, lanes, argsAt(n)),
+          this.#emit({ ...value, offset: value.offset + n * width }, value.type, width, argsAt(n)),
         );
       case "splat": {
-        const piece = width === 1 ? argsAt(0)[0] : this.#emit(value, value.type, lanes, argsAt(0));
+        const piece = width === 1 ? argsAt(0)[0] : this.#emit(value, value.type, width, argsAt(0));
         return each(() => piece);
       }
       case "pack":
         return each((n) => this.#pack(argsAt(0).slice(n * width, (n + 1) * width)));
       case "lane":
-        return [this.#lane(this.#piece(value.args[0], Math.floor(value.lane / width)), value.lane % width)];
+        return [this.#laneOfWhole(value.args[0], value.lane)];
+      case "convert":
+        return each((n) => this.#convert(value, n));
       case "shuffle": {
         const sources = value.args.flatMap((arg) => each((n) => this.#piece(arg, n)));
         return each((n) => this.#shuffle(sources, value.picks.slice(n * width, (n + 1) * width)));
@@ -127,11 +127,25 @@ class Splitter {
         return [this.#bitmask(value.args[0])];
       case "compress":
         return this.#count(value) === 1
-          ? [this.#emit(value, value.type, lanes, argsAt(0))]
+          ? [this.#emit(value, value.type, width, argsAt(0))]
           : this.#compressPieces(value);
       default:
-        return each((n) => this.#elementwise(value, lanes, argsAt(n)));
+        return each((n) => this.#elementwise(value, width, argsAt(n)));
     }
+  }
+
+  #convert(value: Value, n: number): Value {
+    const [source] = value.args;
+    const [from, to] = [this.#width(source), this.#width(value)];
+    if (from === to) return this.#elementwise(value, to, [this.#piece(source, n)]);
+    if (from > to) {
+      const whole = this.#piece(source, n >> 1);
+      return this.#elementwise(value, to, [
+        this.#emit({ op: "half", upper: n % 2 === 1 }, source.type, to, [whole]),
+      ]);
+    }
+    const halves = times(2, (half) => this.#elementwise(value, from, [this.#piece(source, 2 * n + half)]));
+    return this.#emit({ op: "join" }, value.type, to, halves);
   }
 
   #elementwise(value: Value, lanes: number, args: Value[]): Value {
@@ -141,7 +155,7 @@ class Splitter {
   }
 
   #shuffle(sources: readonly Value[], picks: readonly number[]): Value {
-    const { width } = this;
+    const width = picks.length;
     const origins = picks.map((pick) => sources[Math.floor(pick / width)]);
     const used = [...new Set(origins)];
     if (used.length === 1 && picks.every((pick, lane) => pick % width === lane)) return used[0];
@@ -153,13 +167,13 @@ class Splitter {
 
   /** No instruction compresses across registers, so each kept lane, from the last, pushes the others along. */
   #compressPieces({ type, lanes, args: [vector, mask] }: Value): Value[] {
-    const { width } = this;
+    const width = this.#width(vector);
     const bits = this.#bitmask(mask);
     let kept = times(lanes, () => constant(0, type));
     for (let lane = lanes - 1; lane >= 0; lane--) {
       const bit = this.#emit({ op: "and" }, "uint32", 1, [bits, constant(2 ** lane, "uint32")]);
       const holds = this.#emit({ op: "ne" }, "bool", 1, [bit, constant(0, "uint32")]);
-      const pushed = [this.#lane(this.#piece(vector, Math.floor(lane / width)), lane % width), ...kept];
+      const pushed = [this.#laneOfWhole(vector, lane), ...kept];
       kept = kept.map((old, n) =>
         n < lanes - lane ? this.#emit({ op: "select" }, type, 1, [holds, pushed[n], old]) : old,
       );
@@ -173,8 +187,8 @@ class Splitter {
     const number = (value: number): Value => constant(value, "uint32");
     return times(this.#count(mask), (n) => {
       const piece = this.#piece(mask, n);
-      const bits = this.width === 1 ? word("select", piece, number(1), number(0)) : word("bitmask", piece);
-      return n === 0 ? bits : word("shl", bits, number(n * this.width));
+      const bits = piece.lanes === 1 ? word("select", piece, number(1), number(0)) : word("bitmask", piece);
+      return n === 0 ? bits : word("shl", bits, number(n * piece.lanes));
     }).reduce((all, bits) => word("or", all, bits));
   }
 
@@ -188,8 +202,18 @@ class Splitter {
     return piece.lanes === 1 ? piece : this.#emit({ op: "lane", lane }, piece.type, 1, [piece]);
   }
 
-  #count({ lanes }: { lanes: number }): number {
-    return Math.max(1, lanes / this.width);
+  #laneOfWhole(vector: Value, lane: number): Value {
+    const width = this.#width(vector);
+    return this.#lane(this.#piece(vector, Math.floor(lane / width)), lane % width);
+  }
+
+  /** The lanes in one piece. */
+  #width({ type, lanes }: Value | Local): number {
+    return Math.max(1, Math.min(lanes, (8 * this.vectorBytes) / bitsOf(type)));
+  }
+
+  #count(whole: Value | Local): number {
+    return whole.lanes / this.#width(whole);
   }
 
   /** A scalar stands for itself in every piece. */
@@ -199,8 +223,7 @@ class Splitter {
 
   #localPieces(local: Local): Local[] {
     const pieces =
-      this.#locals.get(local) ??
-      times(this.#count(local), () => newLocal(local.type, Math.min(local.lanes, this.width)));
+      this.#locals.get(local) ?? times(this.#count(local), () => newLocal(local.type, this.#width(local)));
     this.#locals.set(local, pieces);
     return pieces;
   }

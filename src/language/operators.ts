@@ -172,12 +172,18 @@ export function select(condition: Operand, yes: Operand, no: Operand): Value {
 /** NaN on either side gives NaN, as in NumPy and JavaScript. */
 export function minimum(a: Operand, b: Operand): Value {
   const [x, y] = unify(a, b);
+  if (isWordVector(x)) return emit("least", x, y);
   return select(isNotANumber(y), y, select(and(compare("lt", y, x), notNaNOnGpu(x)), y, x));
 }
 
 export function maximum(a: Operand, b: Operand): Value {
   const [x, y] = unify(a, b);
+  if (isWordVector(x)) return emit("greatest", x, y);
   return select(isNotANumber(y), y, select(and(compare("lt", x, y), notNaNOnGpu(x)), y, x));
+}
+
+function isWordVector({ type, lanes }: Value): boolean {
+  return lanes > 1 && isInteger(type) && bitsOf(type) === 32;
 }
 
 /** `minimum` or `maximum` in one instruction, for values that are known not to be NaN. */

@@ -1,6 +1,6 @@
 // Types and helper functions for generated C, each written only if it is used. Helpers try x86 builtins behind
 // `#if` and otherwise go lane by lane, which any GCC or Clang can compile.
-import { byteSize, type DType } from "../../core/dtypes.ts";
+import { byteSize, type DType, isFloat } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
 import type { ExtremeOp, Scalar } from "../../language/ir.ts";
 
@@ -25,6 +25,7 @@ type Variant = readonly [condition: string, code: string];
 
 const GCC = "!defined(__clang__)";
 const has = (...features: string[]): string => features.map((name) => `defined(__${name}__)`).join(" && ");
+const HAS_SHUFFLEVECTOR = `${has("clang")} || __GNUC__ >= 12`;
 const hasVectors = (bytes: number): string => has(bytes === 64 ? "AVX512F" : bytes === 32 ? "AVX" : "SSE4_1");
 const widthSuffix = (bytes: number): string => (bytes === 16 ? "" : String(8 * bytes));
 
@@ -91,12 +92,26 @@ export class Prelude {
     const signature = `${vector} ${name}_${vector}(${vector} a, ${vector} b)`;
     if (lanes === 1) return this.#helper(signature, [], `return a ${order} b ? a : b;`);
     const rest = bytes === 64 ? "512_mask(a, b, a, -1, 4)" : `${widthSuffix(bytes)}(a, b)`;
-    const builtin = `return __builtin_ia32_${instruction}${type === "float32" ? "ps" : "pd"}${rest};`;
     const mask = this.type(signedOfSize(byteSize(type)), lanes);
+    const ofIntegers = `p${instruction}${type === "int32" ? "s" : "u"}d${8 * bytes}${bytes === 64 ? `_mask((${mask})a, (${mask})b, (${mask})a, -1)` : `((${mask})a, (${mask})b)`}`;
+    const ofFloats = `${instruction}${type === "float32" ? "ps" : "pd"}${rest}`;
+    const builtin = `return (${vector})__builtin_ia32_${isFloat(type) ? ofFloats : ofIntegers};`;
     return this.#helper(
       signature,
-      bytes >= 16 ? [[`${GCC} && ${hasVectors(bytes)}`, builtin]] : [],
+      bytes >= 16 ? [[`${GCC} && ${bytes === 32 ? has("AVX2") : hasVectors(bytes)}`, builtin]] : [],
       `${mask} m = a ${order} b; return (${vector})((m & (${mask})a) | (~m & (${mask})b));`,
+    );
+  }
+
+  blend(dtype: DType, maskType: Scalar, lanes: number): string {
+    const [vector, mask, size] = [this.type(dtype, lanes), this.type(maskType, lanes), byteSize(dtype)];
+    const [bytes, floats] = [lanes * size, this.type(size === 4 ? "float32" : "float64", lanes)];
+    const builtin = `__builtin_ia32_blendvp${size === 4 ? "s" : "d"}${widthSuffix(bytes)}`;
+    const fast = `return (${vector})${builtin}((${floats})no, (${floats})yes, (${floats})m);`;
+    return this.#helper(
+      `${vector} blend_${vector}(${mask} m, ${vector} yes, ${vector} no)`,
+      bytes === 16 || bytes === 32 ? [[`${GCC} && ${has("AVX2")}`, fast]] : [],
+      `return (${vector})((m & (${mask})yes) | (~m & (${mask})no));`,
     );
   }
 
@@ -200,23 +215,74 @@ export class Prelude {
     );
   }
 
-  /** Bytes to 32 bits, which GCC would otherwise do one lane at a time. */
-  widenBytes(dtype: DType, lanes: number): string {
-    const signed = dtype === "int8";
-    const [from, half, to] = ([dtype, signed ? "int16" : "uint16", signed ? "int32" : "uint32"] as const).map(
-      (type) => this.type(type, lanes),
-    );
-    const builtin = `return (${to})__builtin_ia32_pmov${signed ? "s" : "z"}xbd512_mask((${this.#chars(16)})x, (${this.type("int32", lanes)}){0}, -1);`;
+  /** GCC would change the size of lanes a half or a lane at a time, and often by way of the stack. */
+  convert(from: DType, to: DType, lanes: number): string {
+    const [source, target] = [this.type(from, lanes), this.type(to, lanes)];
+    const bytes = lanes * Math.max(byteSize(from), byteSize(to));
+    const builtin = bytes >= 16 ? this.#resize(from, to, lanes, bytes) : undefined;
+    const when = `${GCC} && ${has(bytes === 64 ? "AVX512F" : bytes === 32 ? "AVX2" : "SSE4_1")}`;
+    // From bytes it does better in two steps.
+    const start =
+      byteSize(from) === 1
+        ? `__builtin_convertvector(x, ${this.type(from.replace("8", "16") as DType, lanes)})`
+        : "x";
     return this.#helper(
-      `${to} widen_${from}(${from} x)`,
-      lanes === 16 ? [[`${GCC} && ${has("AVX512F")}`, builtin]] : [],
-      `return __builtin_convertvector(__builtin_convertvector(x, ${half}), ${to});`,
+      `${target} ${source}_to_${target}(${source} x)`,
+      builtin ? [[when, `return (${target})${builtin};`]] : [],
+      `return __builtin_convertvector(${start}, ${target});`,
+    );
+  }
+
+  /** The x86 builtin that converts `x`, if one is better than GCC's own code. `bytes` is the size of the wider side. */
+  #resize(from: DType, to: DType, lanes: number, bytes: number): string | undefined {
+    const [before, after] = [byteSize(from), byteSize(to)];
+    const call = (name: string, argument: string, result: DType, rounding = ""): string =>
+      bytes === 64
+        ? `__builtin_ia32_${name}512_mask(${argument}, (${this.type(result, lanes)}){0}, -1${rounding})`
+        : `__builtin_ia32_${name}${8 * bytes}(${argument})`;
+    const extend = from.startsWith("u") ? "pmovzx" : "pmovsx";
+    if (before === 1 && after === 4) {
+      const words =
+        lanes === 4 ? `(${this.type("int32", 4)}){(int)x}` : `(${this.type("int64", 2)}){(long long)x}`;
+      return call(`${extend}bd`, `(${this.#chars(16)})${lanes === 16 ? "x" : words}`, "int32");
+    }
+    if (before === 4 && after === 1 && bytes < 64) {
+      const [chars, words] = [this.#chars(bytes), this.type("int32", lanes)];
+      const picked = `(${words})__builtin_ia32_pshufb${8 * bytes}((${chars})x, (${chars})((${words}){0} + 0x0c080400))`;
+      if (lanes === 4) return `(${picked})[0]`;
+      return `((${this.type("int64", 4)})__builtin_ia32_permvarsi256(${picked}, (${words}){0, 4}))[0]`;
+    }
+    if (before !== 4 || after !== 8 || bytes === 16) return undefined;
+    if (isFloat(from)) return isFloat(to) ? call("cvtps2pd", "x", to, ", 4") : undefined;
+    const words = `(${this.type("int32", lanes)})x`;
+    if (isFloat(to)) return from === "int32" ? call("cvtdq2pd", words, to) : undefined;
+    return call(`${extend}dq`, words, "int64");
+  }
+
+  /** `lanes` is that of the result. */
+  half(type: Scalar, lanes: number, upper: boolean): string {
+    const [whole, half] = [this.type(type, 2 * lanes), this.type(type, lanes)];
+    const picks = times(lanes, (n) => (upper ? lanes + n : n));
+    return this.#helper(
+      `${half} ${upper ? "upper" : "lower"}_${whole}(${whole} x)`,
+      [[HAS_SHUFFLEVECTOR, `return __builtin_shufflevector(x, x, ${picks});`]],
+      `return (${half}){${picks.map((n) => `x[${n}]`)}};`,
+    );
+  }
+
+  join(type: Scalar, lanes: number): string {
+    const [whole, half] = [this.type(type, lanes), this.type(type, lanes / 2)];
+    const lanesOf = (name: string): string[] => times(lanes / 2, (n) => `${name}[${n}]`);
+    return this.#helper(
+      `${whole} join_${whole}(${half} a, ${half} b)`,
+      [[HAS_SHUFFLEVECTOR, `return __builtin_shufflevector(a, b, ${times(lanes, (n) => n)});`]],
+      `return (${whole}){${lanesOf("a")}, ${lanesOf("b")}};`,
     );
   }
 
   shuffle(): string {
     const lines = [
-      `#if ${has("clang")} || __GNUC__ >= 12`,
+      `#if ${HAS_SHUFFLEVECTOR}`,
       "#define SHUFFLE(picks, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)",
       "#else",
       "#define SHUFFLE(picks, a, b, ...) __builtin_shuffle(a, b, (picks){__VA_ARGS__})",

@@ -1,7 +1,16 @@
 // Renders a kernel as C with GCC and Clang's vector extensions, and no headers.
 import { byteSize, type DType, isFloat } from "../../core/dtypes.ts";
-import { bitsOf, isBool, type KernelIR, type Memory, type Store, type Value } from "../../language/ir.ts";
+import {
+  bitsOf,
+  isBool,
+  type KernelIR,
+  type Memory,
+  type Scalar,
+  type Store,
+  type Value,
+} from "../../language/ir.ts";
 import { lower } from "../../language/lower.ts";
+import { known } from "../../language/values.ts";
 import { bufferOffset, uniformOffset } from "../cpu/arguments.ts";
 import { INFIX, indent, SourceWriter, withOffset } from "../source-writer.ts";
 import { elementOf, Prelude, signedOfSize } from "./prelude.ts";
@@ -114,10 +123,16 @@ class CWriter extends SourceWriter {
       case "select": {
         if (lanes === 1) return `${a} ? ${b} : ${c}`;
         const mask = this.#typeOf(args[0]);
+        if (!args.some((arg) => known(arg) === 0))
+          return `${this.#prelude.blend(value.type as DType, args[0].type, lanes)}(${a}, ${b}, ${c})`;
         return `(${type})((${a} & (${mask})${b}) | (~${a} & (${mask})${c}))`;
       }
       case "convert":
-        return lanes > 1 ? `__builtin_convertvector(${a}, ${type})` : `(${type})${a}`;
+        return lanes > 1 ? this.#convert(a, args[0].type, value.type, lanes) : `(${type})${a}`;
+      case "half":
+        return `${this.#prelude.half(value.type, lanes, value.upper)}(${a})`;
+      case "join":
+        return `${this.#prelude.join(value.type, lanes)}(${a}, ${b})`;
       case "bitcast":
         return lanes > 1
           ? `(${type})${a}`
@@ -151,16 +166,20 @@ class CWriter extends SourceWriter {
     const stored = mask
       ? `${this.#prelude.maskedLoad(dtype, mask.type, lanes)}(${address}, ${this.operand(mask)})`
       : `*(const ${this.#prelude.type(dtype, lanes)} *)(${address})`;
-    if (lanes === 1 || byteSize(dtype) >= 4) return stored;
-    if (byteSize(dtype) === 1) return `${this.#prelude.widenBytes(dtype, lanes)}(${stored})`;
-    return `__builtin_convertvector(${stored}, ${this.#typeOf(value)})`;
+    return lanes === 1 ? stored : this.#convert(stored, dtype, value.type, lanes);
+  }
+
+  #convert(vector: string, from: Scalar | DType, to: Scalar | DType, lanes: number): string {
+    return from === to
+      ? vector
+      : `${this.#prelude.convert(elementOf(from), elementOf(to), lanes)}(${vector})`;
   }
 
   protected store({ memory, index, offset, value, mask, stream }: Store): string[] {
     const [{ dtype }, { lanes }] = [memory, value];
     const [address, type] = [this.#address(memory, index, offset), this.#prelude.type(dtype, lanes)];
-    const narrows = lanes > 1 && byteSize(dtype) < 4;
-    const stored = narrows ? `__builtin_convertvector(${this.operand(value)}, ${type})` : this.operand(value);
+    const stored =
+      lanes > 1 ? this.#convert(this.operand(value), value.type, dtype, lanes) : this.operand(value);
     if (mask)
       return [
         `${this.#prelude.maskedStore(dtype, mask.type, lanes)}(${address}, ${stored}, ${this.operand(mask)});`,

@@ -74,7 +74,10 @@ export function emitOperation(code: Assembler, value: Value, push: Push): Assemb
       return apply(vector ? "v128.bitselect" : "select", b, c, a);
     case "least":
     case "greatest":
-      if (vector) return apply(`${family}.${op === "least" ? "pmin" : "pmax"}`, a, b);
+      if (vector) {
+        const name = op === "least" ? "min" : "max";
+        return apply(`${family}.${isFloat(a.type) ? `p${name}` : name + signOf(a.type)}`, a, b);
+      }
       push(a);
       push(b);
       return (op === "least" ? apply(`${family}.lt`, a, b) : apply(`${family}.lt`, b, a)).op("select");
@@ -100,6 +103,13 @@ export function emitOperation(code: Assembler, value: Value, push: Push): Assemb
     case "lane":
       push(a);
       return code.op(`${shapeOf(a.type)}.extract_lane`, value.lane);
+    case "half":
+      if (!value.upper) return push(a);
+      push(a);
+      return push(a).sixteenBytes("i8x16.shuffle", bytePicks([8, 8], 8));
+    case "join":
+      args.forEach(push);
+      return code.sixteenBytes("i8x16.shuffle", bytePicks([0, 16], 8));
     case "shuffle": {
       const size = bitsOf(a.type) / 8;
       const starts = value.picks.map((pick) => (pick < lanes ? pick * size : 16 + (pick - lanes) * size));
