@@ -7,6 +7,7 @@ import { addDevices } from "./commands/devices.ts";
 import { addDiffuse } from "./commands/diffuse.ts";
 import { addInfo } from "./commands/info.ts";
 import { addCompare, addKnn } from "./commands/knn.ts";
+import { addSlice } from "./commands/slice.ts";
 import { addStencil } from "./commands/stencil.ts";
 import { oneLine } from "./terminal.ts";
 
@@ -21,7 +22,8 @@ const program = new Command("nearfield")
     outputError: (text) => console.error(`nearfield: ${oneLine(text.replace(/^error: /, ""))}`),
   })
   .addHelpText("after", "\nEach command has examples: nearfield diffuse --help");
-for (const add of [addDiffuse, addStencil, addKnn, addCompare, addInfo, addDevices, addBench]) add(program);
+for (const add of [addDiffuse, addStencil, addKnn, addCompare, addSlice, addInfo, addDevices, addBench])
+  add(program);
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
