@@ -18,14 +18,7 @@ import {
 import { type Catalog, Scope } from "./formulas/names.ts";
 import { combine } from "./formulas/particles.ts";
 import { type Node, node } from "./graph.ts";
-import {
-  allSteps,
-  type EntryOptions,
-  type HistogramStep,
-  lacksRange,
-  type Step,
-  type StepOf,
-} from "./steps.ts";
+import { allSteps, type HistogramStep, lacksRange, type Step, type StepOf } from "./steps.ts";
 
 /** Where one step's results are, for one variation. */
 export interface Output {
@@ -35,6 +28,8 @@ export interface Output {
   readonly tally: number;
   /** Of a filter after a weight: the tally that sums the weights. */
   readonly weights?: number;
+  /** The tally of the filter that stands for its `where`. */
+  readonly gate?: number;
 }
 
 /** An axis without a range, and the first of its `SURVEY_WORDS`. */
@@ -139,16 +134,33 @@ class Binder {
       else if (step.kind === "filter" || step.kind === "lumiMask") {
         const selection = this.#select(state.selection, this.#condition(step, state));
         state = { ...state, selection };
-        const weights = state.weight && this.#surveys.length === 0 ? this.#sum(state, "1", {}) : undefined;
+        const weights =
+          state.weight && this.#surveys.length === 0
+            ? this.#sum(state, entriesOf([], [state.weight]))
+            : undefined;
         outputs.push({ step, branch, tally: selection.tally, weights });
-      } else if (this.#surveys.length > 0) this.#survey(step, state);
-      else {
-        const tally =
-          step.kind === "sum" ? this.#sum(state, step.formula, step) : this.#histogram(state, step);
-        outputs.push({ step, branch, tally });
-      }
+      } else outputs.push(...this.#output(step, state));
     }
     return outputs;
+  }
+
+  /** A `where` with one value for each event is a filter of its own, so that the other events cost nothing. */
+  #output(step: StepOf<"histogram" | "sum">, outer: State): Output[] {
+    const condition = step.where === undefined ? undefined : numbersOf(step.where, outer);
+    const gate = condition?.kind === "number" ? this.#select(outer.selection, condition) : undefined;
+    const state = { ...outer, selection: gate ?? outer.selection };
+    const source = entries(state, step, gate ? undefined : condition);
+    if (this.#surveys.length > 0) {
+      this.#survey(step, state, source);
+      return [];
+    }
+    const cellOf = (point: readonly Node[]): Node =>
+      node("cell", "int", this.all.indexOf(step), point.map(asNumber));
+    const tally =
+      step.kind === "sum"
+        ? this.#sum(state, source)
+        : this.#tally(state, source, cellCount(axesOf(step)), cellOf);
+    return [{ step, branch: state.branch, tally, gate: gate?.tally }];
   }
 
   #lookUp(step: StepOf<"table">): AnalysisFunction {
@@ -175,14 +187,8 @@ class Binder {
     return this.#tallies.push({ cells, weighted }) - 1;
   }
 
-  #histogram(state: State, step: HistogramStep): number {
-    const cellOf = (point: readonly Node[]): Node =>
-      node("cell", "int", this.all.indexOf(step), point.map(asNumber));
-    return this.#tally(state, entries(state, step.formulas, step), cellCount(axesOf(step)), cellOf);
-  }
-
-  #sum(state: State, formula: string, options: EntryOptions): number {
-    return this.#tally(state, entries(state, [], options, formula), 1, () => constant(0, "int"));
+  #sum(state: State, source: Entries): number {
+    return this.#tally(state, source, 1, () => constant(0, "int"));
   }
 
   #tally(
@@ -203,10 +209,10 @@ class Binder {
     return (this.#fills.get(key) as Fill).target;
   }
 
-  #survey(surveyed: Step, state: State): void {
+  #survey(surveyed: Step, state: State, source: Entries): void {
     for (const { step, axis, word } of this.#surveys) {
       if (step !== surveyed) continue;
-      const source = entries(state, step.formulas, step);
+
       const measures = [
         (x: Node): Node => orderedBits(x),
         (x: Node): Node => whole("-", -1, orderedBits(x)),
@@ -254,20 +260,26 @@ function ofEvent(formula: string, context: Context): Quantity {
   });
 }
 
-function entries(
-  state: State,
-  formulas: readonly string[],
-  { where, weight }: EntryOptions,
-  summand?: string,
-): Entries {
-  const read = (formula: string): Meaning =>
-    interpret(formula, state, (meaning) => onNumbers([meaning], (x) => x));
-  const factors = [summand, weight].filter((formula) => formula !== undefined);
-  const text = [...formulas, ...factors, ...(where ? [where] : [])].join(", ");
-  const [point, weights] = [
-    formulas.map(read),
-    [...(state.weight ? [state.weight] : []), ...factors.map(read)],
-  ];
-  const condition = where === undefined ? undefined : read(where);
-  return blaming(text, { start: 0, end: text.length }, () => entriesOf(point, weights, condition));
+function numbersOf(formula: string, context: Context): Meaning {
+  return interpret(formula, context, (meaning) => onNumbers([meaning], (x) => x));
+}
+
+function entries(state: State, step: StepOf<"histogram" | "sum">, where?: Meaning): Entries {
+  const formulas = step.kind === "sum" ? [step.formula] : step.formulas;
+  const values = formulas.map((formula) => numbersOf(formula, state));
+  const weights = [state.weight, step.weight && numbersOf(step.weight, state)].filter((weight) => !!weight);
+  const text = [...formulas, step.weight, where && step.where].filter(Boolean).join(", ");
+  return blaming(text, { start: 0, end: text.length }, () => {
+    const extra = [...weights, where].find((meaning) => meaning?.kind === "list");
+    if (extra && values.every(({ kind }) => kind !== "list")) {
+      const problem = `The formula has one value for each event, but its ${extra === where ? "condition" : "weight"} is`;
+      throw new Misuse(
+        `${problem} ${describeMeaning(extra)}`,
+        "Reduce that with any, count, prod or the like.",
+      );
+    }
+    return step.kind === "sum"
+      ? entriesOf([], [...weights, ...values], where)
+      : entriesOf(values, weights, where);
+  });
 }

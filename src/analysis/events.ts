@@ -4,6 +4,8 @@ import { isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { plural } from "../core/text.ts";
+import { showPath } from "../formats/paths.ts";
+import type { TableOptions } from "../formats/tables/format.ts";
 import { openTable } from "../formats/tables/open.ts";
 import type { TableSource } from "../formats/tables/source.ts";
 import { acceptColumn, acceptMatching, checkLength, isJagged, lengthOf } from "../jagged/arguments.ts";
@@ -35,19 +37,18 @@ export interface OpenTable extends Schema {
 }
 
 export interface Sample {
-  /** For messages, where there is more to say than "the events". */
-  readonly name?: string;
+  readonly name: string;
   open(): OpenTable | Promise<OpenTable>;
 }
 
 /** Takes hold of whatever is in memory at once. Files are opened later, one at a time. */
-export function acceptEvents(call: Call, events: unknown): Sample[] {
+export function acceptEvents(call: Call, events: unknown, options: TableOptions): Sample[] {
   const list: unknown[] = Array.isArray(events) ? events : [events];
   if (list.length === 0) fail("INVALID_ARGUMENT", "The list of files is empty.");
   return list.map((given, n) => {
-    const name = typeof given === "string" ? given : list.length > 1 ? `table ${n}` : undefined;
+    const name = typeof given === "string" ? showPath(given) : `Table ${n}`;
     if (typeof given === "string" || given instanceof Uint8Array || given instanceof Blob)
-      return { name, open: async () => fromSource(call, await openTable(given)) };
+      return { name, open: async () => fromSource(call, await openTable(given, options)) };
     if (!isRecord(given))
       refuse("The events", "a path, a file's bytes, a table, or an object of columns", given);
     const table =

@@ -132,7 +132,12 @@ class Planner {
           : this.#keepAnew(property, { frame, origin, collection: own });
         if (kept) return this.agenda.readAt(kept, lower(anchor));
       }
-      return withArgs(x, x.args.map(lower));
+      const isOnce = x.variables.every(({ detail }) => detail === ITEM);
+      const single =
+        isOnce && x.op === "apply" && x.detail === "select"
+          ? chooseFirst(x.args[0], x.args[1], x.args[2])
+          : x;
+      return single === x ? withArgs(x, x.args.map(lower)) : lower(single);
     };
     return lower;
   }
@@ -261,6 +266,20 @@ function isLoad({ op, args }: Node): boolean {
 function rowsIn({ op, args }: Node): number {
   if (op === "result") return rowsIn(foldOf(args[0]).loops[0].to);
   return args.reduce((rows, arg) => rows + rowsIn(arg), 0) || 1;
+}
+
+/** `test ? f(a) : f(b)` as `f(test ? a : b)`, so that an item of a joined list costs one sine and not two. */
+function chooseFirst(test: Node, a: Node, b: Node): Node {
+  const isSame = a.op === "apply" && b.op === "apply" && a.detail === b.detail && a.type === b.type;
+  const areAlike =
+    isSame && a.args.length === b.args.length && a.args.every(({ type }, n) => type === b.args[n].type);
+  if (a === b) return a;
+  if (!areAlike || a.detail === "pow" || a.type === "bool")
+    return node("apply", a.type, "select", [test, a, b]);
+  return withArgs(
+    a,
+    a.args.map((arg, n) => node("apply", arg.type, "select", [test, arg, b.args[n]])),
+  );
 }
 
 function readsObjects({ anchors }: Node): boolean {

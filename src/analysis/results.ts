@@ -61,12 +61,12 @@ export class Totals {
   add({ outputs }: Bound, { sums, extremes }: Outcome): void {
     for (const [n, word] of extremes.entries()) this.extremes[n] = Math.max(this.extremes[n], word);
     for (const [variation, own] of outputs) {
-      for (const [n, { step, tally, weights }] of own.entries()) {
+      for (const [n, { step, tally, weights, gate }] of own.entries()) {
         const [total, { values, variances }] = [(this.#totals.get(variation) as Total[])[n], sums[tally]];
         const cells = step.kind === "histogram" ? values.length - SPARE_CELLS : 1;
         total.histogram?.accumulate({ values: values.subarray(0, cells), variances });
         total.value += values[0];
-        total.noValue += values[cells];
+        total.noValue += values[cells] + (gate === undefined ? 0 : sums[gate].values[1]);
         if (weights !== undefined) total.weight += sums[weights].values[0];
       }
     }

@@ -3,6 +3,8 @@ import { type Call, type CallOptions, operation } from "../arrays/call.ts";
 import { fail, NearfieldError } from "../core/errors.ts";
 import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts";
 import { describe } from "../core/text.ts";
+import { DECODE_OPTIONS } from "../formats/bytes.ts";
+import type { TableOptions } from "../formats/tables/format.ts";
 import { checkParams, type Params } from "../language/formula/inputs.ts";
 import { BatchRun, checkBatch } from "./batch.ts";
 import { catalogOf, columnsToRead } from "./catalog.ts";
@@ -13,7 +15,7 @@ import { withRanges } from "./ranges.ts";
 import { type AnalysisResult, Totals } from "./results.ts";
 import { allSteps, lacksRange, type Step } from "./steps.ts";
 
-export interface RunOptions extends CallOptions {
+export interface RunOptions extends CallOptions, TableOptions {
   /** Named numbers for the formulas. Changing their values does not compile again. */
   readonly params?: Params;
   /** Counts events. Choosing a range reads them twice, and they then count twice. */
@@ -25,22 +27,28 @@ export function runAnalysis(
   events: unknown,
   options: RunOptions,
 ): Promise<AnalysisResult> {
-  return operation("run", options, ["params", "onProgress"], async (call, options) => {
-    const onProgress = checkProgressHandler(options.onProgress);
-    const params = checkParams(options.params, []);
-    const samples = acceptEvents(call, events);
-    await call.open();
-    const needsSurvey = allSteps(steps).some(
-      (step) => step.kind === "histogram" && step.axes.some(lacksRange),
-    );
-    const reader = new Reader(call, samples, params);
-    if (onProgress) await reader.report(onProgress, needsSurvey ? 2 : 1);
-    const first = await reader.read(steps);
-    const totals = needsSurvey
-      ? await reader.read(withRanges(steps, first.bound.surveys, first.extremes))
-      : first;
-    return totals.result(reader.events, [...reader.notes]);
-  });
+  return operation(
+    "run",
+    options,
+    ["params", "onProgress", "tree", ...DECODE_OPTIONS],
+    async (call, options) => {
+      const onProgress = checkProgressHandler(options.onProgress);
+      const params = checkParams(options.params, []);
+      const { tree, delimiter, decimal, header } = options;
+      const samples = acceptEvents(call, events, { tree, delimiter, decimal, header });
+      await call.open();
+      const needsSurvey = allSteps(steps).some(
+        (step) => step.kind === "histogram" && step.axes.some(lacksRange),
+      );
+      const reader = new Reader(call, samples, params);
+      if (onProgress) await reader.report(onProgress, needsSurvey ? 2 : 1);
+      const first = await reader.read(steps);
+      const totals = needsSurvey
+        ? await reader.read(withRanges(steps, first.bound.surveys, first.extremes))
+        : first;
+      return totals.result(reader.events, [...reader.notes]);
+    },
+  );
 }
 
 /** Plans of recent runs. They are small, and making one takes as long as reading a million events. */
@@ -86,7 +94,9 @@ class Reader {
     for (const sample of this.samples) {
       const table = await this.#open(sample);
       for (const note of table.notes) this.notes.add(note);
-      totals = await naming(sample, () => this.#readTable(steps, table, totals));
+      totals = await naming(this.samples.length > 1 ? sample.name : undefined, () =>
+        this.#readTable(steps, table, totals),
+      );
     }
     return totals as Totals;
   }
@@ -134,8 +144,8 @@ class Reader {
   }
 }
 
-/** Says in which file a mistake showed, unless the message does already. */
-async function naming<T>({ name }: Sample, work: () => Promise<T>): Promise<T> {
+/** Says in which of several files a mistake showed, unless the message does already. */
+async function naming<T>(name: string | undefined, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
@@ -143,9 +153,9 @@ async function naming<T>({ name }: Sample, work: () => Promise<T>): Promise<T> {
       !(error instanceof NearfieldError) ||
       !name ||
       error.code === "ABORTED" ||
-      error.message.includes(name)
+      error.message.includes(`${name}: `)
     )
       throw error;
-    return fail(error.code, `In ${name}: ${error.message}`, error);
+    return fail(error.code, `${name}: ${error.message}`, error);
   }
 }

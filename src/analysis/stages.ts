@@ -44,8 +44,7 @@ export type Stage = {
   readonly frame: Frame;
   readonly collection?: string;
   readonly tables?: Tabulated[];
-} & /** The running total of a value over all the block's objects, from 0. */
-(
+} /** The running total of a value over all the block's objects, from 0. */ & (
   | { readonly kind: "total"; readonly slot: number; readonly value: Node }
   | { readonly kind: "keep"; readonly kept: Kept[] }
   | { readonly kind: "fill"; readonly fills: Fill[] }

@@ -128,7 +128,12 @@ export function describeMeaning(meaning: Meaning): string {
 
 export function expect<Kind extends Meaning["kind"]>(kind: Kind, meaning: Meaning): Meaning & { kind: Kind } {
   if (meaning.kind === kind) return meaning as Meaning & { kind: Kind };
-  const advice = kind === "number" && meaning.kind === "object" ? "Take a field of it, such as .pt." : "";
+  const advice =
+    kind !== "number"
+      ? ""
+      : meaning.kind === "object"
+        ? "Take a field of it, such as .pt."
+        : "Take one item, or reduce it with sum, max or the like.";
   throw new Misuse(
     `Expected ${kind === "object" ? "an" : "a"} ${kind}, but got ${describeMeaning(meaning)}`,
     advice,
