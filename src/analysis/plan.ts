@@ -132,7 +132,7 @@ class Planner {
           : this.#keepAnew(property, { frame, origin, collection: own });
         if (kept) return this.agenda.readAt(kept, lower(anchor));
       }
-      const isOnce = x.variables.every(({ detail }) => detail === ITEM);
+      const isOnce = x.cost >= COSTLY && x.variables.every(({ detail }) => detail === ITEM);
       const single =
         isOnce && x.op === "apply" && x.detail === "select"
           ? chooseFirst(x.args[0], x.args[1], x.args[2])
