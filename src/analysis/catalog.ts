@@ -28,7 +28,8 @@ export function catalogOf({ columns, unreadable }: Schema, findings: Findings = 
   for (const info of columns) {
     const { name, dtype, jagged, stored } = info;
     const [prefix, family, first] = [prefixOf(name), familyOf(info), firstLeaders.get(familyOf(info))];
-    const { leader = first, hasNulls = false } = findings.get(name) ?? {};
+    // Until a batch says otherwise there may be nulls, or `a ?? b` would not read `b`.
+    const { leader = first, hasNulls = true } = findings.get(name) ?? {};
     const lengths =
       leader === first
         ? { name: prefix || name, key: family, collection: leader ?? name }

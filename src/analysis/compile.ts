@@ -7,7 +7,7 @@ import { planLumiMask } from "../jagged/lumi.ts";
 import { planLookup } from "../jagged/table.ts";
 import type { Builder } from "../language/builder.ts";
 import type { Target, Value } from "../language/ir.ts";
-import { axesOf, type Bound, bind, variationsOf } from "./bind.ts";
+import { axesOf, type Bound, bind, type Setting, variationsOf } from "./bind.ts";
 import { arrayName, type Catalog } from "./formulas/names.ts";
 import { COSTLY, type Node, nodesUnder, ownCost, withGraph } from "./graph.ts";
 import { storedType } from "./kernels/evaluate.ts";
@@ -30,33 +30,28 @@ export interface Compiled extends Pass {
 const LARGEST_PASS = 60 * COSTLY;
 
 /** Checks every formula, and names the columns and collections that the results depend on. */
-export function discover(
-  steps: readonly Step[],
-  catalog: Catalog,
-  params: readonly string[],
-): { bound: Bound; used: Set<string> } {
+export function discover(steps: readonly Step[], setting: Setting): { bound: Bound; used: Set<string> } {
   return withGraph(() => {
-    const bound = bind(steps, variationsOf(steps), { catalog, params, inFloat32: false });
+    const bound = bind(steps, variationsOf(steps), setting);
     const roots = [...bound.selections.map(({ verdict }) => verdict), ...bound.fills.flatMap(rootsOfFill)];
-    const inputs = inputsOf(nodesUnder(roots), bound, catalog);
+    const inputs = inputsOf(nodesUnder(roots), bound, setting.catalog);
     return { bound, used: new Set(inputs.map(({ column }) => column)) };
   });
 }
 
 export function compile(
   steps: readonly Step[],
-  catalog: Catalog,
-  params: readonly string[],
+  setting: Setting,
   target: Target,
   variations = variationsOf(steps),
 ): Compiled[] {
   const whole = withGraph(() => {
-    const bound = bind(steps, variations, { catalog, params, inFloat32: !target.has64Bit });
-    return passOf(allSteps(steps), bound, plan(bound, target.schedule === "cores"), catalog, target);
+    const bound = bind(steps, variations, setting);
+    return passOf(allSteps(steps), bound, plan(bound, target.schedule === "cores"), setting.catalog, target);
   });
   if (whole.size <= LARGEST_PASS || variations.length === 1) return [whole];
   const halves = [variations.slice(0, variations.length >> 1), variations.slice(variations.length >> 1)];
-  const parts = halves.flatMap((half) => compile(steps, catalog, params, target, half));
+  const parts = halves.flatMap((half) => compile(steps, setting, target, half));
   // Variations of weights alone share nearly everything, and gain nothing by being parted.
   return parts.every(({ size }) => size > 0.8 * whole.size) ? [whole] : parts;
 }

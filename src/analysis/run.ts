@@ -7,7 +7,8 @@ import { DECODE_OPTIONS } from "../formats/bytes.ts";
 import type { TableOptions } from "../formats/tables/format.ts";
 import { checkParams, type Params } from "../language/formula/inputs.ts";
 import { BatchRun, checkBatch } from "./batch.ts";
-import { catalogOf, columnsToRead } from "./catalog.ts";
+import type { Setting } from "./bind.ts";
+import { catalogOf, columnsToRead, type Findings } from "./catalog.ts";
 import { compile, discover } from "./compile.ts";
 import { acceptEvents, type OpenTable, type Sample } from "./events.ts";
 import { spelling } from "./formulas/names.ts";
@@ -111,16 +112,21 @@ class Reader {
     const names = Object.keys(this.params);
     const taken = names.find((name) => table.columns.some((column) => spelling(column.name) === name));
     if (taken) fail("INVALID_ARGUMENT", `${describe(taken)} names both a column and a param.`);
-    const schemaKey = JSON.stringify([names, table.columns, table.unreadable]);
-    const { bound, used } = planned(steps, schemaKey, () => discover(steps, catalogOf(table), names));
+    const { target } = this.call.backend;
+    const settingOf = (findings?: Findings): Setting => ({
+      catalog: catalogOf(table, findings),
+      params: names,
+      inFloat32: !target.has64Bit,
+    });
+    const schemaKey = JSON.stringify([target, names, table.columns, table.unreadable]);
+    const { bound, used } = planned(steps, schemaKey, () => discover(steps, settingOf()));
     const [totals, columns] = [earlier ?? new Totals(bound), columnsToRead(table, used)];
 
     for await (const accepted of table.batches(columns.map(({ name }) => name))) {
       await this.#briefly(async (call) => {
         const batch = await checkBatch(call, accepted, columns);
-        const { target } = call.backend;
-        const passes = planned(steps, `${JSON.stringify([target, [...batch.findings]])} ${schemaKey}`, () =>
-          compile(steps, catalogOf(table, batch.findings), names, target),
+        const passes = planned(steps, `${JSON.stringify([...batch.findings])} ${schemaKey}`, () =>
+          compile(steps, settingOf(batch.findings), target),
         );
         const runs = passes.map((pass) => new BatchRun(call, pass, batch));
         await Promise.all(runs.map((run) => run.program()));
