@@ -66,9 +66,9 @@ export interface HistogramStep extends EntryOptions {
 
 const FIELDS: Readonly<Record<Step["kind"], readonly string[]>> = {
   define: ["name", "formula"],
-  filter: ["name", "formula"],
+  filter: ["formula", "name"],
   weight: ["formula"],
-  vary: ["name", "column", "shifts"],
+  vary: ["column", "name", "shifts"],
   table: ["name", "edges", "values", "outside"],
   lumiMask: ["name", "run", "lumi", "ranges"],
   histogram: ["name", "formulas", "axes", "title", "where", "weight"],
