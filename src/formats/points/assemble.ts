@@ -1,6 +1,6 @@
 // Makes a cloud of a file's columns.
 import { convertData, dtypeOf, type TypedArray } from "../../core/dtypes.ts";
-import type { Field, PointCloud, PointOptions } from "./cloud.ts";
+import type { Direct, Field, PointCloud, PointOptions } from "./cloud.ts";
 import { type Choice, chooseCoordinates, plainName, refuseNames } from "./coordinates.ts";
 
 export interface Parts {
@@ -15,13 +15,11 @@ export function assemble({ fields, stored, notes, choice }: Parts, options: Poin
   const names = fields.map(({ name }) => name);
   const { axes, geographic } =
     choice ?? chooseCoordinates(names, options.columns, notes) ?? refuseNames(names);
-  const coordinates = axes.map((axis) => fields[axis].values());
-  const dtype = coordinates.every((values) => dtypeOf(values) === "float32") ? "float32" : "float64";
-  const count = coordinates[0].length;
-  const data =
-    dtype === "float32" ? new Float32Array(count * axes.length) : new Float64Array(count * axes.length);
-  for (const [axis, values] of coordinates.entries())
-    spread(convertData(values, dtype), data, axis, axes.length);
+  const coordinates = axes.map((axis) => fields[axis].direct ?? directOf(fields[axis].values()));
+  const dtype = coordinates.every((each) => each.dtype === "float32") ? "float32" : "float64";
+  const [{ count }] = coordinates;
+  const data = new (dtype === "float32" ? Float32Array : Float64Array)(count * axes.length);
+  for (const [axis, { fill }] of coordinates.entries()) fill(data.subarray(axis), axes.length);
   const others = fields.filter((_, column) => !axes.includes(column));
   return {
     data,
@@ -49,6 +47,12 @@ export function attributesOf(fields: readonly Field[], options: PointOptions): R
   return attributes;
 }
 
-function spread(values: TypedArray, data: TypedArray, first: number, step: number): void {
-  for (let n = 0; n < values.length; n++) data[first + n * step] = values[n];
+function directOf(given: TypedArray): Direct {
+  const dtype = dtypeOf(given) === "float32" ? "float32" : "float64";
+  const values = convertData(given, dtype) as Float64Array;
+  return { dtype, count: values.length, fill: (target, step) => spread(values, target, step) };
+}
+
+function spread(values: Float64Array, target: Float32Array | Float64Array, step: number): void {
+  for (let n = 0; n < values.length; n++) target[n * step] = values[n];
 }

@@ -39,6 +39,15 @@ export interface PointRequest extends PointOptions {
 export interface Field {
   readonly name: string;
   values(): TypedArray;
+  /** Where they can go straight into the coordinates, with no array of their own. */
+  readonly direct?: Direct;
+}
+
+export interface Direct {
+  readonly dtype: FloatType;
+  readonly count: number;
+  /** Writes every `step`th value of `target`. */
+  fill(target: Float32Array | Float64Array, step: number): void;
 }
 
 export interface PointReader {

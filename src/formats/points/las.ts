@@ -38,7 +38,7 @@ const DESCRIPTOR_SIZE = 192;
 
 export async function decode(bytes: Uint8Array, request: PointRequest): Promise<PointCloud> {
   const header = parseHeader(bytes);
-  const { count, stride, isCompressed, scales, offsets } = header;
+  const { count, stride, isCompressed } = header;
   const notes: string[] = [];
   const body = isCompressed
     ? await (await import("./laz.ts")).decompress(bytes, header)
@@ -53,14 +53,7 @@ export async function decode(bytes: Uint8Array, request: PointRequest): Promise<
       "The file says that x and y are degrees, so plain distances between its points are not lengths.",
     );
   const records = { bytes: body, count, stride };
-  const coordinates = ["x", "y", "z"].map((name, axis) => ({
-    name,
-    values: () => {
-      const values = scaled(columnOf(records, 4 * axis, "int32"), scales[axis], offsets[axis]);
-      noteStrays(values, axis, header, notes);
-      return values;
-    },
-  }));
+  const coordinates = [0, 1, 2].map((axis) => coordinate(records, axis, header, notes));
   const fields = [
     ...coordinates,
     ...standardFields(records, header.pointFormat),
@@ -76,21 +69,30 @@ function scaled(stored: TypedArray, scale: number, offset: number): Float64Array
   return values;
 }
 
-/** LAZ has no checksum, so this is the only sign of most damage to it. */
-function noteStrays(
-  values: Float64Array,
+function coordinate(
+  { bytes, count, stride }: Records,
   axis: number,
-  { bounds, scales }: LasHeader,
+  header: LasHeader,
   notes: string[],
-): void {
-  const slack = 2 * Math.abs(scales[axis]);
-  const [most, least] = [bounds[2 * axis] + slack, bounds[2 * axis + 1] - slack];
-  let strays = 0;
-  for (let n = 0; n < values.length; n++) if (values[n] < least || values[n] > most) strays++;
-  if (strays > 0 && bounds.some(Boolean))
-    notes.push(
-      `For ${plural(strays, "point")}, ${"xyz"[axis]} lies outside the header's bounds. The file may be damaged.`,
-    );
+): Field {
+  const [name, scale, offset, { bounds }] = ["xyz"[axis], header.scales[axis], header.offsets[axis], header];
+  const [most, least] = [bounds[2 * axis] + 2 * Math.abs(scale), bounds[2 * axis + 1] - 2 * Math.abs(scale)];
+  const fill = <T extends Float32Array | Float64Array>(target: T, step: number): T => {
+    const view = dataViewOf(bytes);
+    let strays = 0;
+    for (let n = 0; n < count; n++) {
+      const value = view.getInt32(4 * axis + n * stride, true) * scale + offset;
+      target[n * step] = value;
+      if (value < least || value > most) strays++;
+    }
+    // LAZ has no checksum, so this is the only sign of most damage to it.
+    if (strays > 0 && bounds.some(Boolean))
+      notes.push(
+        `For ${plural(strays, "point")}, ${name} lies outside the header's bounds. The file may be damaged.`,
+      );
+    return target;
+  };
+  return { name, values: () => fill(new Float64Array(count), 1), direct: { dtype: "float64", count, fill } };
 }
 
 function standardFields(records: Records, format: number): Field[] {

@@ -1,5 +1,5 @@
 // The Point Cloud Library's format. An organised cloud is read row by row, with NaN where there was no return.
-import { byteSize, DTYPES, type DType, type TypedArray } from "../../core/dtypes.ts";
+import { byteSize, DTYPES, type DType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { describe, plural } from "../../core/text.ts";
 import { dataViewOf } from "../binary.ts";
@@ -16,7 +16,7 @@ import {
 import { assemble } from "./assemble.ts";
 import type { Field, PointCloud, PointRequest } from "./cloud.ts";
 import { decompressLzf, MOST_LZF_RATIO } from "./lzf.ts";
-import { bitsOf, checkRoom, columnOf } from "./records.ts";
+import { bitsOf, checkRoom, type Values, valuesAt } from "./records.ts";
 
 /** One value of a point. A field with a COUNT above 1 has several. */
 interface Slot {
@@ -45,14 +45,15 @@ export function decode(file: Uint8Array, request: PointRequest): PointCloud {
   const layout = parseHeader(header);
   const { slots, stride, count, encoding } = layout;
   const notes: string[] = [];
-  let read: (slot: Slot, index: number) => TypedArray;
+  let read: (slot: Slot, index: number) => Values;
   if (encoding === "ascii") {
     const reader = bodyReader(bytes, header);
     const columns = columnsFor(reader, count, slots.length);
     checkRows(count, reader.read(columns, columns[0].length), "point");
     noteLeftover(reader.skip(Number.POSITIVE_INFINITY), "line", notes);
-    read = (slot, index) =>
-      isColor(slot) ? colorBits(columns[index]) : asDeclared(columns[index], slot.dtype);
+    read = (slot, index) => ({
+      values: () => (isColor(slot) ? colorBits(columns[index]) : asDeclared(columns[index], slot.dtype)),
+    });
   } else {
     const isByField = encoding === "binary_compressed";
     const body = isByField ? decompress(bytes.subarray(header.end), layout) : bytes.subarray(header.end);
@@ -61,13 +62,13 @@ export function decode(file: Uint8Array, request: PointRequest): PointCloud {
     const rest = body.subarray(count * stride);
     if (rest.length > 2 && rest.some(Boolean)) noteLeftover(rest.length, "byte", notes);
     read = (slot) =>
-      columnOf(
+      valuesAt(
         { bytes: body, count, stride: isByField ? slot.fieldSize : stride },
         (isByField ? count : 1) * slot.fieldStart + slot.offset,
         isColor(slot) ? "uint32" : slot.dtype,
       );
   }
-  const fields = slots.flatMap((slot, index) => fieldsOf(slot, () => read(slot, index)));
+  const fields = slots.flatMap((slot, index) => fieldsOf(slot, read(slot, index)));
   return assemble({ fields, stored: `PCD, ${encoding}${layout.grid}`, notes }, request);
 }
 
@@ -75,12 +76,12 @@ function isColor({ name, fieldSize }: Slot): boolean {
   return /^rgba?$/i.test(name) && fieldSize === 4;
 }
 
-function fieldsOf(slot: Slot, values: () => TypedArray): Field[] {
+function fieldsOf(slot: Slot, stored: Values): Field[] {
   // This names padding.
   if (/^_(_\d+)?$/.test(slot.name)) return [];
-  if (!isColor(slot)) return [{ name: slot.name, values }];
+  if (!isColor(slot)) return [{ name: slot.name, ...stored }];
   const channels = Object.entries({ red: 16, green: 8, blue: 0, alpha: 24 }).slice(0, slot.name.length);
-  return channels.map(([name, shift]) => ({ name, values: () => bitsOf(values(), shift, 8) }));
+  return channels.map(([name, shift]) => ({ name, values: () => bitsOf(stored.values(), shift, 8) }));
 }
 
 /** Text spells a packed colour as an integer or, in older files, as the float32 with the same bits. */

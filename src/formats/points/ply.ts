@@ -1,5 +1,5 @@
 // The vertices of a PLY file. Other elements are passed over, but must be whole.
-import { byteSize, type TypedArray } from "../../core/dtypes.ts";
+import { byteSize } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
 import { listNames } from "../registry.ts";
@@ -9,10 +9,10 @@ import { asDeclared, bodyReader, checkRows, columnsFor, noteLeftover, readHeader
 import { assemble } from "./assemble.ts";
 import type { PointCloud, PointRequest } from "./cloud.ts";
 import { type Element, type Property, parseHeader, SCALAR_PREFIX } from "./ply-header.ts";
-import { checkRoom, columnOf } from "./records.ts";
+import { checkRoom, type Values, valuesAt } from "./records.ts";
 
 /** The values of a property that is no list, by its position among those. */
-type Columns = (index: number) => TypedArray;
+type Columns = (index: number) => Values;
 
 export function decode(file: Uint8Array, request: PointRequest): PointCloud {
   const bytes = narrowText(file);
@@ -33,7 +33,7 @@ export function decode(file: Uint8Array, request: PointRequest): PointCloud {
   const fields = names.map((name, index) => {
     const short = name.startsWith(SCALAR_PREFIX) ? name.slice(SCALAR_PREFIX.length) : name;
     const isTaken = short === "" || /^[xyz]$/i.test(short) || names.includes(short);
-    return { name: isTaken ? name : short, values: () => columns(index) };
+    return { name: isTaken ? name : short, ...columns(index) };
   });
   const stored = `PLY, ${encoding === "ascii" ? "text" : encoding.replace("_", " ").replace("_", "-")}`;
   return assemble({ fields, stored, notes }, request);
@@ -69,7 +69,7 @@ function readText(
     checkRows(element.count, found, "point");
   }
   noteLeftover(reader.skip(Number.POSITIVE_INFINITY), "line", notes);
-  return (index) => asDeclared(columns[index], scalars[index].dtype);
+  return (index) => ({ values: () => asDeclared(columns[index], scalars[index].dtype) });
 }
 
 function readAroundLists(reader: RowReader, { properties }: Element, columns: Float64Array[]): number {
@@ -108,7 +108,7 @@ function readBinary(
   if (rest.length > 2) noteLeftover(rest.length, "byte", notes);
   const scalars = scalarsOf(vertices);
   const records = { bytes: packed, count: vertices.count, stride: sizeOf(scalars), bigEndian };
-  return (index) => columnOf(records, sizeOf(scalars.slice(0, index)), scalars[index].dtype);
+  return (index) => valuesAt(records, sizeOf(scalars.slice(0, index)), scalars[index].dtype);
 }
 
 function sizeOf(scalars: readonly Property[]): number {

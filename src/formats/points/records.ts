@@ -1,8 +1,9 @@
 // Takes columns out of packed binary records.
-import { byteSize, type DType, type TypedArray, viewAs } from "../../core/dtypes.ts";
+import { byteSize, type DType, isFloat, type TypedArray, viewAs } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import { dataViewOf } from "../binary.ts";
+import type { Direct, Field } from "./cloud.ts";
 
 export interface Records {
   readonly bytes: Uint8Array;
@@ -45,6 +46,21 @@ export function columnOf(
     for (let n = 0; n < count; n++) values[n] = view.getBigInt64(offset + n * stride, little);
   }
   return viewAs(dtype, buffer, 0, count);
+}
+
+export type Values = Omit<Field, "name">;
+
+export function valuesAt(records: Records, offset: number, dtype: DType): Values {
+  const values = (): TypedArray => columnOf(records, offset, dtype);
+  if (!isFloat(dtype)) return { values };
+  const { bytes, count, stride, bigEndian } = records;
+  const fill: Direct["fill"] = (target, step) => {
+    const [view, little] = [dataViewOf(bytes), !bigEndian];
+    if (dtype === "float32")
+      for (let n = 0; n < count; n++) target[n * step] = view.getFloat32(offset + n * stride, little);
+    else for (let n = 0; n < count; n++) target[n * step] = view.getFloat64(offset + n * stride, little);
+  };
+  return { values, direct: { dtype, count, fill } };
 }
 
 /** `width` bits of each value, from bit `shift` up. */

@@ -4,6 +4,7 @@ import { throwIfAborted } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
 import { timeSlicer } from "../../core/runtime.ts";
 import { type Arena, borrowArena, FRESH, returnArena } from "./arena.ts";
+import { areEqual } from "./bulk.ts";
 import { decodeJob, type Kind } from "./decode.ts";
 import type { TableFile } from "./format.ts";
 import type { Origin } from "./input.ts";
@@ -85,11 +86,6 @@ function shareOffsets(columns: readonly Column[]): Column[] {
     if (!twin) distinct.push(offsets);
     return { ...column, offsets: twin ?? offsets };
   });
-}
-
-function areEqual(a: Int32Array, b: Int32Array): boolean {
-  for (let n = a.length - 1; n >= 0; n--) if (a[n] !== b[n]) return false;
-  return true;
 }
 
 function copyOut(columns: readonly Column[]): Column[] {

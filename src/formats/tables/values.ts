@@ -3,6 +3,7 @@ import { bytesOfData, dataViewOf, uint32At } from "../../core/bytes.ts";
 import { dtypeOf, isFloat, type TypedArray } from "../../core/dtypes.ts";
 import type { Decompress } from "../../zarr/compression/contract.ts";
 import type { Arena } from "./arena.ts";
+import { copyBytes, swapValues } from "./bulk.ts";
 import { damaged } from "./input.ts";
 import type { Column } from "./source.ts";
 
@@ -25,25 +26,11 @@ export function checkLength(source: Uint8Array, needed: number): void {
   if (source.length < needed) damaged(`values that need ${needed} bytes have only ${source.length}`);
 }
 
-/** Fills `target` from the start of `source`. `set` would go byte by byte into shared memory. */
+/** Fills `target` from the start of `source`. */
 export function copyValues(source: Uint8Array, target: TypedArray, bigEndian = false): void {
   checkLength(source, target.byteLength);
-  const width = target.BYTES_PER_ELEMENT;
-  const view = dataViewOf(source);
-  if (width === 1) bytesOfData(target).set(source.subarray(0, target.length));
-  else if (width === 2) {
-    const halves = new Uint16Array(target.buffer, target.byteOffset, target.length);
-    for (let n = 0; n < halves.length; n++) halves[n] = view.getUint16(2 * n, !bigEndian);
-  } else if (bigEndian) swapWords(view, wordsOf(target), width === 8 ? 1 : 0);
-  else copyWords(view, wordsOf(target));
-}
-
-function copyWords(view: DataView, words: Int32Array): void {
-  for (let n = 0; n < words.length; n++) words[n] = view.getInt32(n << 2, true);
-}
-
-function swapWords(view: DataView, words: Int32Array, partner: number): void {
-  for (let n = 0; n < words.length; n++) words[n ^ partner] = view.getInt32(n << 2);
+  copyBytes(source.subarray(0, target.byteLength), bytesOfData(target));
+  if (bigEndian) swapValues(target);
 }
 
 /** `source` has the first byte of every value, then the second of every value, and so on. */
@@ -60,11 +47,27 @@ export function joinByteStreams(source: Uint8Array, target: TypedArray): void {
     joinFourStreams(source.subarray(4 * word * count), count, wordsOf(target).subarray(word), width / 4);
 }
 
+/** Transposes four bytes of each stream at a time. */
 function joinFourStreams(source: Uint8Array, count: number, words: Int32Array, step: number): void {
-  for (let n = 0; n < count; n++) {
+  const view = dataViewOf(source);
+  let n = 0;
+  for (; n + 4 <= count; n += 4) {
+    const a = view.getInt32(n, true);
+    const b = view.getInt32(count + n, true);
+    const c = view.getInt32(2 * count + n, true);
+    const d = view.getInt32(3 * count + n, true);
+    const lowEven = (a & 0x00ff00ff) | ((b & 0x00ff00ff) << 8);
+    const lowOdd = ((a >>> 8) & 0x00ff00ff) | (b & 0xff00ff00);
+    const highEven = (c & 0x00ff00ff) | ((d & 0x00ff00ff) << 8);
+    const highOdd = ((c >>> 8) & 0x00ff00ff) | (d & 0xff00ff00);
+    words[n * step] = (lowEven & 0xffff) | (highEven << 16);
+    words[(n + 1) * step] = (lowOdd & 0xffff) | (highOdd << 16);
+    words[(n + 2) * step] = (lowEven >>> 16) | (highEven & 0xffff0000);
+    words[(n + 3) * step] = (lowOdd >>> 16) | (highOdd & 0xffff0000);
+  }
+  for (; n < count; n++)
     words[n * step] =
       source[n] | (source[count + n] << 8) | (source[2 * count + n] << 16) | (source[3 * count + n] << 24);
-  }
 }
 
 /** A byte for each bit from `first` on, counted from the lowest. */

@@ -1,4 +1,5 @@
 // Reads rows of delimited text into columns. Ordinary rows go straight from bytes, and the rest by way of strings.
+import { dataViewOf } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import type { Dialect } from "./dialect.ts";
@@ -59,12 +60,8 @@ export class RowReader {
 
   /** No more rows than this are left, if each has `width` cells. */
   mostRows(width: number): number {
-    const bytes = this.#bytes;
-    let lines = 1;
-    for (let at = this.at, last = bytes.length - 1; at < last; at++) {
-      if (bytes[at] <= CR && (bytes[at] === LF || (bytes[at] === CR && bytes[at + 1] !== LF))) lines++;
-    }
-    return Math.min(lines, Math.ceil((bytes.length - this.at) / Math.max(1, width - 1)));
+    const rest = this.#bytes.subarray(this.at);
+    return Math.min(countLineBreaks(rest) + 1, Math.ceil(rest.length / Math.max(1, width - 1)));
   }
 
   /** Reads up to `most` rows, and gives how many there were. */
@@ -164,6 +161,19 @@ export class RowReader {
     this.at = Math.min(bytes.length, bytes[at] === LF ? at + 1 : end + 1);
     this.line++;
   }
+}
+
+/** At least as many as there are: it looks at four bytes at a time, and counts CR LF twice. */
+function countLineBreaks(bytes: Uint8Array): number {
+  const view = dataViewOf(bytes);
+  const differs = (word: number): number => ((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word;
+  let count = bytes.length % 4;
+  for (let at = 0; at + 4 <= bytes.length; at += 4) {
+    const word = view.getInt32(at, true);
+    const breaks = (~(differs(word ^ 0x0a0a0a0a) & differs(word ^ 0x0d0d0d0d)) >>> 7) & 0x01010101;
+    count += Math.imul(breaks, 0x01010101) >>> 24;
+  }
+  return count;
 }
 
 /** Reads one ordinary row and gives the position of its line break, or gives -1. */

@@ -5,6 +5,7 @@ import type { Decompress } from "../../../zarr/compression/contract.ts";
 import { decompressors } from "../../../zarr/compression/decompress.ts";
 import { widenFloat16 } from "../../binary.ts";
 import type { Arena } from "../arena.ts";
+import { areEqual } from "../bulk.ts";
 import type { Workspace } from "../format.ts";
 import { damaged } from "../input.ts";
 import type { Column } from "../source.ts";
@@ -105,9 +106,11 @@ class RecordBatch {
       isLarge || start > 0
         ? rebase(wordsOf(stored), results.take("int32", count + 1))
         : (stored as Int32Array);
-    const fall = findFall(offsets);
+    // Comparing with the offsets of a neighbour is quicker than checking.
+    const twin = [...this.#lists.values()].find((lists) => areEqual(lists.offsets, offsets));
+    const fall = twin ? -1 : findFall(offsets);
     if (fall >= 0) damaged(`offsets decrease at row ${first + fall} of a batch`);
-    return { first: start, count: end - start, offsets };
+    return { first: start, count: end - start, offsets: twin?.offsets ?? offsets };
   }
 
   async #content(step: Step, span: Span): Promise<TypedArray> {

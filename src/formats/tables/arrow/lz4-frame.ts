@@ -2,6 +2,7 @@
 import { uint32At } from "../../../core/bytes.ts";
 import { type Decompress, damaged, overflow } from "../../../zarr/compression/contract.ts";
 import { decodeLz4 } from "../../../zarr/compression/lz4.ts";
+import { copyBytes } from "../bulk.ts";
 
 const MAGIC = 0x184d2204;
 const FLAGS = { dictionary: 1, contentSize: 8, blockChecksums: 16, independent: 32 };
@@ -23,7 +24,7 @@ export function lz4Frames(decodeBlock: Decompress): Decompress {
       const block = source.subarray(at + 4, end);
       if (head >= UNCOMPRESSED) {
         if (written + block.length > target.length) overflow("LZ4", target);
-        target.set(block, written);
+        copyBytes(block, target.subarray(written, written + block.length));
         written += block.length;
       } else if (flags & FLAGS.independent || written === 0)
         written += decodeBlock(block, target.subarray(written));

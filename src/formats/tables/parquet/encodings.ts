@@ -41,14 +41,28 @@ function lookUp(dictionary: TypedArray, indices: Int32Array, target: TypedArray)
       ? gatherWords(dictionary as Int32Array, indices, target as Int32Array)
       : dtype === "int64"
         ? gatherPairs(wordsOf(dictionary), indices, wordsOf(target))
-        : indices.every((index, n) => {
-            target[n] = dictionary[index];
-            return index >>> 0 < dictionary.length;
-          });
+        : gatherAny(dictionary, indices, target);
   if (!fits) damaged("a page refers past the end of its dictionary");
 }
 
 function gatherWords(dictionary: Int32Array, indices: Int32Array, target: Int32Array): boolean {
+  const last = dictionary.length - 1;
+  let n = 0;
+  for (; n + 4 <= indices.length; n += 4) {
+    const a = indices[n];
+    const b = indices[n + 1];
+    const c = indices[n + 2];
+    const d = indices[n + 3];
+    if ((a | b | c | d | (last - a) | (last - b) | (last - c) | (last - d)) < 0) return false;
+    target[n] = dictionary[a];
+    target[n + 1] = dictionary[b];
+    target[n + 2] = dictionary[c];
+    target[n + 3] = dictionary[d];
+  }
+  return gatherAny(dictionary, indices.subarray(n), target.subarray(n));
+}
+
+function gatherAny(dictionary: TypedArray, indices: Int32Array, target: TypedArray): boolean {
   for (let n = 0; n < indices.length; n++) {
     if (indices[n] >>> 0 >= dictionary.length) return false;
     target[n] = dictionary[indices[n]];

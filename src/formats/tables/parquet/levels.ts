@@ -1,8 +1,10 @@
 // From repetition and definition levels to offsets and nulls.
+import { uint32At } from "../../../core/bytes.ts";
+import { areEqual } from "../bulk.ts";
 import type { Workspace } from "../format.ts";
 import { damaged } from "../input.ts";
 import type { Page } from "./pages.ts";
-import { isOneRun, readRuns } from "./runs.ts";
+import { isOneRun, Runs, readRuns } from "./runs.ts";
 import type { Leaf } from "./schema.ts";
 
 /** A page without null values, and the rows and elements of its column up to its end. */
@@ -10,6 +12,8 @@ interface Known extends Pick<Page, "entries" | "repetitions" | "definitions"> {
   readonly rows: number;
   readonly elements: number;
 }
+
+const ONES = 0x01010101;
 
 /**
  * Follows one column through its pages. The columns of a collection have the very same levels, so as long as its pages
@@ -45,11 +49,8 @@ export class Levels {
     }
     if (this.#follows(page)) return this.elements - before;
     const definitions = this.#unpack(page.definitions, valueLevel, page.entries);
-    this.#addRows(this.#unpack(page.repetitions, 1, page.entries), definitions);
-    // Only this level can mean a null in the usual list, and searching for it is quicker than counting.
-    const mayHaveNulls =
-      valueLevel > elementLevel + 1 || (valueLevel > elementLevel && includes(definitions, elementLevel));
-    const values = mayHaveNulls ? this.#markNulls(definitions, before) : this.elements - before;
+    this.#addRows(page, definitions);
+    const values = this.#markNulls(definitions, before);
     const { rows, elements } = this;
     if (!this.valid)
       this.#known.push({
@@ -76,7 +77,6 @@ export class Levels {
     if (this.#model || !this.offsets) {
       const own = this.workspace.results.take("int32", this.size.rows + 1);
       own.set(this.offsets?.subarray(0, this.rows) ?? []);
-      own[this.rows] = this.elements;
       [this.offsets, this.#model] = [own, undefined];
     }
     return false;
@@ -88,43 +88,54 @@ export class Levels {
     return levels;
   }
 
-  #addRows(repetitions: Uint8Array, definitions: Uint8Array): void {
+  /** A row starts at each repetition level of 0, and is empty if the definition level there is too low. */
+  #addRows({ repetitions, entries }: Page, definitions: Uint8Array): void {
     const offsets = this.offsets as Int32Array;
-    const below = this.leaf.elementLevel - 1;
-    let { rows, elements } = this;
-    if (rows === 0 && repetitions[0] !== 0) damaged("a column starts in the middle of a row");
-    // No branch, since the lengths of rows cannot be predicted.
-    for (let n = 0; n < repetitions.length; n++) {
-      rows = (rows + (repetitions[n] ^ 1)) | 0;
-      elements = (elements + ((below - definitions[n]) >>> 31)) | 0;
-      offsets[rows] = elements;
+    const below = (this.leaf.elementLevel - 1) | 0;
+    let rows = this.rows | 0;
+    // What turns the number of an entry into that of its element.
+    let shift = this.elements | 0;
+    for (const runs = new Runs(repetitions, 1, entries); runs.next(); ) {
+      const { at, first, count, isPacked } = runs;
+      if (!isPacked && runs.value !== 0) continue;
+      for (let done = 0; done < count; done += 32) {
+        const repeats = isPacked ? uint32At(repetitions, at + (done >> 3)) | 0 : 0;
+        let starts = ~(repeats | (count - done < 32 ? -1 << (count - done) : 0));
+        for (const last = first + done + 31; starts !== 0; starts &= (starts - 1) | 0) {
+          const entry = (last - Math.clz32(starts & (~starts + 1))) | 0;
+          offsets[rows++] = entry + shift;
+          shift = (shift + ~((below - definitions[entry]) >> 31)) | 0;
+        }
+      }
     }
-    [this.rows, this.elements] = [rows, elements];
+    this.rows = rows;
+    this.elements = entries + shift;
+    offsets[rows] = this.elements;
+    if (offsets[0] !== 0) damaged("a column starts in the middle of a row");
   }
 
+  /** Gives the number of values among the elements from `first` on. */
   #markNulls(definitions: Uint8Array, first: number): number {
     const { valueLevel, elementLevel } = this.leaf;
-    let values = 0;
-    for (let n = 0; n < definitions.length; n++) values += (valueLevel - 1 - definitions[n]) >>> 31;
+    const values = countFrom(definitions, valueLevel);
     if (first + values === this.elements) return values;
     this.valid ??= this.workspace.results.take("uint8", this.size.entries).fill(1);
-    for (let n = 0, element = first; n < definitions.length; n++)
+    let element = first;
+    for (let n = 0; n < definitions.length; n++)
       if (definitions[n] >= elementLevel) this.valid[element++] = definitions[n] >= valueLevel ? 1 : 0;
-    return values;
+    return element === this.elements ? values : damaged("an empty list has more entries");
   }
 }
 
-/** Tests four bytes at a time. `bytes` starts its buffer. */
-function includes(bytes: Uint8Array, value: number): boolean {
-  const words = new Int32Array(bytes.buffer, 0, bytes.length >> 2);
-  const pattern = value * 0x01010101;
-  let zeros = 0;
-  for (let n = 0; n < words.length; n++) zeros |= ((words[n] ^ pattern) - 0x01010101) & ~(words[n] ^ pattern);
-  return (zeros & 0x80808080) !== 0 || bytes.includes(value, 4 * words.length);
-}
-
-function areEqual(a: Uint8Array, b: Uint8Array): boolean {
-  if (a.length !== b.length) return false;
-  for (let n = 0; n < a.length; n++) if (a[n] !== b[n]) return false;
-  return true;
+/** Counts eight levels at a time. They are below 128, and start their buffer. */
+function countFrom(levels: Uint8Array, least: number): number {
+  const words = new Int32Array(levels.buffer, 0, 2 * (levels.length >> 3));
+  const lift = Math.imul(128 - least, ONES);
+  let count = 0;
+  for (let n = 0; n < words.length; n += 2) {
+    const flags = (((words[n] + lift) >>> 7) & ONES) + (((words[n + 1] + lift) >>> 7) & ONES);
+    count = (count + (Math.imul(flags, ONES) >>> 24)) | 0;
+  }
+  for (let n = 4 * words.length; n < levels.length; n++) if (levels[n] >= least) count++;
+  return count;
 }
