@@ -18,6 +18,14 @@ const USUAL_NAME = /^(points|xyz|positions|coords|coordinates|vertices)$/i;
 
 export async function decode(bytes: Uint8Array, request: PointRequest): Promise<PointCloud> {
   const { arrays, notes } = await decodeRequest(bytes, { format: request.format === "npy" ? "npy" : "npz" });
+  return pointsAmong(arrays, notes, request);
+}
+
+export function pointsAmong(
+  arrays: Readonly<Record<string, FileArray>>,
+  notes: string[],
+  request: PointRequest,
+): PointCloud {
   const names = Object.keys(arrays);
   const matrices = names.filter((name) => arrays[name].shape.length === 2);
   const vectors = names.filter((name) => arrays[name].shape.length === 1);
