@@ -88,10 +88,9 @@ export class Pictures {
 
   #title(name: string): string {
     const { start, drawn } = this.#plane();
-    const place =
-      start.length > 2
-        ? `[${start.map((index, axis) => (drawn.includes(axis) ? ":" : index)).join(", ")}]`
-        : "";
+    const place = this.subject.shape.some((extent, axis) => extent > 1 && !drawn.includes(axis))
+      ? `[${start.map((index, axis) => (drawn.includes(axis) ? ":" : index)).join(", ")}]`
+      : "";
     return this.subject.title(name) + place;
   }
 

@@ -1,5 +1,6 @@
-import { statSync } from "node:fs";
-import { normalize, resolve, sep } from "node:path";
+import { mkdtempSync, rmSync, statSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, normalize, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { fail, messageOf } from "../core/errors.ts";
 import { roundUp } from "../core/numbers.ts";
@@ -50,6 +51,12 @@ export const host: ZarrHost = {
   },
 
   folder: (path) => new FolderStore(path),
+
+  temporaryFolder() {
+    const path = mkdtempSync(join(tmpdir(), "nearfield-"));
+    return { path, remove: () => rmSync(path, { recursive: true, force: true }) };
+  },
+
   disk,
   workersEncode: true,
 

@@ -9,6 +9,7 @@ export interface ZarrHost {
   normalise(path: string): string;
   isFile(path: string): boolean;
   folder(path: string): Store;
+  temporaryFolder?(): { readonly path: string; remove(): void };
   readonly disk: Disk | undefined;
   /** Whether workers can encode, as well as decode. */
   readonly workersEncode: boolean;

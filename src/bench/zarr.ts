@@ -1,0 +1,143 @@
+// Our side of the Zarr benchmark: public calls on arrays that are open, each read into a new result.
+import { platform } from "#compression";
+import { host } from "#zarr-host";
+import { bytesOfData } from "../core/bytes.ts";
+import { fail } from "../core/errors.ts";
+import type { Device } from "../devices/device.ts";
+import { slice } from "../indexing/terms.ts";
+import type { ZarrArray } from "../zarr/array.ts";
+import { create, open, save } from "../zarr/open.ts";
+import { type Contender, sampler, type Timing, timeInTurn } from "./timing.ts";
+import { expectedOf, scatteredPoints, simulatedField, type ZarrCase, zarrCases } from "./zarr-cases.ts";
+
+export const OURS = "nearfield";
+
+export interface Entry {
+  readonly by: string;
+  /** The CRC-32 of its answer. */
+  readonly checksum: number;
+  readonly sample: Contender["sample"];
+}
+
+export interface Peers {
+  /** May write a new store again, so that nobody reads only chunks that we encoded. */
+  adopt(path: string): Promise<void>;
+  /** `location` holds the case's array. A case that writes may use `scratch`. */
+  entries(job: ZarrCase, location: string | Map<string, Uint8Array>, scratch: string): Promise<Entry[]>;
+}
+
+export function checksumOf(data: Float32Array): number {
+  return platform.crc32(bytesOfData(data));
+}
+
+/** The device only sets the number of threads. */
+export function benchZarrAlone(device: Device, size: number | undefined): AsyncGenerator<Timing[]> {
+  return benchZarr(device.info.threads || undefined, size ?? 8192);
+}
+
+async function ourReading(
+  job: ZarrCase,
+  array: ZarrArray<"float32">,
+  threads: number | undefined,
+): Promise<Entry> {
+  const box = job.box?.map((parts) => slice(...parts)) ?? [];
+  const chain = [[slice(100, 900)], [null, slice(100, 900)], [slice(null, null, 2)]];
+  const points = scatteredPoints(job.side);
+  const reads = {
+    read: () => array.read(box, { threads }),
+    views: () => array.view(chain[0]).view(chain[1]).view(chain[2]).read({ threads }),
+    points: () => array.vindex(points).read({ threads }),
+  };
+  const read = reads[job.action as keyof typeof reads];
+  return { by: OURS, checksum: checksumOf((await read()).data), sample: sampler(read) };
+}
+
+/** Each write is to a new array, which is made outside the timing. */
+async function ourWriting(
+  { side, chunk, codec }: ZarrCase,
+  data: Float32Array,
+  path: string,
+  threads: number | undefined,
+): Promise<Entry> {
+  const shape = [side, side];
+  const sample = async (count: number): Promise<number[]> => {
+    const seconds: number[] = [];
+    for (let n = 0; n < count; n++) {
+      const array = await create(path, { shape, chunks: [chunk, chunk], codec, overwrite: true });
+      seconds.push(...(await sampler(() => array.write({ data, shape }, { threads }))(1)));
+    }
+    return seconds;
+  };
+  await sample(1);
+  return { by: OURS, checksum: checksumOf((await (await open<"float32">(path)).read()).data), sample };
+}
+
+/** The items of a timing are the cells read or written. Without a file system, only the cases in memory run. */
+export async function* benchZarr(
+  threads: number | undefined,
+  side: number,
+  peers?: Peers,
+  only = /(?:)/,
+): AsyncGenerator<Timing[]> {
+  const fields = new Map([1000, side].map((each) => [each, simulatedField(each)]));
+  const large = fields.get(side) as Float32Array;
+  const copy = new Float32Array(large.length);
+  yield await timeInTurn(
+    [
+      {
+        case: "copy, one thread",
+        by: OURS,
+        bytes: large.byteLength,
+        updates: large.length,
+        sample: sampler(() => copy.set(large)),
+      },
+    ],
+    7,
+  );
+
+  const folder = host.temporaryFolder?.();
+  const stores = new Map<string, string | Map<string, Uint8Array>>();
+  let contenders: Contender[] = [];
+  try {
+    for (const job of zarrCases(side).filter(
+      ({ name, where }) => only.test(name) && (folder || where === "memory"),
+    )) {
+      const field = fields.get(job.side) as Float32Array;
+      const storeName = `${job.where}-${job.chunk}-${job.side}-${job.codec}.zarr`;
+      const location =
+        stores.get(storeName) ?? (job.where === "memory" ? new Map() : `${folder?.path}/${storeName}`);
+      if (!stores.has(storeName)) {
+        await save(
+          location,
+          { data: field, shape: [job.side, job.side] },
+          { chunks: [job.chunk, job.chunk], codec: job.codec, threads },
+        );
+        if (typeof location === "string" && job.codec !== "none") await peers?.adopt(location);
+        stores.set(storeName, location);
+      }
+      const scratch = `${folder?.path}/written.zarr`;
+      const ours = await (job.action === "write"
+        ? ourWriting(job, field, scratch, threads)
+        : ourReading(job, await open(location), threads));
+      const expected = expectedOf(job, field);
+      const checksum = checksumOf(expected);
+      for (const entry of [ours, ...((await peers?.entries(job, location, scratch)) ?? [])]) {
+        if (entry.checksum !== checksum)
+          fail("DEVICE_FAILED", `${entry.by} gave a wrong answer for "${job.name}".`);
+        contenders.push({
+          case: job.name,
+          by: entry.by,
+          sample: entry.sample,
+          bytes: expected.byteLength,
+          updates: expected.length,
+        });
+      }
+      // The eager read and its views are compared, and so take turns.
+      if (job.name === "eager read" && only.test("three chained views")) continue;
+      yield await timeInTurn(contenders, job.where === "memory" ? undefined : 15);
+      contenders = [];
+    }
+  } finally {
+    folder?.remove();
+  }
+}
