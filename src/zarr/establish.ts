@@ -18,6 +18,10 @@ import { checkFormat } from "./metadata/define.ts";
 import type { Attributes, GroupMetadata } from "./metadata/model.ts";
 import { joinKey, type Store } from "./stores/store.ts";
 
+/** Within an array or group that a job is still writing: the folder of its work, and the record in it. */
+export const JOB_FOLDER = ".nearfield-job";
+export const JOB_RECORD = `${JOB_FOLDER}/record.json`;
+
 export interface Founding {
   /** Replaces what is there. */
   readonly overwrite?: boolean;
@@ -56,7 +60,7 @@ export async function checkVacancy(
 }
 
 /** Metadata goes first, so that what an interruption leaves is not taken for an array. */
-async function removeAll(store: Store, path: string): Promise<void> {
+export async function removeAll(store: Store, path: string): Promise<void> {
   const { files = [], folders = [] } = (await store.list?.(path)) ?? {};
   for (const isMetadata of [true, false]) {
     const names = files.filter((name) => METADATA_FILES.includes(name) === isMetadata);

@@ -17,7 +17,15 @@ import {
   writeCatalogue,
   writeDescription,
 } from "./documents.ts";
-import { defineGroup, enrol, ensureGroup, establish, type Founding, formatAt } from "./establish.ts";
+import {
+  defineGroup,
+  enrol,
+  ensureGroup,
+  establish,
+  type Founding,
+  formatAt,
+  JOB_RECORD,
+} from "./establish.ts";
 import { ancestorsOf, type Place, placeWithin } from "./location.ts";
 import type { ZarrDType } from "./metadata/data-types.ts";
 import { type ArrayDefinition, checkAttributes, defineArray, LAYOUT_OPTIONS } from "./metadata/define.ts";
@@ -25,7 +33,7 @@ import type { Attributes, GroupMetadata } from "./metadata/model.ts";
 import { type Saved, type SaveOptions, saveAt } from "./save.ts";
 import { StoredArray } from "./stored.ts";
 import { Forbidden } from "./stores/requests.ts";
-import { checkPath } from "./stores/store.ts";
+import { checkPath, joinKey } from "./stores/store.ts";
 import { TRANSFER_OPTIONS } from "./view.ts";
 
 export interface CreateOptions extends ArrayDefinition, Founding {}
@@ -41,6 +49,14 @@ export const GROUP_OPTIONS = ["attributes", "format", "overwrite"];
 export type ZarrNode = ZarrArray<ZarrDType> | ZarrGroup;
 
 async function refuseAbsent(place: Place): Promise<never> {
+  for (const { store, path } of [place, ...ancestorsOf(place).slice(0, 1)]) {
+    const record = await (async () => store.get(joinKey(path, JOB_RECORD)))().catch(() => undefined);
+    if (record)
+      fail(
+        "FILE_ACCESS",
+        `${store.show(path)} is unfinished: a job is writing it, or was stopped. Run the same command again to continue.`,
+      );
+  }
   const [parent] = ancestorsOf(place);
   const name = place.path.split("/").at(-1) as string;
   // Only a hint, so its own failure does not count.

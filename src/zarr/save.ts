@@ -174,7 +174,14 @@ export function checkApart({ store, path }: Place, sources: readonly unknown[]):
   }
 }
 
-export async function saveAt(place: Place, source: Saved, options: SaveOptions): Promise<ZarrArray> {
+export interface PlannedSave {
+  readonly metadata: ArrayMetadata;
+  /** Stores the coordinates that are not beside it yet. */
+  saveCoordinates(options: Pick<SaveOptions, "signal" | "overwrite">): Promise<void>;
+}
+
+/** What saving would make. It writes nothing, and reads none of the source's values. */
+export async function planSave(place: Place, source: Saved, options: SaveOptions): Promise<PlannedSave> {
   const { like = source instanceof ZarrView ? source : undefined } = options;
   if (like !== undefined && !(like instanceof ZarrView)) refuse("like", "a Zarr array or view", like);
   const { shape } = isArraySource(source) ? source : acceptInput("The array", source);
@@ -183,8 +190,6 @@ export async function saveAt(place: Place, source: Saved, options: SaveOptions):
       "SHAPE_MISMATCH",
       `The array has shape ${formatShape(shape)}, but like has ${formatShape(like.shape)}.`,
     );
-  await checkVacancy(place, options.overwrite);
-  checkApart(place, [source]);
   const [parent] = ancestorsOf(place);
   const inGroup =
     parent !== undefined &&
@@ -215,7 +220,19 @@ export async function saveAt(place: Place, source: Saved, options: SaveOptions):
         view,
       ]);
   }
+  return {
+    metadata,
+    async saveCoordinates(own) {
+      for (const each of pending) await store(...each, own);
+    },
+  };
+}
+
+export async function saveAt(place: Place, source: Saved, options: SaveOptions): Promise<ZarrArray> {
+  await checkVacancy(place, options.overwrite);
+  checkApart(place, [source]);
+  const { metadata, saveCoordinates } = await planSave(place, source, options);
   await store(place, metadata, source, options);
-  for (const each of pending) await store(...each, { signal: options.signal });
+  await saveCoordinates({ signal: options.signal });
   return new ZarrArray(await StoredArray.open(place, metadata));
 }

@@ -68,7 +68,7 @@ function parseExtents(
   return parts.map(extentOf);
 }
 
-function layoutOf({ shape, origin }: Planned, flags: OutputFlags, isAlone: boolean): SaveOptions {
+export function layoutOf({ shape, origin }: Planned, flags: OutputFlags, isAlone: boolean): SaveOptions {
   const names = origin?.dimensionNames ?? [];
   const grain = origin ? grainOf(origin) : shape;
   const chunks = parseExtents("--chunks", flags.chunks, shape, names, grain, isAlone);

@@ -5,6 +5,7 @@ import { byteSize, convertData, type DType, isFloat, type TypedArray } from "../
 import { fail } from "../../core/errors.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
 import type { ArraySource } from "../../core/source.ts";
+import { overMemory, overNpyFile } from "../../formats/npy-views.node.ts";
 import { formatOfPath } from "../../formats/registry.ts";
 import { slice } from "../../indexing/terms.ts";
 import { TimeAxis } from "../../zarr/cf/times.ts";
@@ -16,7 +17,7 @@ import { checkArrayOutput, checkDistinct, type Output, writeOutputs } from "../o
 import { Pictures, styleFor } from "../pictures.ts";
 import { formatStatistics } from "../statistics.ts";
 import { formatNumber, notice, printResult, withProgress } from "../terminal.ts";
-import { overMemory, overNpyFile, streamNpy } from "./files.ts";
+import { streamNpy } from "./files.ts";
 import {
   type AnyView,
   applySelection,

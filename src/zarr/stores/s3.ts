@@ -190,6 +190,7 @@ export class S3Store extends RemoteStore {
           .filter(Boolean),
       ),
     ];
-    return { files: names("<Key>"), folders: names(String.raw`<CommonPrefixes>\s*<Prefix>`) };
+    const stamp = pages.flatMap((page) => elements(page, "<ETag>")).join();
+    return { files: names("<Key>"), folders: names(String.raw`<CommonPrefixes>\s*<Prefix>`), stamp };
   }
 }

@@ -20,6 +20,8 @@ export interface RangeReader {
 export interface Listing {
   readonly files: readonly string[];
   readonly folders: readonly string[];
+  /** Text that changes with the contents of any of the files, where the listing tells. */
+  readonly stamp?: string;
 }
 
 /** A folder that is filled out of sight, and then takes the place of another. */
