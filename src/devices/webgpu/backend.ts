@@ -73,6 +73,7 @@ export class GpuBackend implements Backend {
   }
 
   async run(launches: readonly Launch[], signal?: AbortSignal): Promise<void> {
+    for (const launch of launches) this.allocator.checkReach(launch);
     const timed = isTracing() && this.gpu.features.has("timestamp-query");
     const most = isTracing() && !timed ? 1 : SUBMISSION_LAUNCHES;
     const budget = this.info.software ? SUBMISSION_COST.software : SUBMISSION_COST.real;

@@ -1,0 +1,117 @@
+// Sizes and orderings of HEALPix grids, and the checks of them.
+import type { Argument, Call } from "../arrays/call.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { checkChoice, checkInteger } from "../core/checks.ts";
+import type { DType } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { checkShape, type Shape } from "../core/shapes.ts";
+
+/** XY orders are named for the corner that they start from and their handedness, as in earth2grid. */
+export type XyOrder = `XY_${"S" | "E" | "N" | "W"}_${"CCW" | "CW"}`;
+export type Order = "RING" | "NEST" | XyOrder;
+
+export interface HealpixGrid {
+  readonly nside: number;
+  readonly order: Order;
+}
+
+/** How an XY order's (x, y) come from a face's own: exchanged first, then counted from the far side. */
+export interface Orientation {
+  readonly swaps: boolean;
+  readonly flipsX: boolean;
+  readonly flipsY: boolean;
+}
+
+export const ORIENTATIONS: Readonly<Record<XyOrder, Orientation>> = {
+  XY_S_CCW: { swaps: false, flipsX: false, flipsY: false },
+  XY_S_CW: { swaps: true, flipsX: false, flipsY: false },
+  XY_E_CCW: { swaps: true, flipsX: false, flipsY: true },
+  XY_E_CW: { swaps: false, flipsX: false, flipsY: true },
+  XY_N_CCW: { swaps: false, flipsX: true, flipsY: true },
+  XY_N_CW: { swaps: true, flipsX: true, flipsY: true },
+  XY_W_CCW: { swaps: true, flipsX: true, flipsY: false },
+  XY_W_CW: { swaps: false, flipsX: true, flipsY: false },
+};
+
+export const ORDERS: readonly Order[] = ["RING", "NEST", ...(Object.keys(ORIENTATIONS) as XyOrder[])];
+
+/** The order of faces as images, with north at the top left and east at the top right. */
+export const PAD_ORDER = "XY_N_CW" satisfies Order;
+
+/** What marks a missing pixel in FITS files and in healpy. */
+export const UNSEEN = -1.6375e30;
+
+const MOST_NSIDE = 2 ** 29;
+
+export function isXy(order: Order): order is XyOrder {
+  return order in ORIENTATIONS;
+}
+
+export function pixelsOf(nside: number): number {
+  return 12 * nside * nside;
+}
+
+/** Any case will do, and so will FITS's "NESTED". */
+export function checkOrder(name: string, value: unknown): Order {
+  if (value === undefined) {
+    const choices = "RING, NEST, or an XY order such as XY_N_CW";
+    fail(
+      "INVALID_ARGUMENT",
+      `The ordering is unknown: values alone do not show it. Give ${name}: ${choices}.`,
+    );
+  }
+  const spelt = typeof value === "string" ? value.toUpperCase().replace(/^NESTED$/, "NEST") : value;
+  return checkChoice(name, spelt, ORDERS);
+}
+
+export function checkGrid(nside: unknown, order: unknown, orderName = "order"): HealpixGrid {
+  const grid = { nside: checkInteger("nside", nside, 1, MOST_NSIDE), order: checkOrder(orderName, order) };
+  if (grid.order === "NEST" && (grid.nside & (grid.nside - 1)) !== 0) {
+    const below = 2 ** Math.floor(Math.log2(grid.nside));
+    const advice = `The nearest are ${below} and ${2 * below}; RING and the XY orders take any.`;
+    fail("INVALID_ARGUMENT", `NEST needs an nside that is a power of two, but it is ${nside}. ${advice}`);
+  }
+  return grid;
+}
+
+/** The nside of a map with this many pixels. */
+export function nsideOf(pixels: number): number {
+  return nsideAlong("The map", checkInteger("The number of pixels", pixels));
+}
+
+export function nsideAlong(name: string, length: number): number {
+  const below = Math.floor(Math.sqrt(length / 12));
+  if (below > 0 && pixelsOf(below) === length) return below;
+  const nearest = [below, below + 1].filter((n) => n > 0).map((n) => `${pixelsOf(n)} (nside ${n})`);
+  return fail(
+    "SHAPE_MISMATCH",
+    `${name} has ${length} pixels, but a HEALPix map has 12 × nside². The nearest ${below > 0 ? "are" : "is"} ${nearest.join(" and ")}.`,
+  );
+}
+
+/** The grid of an array whose last axis is the pixels. */
+export function gridOfMap(
+  { name, shape }: Pick<Argument, "name" | "shape">,
+  order: unknown,
+  orderName?: string,
+): HealpixGrid {
+  return checkGrid(nsideAlong(name, shape.at(-1) ?? 1), order, orderName);
+}
+
+export function refuseOverlap(): never {
+  const cause = "values would be overwritten before they are read";
+  return fail("INVALID_ARGUMENT", `out overlaps the input, so ${cause}. Pass another array.`);
+}
+
+/** `call.output` for a result that cannot be written over what it is made from. */
+export function separateOutput(
+  call: Call,
+  out: Argument | undefined,
+  input: Argument,
+  shape: Shape,
+  dtype: DType,
+): Resident | Promise<Resident> {
+  if (out?.handle && out.handle.storage === input.handle?.storage) refuseOverlap();
+  call.checkDType("The result", dtype);
+  return call.output(out, checkShape("The result's shape", shape), dtype);
+}

@@ -1,0 +1,106 @@
+import { type CallOptions, operation } from "../arrays/call.ts";
+import { load } from "../arrays/elementwise.ts";
+import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import { checkChoice, checkFlag } from "../core/checks.ts";
+import { type DType, type FloatType, floatTypeFor } from "../core/dtypes.ts";
+import { times } from "../core/numbers.ts";
+import { sizeOf } from "../core/shapes.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { run } from "../jagged/launch.ts";
+import { f } from "../language/functions.ts";
+import type { Value } from "../language/ir.ts";
+import { convert } from "../language/values.ts";
+import { gridOfMap, type Order, pixelsOf, separateOutput } from "./grid.ts";
+import { bilinearTaps } from "./kernels/angles.ts";
+import { Blend } from "./kernels/blend.ts";
+import { gather } from "./kernels/maps.ts";
+import { Pixels } from "./kernels/pixels.ts";
+import { forSpans, lanesFor, storeRows } from "./kernels/spans.ts";
+import { type Angles, acceptAngles, checking, readChecked, realType } from "./positions.ts";
+
+export interface BlendOptions extends CallOptions {
+  /** Leaves out sources that are UNSEEN or not finite, and scales up the others' weights to make up for them. */
+  readonly skipMissing?: boolean;
+  /** The default is float32 if that holds the values exactly, and float64 otherwise. */
+  readonly dtype?: FloatType;
+  readonly out?: NDArray;
+}
+
+export const BLEND_OPTIONS: readonly string[] = ["skipMissing", "dtype", "out"];
+
+export function checkFloatType(wanted: unknown, given: DType): FloatType {
+  return checkChoice("dtype", wanted ?? floatTypeFor([given]), ["float32", "float64"]);
+}
+
+/** Points whose pixels are all found before any is read, so that the reads, which miss the cache, overlap. */
+const BATCH = 128;
+
+/** The maps' values at any points, bilinearly. The points' axes take the place of the pixels'. */
+export function interpolate(
+  map: ArrayInput,
+  angles: Angles,
+  options: BlendOptions & { readonly order: Order },
+): Promise<NDArray<FloatType>> {
+  return operation("interpolate", options, ["order", ...BLEND_OPTIONS], async (call, options) => {
+    const [given, positions] = [call.accept("The map", map), acceptAngles(call, angles)];
+    const out = call.acceptOut("out", options.out);
+    const { nside, order } = gridOfMap(given, options.order);
+    const [dtype, skipMissing] = [
+      checkFloatType(options.dtype, given.dtype),
+      checkFlag("skipMissing", options.skipMissing),
+    ];
+    await call.open();
+    const [source, real] = [await load(call, given, dtype), realType(call)];
+    const target = await separateOutput(
+      call,
+      out,
+      given,
+      [...given.shape.slice(0, -1), ...positions.shape],
+      dtype,
+    );
+    const [maps, points] = [sizeOf(given.shape) / pixelsOf(nside), sizeOf(positions.shape)];
+
+    await checking(call, positions, [target], (arrays, fault) =>
+      run(call, {
+        name: "interpolate",
+        key: `${order} ${positions.key} ${skipMissing}`,
+        dtype: real,
+        lanes: lanesFor(call.backend.target),
+        inputs: { source, arrays, nside, maps, points },
+        outputs: { target, fault },
+        size: points,
+        cost: 30 + 20 * maps,
+        body(k, args) {
+          const pixels = new Pixels(args.nside, order);
+          const batch = k.schedule === "groups" ? 1 : BATCH;
+          const [indices, weights] = [k.privateArray("uint32", 4 * batch), k.privateArray(real, 4 * batch)];
+          const inBatch = (first: Value): void => {
+            const end = f`min(${k.end}, ${first} + ${batch})`;
+            const slotsOf = (start: Value) =>
+              times(4, (tap) => k.span(f`${start} - ${first} + ${tap * batch}`));
+            forSpans(k, first, end, (span) => {
+              const taps = bilinearTaps(pixels, readChecked(k, positions, args, span));
+              for (const [tap, slot] of slotsOf(span.start).entries()) {
+                indices.store(slot, taps[tap].index);
+                weights.store(slot, taps[tap].weight);
+              }
+            });
+            k.for(0, args.maps, (n) =>
+              forSpans(k, first, end, (span) => {
+                const blend = new Blend(k, real, skipMissing);
+                for (const slot of slotsOf(span.start))
+                  blend.add(
+                    gather(k, args.source, f`${n} * index(${pixels.count})`, indices.load(slot)),
+                    weights.load(slot),
+                  );
+                storeRows(k, args.target, span, [convert(blend.result, dtype)], f`${n} * ${args.points}`);
+              }),
+            );
+          };
+          k.for(k.begin, k.end, inBatch, { step: batch });
+        },
+      }),
+    );
+    return resultOf(call, target, out);
+  });
+}

@@ -1,0 +1,36 @@
+import type { FloatType } from "../../core/dtypes.ts";
+import type { Builder } from "../../language/builder.ts";
+import { f } from "../../language/functions.ts";
+import type { Value } from "../../language/ir.ts";
+import { constant, convert, type Variable } from "../../language/values.ts";
+import { UNSEEN } from "../grid.ts";
+import { isMissing, isUnseen } from "./maps.ts";
+
+/** A weighted sum of pixels, some of which may be missing. A result that is missing is marked as they were. */
+export class Blend {
+  readonly #sum: Variable;
+  readonly #weight: Variable;
+  readonly #unseen: Variable;
+
+  constructor(
+    k: Builder,
+    readonly type: FloatType,
+    readonly skipsMissing: boolean,
+  ) {
+    [this.#sum, this.#weight, this.#unseen] = [0, 0, 0].map(() => k.variable(k.splat(constant(0, type))));
+  }
+
+  add(given: Value, weight: Value): void {
+    const value = convert(given, this.type);
+    const isLeftOut = this.skipsMissing ? isMissing(value) : isUnseen(value);
+    this.#sum.set(f`${this.#sum} + ${weight} * (${isLeftOut} ? 0 : ${value})`);
+    this.#weight.set(f`${this.#weight} + (${isLeftOut} ? 0 : ${weight})`);
+    this.#unseen.set(f`${this.#unseen} + (${isUnseen(value)} ? ${weight} : 0)`);
+  }
+
+  get result(): Value {
+    const [sum, weight, sawUnseen] = [this.#sum, this.#weight, f`${this.#unseen} > 0`];
+    if (!this.skipsMissing) return f`${sawUnseen} ? ${UNSEEN} : ${sum}`;
+    return f`${weight} > 0 ? ${sum} / ${weight} : ${sawUnseen} ? ${UNSEEN} : NaN`;
+  }
+}

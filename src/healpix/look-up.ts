@@ -1,0 +1,69 @@
+// The one kernel behind the lookups: some values for each pixel or direction.
+import type { Argument, Call } from "../arrays/call.ts";
+import type { Resident } from "../arrays/storage.ts";
+import type { DType } from "../core/dtypes.ts";
+import { checkShape, sizeOf } from "../core/shapes.ts";
+import { run } from "../jagged/launch.ts";
+import { registerType, type Value } from "../language/ir.ts";
+import { convert } from "../language/values.ts";
+import type { HealpixGrid } from "./grid.ts";
+import { isWide, Pixels } from "./kernels/pixels.ts";
+import { forSpans, lanesFor, storeRows } from "./kernels/spans.ts";
+import { checking, type Positions, readChecked, realType } from "./positions.ts";
+
+/** A result with `width` values for each position, on a last axis if it has one. */
+export interface Column {
+  readonly dtype: DType;
+  readonly width?: number;
+  readonly out?: Argument;
+}
+
+interface Lookup<T> {
+  readonly name: string;
+  readonly grid: HealpixGrid;
+  readonly positions: Positions<T>;
+  readonly columns: readonly Column[];
+  /** Nanoseconds for a position. */
+  readonly cost: number;
+  /** The values of each column. */
+  readonly compute: (pixels: Pixels, position: T) => Value[][];
+}
+
+export async function lookUp<T>(
+  call: Call,
+  { name, grid, positions, columns, cost, compute }: Lookup<T>,
+): Promise<Resident[]> {
+  const { nside, order } = grid;
+  const results: Resident[] = [];
+  for (const { dtype, width, out } of columns) {
+    const shape = checkShape("The result's shape", width ? [...positions.shape, width] : positions.shape);
+    results.push(await call.output(out, shape, dtype));
+  }
+  await checking(call, positions, results, (arrays, fault) =>
+    run(call, {
+      name,
+      key: `${order} ${isWide(nside)} ${positions.key}`,
+      dtype: realType(call),
+      lanes: lanesFor(call.backend.target),
+      inputs: { arrays, nside },
+      outputs: { results, fault },
+      size: sizeOf(positions.shape),
+      cost,
+      body: (k, args) =>
+        forSpans(k, k.begin, k.end, (span) => {
+          const values = compute(
+            new Pixels(args.nside, order, isWide(nside)),
+            readChecked(k, positions, args, span),
+          );
+          for (const [n, result] of args.results.entries())
+            storeRows(
+              k,
+              result,
+              span,
+              values[n].map((value) => convert(value, registerType(result.dtype))),
+            );
+        }),
+    }),
+  );
+  return results;
+}

@@ -1,0 +1,220 @@
+// Whole arrays of pixels and directions, each turned into the other.
+import { type Bundle, bundle } from "../arrays/bundle.ts";
+import { type Call, type CallOptions, operation } from "../arrays/call.ts";
+import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { checkFlag } from "../core/checks.ts";
+import type { FloatType } from "../core/dtypes.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { f } from "../language/functions.ts";
+import type { Value } from "../language/ir.ts";
+import { convert } from "../language/values.ts";
+import { checkGrid, type HealpixGrid, type Order } from "./grid.ts";
+import {
+  bilinearTaps,
+  circleOf,
+  DEGREES,
+  type Direction,
+  longitudeOf,
+  placeAt,
+  vectorOf,
+} from "./kernels/angles.ts";
+import { neighbourOf, STEPS } from "./kernels/neighbours.ts";
+import { isWide, Pixels } from "./kernels/pixels.ts";
+import { type Column, lookUp } from "./look-up.ts";
+import {
+  type Angles,
+  acceptAngles,
+  acceptPixels,
+  acceptVectors,
+  type IndexType,
+  indexTypeFor,
+  type Positions,
+  realType,
+} from "./positions.ts";
+
+export interface GridOptions extends HealpixGrid, CallOptions {}
+
+export interface IndexOptions extends GridOptions {
+  /** By default int32 while every index fits, which is up to nside 13377, and then int64. */
+  readonly dtype?: "int32" | "int64";
+  readonly out?: NDArray;
+}
+
+type Indices = NDArray<IndexType>;
+type Reals = NDArray<FloatType>;
+
+const GRID = ["nside", "order"];
+const INDEX = [...GRID, "dtype", "out"];
+
+export function pixelsAt(
+  call: Call,
+  grid: HealpixGrid,
+  positions: Positions<Direction>,
+  column: Column,
+): Promise<Resident[]> {
+  const compute = (pixels: Pixels, direction: Direction): Value[][] => [
+    [pixels.indexOf(placeAt(pixels, direction))],
+  ];
+  return lookUp(call, { name: "ang2pix", grid, positions, columns: [column], cost: 8, compute });
+}
+
+function locate(
+  name: string,
+  accept: (call: Call) => Positions<Direction>,
+  options: IndexOptions,
+): Promise<Indices> {
+  return operation(name, options, INDEX, async (call, { nside, order, dtype, out: given }) => {
+    const [grid, positions, out] = [checkGrid(nside, order), accept(call), call.acceptOut("out", given)];
+    await call.open();
+    const [result] = await pixelsAt(call, grid, positions, { dtype: indexTypeFor(call, nside, dtype), out });
+    return resultOf(call, result, out);
+  });
+}
+
+/** The pixel that holds each point. */
+export function ang2pix(angles: Angles, options: IndexOptions): Promise<Indices> {
+  return locate("ang2pix", (call) => acceptAngles(call, angles), options);
+}
+
+/** The pixel that each vector points at. The last axis is x, y and z, of any length. */
+export function vec2pix(vectors: ArrayInput, options: IndexOptions): Promise<Indices> {
+  return locate("vec2pix", (call) => acceptVectors(call, vectors), options);
+}
+
+/** The centres of pixels: colatitude and longitude in radians, or with `lonlat`, longitude and latitude in degrees. */
+export function pix2ang(
+  pixels: ArrayInput,
+  options: GridOptions & { readonly lonlat: true },
+): Promise<Bundle<{ lon: Reals; lat: Reals }>>;
+export function pix2ang(
+  pixels: ArrayInput,
+  options: GridOptions & { readonly lonlat?: false },
+): Promise<Bundle<{ theta: Reals; phi: Reals }>>;
+export function pix2ang(
+  given: ArrayInput,
+  options: GridOptions & { readonly lonlat?: boolean },
+): Promise<Disposable> {
+  return operation("pix2ang", options, [...GRID, "lonlat"], async (call, { nside, order, lonlat }) => {
+    const [grid, inDegrees] = [checkGrid(nside, order), checkFlag("lonlat", lonlat)];
+    const positions = acceptPixels(call, given, nside);
+    await call.open();
+    const dtype = realType(call);
+    const results = await lookUp(call, {
+      name: inDegrees ? "pix2ang in degrees" : "pix2ang",
+      grid,
+      positions,
+      columns: [{ dtype }, { dtype }],
+      cost: 12,
+      compute(pixels, index) {
+        const at = pixels.ringPlaceOfIndex(index);
+        const [{ radius, z }, lon] = [circleOf(pixels, at.ring, dtype), longitudeOf(pixels, at, dtype)];
+        if (inDegrees) return [[lon], [f`atan2(${z}, ${radius}) * ${DEGREES}`]];
+        return [[f`atan2(${radius}, ${z})`], [f`${lon} * ${1 / DEGREES}`]];
+      },
+    });
+    const [first, second] = results.map((result) => resultOf(call, result));
+    return bundle(inDegrees ? { lon: first, lat: second } : { theta: first, phi: second });
+  });
+}
+
+/** The centres of pixels as unit vectors, on a new last axis. */
+export function pix2vec(
+  given: ArrayInput,
+  options: GridOptions & { readonly out?: NDArray },
+): Promise<Reals> {
+  return operation("pix2vec", options, [...GRID, "out"], async (call, options) => {
+    const grid = checkGrid(options.nside, options.order);
+    const [positions, out] = [acceptPixels(call, given, grid.nside), call.acceptOut("out", options.out)];
+    await call.open();
+    const dtype = realType(call);
+    const compute = (pixels: Pixels, index: Value): Value[][] => [
+      vectorOf(pixels, pixels.ringPlaceOfIndex(index), dtype),
+    ];
+    const columns = [{ dtype, width: 3, out }];
+    const [result] = await lookUp(call, { name: "pix2vec", grid, positions, columns, cost: 12, compute });
+    return resultOf(call, result, out);
+  });
+}
+
+export interface ConvertOptions extends Omit<IndexOptions, "order"> {
+  readonly from: Order;
+  readonly to: Order;
+}
+
+/** The indices that the same pixels have in another order. */
+export function convertPixels(given: ArrayInput, options: ConvertOptions): Promise<Indices> {
+  return operation(
+    "convertPixels",
+    options,
+    ["nside", "from", "to", "dtype", "out"],
+    async (call, options) => {
+      const { nside } = options;
+      const [grid, { order }] = [checkGrid(nside, options.from, "from"), checkGrid(nside, options.to, "to")];
+      const [positions, out] = [acceptPixels(call, given, nside), call.acceptOut("out", options.out)];
+      await call.open();
+      const [result] = await lookUp(call, {
+        name: `pixels to ${order}`,
+        grid,
+        positions,
+        columns: [{ dtype: indexTypeFor(call, nside, options.dtype), out }],
+        cost: 6,
+        compute: (pixels, index) => [
+          [new Pixels(pixels.n, order, isWide(nside)).indexOf(pixels.placeOf(index))],
+        ],
+      });
+      return resultOf(call, result, out);
+    },
+  );
+}
+
+/** Each pixel's neighbours to the SW, W, NW, N, NE, E, SE and S, on a new last axis, with -1 where there is none. */
+export function neighbours(given: ArrayInput, options: IndexOptions): Promise<Indices> {
+  return operation("neighbours", options, INDEX, async (call, options) => {
+    const grid = checkGrid(options.nside, options.order);
+    const [positions, out] = [acceptPixels(call, given, grid.nside), call.acceptOut("out", options.out)];
+    await call.open();
+    const dtype = indexTypeFor(call, grid.nside, options.dtype);
+    const compute = (pixels: Pixels, index: Value): Value[][] => {
+      const centre = pixels.placeOf(index);
+      const around = STEPS.map((step) => neighbourOf(pixels.n, centre, step));
+      return [
+        around.map(({ place, exists }) => f`${exists} ? ${convert(pixels.indexOf(place), dtype)} : -1`),
+      ];
+    };
+    const columns = [{ dtype, width: STEPS.length, out }];
+    const [result] = await lookUp(call, { name: "neighbours", grid, positions, columns, cost: 40, compute });
+    return resultOf(call, result, out);
+  });
+}
+
+/** The four pixels around each point (NW, NE, SW, SE) and their bilinear weights, on a new last axis. */
+export function interpolationWeights(
+  angles: Angles,
+  options: Omit<IndexOptions, "out">,
+): Promise<Bundle<{ indices: Indices; weights: Reals }>> {
+  return operation(
+    "interpolationWeights",
+    options,
+    [...GRID, "dtype"],
+    async (call, { nside, order, dtype }) => {
+      const [grid, positions] = [checkGrid(nside, order), acceptAngles(call, angles)];
+      await call.open();
+      const [indices, weights] = await lookUp(call, {
+        name: "bilinear weights",
+        grid,
+        positions,
+        columns: [indexTypeFor(call, nside, dtype), realType(call)].map((dtype) => ({ dtype, width: 4 })),
+        cost: 40,
+        compute(pixels, direction) {
+          const taps = bilinearTaps(pixels, direction);
+          return [taps.map(({ index }) => index), taps.map(({ weight }) => weight)];
+        },
+      });
+      return bundle({
+        indices: resultOf<IndexType>(call, indices),
+        weights: resultOf<FloatType>(call, weights),
+      });
+    },
+  );
+}

@@ -1,0 +1,213 @@
+// The pixel indices and directions that lookups take: their checks, and how a kernel reads them.
+// Kernels only note that some value is bad. Which one it is, is then worked out in plain TypeScript.
+import { type Argument, type Call, readResident } from "../arrays/call.ts";
+import { load } from "../arrays/elementwise.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { checkChoice, isRecord, refuse } from "../core/checks.ts";
+import { byteSize, type FloatType, isFloat } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { formatShape, type Shape, sameShape } from "../core/shapes.ts";
+import type { ArrayInput } from "../core/source.ts";
+import type { Builder } from "../language/builder.ts";
+import type { Span } from "../language/control.ts";
+import { f } from "../language/functions.ts";
+import type { Value } from "../language/ir.ts";
+import type { KernelArray } from "../language/memory.ts";
+import { convert } from "../language/values.ts";
+import { pixelsOf, refuseOverlap } from "./grid.ts";
+import {
+  type Direction,
+  directionOfLonLat,
+  directionOfThetaPhi,
+  directionOfVector,
+} from "./kernels/angles.ts";
+import { gather } from "./kernels/maps.ts";
+import { isWide } from "./kernels/pixels.ts";
+
+/** Longitudes and latitudes in degrees, or colatitudes and longitudes in radians. Both have one shape. */
+export type Angles =
+  | { readonly lon: ArrayInput; readonly lat: ArrayInput }
+  | { readonly theta: ArrayInput; readonly phi: ArrayInput };
+
+export type IndexType = "int32" | "uint32" | "int64";
+
+/** Values that a kernel reads a vector at a time, and checks as it goes. */
+export interface Positions<T> {
+  readonly key: string;
+  readonly shape: Shape;
+  load(): Promise<Resident[]>;
+  /** A bad value reads as a harmless one. */
+  read(k: Builder, arrays: readonly KernelArray[], span: Span, nside: Value): { value: T; isBad: Value };
+  /** Throws the error for the first bad value. */
+  explain(): Promise<void>;
+}
+
+/** Runs a kernel that reads `positions` with `readChecked`, and fails if any were bad. */
+export async function checking<T>(
+  call: Call,
+  positions: Positions<T>,
+  results: readonly Resident[],
+  work: (arrays: Resident[], fault: Resident) => Promise<void>,
+): Promise<void> {
+  const fault = await call.allocate([1], "int32");
+  await call.backend.allocator.clear(fault.storage.buffer, 4);
+  const arrays = await positions.load();
+  if (arrays.some((array) => results.some(({ storage }) => storage === array.storage))) refuseOverlap();
+  await work(arrays, fault);
+  if ((await readResident(call.backend, fault))[0] !== 0) await positions.explain();
+}
+
+export function readChecked<T>(
+  k: Builder,
+  positions: Positions<T>,
+  { arrays, fault, nside }: { arrays: KernelArray[]; fault: KernelArray; nside: Value },
+  span: Span,
+): T {
+  const { value, isBad } = positions.read(k, arrays, span, nside);
+  k.if(f`any(${isBad} && ${span.mask ?? true})`, () => fault.store(0, 1));
+  return value;
+}
+
+/** The narrowest that holds every index, unless the caller asks for a wider one. */
+export function indexTypeFor(call: Call, nside: number, wanted: unknown): IndexType {
+  const { has64Bit } = call.backend.target;
+  if (isWide(nside) && !has64Bit) {
+    const cause = `Pixel indices at nside ${nside} need 64 bits, which ${call.device.name} does not have`;
+    fail("UNSUPPORTED_DTYPE", `${cause}. Use a CPU device.`);
+  }
+  const narrowest = pixelsOf(nside) < 2 ** 31 ? "int32" : has64Bit ? "int64" : "uint32";
+  const dtype = checkChoice(`At nside ${nside}, dtype`, wanted ?? narrowest, [
+    ...new Set([narrowest, "int64"] as const),
+  ]);
+  call.checkDType("The result", dtype);
+  return dtype;
+}
+
+/** The precision of angles: float64 wherever the device has it. */
+export function realType(call: Call): FloatType {
+  return call.backend.target.has64Bit ? "float64" : "float32";
+}
+
+export function acceptPixels(call: Call, value: unknown, nside: number): Positions<Value> {
+  const given = call.accept("The pixels", value);
+  const count = 12n * BigInt(nside) ** 2n;
+  const explain = async (): Promise<void> => {
+    const data = await given.fetch();
+    for (let at = 0; at < data.length; at++) {
+      const pixel = data[at];
+      if (pixel >= 0 && pixel < count && (typeof pixel === "bigint" || Number.isSafeInteger(pixel))) continue;
+      const range = `the pixels of nside ${nside} are the whole numbers from 0 to ${count - 1n}`;
+      const advice = pixel > 2 ** 53 && pixel < count ? " Past 2^53 they need a BigInt64Array." : "";
+      fail("OUT_OF_BOUNDS", `The pixel at position ${at} is ${pixel}, but ${range}.${advice}`);
+    }
+  };
+  return {
+    key: "pixels",
+    shape: given.shape,
+    async load() {
+      indexTypeFor(call, nside, undefined);
+      const isHeld = !isFloat(given.dtype) && (byteSize(given.dtype) < 8 || call.backend.target.has64Bit);
+      if (isHeld) return [await load(call, given)];
+      await explain();
+      return [await call.upload(given, isWide(nside) ? "int64" : "uint32")];
+    },
+    read(_, [array], span, n) {
+      const pixel = array.load(span);
+      const type = isWide(nside) || byteSize(array.dtype) === 8 ? "uint64" : "uint32";
+      const isBad = f`${pixel} < 0 || ${convert(pixel, type)} >= 12 * ${convert(n, type)} * ${convert(n, type)}`;
+      return { value: f`${isBad} ? 0 : ${pixel}`, isBad };
+    },
+    explain,
+  };
+}
+
+export function acceptAngles(call: Call, angles: unknown): Positions<Direction> {
+  const inDegrees = isRecord(angles) && "lon" in angles && "lat" in angles;
+  if (!inDegrees && !(isRecord(angles) && "theta" in angles && "phi" in angles))
+    refuse("The angles", "{ lon, lat } in degrees or { theta, phi } in radians", angles);
+  const [east, polar] = (inDegrees ? ["lon", "lat"] : ["phi", "theta"]).map((name) =>
+    call.accept(name, (angles as Record<string, unknown>)[name]),
+  );
+  if (!sameShape(east.shape, polar.shape)) {
+    const shapes = `${east.name} has shape ${formatShape(east.shape)} and ${polar.name} has ${formatShape(polar.shape)}`;
+    fail("SHAPE_MISMATCH", `${shapes}, but each point needs one of each.`);
+  }
+  // In float32, π rounds up.
+  const [least, most] = inDegrees
+    ? [-90, 90]
+    : [0, polar.dtype === "float32" ? Math.fround(Math.PI) : Math.PI];
+  return {
+    key: `angles ${most}`,
+    shape: east.shape,
+    load: async () => [await loadReal(call, east), await loadReal(call, polar)],
+    read(_, arrays, span) {
+      const [around, down] = arrays.map((array) => convert(array.load(span), realType(call)));
+      const isBad = f`!(isFinite(${around}) && ${down} >= ${least} && ${down} <= ${most})`;
+      const [a, b] = [around, down].map((angle) => f`${isBad} ? 0 : ${angle}`);
+      return {
+        value: inDegrees ? directionOfLonLat(a, b) : directionOfThetaPhi(f`min(${b}, ${Math.PI})`, a),
+        isBad,
+      };
+    },
+    async explain() {
+      checkAngles(polar.name, await polar.fetch(), least, most);
+      checkAngles(east.name, await east.fetch());
+    },
+  };
+}
+
+export function checkAngles(
+  name: string,
+  values: ArrayLike<number | bigint>,
+  least = -Infinity,
+  most = Infinity,
+): void {
+  for (let at = 0; at < values.length; at++) {
+    const angle = Number(values[at]);
+    if (!Number.isFinite(angle))
+      fail("INVALID_ARGUMENT", `${name} at position ${at} is ${angle}, but must be finite.`);
+    if (angle >= least && angle <= most) continue;
+    const range =
+      least === 0 ? "colatitudes run from 0 to π radians" : "latitudes run from -90 to 90 degrees";
+    fail("INVALID_ARGUMENT", `${name} at position ${at} is ${angle}, which is past a pole: ${range}.`);
+  }
+}
+
+export function acceptVectors(call: Call, vectors: unknown): Positions<Direction> {
+  const given = call.accept("The vectors", vectors);
+  if (given.shape.at(-1) !== 3)
+    fail(
+      "SHAPE_MISMATCH",
+      `The vectors have shape ${formatShape(given.shape)}, but their last axis must be x, y and z.`,
+    );
+  return {
+    key: "vectors",
+    shape: given.shape.slice(0, -1),
+    load: async () => [await loadReal(call, given)],
+    read(k, [array], { start, mask }) {
+      const lanes = f`${mask ?? true} ? ${k.laneIndex} : 0`;
+      const [x, y, z] = [0, 1, 2].map((axis) =>
+        convert(gather(k, array, f`3 * ${start} + ${axis}`, lanes, 3), realType(call)),
+      );
+      const size = f`max(abs(${x}), abs(${y}), abs(${z}))`;
+      const isBad = f`!(isFinite(${size}) && ${size} > 0)`;
+      const [a, b, c] = [x, y, z].map((part) => f`${isBad} ? 1 : ${part} / ${size}`);
+      return { value: directionOfVector(a, b, c), isBad };
+    },
+    async explain() {
+      const data = await given.fetch();
+      for (let at = 0; at < data.length; at += 3) {
+        const parts = [data[at], data[at + 1], data[at + 2]].map(Number);
+        if (parts.every(Number.isFinite) && parts.some((part) => part !== 0)) continue;
+        fail(
+          "INVALID_ARGUMENT",
+          `The vector at position ${at / 3} is (${parts.join(", ")}), which has no direction.`,
+        );
+      }
+    },
+  };
+}
+
+function loadReal(call: Call, argument: Argument): Resident | Promise<Resident> {
+  return load(call, argument, isFloat(argument.dtype) ? argument.dtype : realType(call));
+}

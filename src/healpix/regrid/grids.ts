@@ -1,0 +1,95 @@
+// The three kinds of grid that a regridder joins, checked and brought into ordinary memory.
+import type { Call } from "../../arrays/call.ts";
+import { isRecord, refuse } from "../../core/checks.ts";
+import { convertData } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { checkShape, formatShape, type Shape, sameShape } from "../../core/shapes.ts";
+import type { ArrayInput } from "../../core/source.ts";
+import type { Device } from "../../devices/device.ts";
+import { checkGrid, type HealpixGrid, pixelsOf } from "../grid.ts";
+import { pix2ang } from "../lookups.ts";
+import { checkAngles } from "../positions.ts";
+
+/** Every pairing of these latitudes and longitudes, in degrees. Fields on it have the shape [..., lat, lon]. */
+export interface LatLonGrid {
+  readonly lat: ArrayInput;
+  readonly lon: ArrayInput;
+  /** Whether the last column is next to the first. By default it is, if the gap is no wider than the others. */
+  readonly periodic?: boolean;
+}
+
+/** Points in degrees, whose longitudes and latitudes have one shape, as the fields' last axes do. */
+export interface PointGrid {
+  readonly points: { readonly lon: ArrayInput; readonly lat: ArrayInput };
+}
+
+export type Grid = HealpixGrid | LatLonGrid | PointGrid;
+
+export interface Coordinates {
+  readonly lon: Float64Array;
+  readonly lat: Float64Array;
+}
+
+export type CheckedGrid = { readonly shape: Shape } & (
+  | ({ readonly kind: "healpix" } & HealpixGrid)
+  | ({ readonly kind: "lat-lon" | "points"; readonly periodic?: boolean } & Coordinates)
+);
+
+/** The arrays are taken hold of at once, and read when the function that it returns is called. */
+export function acceptGrid(call: Call, name: string, grid: unknown): () => Promise<CheckedGrid> {
+  if (isRecord(grid) && ("nside" in grid || "order" in grid)) {
+    const checked = checkGrid(grid.nside, grid.order);
+    const shape = checkShape(`${name}'s shape`, [pixelsOf(checked.nside)]);
+    return async () => ({ kind: "healpix", shape, ...checked });
+  }
+  const arePoints = isRecord(grid) && "points" in grid;
+  const given = arePoints ? grid.points : grid;
+  if (!isRecord(given) || !("lon" in given && "lat" in given))
+    refuse(name, "{ nside, order }, { lat, lon } or { points: { lon, lat } }", grid);
+  const [lon, lat] = ["lon", "lat"].map((key) => call.accept(`${name}'s ${key}`, given[key]));
+  if (arePoints ? !sameShape(lon.shape, lat.shape) : lon.shape.length !== 1 || lat.shape.length !== 1) {
+    const need = arePoints
+      ? "points need one of each"
+      : "a lat-lon grid has one axis of each. Pass others as { points: { lon, lat } }";
+    fail(
+      "SHAPE_MISMATCH",
+      `${name} has lon of shape ${formatShape(lon.shape)} and lat of ${formatShape(lat.shape)}, but ${need}.`,
+    );
+  }
+  const { periodic } = given;
+  if (periodic !== undefined && typeof periodic !== "boolean") refuse("periodic", "true or false", periodic);
+  const shape = arePoints ? lon.shape : checkShape(`${name}'s shape`, [...lat.shape, ...lon.shape]);
+  return async () => {
+    const [east, north] = [await lon.fetch(), await lat.fetch()].map(
+      (data) => convertData(data, "float64") as Float64Array,
+    );
+    checkAngles(lat.name, north, -90, 90);
+    checkAngles(lon.name, east);
+    return { kind: arePoints ? "points" : "lat-lon", shape, lon: east, lat: north, periodic };
+  };
+}
+
+/** The position of every point of a grid. */
+export async function pointsOf(grid: CheckedGrid, device: Device): Promise<Coordinates> {
+  if (grid.kind === "healpix") {
+    const indices = new Uint32Array(grid.shape[0]);
+    for (let n = 0; n < indices.length; n++) indices[n] = n;
+    const centres = await pix2ang(indices, { nside: grid.nside, order: grid.order, lonlat: true, device });
+    try {
+      const [lon, lat] = [await centres.lon.read(), await centres.lat.read()].map(
+        ({ data }) => data as Float64Array,
+      );
+      return { lon, lat };
+    } finally {
+      centres.dispose();
+    }
+  }
+  if (grid.kind === "points") return grid;
+  const columns = grid.lon.length;
+  const [lon, lat] = [0, 0].map(() => new Float64Array(grid.lat.length * columns));
+  for (const [row, latitude] of grid.lat.entries()) {
+    lon.set(grid.lon, row * columns);
+    lat.fill(latitude, row * columns, (row + 1) * columns);
+  }
+  return { lon, lat };
+}

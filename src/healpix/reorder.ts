@@ -1,0 +1,70 @@
+import { type Call, type CallOptions, operation } from "../arrays/call.ts";
+import { load } from "../arrays/elementwise.ts";
+import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { sizeOf } from "../core/shapes.ts";
+import type { ArrayInput, DTypeOf } from "../core/source.ts";
+import { run } from "../jagged/launch.ts";
+import { f } from "../language/functions.ts";
+import { checkGrid, gridOfMap, type Order, pixelsOf, separateOutput } from "./grid.ts";
+import { forPlaces, gather, scatter, tilesOf } from "./kernels/maps.ts";
+import { Pixels } from "./kernels/pixels.ts";
+
+export interface ReorderOptions extends CallOptions {
+  readonly from: Order;
+  readonly to: Order;
+  readonly out?: NDArray;
+}
+
+/** The same maps with their pixels, along the last axis, in another order. */
+export function reorder<Input extends ArrayInput>(
+  map: Input,
+  options: ReorderOptions,
+): Promise<NDArray<DTypeOf<Input>>> {
+  return operation("reorder", options, ["from", "to", "out"], async (call, options) => {
+    const [given, out] = [call.accept("The map", map), call.acceptOut("out", options.out)];
+    const { nside, order: from } = gridOfMap(given, options.from, "from");
+    const { order: to } = checkGrid(nside, options.to, "to");
+    await call.open();
+    const source = await load(call, given);
+    const result = await separateOutput(call, out, given, given.shape, given.dtype);
+    await permute(call, source, result, { nside, from, to });
+    return resultOf(call, result, out);
+  });
+}
+
+interface Permutation {
+  readonly nside: number;
+  readonly from: Order;
+  readonly to: Order;
+  /** Values in each pixel, which stay together. */
+  readonly depth?: number;
+}
+
+export function permute(
+  call: Call,
+  source: Resident,
+  target: Resident,
+  { nside, from, to, depth = 1 }: Permutation,
+): Promise<void> {
+  const { tiles, items } = tilesOf(nside, call.backend.target.schedule === "groups");
+  const isDeep = depth > 1;
+  return run(call, {
+    name: "reorder",
+    key: `${from} ${to} ${isDeep}`,
+    inputs: { source, depth, ...tiles },
+    outputs: { target },
+    size: (sizeOf(source.shape) / pixelsOf(nside) / depth) * items,
+    cost: 1 + depth,
+    body: (k, { source, target, depth, ...tiles }) =>
+      forPlaces(k, tiles, from === "RING" || to === "RING", (map, place) => {
+        const [read, written] = [from, to].map((order) => new Pixels(tiles.nside, order).indexOf(place));
+        const first = f`${map} * 12 * ${tiles.nside} * ${tiles.nside}`;
+        if (!isDeep) return scatter(k, target, first, written, gather(k, source, first, read));
+        k.for(0, depth, (channel) => {
+          const base = f`${first} * ${depth} + ${channel}`;
+          scatter(k, target, base, written, gather(k, source, base, read, depth), depth);
+        });
+      }),
+  });
+}
