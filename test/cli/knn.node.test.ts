@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { loadAll, loadPoints } from "nearfield/formats";
+import * as zarr from "nearfield/zarr";
 import { expect, test } from "vitest";
 import { expectClose } from "../support/arrays.ts";
 import { inProject, runNode } from "../support/processes.ts";
@@ -26,6 +27,17 @@ test("one file is searched against itself, with bad points skipped and rows kept
   expect([indices.shape, distances.data[7]]).toEqual([[4, 2], 12]);
   succeed("knn", "line.csv", "--exclude-self", "-o", "indices=others.txt");
   expect(readFileSync(at("others.txt"), "utf8")).toBe("1\n0\n-1\n1\n");
+});
+
+test("points come from Zarr, and neighbours go to it", async () => {
+  const { succeed, at } = workspace();
+  await zarr.save(at("cloud.zarr/points"), [
+    [0, 0],
+    [3, 4],
+    [3, 5],
+  ]);
+  succeed("knn", "cloud.zarr/points", "--exclude-self", "-o", "out.zarr");
+  expect([...(await (await zarr.open(at("out.zarr/distances"))).read()).data]).toEqual([5, 1, 1]);
 });
 
 test("named longitudes and latitudes give metres", () => {

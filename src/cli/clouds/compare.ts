@@ -6,12 +6,12 @@ import { planOutputs } from "./outputs.ts";
 const PERCENTILES = [50, 90, 95, 99];
 
 export async function runCompare(a: string, b: string, flags: CloudFlags): Promise<void> {
-  const outputs = await planOutputs([a, b], flags);
   const { originals, points, options, facts } = await readClouds([a, b], flags);
+  const outputs = await planOutputs([a, b], [points[0].shape[0], 1], flags);
   const sides: Record<string, number>[] = [];
   const searches = [];
   for (const [from, to] of [points, points.toReversed()]) {
-    const found = await withProgress((onProgress) => knn(from, to, { ...options, onProgress }));
+    const found = await withProgress((onProgress) => knn(from, to, { ...options, onProgress }), "point");
     const [indices, distances] = [await found.indices.read(), await found.distances.read()];
     found.dispose();
     searches.push({ indices, distances });

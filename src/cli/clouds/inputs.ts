@@ -6,15 +6,26 @@ import { plural } from "../../core/text.ts";
 import { type Device, device as openDevice } from "../../devices/device.ts";
 import type { PointCloud, PointOptions } from "../../formats/points/cloud.ts";
 import { loadPoints } from "../../formats/points/files.ts";
+import { pointsAmong } from "../../formats/points/numpy.ts";
 import type { Method } from "../../knn/method-names.ts";
 import { recenter } from "../../knn/recenter.ts";
 import { EARTH_RADIUS, type MetricOptions } from "../../knn/space.ts";
-import { type DeviceFlags, oneOrEach, type PictureFlags } from "../flags.ts";
+import {
+  type DeviceFlags,
+  type InputFlags,
+  type OutputFlags,
+  oneOrEach,
+  type PictureFlags,
+} from "../flags.ts";
+import { isZarr, readDataset } from "../inputs.ts";
 import { formatNumber, notice } from "../terminal.ts";
+import { showSource } from "../zarr/locations.ts";
 
 export interface CloudFlags
   extends DeviceFlags,
     PictureFlags,
+    InputFlags,
+    OutputFlags,
     PointOptions,
     Pick<MetricOptions, "p" | "dtype"> {
   readonly box?: number[];
@@ -36,11 +47,12 @@ export interface Clouds {
   readonly facts: object;
 }
 
-export async function readClouds(sources: readonly string[], flags: CloudFlags): Promise<Clouds> {
+export async function readClouds(given: readonly string[], flags: CloudFlags): Promise<Clouds> {
   const device = await openDevice(flags.device, { threads: flags.threads });
   for (const note of device.info.notes) notice(note);
   const originals: PointCloud[] = [];
-  for (const source of sources) originals.push(await readCloud(source, flags));
+  for (const source of given) originals.push(await readCloud(source, flags));
+  const sources = given.map(showSource);
   const [first, last] = [originals[0], originals[originals.length - 1]];
   if (first.shape[1] !== last.shape[1]) {
     const [a, b] = originals.map(
@@ -77,16 +89,16 @@ export async function readClouds(sources: readonly string[], flags: CloudFlags):
   return { device, originals, points: clouds, options, facts: { ...facts, origin, errorBound } };
 }
 
-/** Reads `FILE`, or one array of it as `FILE.npz:NAME`. */
-async function readCloud(
-  source: string,
-  { columns, delimiter, decimal, header, output }: CloudFlags,
-): Promise<PointCloud> {
+/** Reads `FILE`, one array of it as `FILE.npz:NAME`, or a Zarr array or group. */
+async function readCloud(source: string, flags: CloudFlags): Promise<PointCloud> {
+  const { columns, delimiter, decimal, header, output } = flags;
   const [, path = source, name] = (existsSync(source) ? null : /^(.*\.npz):(.+)$/is.exec(source)) ?? [];
   const attributes = output?.some((target) => /\.ply$/i.test(target)) === true;
-  const cloud = await loadPoints(path, { columns, delimiter, decimal, header, name, attributes });
-  for (const note of cloud.notes) notice(`${path}: ${note}`);
-  if (cloud.shape[0] === 0) fail("INVALID_FILE", `${source} holds no points.`);
+  const cloud = isZarr(source)
+    ? pointsAmong((await readDataset(source, flags)).arrays, [], { format: "npz", columns, attributes })
+    : await loadPoints(path, { columns, delimiter, decimal, header, name, attributes });
+  for (const note of cloud.notes) notice(`${showSource(source)}: ${note}`);
+  if (cloud.shape[0] === 0) fail("INVALID_FILE", `${showSource(source)} holds no points.`);
   return cloud;
 }
 

@@ -17,13 +17,14 @@ export async function runKnn(source: string, other: string | undefined, flags: F
   if (excludeSelf && sources.length > 1)
     fail("INVALID_ARGUMENT", "--exclude-self is for one file, searched against itself.");
   checkInteger("-k", k, 1);
-  const outputs = await planOutputs(sources, flags);
   const { device, originals, points, options, facts } = await readClouds(sources, flags);
   const [queries, targets = queries] = points;
+  const outputs = await planOutputs(sources, [queries.shape[0], k], flags);
 
   const stop = stopwatch();
-  const found = await withProgress((onProgress) =>
-    knn(queries, targets, { ...options, k, excludeSelf, maxDistance, squared, onProgress }),
+  const found = await withProgress(
+    (onProgress) => knn(queries, targets, { ...options, k, excludeSelf, maxDistance, squared, onProgress }),
+    "point",
   );
   const seconds = stop();
   const [indices, distances] = [await found.indices.read(), await found.distances.read()];

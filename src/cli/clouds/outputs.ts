@@ -1,16 +1,18 @@
-// The files that a search writes. All are checked before it starts, and none appears unless all can.
-import { basename, resolve } from "node:path";
-import { checkWritable, writeFiles } from "#disk";
+// The files that a search writes. All are checked before it starts.
+import { basename, resolve, sep } from "node:path";
+import { checkWritable } from "#disk";
 import { refuse } from "../../core/checks.ts";
 import { dtypeOf } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import type { Shape } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
-import { encode } from "../../formats/bytes.ts";
 import type { FormatName } from "../../formats/dataset.ts";
 import type { PointCloud } from "../../formats/points/cloud.ts";
 import { formatOfPath } from "../../formats/registry.ts";
 import { delimiterOf, encodePieces, spellNumber } from "../../formats/text/write.ts";
 import { splitNamed } from "../flags.ts";
+import { checkArrayOutput, checkDistinct, type Output, writeOutputs } from "../outputs.ts";
+import { showSource } from "../zarr/locations.ts";
 import type { CloudFlags } from "./inputs.ts";
 
 export interface Found {
@@ -21,59 +23,65 @@ export interface Found {
   readonly label: string;
 }
 
-type Encoder = (found: Found) => Uint8Array | Promise<Uint8Array>;
+interface Target {
+  readonly path: string;
+  /** The arrays that it holds, if it is a file of arrays. */
+  readonly names?: readonly ("indices" | "distances")[];
+  readonly draw?: (found: Found) => Uint8Array | Promise<Uint8Array>;
+}
 
 export interface Planned {
   readonly paths: readonly string[];
   write(found: Found): Promise<void>;
 }
 
-export async function planOutputs(sources: readonly string[], flags: CloudFlags): Promise<Planned> {
+/** `shape` is that of the indices. */
+export async function planOutputs(
+  sources: readonly string[],
+  shape: Shape,
+  flags: CloudFlags,
+): Promise<Planned> {
   if (flags.view !== undefined && flags.view.length !== 2)
     refuse("--view", "an azimuth and an elevation", flags.view);
-  const title = sources.map((source) => basename(source)).join(" to ");
-  const files = (flags.output ?? []).map((target) => fileFor(target, { title, ...flags }));
-  const taken = sources.map((source) => resolve(source.replace(/(\.npz):.*$/is, "$1")));
-  for (const { path } of files) {
-    if (taken.includes(resolve(path)))
-      fail(
-        "INVALID_ARGUMENT",
-        `${path} is an input or another output, and would be lost. Choose another file.`,
-      );
-    taken.push(resolve(path));
-    await checkWritable(path);
+  const title = sources.map((source) => basename(showSource(source))).join(" to ");
+  const targets = (flags.output ?? []).map((target) => targetFor(target, { title, ...flags }));
+  const paths = targets.map(({ path }) => path);
+  checkDistinct(paths);
+  const inputs = sources.map((source) => `${resolve(source.replace(/(\.npz):.*$|\[.*$/is, "$1"))}${sep}`);
+  for (const { path, names } of targets) {
+    if (inputs.some((input) => input.startsWith(resolve(path) + sep)))
+      fail("INVALID_ARGUMENT", `${path} holds an input, which would be lost. Choose another file.`);
+    const layouts = names?.map((name) => [name, { shape, dtype: name === "indices" ? "int32" : "float32" }]);
+    await (layouts
+      ? checkArrayOutput(path, Object.fromEntries(layouts), flags, ", .ply, .png")
+      : checkWritable(path));
   }
-  return {
-    paths: files.map(({ path }) => path),
-    async write(found) {
-      const encoded = [];
-      for (const { path, encoder } of files) encoded.push({ path, bytes: await encoder(found) });
-      await writeFiles(encoded);
-    },
+  const write = async (found: Found): Promise<void> => {
+    const outputs: Output[] = [];
+    for (const { path, names = [], draw } of targets)
+      outputs.push(
+        draw
+          ? { path, bytes: await draw(found) }
+          : { path, arrays: Object.fromEntries(names.map((name) => [name, found[name]])) },
+      );
+    await writeOutputs(outputs, flags);
   };
+  return { paths, write };
 }
 
-function fileFor(target: string, flags: CloudFlags): { path: string; encoder: Encoder } {
-  const { name, value } = splitNamed(target);
-  const only = name === "indices" || name === "distances" ? name : undefined;
-  const path = only ? value : target;
-  if (!only && /\.ply$/i.test(path)) return { path, encoder: (found) => colouredCloud(found, flags) };
-  if (!only && /\.png$/i.test(path)) return { path, encoder: (found) => picture(found, flags) };
-  const format =
-    formatOfPath(path) ??
-    fail(
-      "INVALID_ARGUMENT",
-      `The format of ${path} is unknown: its name must end in .csv, .tsv, .txt, .npz, .npy, .ply or .png.`,
-    );
-  if (only) return { path, encoder: (found) => encode({ [only]: found[only] }, format) };
-  if (format === "npz")
-    return { path, encoder: ({ indices, distances }) => encode({ indices, distances }, format) };
+function targetFor(path: string, flags: CloudFlags): Target {
+  const { name, value } = splitNamed(path);
+  if (name === "indices" || name === "distances") return { path: value, names: [name] };
+  if (/\.ply$/i.test(path)) return { path, draw: (found) => colouredCloud(found, flags) };
+  if (/\.png$/i.test(path)) return { path, draw: (found) => picture(found, flags) };
+  const format = formatOfPath(path);
   if (format === "npy")
     fail(
       "INVALID_ARGUMENT",
       `${path} holds one array. Write indices=${path} or distances=${path}, or use .npz.`,
     );
-  return { path, encoder: (found) => table(found, format) };
+  if (format && format !== "npz") return { path, draw: (found) => table(found, format) };
+  return { path, names: ["indices", "distances"] };
 }
 
 function table({ indices, distances }: Found, format: FormatName): Uint8Array {

@@ -1,7 +1,17 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { METHODS } from "../../knn/method-names.ts";
 import { COLORMAPS } from "../../plot/colormaps.ts";
-import { addDeviceFlags, addTextFlags, isNumber, number, numbers, repeated, words } from "../flags.ts";
+import {
+  addDeviceFlags,
+  addTextFlags,
+  addZarrInputFlags,
+  addZarrOutputFlags,
+  isNumber,
+  number,
+  numbers,
+  repeated,
+  words,
+} from "../flags.ts";
 
 const CLOUD = ".ply, .pcd, .las, .laz, .xyz, .pts, .csv, .tsv, .txt, .npy, .npz or .zarr";
 
@@ -80,5 +90,5 @@ function addCloudFlags(command: Command, formats: string): Command {
     .option("--log", "a logarithmic colour bar")
     .option("--title <text>", "the picture's title")
     .option("--view <azimuth,elevation>", "in degrees; 0,90 is from above", numbers);
-  return addDeviceFlags(addTextFlags(command));
+  return addDeviceFlags(addZarrOutputFlags(addZarrInputFlags(addTextFlags(command))));
 }
