@@ -65,7 +65,10 @@ function findCycles(path) {
 }
 for (const file of files) findCycles([file]);
 
-const entries = Object.values(manifest.exports).filter((built) => built.endsWith(".js"));
+// Jobs work on folders and sockets, so their entry is for Node alone.
+const entries = Object.values(manifest.exports).filter(
+  (built) => built.endsWith(".js") && !built.includes("/jobs/"),
+);
 const browserFiles = new Set([...entries.map(sourceOf), "src/worker.ts"]);
 for (const file of browserFiles) {
   for (const { target, inBrowser } of graph.get(file) ?? []) {

@@ -15,7 +15,9 @@ export type ErrorCode =
   | "DEVICE_FAILED"
   | "INVALID_FILE"
   | "FILE_ACCESS"
-  | "MISSING_PACKAGE";
+  | "MISSING_PACKAGE"
+  | "JOB_CONFLICT"
+  | "CLUSTER_UNAVAILABLE";
 
 /** Every error that nearfield raises on purpose. */
 export class NearfieldError extends Error {
