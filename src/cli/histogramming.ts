@@ -1,22 +1,33 @@
 // `nearfield hist`: turns the flags into a chain, runs it, and writes the histogram.
 import { existsSync, realpathSync } from "node:fs";
-import { extname, resolve } from "node:path";
-import { checkWritable, readBytes, writeFiles } from "#disk";
+import { extname } from "node:path";
+import { checkWritable, readBytes } from "#disk";
 import { type Analysis, analysis } from "../analysis/chain.ts";
+import type { Events } from "../analysis/events.ts";
 import { fail, messageOf } from "../core/errors.ts";
+import type { HostArray } from "../core/source.ts";
 import { describe, plural } from "../core/text.ts";
 import { device as openDevice } from "../devices/device.ts";
-import type { DecodeOptions } from "../formats/dataset.ts";
 import { namingFile } from "../formats/paths.ts";
 import { isTablePath } from "../formats/tables/open.ts";
 import type { AxisOptions } from "../histogram/axis.ts";
+import type { Histogram } from "../histogram/histogram.ts";
 import { parseFormula } from "../language/formula/parse.ts";
 import { encodeHistogram, HISTOGRAM_FORMATS } from "../plot/histogram-file.ts";
 import { histogramText } from "../plot/histogram-text.ts";
-import { type DeviceFlags, splitNamed } from "./flags.ts";
+import { type DeviceFlags, type InputFlags, type OutputFlags, splitNamed } from "./flags.ts";
+import { isZarr, readDataset } from "./inputs.ts";
+import {
+  checkArrayOutput,
+  checkDistinct,
+  holdsSeveral,
+  type Named,
+  type Output,
+  writeOutputs,
+} from "./outputs.ts";
 import { notice, printResult, withProgress } from "./terminal.ts";
 
-interface Flags extends DeviceFlags, DecodeOptions {
+interface Flags extends DeviceFlags, InputFlags, OutputFlags {
   readonly where?: string[];
   readonly weight?: string;
   readonly define?: string[];
@@ -50,13 +61,16 @@ export async function runHist(args: readonly string[], flags: Flags): Promise<vo
       "Give the files and then a formula, as in: nearfield hist events.parquet Jet_pt",
     );
   const chain = await chainOf(formula, flags);
-  const outputs = await checkOutputs(flags.output ?? [], flags.lumiMask ? [...files, flags.lumiMask] : files);
+  const paths = flags.output ?? [];
+  await checkOutputs(paths, flags.lumiMask ? [...files, flags.lumiMask] : files, flags);
+  const events: Events[] = [];
+  for (const file of files) events.push(await eventsIn(file, flags));
   const device = await openDevice(flags.device, { threads: flags.threads });
   const { delimiter, decimal, header, logX, logY, logZ, density, yLabel } = flags;
   const result = await withProgress(
     // Counting the events beforehand opens each file twice, which only a terminal makes worth while.
     (onProgress) =>
-      chain.run(files, { device, delimiter, decimal, header, ...(process.stderr.isTTY && { onProgress }) }),
+      chain.run(events, { device, delimiter, decimal, header, ...(process.stderr.isTTY && { onProgress }) }),
     "event",
   );
 
@@ -73,11 +87,15 @@ export async function runHist(args: readonly string[], flags: Flags): Promise<vo
     device: device.name,
     histogram: flags.json && histogram.toJSON(),
   };
-  await writeFiles(
-    outputs.map(({ path, format }) => ({ path, bytes: encodeHistogram(histogram, format, style) })),
-  );
+  const outputs = paths.map((path): Output => {
+    const format = formatOf(path);
+    return format
+      ? { path, bytes: encodeHistogram(histogram, format, style) }
+      : { path, arrays: arraysOf(path, histogram) };
+  });
+  await writeOutputs(outputs, flags);
   for (const note of result.notes) notice(note);
-  const paths = outputs.map(({ path }) => path);
+
   printResult(flags.json, { ...summary, outputs: paths }, [
     ...drawn,
     counts.join(", "),
@@ -128,24 +146,43 @@ async function withLumiMask(chain: Analysis, path: string): Promise<Analysis> {
   });
 }
 
-type Format = (typeof HISTOGRAM_FORMATS)[number];
+/** Arrays of any shape are columns too. Smaller ones in the same file, such as coordinates, are left out. */
+async function eventsIn(source: string, flags: Flags): Promise<Events> {
+  if (!isZarr(source) && !/\.np[yz](:.+)?$/i.test(source)) return source;
+  const { arrays, isNamed } = await readDataset(source, flags);
+  const size = Math.max(...Object.values(arrays).map(({ data }) => data.length));
+  const columns = Object.entries(arrays).filter(([, { data }]) => data.length === size);
+  return Object.fromEntries(columns.map(([name, { data }]) => [isNamed ? name : "x", data]));
+}
+
+function formatOf(path: string): (typeof HISTOGRAM_FORMATS)[number] | undefined {
+  return HISTOGRAM_FORMATS.find((format) => extname(path).toLowerCase() === `.${format}`);
+}
+
+/** As NumPy's `histogram` gives them, with no flow cells. */
+function arraysOf(path: string, histogram: Histogram): Named<HostArray> {
+  const shape = histogram.axes.map(({ bins }) => bins);
+  const values = { data: histogram.values(), shape };
+  if (!holdsSeveral(path)) return { values };
+  const edges = histogram.axes.map(({ edges: data }, n) => [
+    ["edges", "y_edges"][n],
+    { data, shape: [data.length] },
+  ]);
+  return { values, variances: { data: histogram.variances(), shape }, ...Object.fromEntries(edges) };
+}
 
 async function checkOutputs(
   paths: readonly string[],
   inputs: readonly string[],
-): Promise<{ path: string; format: Format }[]> {
-  const placeOf = (path: string): string => (existsSync(path) ? realpathSync(path) : resolve(path));
-  const taken = new Map(inputs.map((path) => [placeOf(path), "an input, which would be lost"]));
-  const outputs = [];
+  flags: Flags,
+): Promise<void> {
+  checkDistinct(paths);
+  const places = inputs.filter((path) => existsSync(path)).map((path) => realpathSync(path));
+  const values = { shape: flags.y === undefined ? [1] : [1, 1], dtype: "float64" } as const;
   for (const path of paths) {
-    const format = HISTOGRAM_FORMATS.find((each) => extname(path).toLowerCase() === `.${each}`);
-    const known = HISTOGRAM_FORMATS.map((each) => `.${each}`).join(", ");
-    if (!format)
-      fail("INVALID_ARGUMENT", `The format of ${path} is unknown: its name must end in one of ${known}.`);
-    if (taken.has(placeOf(path))) fail("INVALID_ARGUMENT", `${path} is ${taken.get(placeOf(path))}.`);
-    taken.set(placeOf(path), "named as an output twice");
-    await checkWritable(path);
-    outputs.push({ path, format });
+    if (existsSync(path) && places.includes(realpathSync(path)))
+      fail("INVALID_ARGUMENT", `${path} is an input, which would be lost.`);
+    if (formatOf(path)) await checkWritable(path);
+    else await checkArrayOutput(path, { values }, flags, ", .json, .svg, .png");
   }
-  return outputs;
 }

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { decode as decodePng } from "fast-png";
 import { analysis } from "nearfield/analysis";
-import { openTable } from "nearfield/formats";
+import { loadAll, openTable, save } from "nearfield/formats";
 import { describe, expect, test } from "vitest";
 import { withAllQueries } from "../../examples/adl.mjs";
 import { cpus, devices } from "../support/devices.ts";
@@ -104,6 +104,18 @@ describe("nearfield hist", () => {
     ];
     const { events, histogram } = JSON.parse(run("a.csv", "E (GeV)", ...flags).stdout);
     expect([events, histogram.axes[0].lower, histogram.storage.values]).toEqual([5, 2, [0, 0.5, 2, 0]]);
+  });
+
+  test("takes arrays as columns, and writes arrays", async () => {
+    const { run, at } = workspace();
+    await save(at("a.npy"), { data: Float32Array.of(0, 1, 1, 5), shape: [2, 2] });
+    expect(run("a.npy", "x", "--edges", "0,1,3", "-o", "h.zarr").stderr).toBe("");
+    expect(run("h.zarr/values", "10 * x", "--edges", "0,15,25,35", "-o", "h.npz").stderr).toBe("");
+    const { values, edges } = (await loadAll(at("h.npz"))).arrays;
+    expect([[...values.data], [...edges.data]]).toEqual([
+      [1, 1, 0],
+      [0, 15, 25, 35],
+    ]);
   });
 
   test("says how many entries had no value", () => {

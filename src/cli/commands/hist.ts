@@ -1,8 +1,9 @@
 import type { Command } from "commander";
-import { addDeviceFlags, addTextFlags, number, numbers, repeated } from "../flags.ts";
+import { addDeviceFlags, addTextFlags, addZarrOutputFlags, number, numbers, repeated } from "../flags.ts";
 
 const EXAMPLES = `
 Jet_pt and Jet.pt are the same column. Muon_pt[1] has no value in an event with one muon, and fills no bin.
+The arrays of an .npz file or a Zarr group are columns too, and a single array is x.
 
 Examples:
   nearfield hist events.parquet Jet_pt --bins 100 --range 15,60 -o q2.json
@@ -34,14 +35,18 @@ export function addHist(program: Command): void {
     .option("--y-bins <n>", "as --bins", number)
     .option("--y-range <low,high>", "as --range", numbers)
     .optionsGroup("Output:")
-    .option("-o, --output <file>", ".json (UHI), .csv, .svg or .png; may be repeated", repeated)
+    .option(
+      "-o, --output <file>",
+      ".json (UHI), .csv, .svg, .png, .npy, .npz or .zarr; may be repeated",
+      repeated,
+    )
     .option("--log-y", "a logarithmic vertical axis")
     .option("--log-z", "a logarithmic colour bar, with --y")
     .option("--density", "draw each bin divided by its width")
     .option("--title <text>", "the title")
     .option("--x-label <text>", "the default is the formula")
     .option("--y-label <text>", "the label of the vertical axis");
-  addDeviceFlags(addTextFlags(command))
+  addDeviceFlags(addZarrOutputFlags(addTextFlags(command)))
     .addHelpText("after", EXAMPLES)
     .action(async (args, flags) => (await import("../histogramming.ts")).runHist(args, flags));
 }
