@@ -31,6 +31,11 @@ export class Analysis {
     return new Analysis().#then(...json.steps.map((step) => decode(step)));
   }
 
+  /** @internal */
+  get steps(): readonly Step[] {
+    return this.#steps;
+  }
+
   /** Names a number, an object or a list. A name such as `Jet.pt` sets a field of every jet. */
   define(name: string, formula: string): Analysis {
     return this.#then({ kind: "define", name, formula });

@@ -6,8 +6,8 @@ import { describe } from "../core/text.ts";
 import { DECODE_OPTIONS } from "../formats/bytes.ts";
 import type { TableOptions } from "../formats/tables/format.ts";
 import { checkParams, type Params } from "../language/formula/inputs.ts";
-import { BatchRun, checkBatch } from "./batch.ts";
-import type { Setting } from "./bind.ts";
+import { BatchRun, checkBatch, type Outcome } from "./batch.ts";
+import type { Bound, Setting } from "./bind.ts";
 import { catalogOf, columnsToRead, type Findings } from "./catalog.ts";
 import { compile, discover } from "./compile.ts";
 import { acceptEvents, type OpenTable, type Sample } from "./events.ts";
@@ -66,7 +66,7 @@ function planned<T>(steps: readonly Step[], key: string, make: () => T): T {
   return recent.get(key) as T;
 }
 
-class Reader {
+export class Reader {
   events = 0;
   readonly notes = new Set<string>();
   #advance: (events: number) => void = () => undefined;
@@ -77,6 +77,8 @@ class Reader {
     readonly call: Call,
     readonly samples: readonly Sample[],
     readonly params: Params,
+    /** Sees what each piece adds to the totals, in order. */
+    readonly onPiece?: (bound: Bound, outcome: Outcome) => void,
   ) {}
 
   /** Opens every table once, to count its events. */
@@ -131,8 +133,11 @@ class Reader {
         const runs = passes.map((pass) => new BatchRun(call, pass, batch));
         await Promise.all(runs.map((run) => run.program()));
         for (const run of runs)
-          for (const piece of run.pieces())
-            totals.add(run.pass.bound, await this.#briefly((own) => run.run(own, piece, this.params)));
+          for (const piece of run.pieces()) {
+            const outcome = await this.#briefly((own) => run.run(own, piece, this.params));
+            totals.add(run.pass.bound, outcome);
+            this.onPiece?.(run.pass.bound, outcome);
+          }
       });
       this.events += accepted.rows;
       this.#advance(accepted.rows);
