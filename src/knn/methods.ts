@@ -45,7 +45,9 @@ export function chooseVariant(backend: Backend, method: Method, sizes: Sizes): V
       `The method ${method} takes ${what} up to ${most}, but got ${given}. Use brute.`,
     );
   };
-  const list = count <= 8 ? "registers" : count <= (onGpu ? 64 : MOST.array) ? "array" : "heap";
+  // Lanes share the cost of a long array's insertions only if they share their neighbours.
+  const longestArray = onGpu ? 64 : sizes.queries * count > 16 * sizes.targets ? MOST.array : 256;
+  const list = count <= 8 ? "registers" : count <= longestArray ? "array" : "heap";
   const fixedCount = list === "heap" ? undefined : count;
   const fixedAxes = axes <= UNROLLED_AXES ? axes : undefined;
 

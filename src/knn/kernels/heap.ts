@@ -43,12 +43,16 @@ export class Heap {
     this.set(hole, entry);
   }
 
-  /** Sorts the first `size` entries, whether or not they are a heap yet. */
+  /** Sorts the first `size` entries, which may be in any order. */
   sort(size: Value): void {
-    const { k } = this;
     const half = f`${size} >> 1`;
-    k.for(0, half, (n) => this.sink(f`${half} - 1 - ${n}`, size, this.get(f`${half} - 1 - ${n}`)));
-    k.for(1, size, (n) => {
+    this.k.for(0, half, (n) => this.sink(f`${half} - 1 - ${n}`, size, this.get(f`${half} - 1 - ${n}`)));
+    this.drain(size);
+  }
+
+  /** Sorts entries that are a heap already. */
+  drain(size: Value): void {
+    this.k.for(1, size, (n) => {
       const last = f`${size} - ${n}`;
       const entry = this.get(last);
       this.set(last, this.get(0));

@@ -170,7 +170,7 @@ export function heapList(packet: Packet, { distances, indices, count, present }:
     write: () =>
       packet.eachLane(packet.active, (_, query) => {
         const heap = heapOf(query);
-        heap.sort(f`index(${count})`);
+        heap.drain(f`index(${count})`);
         k.for(0, count, (place) => heap.set(place, present(heap.get(place))));
       }),
   };
