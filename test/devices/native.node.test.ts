@@ -4,7 +4,7 @@ import { chmodSync, mkdirSync, readdirSync, statSync, truncateSync, writeFileSyn
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { devices } from "../support/devices.ts";
-import { runNode, runScript, scratchFolder } from "../support/processes.ts";
+import { inProject, runNode, runScript, scratchFolder } from "../support/processes.ts";
 
 const hasNative = devices.some(({ name }) => name === "native");
 
@@ -78,17 +78,18 @@ describe.runIf(hasNative)("the cache", () => {
 
 const works = (compiler) =>
   hasNative && process.arch === "x64" && spawnSync(compiler, ["--version"]).status === 0;
+const isWide = devices.some(({ info }) => info.description.includes("512-bit"));
 const VARIANTS = [
-  ["gcc", "-mno-avx512f"],
-  ["gcc", "-march=x86-64"],
-  ["clang", ""],
+  ["gcc", isWide ? 'gcc "$@" -mno-avx512f' : `'${inProject("test/devices/cc-wide.sh")}' "$@"`],
+  ["gcc", 'gcc "$@" -march=x86-64'],
+  ["clang", 'clang "$@"'],
 ];
 
 test.each(VARIANTS.filter(([compiler]) => works(compiler)))(
-  "the kernel suite passes under %s %s",
-  (compiler, flags) => {
+  "the kernel suite passes under %s, as %s",
+  (_, command) => {
     const folder = scratchFolder();
-    writeFileSync(join(folder, "cc"), `#!/bin/sh\nexec ${compiler} "$@" ${flags}\n`, { mode: 0o755 });
+    writeFileSync(join(folder, "cc"), `#!/bin/sh\nexec ${command}\n`, { mode: 0o755 });
     const env = {
       NEARFIELD_CC: join(folder, "cc"),
       NEARFIELD_CACHE: folder,

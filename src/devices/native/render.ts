@@ -13,6 +13,9 @@ import { lower } from "../../language/lower.ts";
 import { known } from "../../language/values.ts";
 import { bufferOffset, uniformOffset } from "../cpu/arguments.ts";
 import { INFIX, indent, SourceWriter, withOffset } from "../source-writer.ts";
+import { blend, convert, extreme, floatFunction } from "./helpers/arithmetic.ts";
+import { bitmask, compress, half, join, shuffle } from "./helpers/lanes.ts";
+import { fence, maskedLoad, maskedStore, streamingStore } from "./helpers/memory.ts";
 import { elementOf, Prelude, signedOfSize } from "./prelude.ts";
 
 const BIT_COUNTS: readonly string[] = ["clz", "ctz", "popcount"];
@@ -45,7 +48,7 @@ class CWriter extends SourceWriter {
       ),
     ];
     const body = this.block(kernel.body);
-    const ending = this.#streams ? [`  ${this.#prelude.fence()}();`] : [];
+    const ending = this.#streams ? [`  ${fence(this.#prelude)}();`] : [];
     const signature = `void run(const char *args, char *scratch, ${index} begin, ${index} end) {`;
     return [this.#prelude.text(), "", signature, ...indent(declarations), ...body, ...ending, "}", ""].join(
       "\n",
@@ -108,12 +111,12 @@ class CWriter extends SourceWriter {
       case "ceil":
       case "trunc":
       case "rint":
-        return `${this.#prelude.floatFunction(value.op, value.type as DType, lanes)}(${a})`;
+        return `${floatFunction(this.#prelude, value.op, value.type as DType, lanes)}(${a})`;
       case "least":
       case "greatest":
-        return `${this.#prelude.extreme(value.op, value.type as DType, lanes)}(${a}, ${b})`;
+        return `${extreme(this.#prelude, value.op, value.type as DType, lanes)}(${a}, ${b})`;
       case "compress":
-        return `${this.#prelude.compress(value.type as DType, args[1].type, lanes)}(${a}, ${b})`;
+        return `${compress(this.#prelude, value.type as DType, args[1].type, lanes)}(${a}, ${b})`;
       case "clz":
       case "ctz":
       case "popcount": {
@@ -124,15 +127,15 @@ class CWriter extends SourceWriter {
         if (lanes === 1) return `${a} ? ${b} : ${c}`;
         const mask = this.#typeOf(args[0]);
         if (!args.some((arg) => known(arg) === 0))
-          return `${this.#prelude.blend(value.type as DType, args[0].type, lanes)}(${a}, ${b}, ${c})`;
+          return `${blend(this.#prelude, value.type as DType, args[0].type, lanes)}(${a}, ${b}, ${c})`;
         return `(${type})((${a} & (${mask})${b}) | (~${a} & (${mask})${c}))`;
       }
       case "convert":
         return lanes > 1 ? this.#convert(a, args[0].type, value.type, lanes) : `(${type})${a}`;
       case "half":
-        return `${this.#prelude.half(value.type, lanes, value.upper)}(${a})`;
+        return `${half(this.#prelude, value.type, lanes, value.upper)}(${a})`;
       case "join":
-        return `${this.#prelude.join(value.type, lanes)}(${a}, ${b})`;
+        return `${join(this.#prelude, value.type, lanes)}(${a}, ${b})`;
       case "bitcast":
         return lanes > 1
           ? `(${type})${a}`
@@ -145,10 +148,10 @@ class CWriter extends SourceWriter {
         return `${a}[${value.lane}]`;
       case "shuffle": {
         const picks = this.#prelude.type(signedOfSize(byteSize(elementOf(value.type))), lanes);
-        return `${this.#prelude.shuffle()}(${picks}, ${a}, ${b}, ${value.picks.join(", ")})`;
+        return `${shuffle(this.#prelude)}(${picks}, ${a}, ${b}, ${value.picks.join(", ")})`;
       }
       case "bitmask":
-        return `${this.#prelude.bitmask(args[0].type, args[0].lanes)}(${a})`;
+        return `${bitmask(this.#prelude, args[0].type, args[0].lanes)}(${a})`;
       default: {
         const infix = `${a} ${INFIX[value.op]} ${b}`;
         return isBool(value.type) && lanes > 1 ? `(${type})(${infix})` : infix;
@@ -164,7 +167,7 @@ class CWriter extends SourceWriter {
     const { lanes, args } = value;
     const mask: Value | undefined = args[1];
     const stored = mask
-      ? `${this.#prelude.maskedLoad(dtype, mask.type, lanes)}(${address}, ${this.operand(mask)})`
+      ? `${maskedLoad(this.#prelude, dtype, mask.type, lanes)}(${address}, ${this.operand(mask)})`
       : `*(const ${this.#prelude.type(dtype, lanes)} *)(${address})`;
     return lanes === 1 ? stored : this.#convert(stored, dtype, value.type, lanes);
   }
@@ -172,7 +175,7 @@ class CWriter extends SourceWriter {
   #convert(vector: string, from: Scalar | DType, to: Scalar | DType, lanes: number): string {
     return from === to
       ? vector
-      : `${this.#prelude.convert(elementOf(from), elementOf(to), lanes)}(${vector})`;
+      : `${convert(this.#prelude, elementOf(from), elementOf(to), lanes)}(${vector})`;
   }
 
   protected store({ memory, index, offset, value, mask, stream }: Store): string[] {
@@ -182,11 +185,11 @@ class CWriter extends SourceWriter {
       lanes > 1 ? this.#convert(this.operand(value), value.type, dtype, lanes) : this.operand(value);
     if (mask)
       return [
-        `${this.#prelude.maskedStore(dtype, mask.type, lanes)}(${address}, ${stored}, ${this.operand(mask)});`,
+        `${maskedStore(this.#prelude, dtype, mask.type, lanes)}(${address}, ${stored}, ${this.operand(mask)});`,
       ];
     if (!stream || lanes === 1) return [`*(${type} *)(${address}) = ${stored};`];
     this.#streams = true;
-    return [`${this.#prelude.stream(dtype, lanes)}(${address}, ${stored});`];
+    return [`${streamingStore(this.#prelude, dtype, lanes)}(${address}, ${stored});`];
   }
 
   protected prefetch({ memory, index, offset }: { memory: Memory; index: Value; offset: number }): string[] {
