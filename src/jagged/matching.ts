@@ -7,7 +7,6 @@ import type { ArrayInput } from "../core/source.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import type { Position } from "../language/memory.ts";
-import { convert } from "../language/values.ts";
 import { fillOutside, perElement } from "./aligned.ts";
 import {
   acceptColumns,
@@ -20,10 +19,11 @@ import {
 } from "./arguments.ts";
 import { Constants } from "./constants.ts";
 import { foldRows } from "./fold.ts";
+import { anyWithin, nearestWithin } from "./kernels/nearness.ts";
 import { FIRST_OF_EACH_SIGN, NOWHERE } from "./kernels/reducers.ts";
 import { spread } from "./kernels/spread.ts";
-import { planSweep, sweep } from "./kernels/sweep.ts";
-import { type Direction, deltaR2 } from "./kinematics.ts";
+import { planSweep } from "./kernels/sweep.ts";
+import type { Direction } from "./kinematics.ts";
 import { run } from "./launch.ts";
 import type { ReduceOptions } from "./reduce.ts";
 import { type OutOptions, producing } from "./results.ts";
@@ -121,6 +121,7 @@ function match<Result>(
     const constants = new Constants(target);
     const reach = constants.number(cut * cut, real);
     const { lanes, eager } = planSweep(target, theirs.angles[0].dtype, meanLength(theirs.rows));
+    const isSingle = [...ours.angles, ...theirs.angles].every(({ dtype }) => dtype === "float32");
     await fillOutside(call, ours.rows, result, isMask ? 0 : -1);
     await run(call, {
       name,
@@ -140,10 +141,6 @@ function match<Result>(
       constants,
       ...perElement(ours.rows, 2 + meanLength(theirs.rows)),
       body(k, args) {
-        const direction = ([eta, phi]: Value[]): Direction => ({
-          eta: convert(eta, real),
-          phi: convert(phi, real),
-        });
         // An element that is masked out is nowhere, and so close to nothing.
         const readOther = (at: Position): Value[] => {
           const [eta, phi] = args.otherAngles.map((column) => column.load(at));
@@ -154,24 +151,12 @@ function match<Result>(
           args.otherOffsets.load(f`${row} + 1`),
         ];
         spread(k, args, boundsOf, (at, [start, end], laneOf) => {
-          const [own, live] = [
-            direction(args.angles.map((column) => column.load(at))),
-            args.mask?.load(at) ?? true,
-          ];
-          const [least, nearest] = [k.variable(k.splat(reach(k))), k.variable(k.splat(f`int32(-1)`))];
+          const [own, live] = [args.angles.map((column) => column.load(at)), args.mask?.load(at) ?? true];
           const startOf = laneOf && ((lane: number): Value => laneOf(0, lane));
-          sweep(
-            k,
-            { start, length: f`${end} - ${start}`, startOf, limit: args.limit, eager },
-            readOther,
-            (other, inside, local) => {
-              const distance = deltaR2(own, direction(other));
-              const closer = f`${inside} && ${distance} < ${least}`;
-              if (!isMask) least.set(f`${closer} ? ${distance} : ${least}`);
-              nearest.set(f`${closer} ? ${isMask ? 0 : local} : ${nearest}`);
-            },
-          );
-          args.result.store(at, isMask ? f`${live} && ${nearest} < 0` : f`${live} ? ${nearest} : -1`);
+          const runs = { start, length: f`${end} - ${start}`, startOf, limit: args.limit, eager };
+          const search = { own, reach: reach(k), runs, read: readOther };
+          if (!isMask) return args.result.store(at, f`${live} ? ${nearestWithin(k, search)} : -1`);
+          args.result.store(at, f`${live} && !${anyWithin(k, search, isSingle)}`);
         });
       },
     });
