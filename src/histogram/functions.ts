@@ -9,6 +9,7 @@ import { times } from "../core/numbers.ts";
 import { formatShape } from "../core/shapes.ts";
 import { type ArrayInput, isArraySource } from "../core/source.ts";
 import { acceptColumn, checkLength, lengthOf, loadAll, loadValues } from "../jagged/arguments.ts";
+import { acceptEdges } from "../jagged/edges.ts";
 import { AXIS_OPTIONS, Axis, type AxisOptions } from "./axis.ts";
 import {
   acceptEntries,
@@ -28,11 +29,15 @@ interface Titled {
 }
 
 /** Without `range` or `edges`, the axis holds every finite value. `bins` is 50 by default. */
-export interface HistogramOptions extends AxisOptions, FillOptions, Titled {}
+interface OpenAxisOptions extends Omit<AxisOptions, "edges"> {
+  readonly edges?: ArrayInput;
+}
+
+export interface HistogramOptions extends OpenAxisOptions, FillOptions, Titled {}
 
 export interface Histogram2dOptions extends FillOptions, Titled {
-  readonly x?: Axis | AxisOptions;
-  readonly y?: Axis | AxisOptions;
+  readonly x?: Axis | OpenAxisOptions;
+  readonly y?: Axis | OpenAxisOptions;
 }
 
 export interface VariationOptions<Weights> extends Omit<HistogramOptions, "weights"> {
@@ -44,7 +49,7 @@ const OPTIONS = [...AXIS_OPTIONS, ...FILL_OPTIONS, "title"];
 /** Counts the values, or sums their weights, in the bins of one axis. */
 export function histogram(values: Values, options: HistogramOptions = {}): Promise<Histogram> {
   return operation("histogram", options, OPTIONS, async (call, copy) => {
-    const plans = [planAxis(axisOptionsIn(copy))];
+    const plans = [planAxis(call, axisOptionsIn(copy))];
     const entries = await loadEntries(call, acceptEntries(call, [["values", values]], copy));
     return (await filled(call, plans, entries, copy))[0];
   });
@@ -53,7 +58,7 @@ export function histogram(values: Values, options: HistogramOptions = {}): Promi
 /** Like `histogram`, over two axes. */
 export function histogram2d(x: Values, y: Values, options: Histogram2dOptions = {}): Promise<Histogram> {
   return operation("histogram2d", options, ["x", "y", ...FILL_OPTIONS, "title"], async (call, copy) => {
-    const plans = [planAxis(copy.x ?? {}), planAxis(copy.y ?? {})];
+    const plans = [planAxis(call, copy.x ?? {}), planAxis(call, copy.y ?? {})];
     const entries = await loadEntries(
       call,
       acceptEntries(
@@ -83,7 +88,7 @@ export function histograms<Name extends string>(
 ): Promise<Record<Name, Histogram>>;
 export function histograms(values: Values, options: VariationOptions<unknown>): Promise<unknown> {
   return operation("histograms", options ?? {}, OPTIONS, async (call, { weights, ...copy }) => {
-    const plans = [planAxis(axisOptionsIn(copy))];
+    const plans = [planAxis(call, axisOptionsIn(copy))];
     const given = acceptEntries(call, [["values", values]], copy);
     const byName =
       isRecord(weights) &&
@@ -133,20 +138,24 @@ async function stack(call: Call, given: readonly Argument[], length: number): Pr
   return table;
 }
 
-function axisOptionsIn(options: AxisOptions): AxisOptions {
+function axisOptionsIn(options: OpenAxisOptions): OpenAxisOptions {
   return Object.fromEntries(AXIS_OPTIONS.map((name) => [name, options[name]]));
 }
 
-type AxisPlan = (call: Call, entries: Entries, which: number) => Promise<Axis>;
+type AxisPlan = (entries: Entries, which: number) => Promise<Axis>;
 
 /** Checks an axis at once, though its range may have to wait for the values. */
-function planAxis(given: Axis | AxisOptions): AxisPlan {
+function planAxis(call: Call, given: Axis | OpenAxisOptions): AxisPlan {
   if (given instanceof Axis) return async () => given;
   checkOptions("An axis", given, AXIS_OPTIONS);
-  const options = given.edges === undefined ? { ...given, bins: given.bins ?? 50 } : given;
-  const isOpen = given.edges === undefined && given.range === undefined;
+  const { edges, ...rest } = given;
+  if (edges !== undefined) {
+    const fetch = acceptEdges(call, "edges", edges);
+    return async () => new Axis({ ...rest, edges: await fetch() });
+  }
+  const [options, isOpen] = [{ ...rest, bins: rest.bins ?? 50 }, rest.range === undefined];
   const axis = new Axis(isOpen ? { ...options, range: [1, 10] } : options);
-  return async (call, entries, which) => {
+  return async (entries, which) => {
     if (!isOpen) return axis;
     const log = axis.kind === "log";
     const [least, most] = await extentOf(call, entries, which, log);
@@ -163,7 +172,7 @@ async function filled(
 ): Promise<Histogram[]> {
   if (title !== undefined && typeof title !== "string") refuse("title", "a string", title);
   const axes: Axis[] = [];
-  for (const [which, plan] of plans.entries()) axes.push(await plan(call, entries, which));
+  for (const [which, plan] of plans.entries()) axes.push(await plan(entries, which));
   const results = times(variations, () => new Histogram(axes, title === undefined ? {} : { title }));
   if (variations === 0) return results;
   return (await fillCells(call, axes, entries, variations)).map((sums, n) => results[n].accumulate(sums));

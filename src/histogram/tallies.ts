@@ -8,7 +8,7 @@ import { runReduction } from "../arrays/reductions/passes.ts";
 import { DOUBLES } from "../arrays/reductions/wide.ts";
 import { bytesOf, type Resident } from "../arrays/storage.ts";
 import { LIMITS } from "../core/limits.ts";
-import { ceilDiv, roundUp } from "../core/numbers.ts";
+import { ceilDiv, clamp, roundUp } from "../core/numbers.ts";
 import type { Program } from "../devices/backend.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
@@ -50,7 +50,8 @@ export interface Entries {
 }
 
 const GROUP_WORDS = LIMITS.groupBytes / 4;
-const GROUP_ENTRIES = 16384;
+/** The most entries for one invocation of a GPU, and the most nanoseconds. Drivers cut long loops short. */
+const INVOCATION = { entries: 64, cost: 256 };
 /** Bounds the memory that the parts' own cells take. */
 const MOST_PART_WORDS = 2 ** 24;
 
@@ -150,7 +151,8 @@ export class Tallies {
     const { count, cost, bytes, scratchBytes } = entries;
     const words = this.#sizes[0] + this.#sizes[1];
     const spread = Math.max(entries.perPart ?? 65536, 2 * words, (count * words) / MOST_PART_WORDS);
-    const perPart = this.#onGpu ? GROUP_ENTRIES : roundUp(spread, 256);
+    const turns = clamp(Math.floor(INVOCATION.cost / cost), 1, INVOCATION.entries);
+    const perPart = this.#onGpu ? turns * program.kernel.groupSize : roundUp(spread, 256);
     const parts = Math.max(1, ceilDiv(count, perPart));
     const arrays = await call.allocateLike(
       this.#onGpu

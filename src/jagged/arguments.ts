@@ -88,17 +88,20 @@ export async function loadMask(call: Call, mask: Argument | undefined): Promise<
 /** As int32, whatever type they came in. One that does not fit is refused, or with `saturate` becomes the nearest. */
 export async function loadIndices(call: Call, indices: Argument, saturate = false): Promise<Resident> {
   if (indices.dtype === "int32" || byteSize(indices.dtype) < 4) return load(call, indices, "int32");
-  const data = await indices.fetch();
+  return uploadData(call, narrowIndices(indices.name, await indices.fetch(), saturate), indices.shape);
+}
+
+export function narrowIndices(name: string, data: TypedArray, saturate = false): Int32Array {
   const narrow = new Int32Array(data.length);
   for (let n = 0; n < data.length; n++) {
     const index = Number(data[n]);
     narrow[n] = index;
     if (narrow[n] === index) continue;
-    if (!Number.isInteger(index)) refuse(`${indices.name}[${n}]`, "a whole number", index);
-    if (!saturate) refuse(`${indices.name}[${n}]`, `from 0 to ${MOST_ELEMENTS}`, data[n]);
+    if (!Number.isInteger(index)) refuse(`${name}[${n}]`, "a whole number", index);
+    if (!saturate) refuse(`${name}[${n}]`, `from 0 to ${MOST_ELEMENTS}`, data[n]);
     narrow[n] = Math.sign(index) * MOST_ELEMENTS;
   }
-  return uploadData(call, narrow, indices.shape);
+  return narrow;
 }
 
 /** Copies what the library itself has worked out to the device. */

@@ -1,13 +1,25 @@
 // Bin edges, as histograms and look-up tables take them.
-import { refuse } from "../core/checks.ts";
+import type { Call } from "../arrays/call.ts";
+import { isRecord, refuse } from "../core/checks.ts";
 import { isTypedArray, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { type HostArray, isArraySource } from "../core/source.ts";
+import { acceptColumn } from "./arguments.ts";
 
-export type Edges = readonly number[] | TypedArray;
+/** Edges that are at hand. */
+export type Edges = readonly number[] | TypedArray | HostArray;
+
+/** Takes hold of edges that may have to be fetched, from a device or a file. What it returns gives them checked. */
+export function acceptEdges(call: Call, name: string, given: unknown): () => Promise<Float64Array> {
+  const source = isArraySource(given) ? acceptColumn(call, name, given) : undefined;
+  const edges = source ? undefined : checkEdges(name, given);
+  return async () => edges ?? checkEdges(name, await source?.fetch());
+}
 
 /** A copy as float64, with at least two edges, each above the last. */
 export function checkEdges(name: string, given: unknown): Float64Array {
-  const list = isTypedArray(given) || Array.isArray(given) ? (given as ArrayLike<unknown>) : [];
+  const flat = isRecord(given) && Array.isArray(given.shape) && given.shape.length === 1 ? given.data : given;
+  const list = isTypedArray(flat) || Array.isArray(flat) ? (flat as ArrayLike<unknown>) : [];
   if (list.length < 2) refuse(name, "a list of at least two numbers", given);
   const edges = new Float64Array(list.length);
   for (let n = 0; n < edges.length; n++) {

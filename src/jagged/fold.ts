@@ -57,7 +57,7 @@ export async function foldRows(call: Call, selection: Selection, fold: Fold): Pr
   const inRounds = lanes > 1 && meanLength(rows) < SHORT_ROWS;
   const short = await launch(call, {
     name: reducer.name,
-    key: `${fold.key} ${inRounds || eager} ${stream}`,
+    key: `${fold.key} ${inRounds} ${eager} ${stream}`,
     lanes,
     inputs: { offsets: rows.offsets, content, rowMask, contentMask, limit: lengthOf(content) },
     outputs: { results },
@@ -67,6 +67,7 @@ export async function foldRows(call: Call, selection: Selection, fold: Fold): Pr
     body(k, args) {
       const job: RowFold = {
         identity: reducer.identity(k).map((word) => k.splat(word)),
+        eager,
         runsAt(at) {
           const runs = rowRuns(k, args, at, eager);
           return { ...runs, length: f`${runs.length} > ${most} ? 0 : ${runs.length}` };

@@ -3,7 +3,7 @@ import { operation } from "../arrays/call.ts";
 import { checkOptions, refuse } from "../core/checks.ts";
 import { checkDType, convertData, type DataOf, type DType } from "../core/dtypes.ts";
 import { times } from "../core/numbers.ts";
-import { type Jagged, lengthOf } from "./arguments.ts";
+import { type Jagged, lengthOf, narrowIndices } from "./arguments.ts";
 import { checkOffsets } from "./rows.ts";
 import { acceptSelection } from "./selection.ts";
 
@@ -35,7 +35,7 @@ export function fromLists<D extends DType = "float64">(
 export function toLists(jagged: Jagged): Promise<number[][]> {
   return operation("toLists", {}, [], async (call) => {
     const given = acceptSelection(call, jagged);
-    const offsets = convertData(await given.offsets.fetch(), "float64") as Float64Array;
+    const offsets = narrowIndices("offsets", await given.offsets.fetch());
     checkOffsets("offsets", offsets, lengthOf(given.content));
     const content = convertData(await given.content.fetch(), "float64") as Float64Array;
     return times(offsets.length - 1, (row) => Array.from(content.subarray(offsets[row], offsets[row + 1])));

@@ -8,7 +8,7 @@ import type { Rows } from "./rows.ts";
 
 /** Sums depend on it in their last bits, so all CPUs share one. It is no power of two, which would crowd a cache. */
 export function pieceLength({ schedule }: Target): number {
-  return schedule === "groups" ? 1024 : 4112;
+  return schedule === "groups" ? 2064 : 4112;
 }
 
 export interface Pieces {

@@ -1,10 +1,10 @@
 // Searching sorted values, binned tables and certified luminosity blocks, element by element.
-import type { Argument, Call } from "../arrays/call.ts";
+import type { Call } from "../arrays/call.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { STREAMING_BYTES } from "../arrays/tuning.ts";
 import { checkChoice, isRecord, refuse } from "../core/checks.ts";
-import { type FloatType, isTypedArray, type TypedArray } from "../core/dtypes.ts";
+import { dtypeOf, type FloatType, isTypedArray, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sameShape, sizeOf } from "../core/shapes.ts";
 import { type ArrayInput, isArraySource } from "../core/source.ts";
@@ -22,12 +22,12 @@ import {
   type Points,
 } from "./arguments.ts";
 import { Constants } from "./constants.ts";
-import { checkEdges, type Edges } from "./edges.ts";
+import { acceptEdges } from "./edges.ts";
 import { run } from "./launch.ts";
 import { checkLumiRanges, type LumiRanges, lumiRangesIn, planLumiMask } from "./lumi.ts";
 import { type OutOptions, producing } from "./results.ts";
 import { planSearch } from "./search.ts";
-import { entriesOf, planBin, planLookup } from "./table.ts";
+import { entriesOf, planBin, planLookup, type Table } from "./table.ts";
 
 export interface SearchOptions extends OutOptions {
   /** `left`, the default, counts the entries below a value. `right` counts those equal to it too. */
@@ -72,7 +72,7 @@ function checkSorted(entries: TypedArray): TypedArray {
 
 /** A value for each bin. With two axes, `edges` is a pair and `contents` has the shape [x bins, y bins]. */
 export interface LookupTable {
-  readonly edges: Edges | readonly [Edges, Edges];
+  readonly edges: ArrayInput | readonly [ArrayInput, ArrayInput];
   readonly contents: ArrayInput;
 }
 
@@ -95,20 +95,17 @@ export function lookup(
     options,
     async (call, copy, place) => {
       const fill = checkOutside(copy);
-      const { edges, contents } = acceptTable(call, table);
-      const given = acceptPoints(values, edges.length).map(([name, column]) => call.accept(name, column));
+      const { axes, fetch } = acceptTable(call, table);
+      const given = acceptPoints(values, axes).map(([name, column]) => call.accept(name, column));
       if (!sameShape(given[0].shape, given[given.length - 1].shape))
         fail(
           "SHAPE_MISMATCH",
           `x has the shape ${formatShape(given[0].shape)}, but y has ${formatShape(given[1].shape)}.`,
         );
       await call.open();
-      const [binned, columns] = [
-        { edges, contents: await contents.fetch(), fill },
-        await loadAll(call, given),
-      ];
+      const [binned, columns] = [{ ...(await fetch()), fill }, await loadAll(call, given)];
       const [constants, dtypes] = [new Constants(call.backend.target), columns.map(({ dtype }) => dtype)];
-      const dtype = contents.dtype === "float32" ? "float32" : "float64";
+      const dtype = dtypeOf(binned.contents) === "float32" ? "float32" : "float64";
       const result = await place(given[0].shape, dtype);
       if (dtype === "float32" || constants.target.has64Bit) {
         const valueAt = planLookup(constants, binned, dtypes, dtype);
@@ -134,20 +131,24 @@ function checkOutside({ outside, fill }: LookupOptions): number | undefined {
   return rule === "fill" ? (fill ?? Number.NaN) : undefined;
 }
 
-function acceptTable(call: Call, table: LookupTable): { edges: Float64Array[]; contents: Argument } {
+/** What it returns fetches the table, and checks that its parts agree. */
+function acceptTable(call: Call, table: LookupTable): { axes: number; fetch(): Promise<Table> } {
   if (!isRecord(table)) refuse("The table", "{ edges, contents }", table);
   const listed = table.edges;
-  const edges =
+  const axes =
     Array.isArray(listed) && listed.length === 2 && typeof listed[0] === "object"
-      ? listed.map((axis, n) => checkEdges(`edges[${n}]`, axis))
-      : [checkEdges("edges", listed)];
-  const [contents, shape] = [call.accept("contents", table.contents), edges.map((axis) => axis.length - 1)];
-  if (!sameShape(contents.shape, shape) && !sameShape(contents.shape, [sizeOf(shape)]))
-    fail(
-      "SHAPE_MISMATCH",
-      `contents has the shape ${formatShape(contents.shape)}, but the edges make ${formatShape(shape)} bins.`,
-    );
-  return { edges, contents };
+      ? listed.map((axis, n) => acceptEdges(call, `edges[${n}]`, axis))
+      : [acceptEdges(call, "edges", listed)];
+  const contents = call.accept("contents", table.contents);
+  const fetch = async (): Promise<Table> => {
+    const edges = await Promise.all(axes.map((axis) => axis()));
+    const shape = edges.map((axis) => axis.length - 1);
+    if (sameShape(contents.shape, shape) || sameShape(contents.shape, [sizeOf(shape)]))
+      return { edges, contents: await contents.fetch() };
+    const found = `contents has the shape ${formatShape(contents.shape)}`;
+    return fail("SHAPE_MISMATCH", `${found}, but the edges make ${formatShape(shape)} bins.`);
+  };
+  return { axes: axes.length, fetch };
 }
 
 /** A row mask: 1 for each event whose run and luminosity block lie in one of the ranges. */

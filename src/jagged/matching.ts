@@ -3,9 +3,10 @@ import type { Argument, Call } from "../arrays/call.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import { bytesOf, type Resident } from "../arrays/storage.ts";
 import { refuse } from "../core/checks.ts";
+import { fail } from "../core/errors.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
+import { isUnsigned, type Value } from "../language/ir.ts";
 import type { Position } from "../language/memory.ts";
 import { fillOutside, perElement } from "./aligned.ts";
 import {
@@ -20,7 +21,7 @@ import {
 import { Constants } from "./constants.ts";
 import { foldRows } from "./fold.ts";
 import { anyWithin, nearestWithin } from "./kernels/nearness.ts";
-import { FIRST_OF_EACH_SIGN, NOWHERE } from "./kernels/reducers.ts";
+import { FIRST_OF_EACH_SIGN, reversed } from "./kernels/reducers.ts";
 import { spread } from "./kernels/spread.ts";
 import { planSweep } from "./kernels/sweep.ts";
 import type { Direction } from "./kinematics.ts";
@@ -34,14 +35,16 @@ import { acceptSelection, loadSelection, MASKS } from "./selection.ts";
 export function oppositeSign(charges: Jagged, options: ReduceOptions = {}): Promise<NDArray<"uint8">> {
   return producing({ name: "oppositeSign", known: MASKS }, [charges], options, async (call, masks, place) => {
     const selection = await loadSelection(call, acceptSelection(call, charges, masks));
+    if (isUnsigned(selection.content.dtype))
+      fail("UNSUPPORTED_DTYPE", `Charges need a sign, but the content is ${selection.content.dtype}.`);
     const marks = await place(selection.content.shape, "uint8");
     await call.backend.allocator.clear(marks.storage.buffer, bytesOf(marks));
     await foldRows(call, selection, {
       reducer: FIRST_OF_EACH_SIGN,
       results: [marks],
       finish: (_, { state, results, forEach }) =>
-        forEach(f`${state[0]} != ${NOWHERE} && ${state[1]} != ${NOWHERE}`, state, (pair) => {
-          for (const position of pair) results[0].store(position, 1);
+        forEach(f`min(${state[0]}, ${state[1]}) > 0`, state, (pair) => {
+          for (const position of pair) results[0].store(reversed(position), 1);
         }),
     });
   });

@@ -98,14 +98,17 @@ export function locatedExtreme(which: Extreme, dtype: DType): Reducer {
   };
 }
 
-export const NOWHERE = MOST_ELEMENTS;
+/** Counts back from the last possible position, so that the first of several is the greatest and 0 stands for none. */
+export const reversed = (position: Value): Value => f`${MOST_ELEMENTS} - ${position}`;
 
-/** Keeps the positions of the first positive element and the first negative one. */
+/** Keeps the reversed positions of the first positive element and the first negative one. */
 export const FIRST_OF_EACH_SIGN: Reducer = {
   name: "oppositeSign",
-  identity: () => [int32(NOWHERE), int32(NOWHERE)],
+  identity: () => [int32(0), int32(0)],
   prepare: (_, charge, kept) => [f`${kept} ? ${charge} : 0`],
-  lift: (_, [charge], inside, position) =>
-    [f`${charge} > 0`, f`${charge} < 0`].map((found) => f`${inside} && ${found} ? ${position} : ${NOWHERE}`),
-  merge: (_, a, b) => a.map((first, n) => f`min(${first}, ${b[n]})`),
+  lift(_, [charge], inside, position) {
+    const place = f`${inside} ? ${reversed(position)} : 0`;
+    return [f`${charge} > 0 ? ${place} : 0`, f`${charge} < 0 ? ${place} : 0`];
+  },
+  merge: (_, a, b) => a.map((first, n) => f`max(${first}, ${b[n]})`),
 };

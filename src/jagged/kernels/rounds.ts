@@ -11,10 +11,12 @@ import { Queue } from "./queue.ts";
 import type { Runs } from "./sweep.ts";
 
 export const TILE_ROWS = 512;
-const STEPS = 4;
+const MOST_STEPS = 4;
 
 export interface RowFold {
   readonly identity: readonly Value[];
+  /** From `planSweep`. */
+  readonly eager: number;
   runsAt(rows: Span): Runs;
   /** The states after the runs. */
   fold(states: readonly Value[], runs: Runs): Value[];
@@ -25,12 +27,13 @@ export function foldInRounds(k: Builder, first: Value, count: Value, job: RowFol
   // Slots start after a spare vector, so that the zeros that pad a queue are rows of no length with a slot of their own.
   const states = job.identity.map(({ type }) => k.privateArray(type as DType, TILE_ROWS + 2 * k.lanes));
   const queue = new Queue(k, TILE_ROWS);
+  const steps = Math.min(job.eager, MOST_STEPS);
   const advance = (before: readonly Value[], slots: Value, runs: Runs): Value[] => {
-    const after = job.fold(before, { ...runs, eager: STEPS, stopsEarly: true });
-    queue.push(f`${runs.length} > ${STEPS}`, [
+    const after = job.fold(before, { ...runs, eager: steps, stopsEarly: true });
+    queue.push(f`${runs.length} > ${steps}`, [
       slots,
-      f`${runs.start} + ${STEPS}`,
-      f`${runs.length} - ${STEPS}`,
+      f`${runs.start} + ${steps}`,
+      f`${runs.length} - ${steps}`,
     ]);
     return after;
   };

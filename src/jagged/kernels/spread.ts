@@ -46,7 +46,7 @@ export interface Stretch {
 /** Visits rows from `row` on until position `to`, and leaves `row` at the last. */
 function walkRows(
   k: Builder,
-  offsets: KernelArray,
+  rows: RowsInKernel,
   row: Variable,
   from: Value,
   to: Value,
@@ -55,12 +55,13 @@ function walkRows(
   k.while(
     () => f`true`,
     () => {
-      const [start, end] = [offsets.load(row), offsets.load(f`${row} + 1`)].map(
+      const [start, end] = [rows.offsets.load(row), rows.offsets.load(f`${row} + 1`)].map(
         (offset) => f`index(${offset})`,
       );
       visit({ row: row.get(), start, end, from: f`max(${start}, ${from})`, to: f`min(${end}, ${to})` });
       k.if(f`${end} >= ${to}`, () => k.break());
-      row.set(f`${row} + 1`);
+      // An invocation of a GPU must not crawl through a million empty rows.
+      row.set(k.schedule === "groups" ? rowAt(k, rows, end) : f`${row} + 1`);
     },
   );
 }
@@ -71,9 +72,7 @@ export const ITEM_ELEMENTS = 16;
 export function forStretches(k: Builder, rows: RowsInKernel, visit: (stretch: Stretch) => void): void {
   const from = f`${rows.first} + ${k.begin} * ${ITEM_ELEMENTS}`;
   const to = f`${from} + min((${k.end} - ${k.begin}) * ${ITEM_ELEMENTS}, ${rows.last} - ${from})`;
-  k.if(f`${from} < ${to}`, () =>
-    walkRows(k, rows.offsets, k.variable(rowAt(k, rows, from)), from, to, visit),
-  );
+  k.if(f`${from} < ${to}`, () => walkRows(k, rows, k.variable(rowAt(k, rows, from)), from, to, visit));
 }
 
 const TILE = 1024;
@@ -99,7 +98,7 @@ export function spread(
   const visitTile = (first: Value): void => {
     const last = f`${first} + min(${TILE}, ${end} - ${first})`;
     let tiles: KernelArray[] = [];
-    walkRows(k, rows.offsets, row, first, last, ({ row, from, to }) => {
+    walkRows(k, rows, row, first, last, ({ row, from, to }) => {
       const values = ofRow(row);
       tiles = values.map(({ type }) => k.privateArray(type as DType, TILE + width));
       const write = (at: Value): void => {

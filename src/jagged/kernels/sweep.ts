@@ -35,7 +35,7 @@ export function planSweep(
 ): { lanes: number; eager: number } {
   if (vectorBytes === 0) return { lanes: 1, eager: 0 };
   const lanes = clamp(vectorBytes / Math.max(4, byteSize(dtype)), 4, 8);
-  return { lanes, eager: meanLength < 0.6 ? 2 : meanLength < 1.4 ? 3 : meanLength < 2 ? 4 : 8 };
+  return { lanes, eager: meanLength < 1.5 ? 3 : 8 };
 }
 
 /** `read` works element by element on what it loads at a position. */
