@@ -5,7 +5,16 @@ import { loadPoints, openTable } from "nearfield/formats";
 import { median, sampler } from "../dist/bench/timing.js";
 import { pythonWith, startPeer } from "./python.mjs";
 
-const PACKAGES = ["python=3.11", "awkward", "pandas", "pyarrow", "uproot", "laspy", "lazrs-python", "plyfile"];
+const PACKAGES = [
+  "python=3.11",
+  "awkward",
+  "pandas",
+  "pyarrow",
+  "uproot",
+  "laspy",
+  "lazrs-python",
+  "plyfile",
+];
 const PEERS = {
   "events-snappy.parquet": "pyarrow",
   "events-zstd.parquet": "pyarrow",
@@ -34,13 +43,16 @@ export async function run({ threads, size = 2_000_000, only = /(?:)/ }) {
       }
       const read = (use) => (name.startsWith("events") ? readEvents : readPoints)(path, threads, use);
       const [found, expected] = [await read(checksum), await peer.ask({ action: "check", path })];
-      if (!(Math.abs(found / expected - 1) < 1e-10)) throw new Error(`${name} sums to ${found}, not ${expected}.`);
+      if (!(Math.abs(found / expected - 1) < 1e-10))
+        throw new Error(`${name} sums to ${found}, not ${expected}.`);
       const [ours, theirs] = [[], []];
       for (let round = 0; round < ROUNDS; round++) {
         ours.push(...(await sampler(() => read(() => 0))(1)));
         theirs.push(await peer.ask({ action: "time", path }));
       }
-      const [mine, other] = [ours, theirs].map((samples) => `${(1000 * median(samples)).toFixed(1).padStart(7)} ms`);
+      const [mine, other] = [ours, theirs].map(
+        (samples) => `${(1000 * median(samples)).toFixed(1).padStart(7)} ms`,
+      );
       const ratio = (median(theirs) / median(ours)).toFixed(1);
       console.log(`${name.padEnd(22)} ${PEERS[name].padEnd(8)}${other}   nearfield ${mine}   ${ratio}x`);
     }
@@ -52,7 +64,10 @@ export async function run({ threads, size = 2_000_000, only = /(?:)/ }) {
 async function readEvents(path, threads, use) {
   const table = await openTable(path);
   let total = 0;
-  for await (const { columns } of table.read(["Jet_pt", "Jet_eta", "Jet_phi", "MET_pt"], { reuse: true, threads }))
+  for await (const { columns } of table.read(["Jet_pt", "Jet_eta", "Jet_phi", "MET_pt"], {
+    reuse: true,
+    threads,
+  }))
     for (const column of Object.values(columns)) total += use(column);
   return total;
 }

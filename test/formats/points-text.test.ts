@@ -32,6 +32,13 @@ test.each([
   ["a comment that is no header", "# made last week\n1.5 -2.25 3\n4 5.125 6000\n"],
   ["a byte order mark and a declared delimiter", "\ufeffsep=|\nx|y|z\n1.5|-2.25|3\n4|5.125|6000\n"],
   ["a byte order mark before a number", "\ufeff1.5,-2.25,3\n4,5.125,6000\n"],
+  [
+    "numbers among the words",
+    "a,b,c,road,x,y,z\np,q,r,Route 66 West,1.5,-2.25,3\np,q,r,Route 9 East,4,5.125,6000\n",
+  ],
+  ["numbers among the names", "x,y,z,2019,2020,2021,2022\n1.5,-2.25,3,0,0,0,0\n4,5.125,6000,0,0,0,0\n"],
+  ["a long title over spaces", "Scan of the north gate\n1.5 -2.25 3\n4 5.125 6000\n"],
+  ["mostly empty rows", "1.5,-2.25,3\n,,\n,,\n4,5.125,6000\n,,\n,,\n,,\n"],
   ["a row of totals", "name,x,y,z\na,1.5,-2.25,3\nb,4,5.125,6000\nTotal,5.5,2.875,6003\n"],
   ["delimiters that end every row", "x,y,z,\n1.5,-2.25,3,\n4,5.125,6000,\n"],
 ])("%s", async (_, text) => {
@@ -78,6 +85,12 @@ test("rows that are not finite keep their places", async () => {
   expect([...(await read("x,y\n1,2\nnan,inf\n3,\n5,6\n")).data]).toEqual([1, 2, NaN, Infinity, 3, NaN, 5, 6]);
 });
 
+test("a first row without coordinates is a row, and a line of delimiters alone is noted", async () => {
+  const { data, notes } = await read("x,y,city,land\n,,Bonn,DE\n1,2,Ulm,DE\n,,,\n3,4,Jena,DE\n,,,\n");
+  expect([...data]).toEqual([NaN, NaN, 1, 2, 3, 4]);
+  expect(notes).toEqual(["Skipped line 4: it lies between rows but holds no values."]);
+});
+
 test("text far down in another column costs only that column", async () => {
   const cloud = await read(`x,y,code\n${"1,2,3\n".repeat(500)}4,5,n.d.\n`);
   expect([cloud.shape, cloud.attributes, cloud.notes]).toEqual([
@@ -90,6 +103,8 @@ test("text far down in another column costs only that column", async () => {
 test.each([
   ["x,y,z\n1,2,3\n4,five,6\n7,8,9\n", {}, /Line 3, column 2: "five" is not a number/],
   ["x,y,z\none,2,3\n4,5,6\n7,8,9\n", {}, /Line 2, column 1: "one" is not a number/],
+  ["#DIV/0!,2,3\n4,5,6\n7,8,9\n", {}, /Line 1, column 1: "#DIV\/0!" is not a number/],
+  ["x,y,city\nabout 1,2,Bonn\n4,5,Ulm\n7,8,Jena\n", {}, /Line 2, column 1: "about 1" is not a number/],
   ["1.5m,2,3\n4,5,6\n7,8,9\n", {}, /Line 1, column 1: "1.5m" is not a number/],
   ["x,y,z\n1,2,3\n4,5,6\n7,8", {}, /Line 4 has 2 values, but a row has 3. The file may be cut short/],
   ["x,y,z\n1,2,3\n4,5,5,6\n7,8,9\n1,2,3\n", {}, /Line 3 has 4 values/],

@@ -25,8 +25,6 @@ export interface Row {
   /** Counted from 1. */
   readonly line: number;
   readonly cells: string[];
-  /** The position of its first byte. */
-  readonly start: number;
 }
 
 export interface RowRules {
@@ -41,10 +39,20 @@ export function parseCell(cell: string, decimal: Decimal): number | undefined {
   return parseNumber(cell, decimal) ?? (/^true$/i.test(cell) ? 1 : /^false$/i.test(cell) ? 0 : undefined);
 }
 
+export function isValue(cell: string): boolean {
+  return parseCell(cell, ".") !== undefined || parseCell(cell, ",") !== undefined;
+}
+
+export function isNumber(cell: string): boolean {
+  return cell !== "" && isValue(cell);
+}
+
 export class RowReader {
   /** The next byte, and the number of its line. */
   at: number;
   line: number;
+  /** Lines of nothing but delimiters that had a row after them. */
+  readonly #gaps: number[] = [];
   readonly #bytes: Uint8Array;
   readonly #dialect: Dialect;
   /** Up to here every line has its line break, so that no scan runs off the end. */
@@ -86,13 +94,23 @@ export class RowReader {
   /** The cells of the next line that has any. */
   nextRow(): Row | undefined {
     const { delimiter } = this.#dialect;
+    const gaps = this.#gaps.length;
     while (this.at < this.#bytes.length) {
-      const { line, at: start } = this;
+      const { line } = this;
       const text = this.continued(withoutComment(this.nextLine()) ?? "");
       if (text === undefined) fail("INVALID_FILE", `Line ${line} opens a quote that is never closed.`);
-      if (!isVoid({ text }, delimiter)) return { line, start, cells: splitCells(text, delimiter) };
+      if (!isVoid({ text }, delimiter)) return { line, cells: splitCells(text, delimiter) };
+      if (delimiter !== " " && text.includes(delimiter)) this.#gaps.push(line);
     }
+    this.#gaps.length = gaps;
     return undefined;
+  }
+
+  /** A spreadsheet writes such lines to set rows apart, but pandas writes them for rows of missing values. */
+  noteGaps(notes: string[]): void {
+    const [first, ...others] = this.#gaps;
+    const more = others.length > 0 ? ` and ${others.length} more like it` : "";
+    if (first) notes.push(`Skipped line ${first}${more}: it lies between rows but holds no values.`);
   }
 
   /** A line together with those that a quoted cell of it runs over, or undefined if the quote is never closed. */

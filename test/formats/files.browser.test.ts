@@ -1,0 +1,28 @@
+import { decodePoints, encodePoints, openTable } from "nearfield/formats";
+import { expect, test } from "vitest";
+
+const blobOf = async (name) => (await fetch(`/test/formats/fixtures/${name}`)).blob();
+
+test.each(["long.parquet", "long-lz4.arrow"])("a page reads %s from a Blob", async (name) => {
+  const table = await openTable(await blobOf(`tables/${name}`));
+  let values = 0;
+  for await (const { columns } of table.read(["a"], { reuse: true })) {
+    expect([...columns.a.offsets.subarray(0, 6)]).toEqual([0, 0, 1, 3, 6, 6]);
+    expect([...columns.a.content.subarray(0, 3)]).toEqual([0, 1, 2]);
+    values += columns.a.content.length;
+  }
+  expect(values).toBe(0.06 * table.rows);
+});
+
+test("a page reads an RNTuple", async () => {
+  const table = await openTable(await blobOf("tables/root-ntuple.root"));
+  const small = [];
+  for await (const { columns } of table.read(["small"])) small.push(...columns.small.content);
+  expect(small).toEqual(Array.from({ length: 150 }, (_, row) => 200 * (row - 75)));
+});
+
+test("a page reads and writes points, and is told that it has no paths", async () => {
+  const cloud = await decodePoints(new TextEncoder().encode("Y,X\n2,1\n4,3\n"), "csv");
+  expect([...(await decodePoints(await encodePoints(cloud), "ply")).data]).toEqual([1, 2, 0, 3, 4, 0]);
+  await expect(openTable("events.root")).rejects.toThrow(/cannot open paths/);
+});
