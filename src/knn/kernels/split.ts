@@ -6,7 +6,7 @@ import { f } from "../../language/functions.ts";
 import { unravel } from "../../language/indexing.ts";
 import type { Value } from "../../language/ir.ts";
 import type { KernelArray } from "../../language/memory.ts";
-import { constant, type Operand, type Variable } from "../../language/values.ts";
+import { constant, convert, type Operand, type Variable } from "../../language/values.ts";
 import { Axes, Clouds, LEAF, NO_ROW } from "./layout.ts";
 
 /** Consecutive elements of an array. */
@@ -60,6 +60,11 @@ export function splitNodes(k: Builder, dtype: FloatType, fixedAxes: number | und
   });
 }
 
+/** The median lies from `low` to `high`. Exactly `below` keys are less than `low`, and about `upTo` less than `high`. */
+type Bracket = Readonly<Record<"low" | "high" | "below" | "upTo", Variable>>;
+
+const GUESSES = 10;
+
 class Splitter {
   readonly #infinity: Value;
   /** Room for the right halves, as long as the slots. */
@@ -93,30 +98,49 @@ class Splitter {
   split(slots: Run, half: Value, axis: Value, low: Variable, high: Variable): void {
     const { of } = this;
     const keys = { ...slots, first: of.at(axis, slots.first) };
-    const below = this.#findMedian(keys, half, low, high);
+    const [below, upTo] = [this.k.variable(0), this.k.variable(slots.count)];
+    this.#guessMedian(keys, half, { low, high, below, upTo });
+    this.#settleMedian(keys, half, { low, high, below, upTo });
     this.#chooseSides(keys, slots.first, low.get(), f`${half} - ${below}`);
     of.axes.each((each) => this.#partition(of.points, of.at(each, 0), this.#sparePoints, slots, half));
     this.#partition(of.rows, 0, this.#spareRows, slots, half);
   }
 
-  /** Narrows `low` to the key of rank `half` by counting, and returns how many lie below it. */
-  #findMedian(keys: Run, half: Value, low: Variable, high: Variable): Value {
+  /** Guesses cuts by the secant method, and only counts. That is cheap, and soon exact unless the median is tied. */
+  #guessMedian(keys: Run, half: Value, { low, high, below, upTo }: Bracket): void {
     const { k } = this;
-    const [below, upTo] = [k.variable(0, "index"), k.variable(keys.count)];
-    const stalled = k.variable(false);
-    const real = (n: Operand): Value => f`${constant(0, this.#infinity.type)} + ${n}`;
+    const real = (n: Value): Value => convert(n, this.#infinity.type);
+    const along = (from: Operand, to: Operand, fromRank: Operand, toRank: Operand): Value =>
+      f`${from} + (${to} - ${from}) * (${real(f`${half} - ${fromRank}`)} / ${real(f`${toRank} - ${fromRank}`)})`;
+    const within = (): Value => f`least(${along(low, high, below, upTo)}, ${high})`;
+    const [cut, lastCut, lastCount] = [k.variable(within()), k.variable(low), k.variable(0)];
+    k.for(0, GUESSES, () => {
+      const count = k.variable(0);
+      this.#scan(keys, (x, { mask = true }) =>
+        count.set(f`${count} + popcount(bitmask(${x} < ${cut} && ${mask}))`),
+      );
+      const rises = f`${count} <= ${half}`;
+      low.set(f`${rises} ? ${cut} : ${low}`);
+      below.set(f`${rises} ? ${count} : ${below}`);
+      k.if(f`${count} == ${half}`, () => k.break());
+      high.set(f`${rises} ? ${high} : ${cut}`);
+      upTo.set(f`${rises} ? ${upTo} : ${count}`);
+      const secant = along(cut, lastCut, count, lastCount);
+      lastCut.set(cut);
+      lastCount.set(count);
+      cut.set(f`${low} < ${secant} && ${secant} < ${high} ? ${secant} : ${within()}`);
+    });
+  }
+
+  /** Halves what is left of the bracket, and moves its ends to real keys, so that ties and outliers end it too. */
+  #settleMedian(keys: Run, half: Value, { low, high, below }: Bracket): void {
+    const { k } = this;
     k.while(
-      () => f`${low} < ${high} && ${below} < ${half}`,
+      () => f`${below} < ${half} && ${low} < ${high}`,
       () => {
-        const left = f`${upTo} - ${below}`;
-        const share = f`${real(f`${half} - ${below}`)} / ${real(left)}`;
-        const guess = f`${low} + (${high} - ${low}) * (${stalled} ? 0.25 + ${share} / 2 : ${share})`;
-        const cut = f`${guess} < ${high} ? ${guess} : ${low}`;
-        const [count, under, over] = [
-          k.variable(0, "index"),
-          k.variable(k.splat(low)),
-          k.variable(k.splat(high)),
-        ];
+        const middle = f`${low} + (${high} - ${low}) / 2`;
+        const cut = f`${middle} < ${high} ? ${middle} : ${low}`;
+        const [count, under, over] = [k.variable(0), k.variable(k.splat(low)), k.variable(k.splat(high))];
         this.#scan(keys, (x, { mask = true }) => {
           const isUnder = f`${x} <= ${cut}`;
           count.set(f`${count} + popcount(bitmask(${isUnder} && ${mask}))`);
@@ -127,11 +151,8 @@ class Splitter {
         low.set(f`${rises} ? ${this.#least(over)} : ${low}`);
         high.set(f`${rises} ? ${high} : ${this.#greatest(under)}`);
         below.set(f`${rises} ? ${count} : ${below}`);
-        upTo.set(f`${rises} ? ${upTo} : ${count}`);
-        stalled.set(f`!${stalled} && 2 * (${upTo} - ${below}) > ${left}`);
       },
     );
-    return below.get();
   }
 
   /** Keys below the median go left, and so do the first `ties` of those that equal it. */
@@ -182,7 +203,9 @@ class Splitter {
   }
 
   #scan({ first, count }: Run, visit: (x: Value, at: Span) => void): void {
-    this.k.forVectors(first, f`${first} + ${count}`, (at) => visit(this.of.points.load(at), at));
+    this.k.forVectors(first, f`${first} + ${count}`, (at) => visit(this.of.points.load(at), at), {
+      unroll: LEAF / this.k.lanes,
+    });
   }
 
   #wordOf(slot: Value): Value {
