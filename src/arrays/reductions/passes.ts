@@ -10,8 +10,8 @@ import type { Accumulator } from "./accumulators.ts";
 import { acrossOutputs, alongRuns, OUTPUT_TILE, type PassLayout, RUN_LANES } from "./kernels.ts";
 
 /** Positions folded one after another before states are merged. Short blocks keep sums accurate and tasks brief. */
-const RUN_BLOCK = 8192;
-const OUTPUT_BLOCK = 256;
+export const RUN_BLOCK = 8192;
+export const OUTPUT_BLOCK = 256;
 
 export interface Reduction {
   readonly accumulator: Accumulator;

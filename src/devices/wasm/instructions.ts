@@ -2,6 +2,7 @@
 import { isFloat } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
 import { bitsOf, isBool, isInteger, isUnsigned, type Scalar, type Value } from "../../language/ir.ts";
+import { known } from "../../language/values.ts";
 import { COMPRESS_TABLE_AT } from "./allocator.ts";
 import { type Assembler, bytesOf, type WasmType } from "./assembler.ts";
 
@@ -25,6 +26,11 @@ export function goesByLane({ op, type, args }: Value): boolean {
   if (op === "convert")
     return isFloat(type) !== isFloat(args[0].type) && [type, args[0].type].some(isWideInteger);
   return ["clz", "ctz", "popcount", "rem"].includes(op) || (op === "div" && isInteger(type));
+}
+
+/** Minus zero has a bit set. */
+function isZero(value: Value): boolean {
+  return Object.is(known(value), 0);
 }
 
 function isWideInteger(type: Scalar): boolean {
@@ -71,6 +77,8 @@ export function emitOperation(code: Assembler, value: Value, push: Push): Assemb
       if (vector && a.type === "uint64") return compareUnsigned64(code, value, push);
       return apply(`${family}.${op}${isFloat(a.type) ? "" : signOf(a.type)}`, a, b);
     case "select":
+      if (vector && isZero(c)) return apply("v128.and", a, b);
+      if (vector && isZero(b)) return apply("v128.andnot", c, a);
       return apply(vector ? "v128.bitselect" : "select", b, c, a);
     case "least":
     case "greatest":

@@ -60,7 +60,7 @@ for (const [n, shape] of ["i32x4", "i64x2", "f32x4", "f64x2"].entries()) {
 simd(55, "i32x4", INTEGER_COMPARISONS);
 simd(65, "f32x4", FLOAT_COMPARISONS);
 simd(71, "f64x2", FLOAT_COMPARISONS);
-simd(77, "v128", "not and - or xor bitselect any_true");
+simd(77, "v128", "not and andnot or xor bitselect any_true");
 simd(88, "v128", "store8_lane store16_lane store32_lane store64_lane load32_zero load64_zero");
 simd(94, "", "f32x4.demote_f64x2_zero f64x2.promote_low_f32x4");
 simd(103, "f32x4", "ceil floor trunc nearest");
