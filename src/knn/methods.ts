@@ -83,6 +83,19 @@ export function chooseVariant(backend: Backend, method: Method, sizes: Sizes): V
   }
 }
 
+/** Where queries are dense enough to share their way down a tree, a packet of two registers pays. */
+export function lanesFor(
+  { target }: Backend,
+  { walk, fixedAxes }: Variant,
+  sizes: Sizes,
+  dtype: FloatType,
+): number | undefined {
+  const isShared = walk === "tree" && fixedAxes !== undefined && 2 * sizes.queries >= sizes.targets;
+  return isShared && target.schedule === "cores"
+    ? Math.min(LEAF, (2 * target.vectorBytes) / byteSize(dtype))
+    : undefined;
+}
+
 /** A real GPU has not been measured: its crossover is where the tree's many launches should begin to pay. */
 const GPU_TREE_PAIRS = { real: 2 ** 33, software: 2 ** 26 };
 

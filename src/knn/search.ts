@@ -12,7 +12,7 @@ import { constant } from "../language/values.ts";
 import { LEAF } from "./kernels/layout.ts";
 import { fillMatrix, findNearest, type NearestSpec } from "./kernels/nearest.ts";
 import type { SceneSpec } from "./kernels/packet.ts";
-import { packetCost, type Sizes, type Variant } from "./methods.ts";
+import { lanesFor, packetCost, type Sizes, type Variant } from "./methods.ts";
 import { asQueries, asTargets } from "./packed.ts";
 import type { Prepared, Problem } from "./problem.ts";
 import { kindOf, metricBindings } from "./space.ts";
@@ -130,11 +130,13 @@ export async function searchNearest(call: Call, prepared: Prepared, job: Nearest
     pairs: job.pairs ?? "all",
     byRow: job.byRow ?? false,
   });
+  const lanes = lanesFor(call.backend, variant, sizes, space.dtype);
   const program = await call.program(
-    `nearest ${sceneKey(spec)} ${spec.walk} ${spec.list} ${spec.fixedCount} ${spec.byRow}`,
+    `nearest ${lanes} ${sceneKey(spec)} ${spec.walk} ${spec.list} ${spec.fixedCount} ${spec.byRow}`,
     () => ({
       name: `nearest by ${variant.walk}`,
       dtype: space.dtype,
+      lanes,
       groupSize: 128,
       body: (k) => findNearest(k, spec),
     }),
