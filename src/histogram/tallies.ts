@@ -49,8 +49,9 @@ export interface Entries {
   readonly scratchBytes?: number;
 }
 
-const GROUP_WORDS = LIMITS.groupBytes / 4;
-/** The most entries for one invocation of a GPU, and the most nanoseconds. Drivers cut long loops short. */
+/** A GPU runs more workgroups at once if each takes less memory. */
+const GROUP_WORDS = [256, LIMITS.groupBytes / 4];
+/** The most entries for one invocation of a GPU, and the most nanoseconds. Dearer entries are spread over more. */
 const INVOCATION = { entries: 64, cost: 256 };
 /** Bounds the memory that the parts' own cells take. */
 const MOST_PART_WORDS = 2 ** 24;
@@ -63,7 +64,8 @@ export class Tallies {
   readonly #starts: number[];
   /** The words of all counts, and of all sums. */
   readonly #sizes = [0, 0];
-  readonly #fitsGroup: boolean;
+  /** Undefined if the tallies do not fit a workgroup's memory. */
+  readonly #groupWords: number | undefined;
 
   constructor(
     target: Target,
@@ -77,8 +79,8 @@ export class Tallies {
     });
     // Parts do not share cache lines.
     if (!this.#onGpu) this.#sizes = this.#sizes.map((words) => roundUp(words, 16));
-    this.#fitsGroup = this.#onGpu && this.#sizes[0] + this.#sizes[1] <= GROUP_WORDS;
-    this.key = `tallies ${tallies.map(({ weighted }) => +weighted).join("")} ${this.#fitsGroup}`;
+    this.#groupWords = GROUP_WORDS.find((words) => this.#onGpu && this.#sizes[0] + this.#sizes[1] <= words);
+    this.key = `tallies ${tallies.map(({ weighted }) => +weighted).join("")} ${this.#groupWords}`;
   }
 
   /** Stands for the kernel's outer loop, outside any branch. On a GPU the kernel must have one lane. */
@@ -117,10 +119,10 @@ export class Tallies {
   /** One buffer holds the counts and then the sums. If they fit, a workgroup first gathers them in its own memory. */
   #inGroups(k: Builder, [counts, sums]: Value[], starts: Value[], visit: Visit): void {
     const shared = k.output("tally words", "uint32");
-    const words = this.#fitsGroup ? k.groupArray("uint32", GROUP_WORDS) : shared;
+    const words = this.#groupWords ? k.groupArray("uint32", this.#groupWords) : shared;
     const forWords = (body: (at: Value) => void): void =>
       k.for(k.member, f`${counts} + ${sums}`, body, { step: k.groupSize });
-    if (this.#fitsGroup) {
+    if (this.#groupWords) {
       forWords((at) => words.store(at, 0));
       k.barrier();
     }
@@ -135,7 +137,7 @@ export class Tallies {
           convert(amount, "float32"),
         );
     });
-    if (!this.#fitsGroup) return;
+    if (!this.#groupWords) return;
     k.barrier();
     forWords((at) => {
       const [word, place] = [words.load(at), f`(${at} - ${counts}) % ${CELL_WORDS}`];

@@ -46,7 +46,7 @@ export function argsort(jagged: Jagged, options: SortOptions = {}): Promise<Jagg
   });
 }
 
-const RUN = 32;
+const RUN = 64;
 
 /** The keys go along only if there is merging to do. */
 type Sorted = { readonly indices: Resident; readonly keys: Resident | undefined };
@@ -142,7 +142,10 @@ function mergeRuns(
             left.set(f`${left} + 1 - ${fromRight}`);
           });
         };
-        k.for(f`${start} + ((${from} - ${start}) & -(2 * ${width}))`, to, merge, { step: f`2 * ${width}` });
+        // A row that is sorted is copied once more, and is then the same in both arrays.
+        k.if(f`${width} == ${RUN} || ${end} - ${start} > ${width} >> 1`, () =>
+          k.for(f`${start} + ((${from} - ${start}) & -(2 * ${width}))`, to, merge, { step: f`2 * ${width}` }),
+        );
       }),
   });
 }

@@ -14,7 +14,7 @@ import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
 import { registerType, type Value } from "../language/ir.ts";
 import { bits } from "../language/math/format.ts";
-import { convert } from "../language/values.ts";
+import { convert, type Operand } from "../language/values.ts";
 import type { Constants } from "./constants.ts";
 import { bitsOfFloat32, thresholdsOf } from "./thresholds.ts";
 
@@ -36,7 +36,10 @@ export function planSearch(
   const thresholds = thresholdsOf(edges, type, strictFrom);
   const slots = chooseSlots(thresholds, real);
   const steps = 32 - Math.clz32(slots.crowd);
-  constants.note(`search ${steps}`);
+  // Cores gain from unrolling the bisections. A GPU loops, and so compiles once for all edges.
+  const onGpu = constants.target.schedule === "groups";
+  constants.note(`search ${onGpu || steps}`);
+  const depth = constants.number(steps, "int32");
 
   const padded = newTypedArray(type, thresholds.length + 2 ** steps);
   const beyond = isFloat(type) ? Number.NaN : integerRange(type)[1];
@@ -51,14 +54,15 @@ export function planSearch(
   return (k, value) => {
     const x = convert(value, type);
     const distance = f`float32(${convert(x, real)} - ${origin(k)})`;
-    let count = before(
-      k,
-      f`(clamp(${bits(distance)}, ${least(k)}, ${most(k)}) - ${least(k)}) >> ${shift(k)}`,
+    const count = k.variable(
+      before(k, f`(clamp(${bits(distance)}, ${least(k)}, ${most(k)}) - ${least(k)}) >> ${shift(k)}`),
     );
-    for (let stride = 2 ** (steps - 1); stride >= 1; stride /= 2) {
-      const passed = f`${comparable(k, threshold(k, f`${count} + ${stride - 1}`))} <= ${comparable(k, x)}`;
-      count = f`${count} + (${passed} ? ${stride} : 0)`;
-    }
+    const bisect = (stride: Operand): void => {
+      const edge = threshold(k, f`${count} + (${stride} - 1)`);
+      count.set(f`${count} + (${comparable(k, edge)} <= ${comparable(k, x)} ? ${stride} : 0)`);
+    };
+    if (onGpu) k.for(0, depth(k), (step) => bisect(f`1 << (${depth(k)} - 1 - ${step})`));
+    else for (let stride = (2 ** steps) >> 1; stride > 0; stride >>= 1) bisect(stride);
     return isFloat(type) ? f`isNaN(${x}) ? ${total(k)} : ${count}` : f`min(${count}, ${total(k)})`;
   };
 }

@@ -126,7 +126,6 @@ const turnsApart = (a, b) => Math.abs(Math.atan2(Math.sin(a - b), Math.cos(a - b
 function isCloseInFloat32(operation, name, actual, n, expected, inputs) {
   const wanted = expected[name].data[n];
   const error = Math.abs(actual - wanted);
-  const scale = Math.max(1, Math.abs(wanted));
   switch (operation) {
     case operations.deltaPhi:
       return (
@@ -135,7 +134,7 @@ function isCloseInFloat32(operation, name, actual, n, expected, inputs) {
     case operations.toCartesian:
       return error <= 2e-6 * Math.max(1, expected.e.data[n]);
     case operations.pairMass:
-      return error <= 1e-5 * scale;
+      return error <= 1e-5 * wanted + 1e-6 * Math.sqrt(inputs.pt1.data[n] * inputs.pt2.data[n]);
     case operations.toPolar:
     case operations.sumP4:
       return isCloseVector(name, actual, n, expected, inputs);

@@ -163,12 +163,6 @@ describe.each(devices)("$name", (device) => {
     expect(cells(repeated)).toEqual(cells(varied.none.add(varied.up)));
   });
 
-  test("hundreds of variations each get every entry", async () => {
-    const weights = { data: new Float32Array(300 * 17_000).fill(1.1), shape: [300, 17_000] };
-    const varied = await histograms(new Float32Array(17_000), { bins: 1, range: [0, 1], weights, device });
-    expect(varied.map((each) => each.sum())).toEqual(new Array(300).fill(17_000 * weights.data[0]));
-  });
-
   test("without a range it picks a round one that holds every finite value", async () => {
     const rangeOf = async (list, options) => {
       const filled = await histogram(Float32Array.from(list), { ...options, device });

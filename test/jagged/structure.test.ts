@@ -81,7 +81,7 @@ describe.each(devices)("$name", (device) => {
     holds(rowLengths, (lengths, seed) => checkAll(lengths, seed, device), 8));
 
   test("and do so over long rows, and long stretches of empty ones", () =>
-    checkAll([31, 32, 33, 64, 65, 1000, ...new Array(3000).fill(0), 20_011, 0, 1, 2049], 1, device));
+    checkAll([63, 64, 65, 128, 129, 257, 1000, ...new Array(3000).fill(0), 20_011, 0, 1, 2049], 1, device));
 
   test("combinations and pairs come in order, wherever a task starts", async () => {
     const lengths = [...uneven(200), 70, 0, 2, 3];
