@@ -39,6 +39,11 @@ def mass_of(*objects):
     return np.sqrt(np.maximum(e * e - (x * x + y * y + z * z), 0))
 
 
+def first_least(keys):
+    """An index that picks one item of each row."""
+    return ak.from_regular(ak.argmin(keys, axis=1, keepdims=True, mask_identity=False))
+
+
 def q1(events):
     return {"q1": events["MET_pt"]}
 
@@ -47,9 +52,12 @@ def q2(events):
     return {"q2": ak.flatten(events["Jet_pt"])}
 
 
-def q3(events):
-    pt, eta = (ak.flatten(events[name]).to_numpy() for name in ("Jet_pt", "Jet_eta"))
+def central(pt, eta):
     return {"q3": pt[np.abs(eta) < 1]}
+
+
+def q3(events):
+    return central(*(ak.flatten(events[name]).to_numpy() for name in ("Jet_pt", "Jet_eta")))
 
 
 def q4(events):
@@ -66,7 +74,7 @@ def q5(events):
 def q6(events):
     jets = cartesian(events, "Jet", ak.num(events["Jet_pt"]) >= 3, btag="btag")
     triples = ak.combinations(jets, 3)
-    best = ak.argmin(abs(mass_of(*ak.unzip(triples)) - 172.5), axis=1, keepdims=True, mask_identity=False)
+    best = first_least(abs(mass_of(*ak.unzip(triples)) - 172.5))
     a, b, c = ak.unzip(ak.flatten(triples[best]))
     return {"q6_pt": np.hypot(a.x + b.x + c.x, a.y + b.y + c.y), "q6_btag": np.maximum(np.maximum(a.btag, b.btag), c.btag)}
 
@@ -92,10 +100,10 @@ def q8(events):
     a, b = leptons[i], leptons[j]
     valid = (a.flavour == b.flavour) & (a.charge != b.charge)
     distance = ak.where(valid, abs(mass_of(a, b) - 91.2), np.inf)
-    best = ak.argmin(distance, axis=1, keepdims=True, mask_identity=False)
+    best = first_least(distance)
     index = ak.local_index(leptons)
     others = leptons[(index != ak.flatten(i[best])) & (index != ak.flatten(j[best]))]
-    third = ak.flatten(others[ak.argmax(others.pt, axis=1, keepdims=True, mask_identity=False)])
+    third = ak.flatten(others[first_least(-others.pt)])
     met, phi = (wide(events[name][keep]) for name in ("MET_pt", "MET_phi"))
     return {"q8": np.sqrt(2 * wide(third.pt) * met * (1 - np.cos(wide(third.phi) - phi)))[ak.any(valid, axis=1)]}
 
@@ -152,12 +160,13 @@ def from_file(path):
             return merged(pool.map(lambda n: fill(q3, read(n)), range(len(starts) - 1)))
     if path.endswith(".parquet"):
         parts = pq.ParquetFile(path).num_row_groups
-        read = lambda n: pq.ParquetFile(path).read_row_group(n, columns=names, use_threads=False)
+        read = lambda n: pq.ParquetFile(path).read_row_group(n, columns=names, use_threads=False).combine_chunks().to_batches()[0]
     else:
         reader = pa.ipc.open_file(pa.memory_map(path))
         batches = [reader.get_batch(n).select(names) for n in range(reader.num_record_batches)]
         parts, read = len(batches), batches.__getitem__
-    return merged(pool.map(lambda n: fill(q3, ak.from_arrow(read(n))), range(parts)))
+    query = lambda batch: central(*(batch[name].flatten().to_numpy() for name in names))
+    return merged(pool.map(lambda n: fill(query, read(n)), range(parts)))
 
 
 def timed(work):

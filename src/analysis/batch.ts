@@ -128,6 +128,8 @@ export class BatchRun {
     return this.call.program(`${capacity.block} ${capacity.event} ${pass.key}`, () => ({
       name: "analysis",
       dtype: pass.usesReals ? pass.real : "float32",
+      // Two registers at a time hide the latency of sines and roots, where one holds only two doubles.
+      lanes: pass.usesReals && this.call.backend.target.vectorBytes === 16 ? 4 : undefined,
       body: (k) => writePass(k, pass, capacity),
     }));
   }

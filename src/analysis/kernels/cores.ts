@@ -88,11 +88,14 @@ export class CoreSchedule {
     k.for(0, items.count, visit, { step: k.lanes });
   }
 
-  #oneByOne(items: Items, body: (here: Evaluator, position: Value) => void): void {
-    this.#k.for(0, items.count, (index) => {
+  #oneByOne(items: Items, body: (here: Evaluator, position: Value) => void, unroll = 1): void {
+    const visit = (index: Value): void => {
       const site = this.#siteOf(items, index, 1);
       body(this.#at(site), (site.object ?? site.event) as Value);
-    });
+    };
+    const whole = f`${items.count} & ${-unroll}`;
+    this.#k.for(0, whole, (first) => times(unroll, (n) => visit(f`${first} + ${n}`)), { step: unroll });
+    if (unroll > 1) this.#k.for(whole, items.count, visit);
   }
 
   /** Weights are added in the order of the events, so that the number of lanes changes no bit. */
@@ -106,9 +109,13 @@ export class CoreSchedule {
     const [first] = fills;
     const { nest } = first;
     if (!nest) {
-      this.#oneByOne(items, (here) => {
-        for (const fill of fills) enter(here, fill);
-      });
+      this.#oneByOne(
+        items,
+        (here) => {
+          for (const fill of fills) enter(here, fill);
+        },
+        fills.length === 1 ? 4 : 1,
+      );
       return;
     }
     const walk = (here: Evaluator): void => here.loop(nest, rootsOfFill(first), () => enter(here, first));

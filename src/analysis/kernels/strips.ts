@@ -45,6 +45,8 @@ export interface Block {
   objects(collection: string): { readonly first: Value; readonly count: Value };
 }
 
+const PREFETCH_ELEMENTS = 2048;
+
 const indexOf = ({ base }: Strip, position: Value): Value => add(base, convert(position, "index"));
 
 /** Positions are never negative, and widening them as unsigned costs no instruction. */
@@ -64,6 +66,8 @@ function readRun(k: Builder, strip: Strip, { start, end }: Run): Value {
   const { array } = strip;
   const first = indexOf(strip, start);
   if (strip.padded) return array.load(k.span(first));
+  // The next block arrives while later stages work on this one.
+  array.prefetch(f`${first} + ${PREFETCH_ELEMENTS}`);
   const result = k.variable(k.splat(constant(0, registerType(array.dtype))));
   k.if(
     f`${start} + ${k.lanes} <= ${end}`,
