@@ -97,7 +97,7 @@ async function compare(label, chain, ours, rival, askRival, targets = {}) {
   const { seconds: first, cells } = await askRival();
   for (const { device, events } of ours) checkAnswer(label, await chain.run(events, { device }), cells);
   const [theirs, mine] = [first > 1 ? [first] : [], ours.map(() => [])];
-  for (let round = 0; round < (first > 1 ? 2 : 7); round++) {
+  for (let round = 0; round < (first > 10 ? 1 : first > 1 ? 2 : 7); round++) {
     for (const [n, { device, events }] of ours.entries())
       mine[n].push(...(await sampler(() => chain.run(events, { device }))(3)));
     theirs.push((await askRival()).seconds);

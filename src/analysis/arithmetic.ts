@@ -22,6 +22,10 @@ export function convert(operand: Operand, type: NodeType): Node {
   return x.op === "constant" ? constant(Number(x.detail), type) : node("apply", type, "convert", [x]);
 }
 
+export function asNumber(x: Node): Node {
+  return x.type === "bool" ? convert(x, "int") : x;
+}
+
 function holds(type: NodeType, value: number): boolean {
   return Object.is(value, type === "int" ? value | 0 : type === "single" ? Math.fround(value) : value);
 }

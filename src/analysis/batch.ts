@@ -10,11 +10,11 @@ import type { ColumnInfo } from "../formats/tables/source.ts";
 import type { Sums } from "../histogram/tallies.ts";
 import { lengthOf, uploadData } from "../jagged/arguments.ts";
 import { loadRows } from "../jagged/rows.ts";
-import { NOTHING_SEEN, SURVEY_WORDS } from "./bind.ts";
 import { type Findings, familyOf } from "./catalog.ts";
 import type { Compiled } from "./compile.ts";
 import type { AcceptedBatch, AcceptedColumn } from "./events.ts";
 import { BLOCK_EVENTS, type Capacity, type Input, scratchLayout, writePass } from "./kernels/pass.ts";
+import { NOTHING_SEEN, SURVEY_WORDS } from "./survey.ts";
 
 interface Offsets {
   readonly resident: Resident;

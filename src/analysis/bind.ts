@@ -3,7 +3,7 @@
 import { Axis } from "../histogram/axis.ts";
 import { cellCount } from "../histogram/cells.ts";
 import type { Tally } from "../histogram/tallies.ts";
-import { and, apply, compare, constant, convert, select, whole } from "./arithmetic.ts";
+import { and, apply, asNumber, constant, convert, select, whole } from "./arithmetic.ts";
 import { type Entries, entriesOf, type Fill, fillOf, type Selection } from "./entries.ts";
 import { type AnalysisFunction, onNumbers } from "./formulas/functions.ts";
 import { blaming, type Context, interpret } from "./formulas/interpret.ts";
@@ -17,8 +17,9 @@ import {
 } from "./formulas/meanings.ts";
 import { type Catalog, Scope } from "./formulas/names.ts";
 import { combine } from "./formulas/particles.ts";
-import { type Node, node } from "./graph.ts";
-import { allSteps, type HistogramStep, lacksRange, type Step, type StepOf } from "./steps.ts";
+import { COPIES, type Node, node } from "./graph.ts";
+import { allSteps, type HistogramStep, type Step, type StepOf } from "./steps.ts";
+import { fillsOf, type Survey, surveysOf } from "./survey.ts";
 
 /** Where one step's results are, for one variation. */
 export interface Output {
@@ -32,21 +33,9 @@ export interface Output {
   readonly gate?: number;
 }
 
-/** An axis without a range, and the first of its `SURVEY_WORDS`. */
-export interface Survey {
-  readonly step: HistogramStep;
-  readonly axis: number;
-  readonly word: number;
-}
-
-/** The greatest value, the greatest negated value, and whether any has a fraction. */
-export const SURVEY_WORDS = 3;
-
-/**
- * After a tally's own cells comes one for entries with no value. Those that are left out go to one more for each lane,
- * since additions to the same cell wait for each other.
- */
-export const SPARE_CELLS = 1 + 16;
+/** After a tally's own cells come one for entries with no value, and one for those that are left out. */
+export const SPARE_CELLS = 2;
+const SMALL_TALLY = 1024;
 
 export interface Bound {
   readonly selections: readonly Selection[];
@@ -66,7 +55,7 @@ interface State extends Context {
 export interface Setting {
   readonly catalog: Catalog;
   readonly params: readonly string[];
-  readonly inFloat32: boolean;
+  readonly onGpu: boolean;
 }
 
 export function variationsOf(steps: readonly Step[]): string[] {
@@ -82,9 +71,9 @@ export function axesOf({ axes }: HistogramStep): Axis[] {
 
 /** While any axis lacks a range, this only surveys those axes. Nodes name a step by its position in `allSteps`. */
 export function bind(steps: readonly Step[], variations: readonly string[], setting: Setting): Bound {
-  const binder = new Binder(allSteps(steps));
+  const binder = new Binder(allSteps(steps), setting.onGpu);
   const params = setting.params.map((name) => [name, quantity(node("param", "real", name))] as const);
-  const scope = new Scope(setting.catalog, setting.inFloat32, new Map(params));
+  const scope = new Scope(setting.catalog, setting.onGpu, new Map(params));
   const outputs = new Map(
     variations.map((name) => [name, binder.follow(steps, name, { scope, functions: {} })]),
   );
@@ -95,15 +84,13 @@ class Binder {
   readonly #selections = new Map<string, Selection>();
   readonly #fills = new Map<string, Fill>();
   readonly #tallies: Tally[] = [];
-  readonly #surveys: Survey[] = [];
+  readonly #surveys: readonly Survey[];
 
-  constructor(readonly all: readonly Step[]) {
-    for (const step of all) {
-      if (step.kind !== "histogram") continue;
-      for (const [axis, options] of step.axes.entries())
-        if (lacksRange(options))
-          this.#surveys.push({ step, axis, word: SURVEY_WORDS * this.#surveys.length });
-    }
+  constructor(
+    readonly all: readonly Step[],
+    readonly onGpu: boolean,
+  ) {
+    this.#surveys = surveysOf(all);
   }
 
   gathered(): Omit<Bound, "outputs"> {
@@ -197,55 +184,30 @@ class Binder {
     cells: number,
     cellOf: (point: readonly Node[]) => Node,
   ): number {
+    const size = cells + SPARE_CELLS;
+    const copies = this.onGpu || size > SMALL_TALLY ? 1 : COPIES;
     const fill = fillOf(source, ({ point, weight, live, ok }) => ({
-      cell: select(live, select(ok, cellOf(point), cells), whole("+", node("lane", "int", ""), cells + 1)),
+      cell: whole(
+        "+",
+        select(live, select(ok, cellOf(point), cells), cells + 1),
+        copies > 1 ? node("copy", "int", size) : 0,
+      ),
       weight: weight && select(and(live, ok), weight, 1),
     }));
     const key = `${selection?.tally} ${fill.key}`;
     if (!this.#fills.has(key)) {
-      const target = this.#newTally(cells + SPARE_CELLS, fill.weight !== undefined);
+      const target = this.#newTally(copies * size, fill.weight !== undefined);
       this.#fills.set(key, { ...fill, selection, target, idle: cells + 1 });
     }
     return (this.#fills.get(key) as Fill).target;
   }
 
-  #survey(surveyed: Step, state: State, source: Entries): void {
-    for (const { step, axis, word } of this.#surveys) {
-      if (step !== surveyed) continue;
-
-      const measures = [
-        (x: Node): Node => orderedBits(x),
-        (x: Node): Node => whole("-", -1, orderedBits(x)),
-        (x: Node): Node => convert(compare("!=", apply("floor", x), x), "int"),
-      ];
-      for (const [n, measure] of measures.entries()) {
-        const fill = fillOf(source, ({ point, live, ok }) => {
-          const x = asNumber(point[axis]);
-          const counts = and(
-            live,
-            ok,
-            apply("isFinite", x),
-            compare(">", x, step.axes[axis].log ? 0 : -Infinity),
-          );
-          return { cell: select(counts, measure(x), NOTHING_SEEN) };
-        });
-        const { selection } = state;
-        const key = `${word + n} ${selection?.tally} ${fill.key}`;
-        this.#fills.set(key, { ...fill, selection, target: word + n, idle: NOTHING_SEEN, raises: true });
-      }
-    }
+  #survey(step: Step, { selection }: State, source: Entries): void {
+    for (const fill of this.#surveys.flatMap((survey) =>
+      survey.step === step ? fillsOf(survey, source) : [],
+    ))
+      this.#fills.set(`${fill.target} ${selection?.tally} ${fill.key}`, { ...fill, selection });
   }
-}
-
-export const NOTHING_SEEN = -(2 ** 31);
-
-/** An integer that is in the same order as `x` rounded to float32. */
-function orderedBits(x: Node): Node {
-  return node("apply", "int", "orderedBits", [convert(x, "single")]);
-}
-
-function asNumber(x: Node): Node {
-  return x.type === "bool" ? convert(x, "int") : x;
 }
 
 function times(a: Quantity | undefined, b: Quantity): Quantity {

@@ -1,6 +1,7 @@
 // A table's columns as formulas see them. Which lists have the same lengths is a guess from their names at first, and
 // is settled by each batch.
 import { byteSize } from "../core/dtypes.ts";
+import { describe } from "../core/text.ts";
 import type { ColumnInfo, TableSource } from "../formats/tables/source.ts";
 import { type Catalog, type ColumnSpec, type Lengths, prefixOf, spelling } from "./formulas/names.ts";
 
@@ -24,6 +25,9 @@ export function catalogOf({ columns, unreadable }: Schema, findings: Findings = 
     const leader = findings.get(info.name)?.leader;
     if (leader !== undefined && !firstLeaders.has(familyOf(info))) firstLeaders.set(familyOf(info), leader);
   }
+  const refused = new Map(
+    unreadable.map(({ name, stored }) => [spelling(name), `It is stored as ${stored}.`]),
+  );
   const [specs, collections] = [new Map<string, ColumnSpec>(), new Map<string, Lengths>()];
   for (const info of columns) {
     const { name, dtype, jagged, stored } = info;
@@ -34,6 +38,8 @@ export function catalogOf({ columns, unreadable }: Schema, findings: Findings = 
       leader === first
         ? { name: prefix || name, key: family, collection: leader ?? name }
         : { name, key: `like ${leader}`, collection: leader as string };
+    const twin = specs.get(spelling(name))?.name;
+    if (twin) refused.set(spelling(name), `Formulas cannot tell ${describe(twin)} from ${describe(name)}.`);
     const isBool = /\bbool(ean)?\b/i.test(stored);
     specs.set(spelling(name), { name, dtype, isBool, hasNulls, lengths: jagged ? lengths : undefined });
     if (jagged && prefix && !collections.has(prefix))
@@ -42,7 +48,7 @@ export function catalogOf({ columns, unreadable }: Schema, findings: Findings = 
   return {
     columns: specs,
     collections,
-    unreadable: new Map(unreadable.map(({ name, stored }) => [spelling(name), stored])),
+    unreadable: refused,
   };
 }
 

@@ -18,7 +18,7 @@ export type Op =
   | "self" // a collection: the place of whichever object is being worked on
   | "field" // the name of a column of lists; [a place]
   | "variable" // its name
-  | "lane" // nothing: the number of the lane that works this out
+  | "copy" // the size of a tally: where the one of its `COPIES` starts that this lane adds to
   | "fold" // the number of loops; see `Fold`
   | "result" // which state; [a fold]
   | "arranged" // the collections whose objects are arranged; [a fold, the event's first position, an index]
@@ -59,6 +59,9 @@ export interface Nest {
 export interface Fold extends Nest {
   readonly states: readonly { readonly variable: Node; readonly initial: Node; readonly next: Node }[];
 }
+
+/** Additions to one cell wait for each other, so neighbouring entries go to different copies of a small tally. */
+export const COPIES = 4;
 
 /** What a sine or a logarithm costs. */
 export const COSTLY = 60;

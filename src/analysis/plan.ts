@@ -1,7 +1,7 @@
 // Cuts an analysis into stages. Whatever is costly and belongs to one object, or is wanted twice, is worked out once
 // by an early stage and kept in a slot for the later ones.
 import { Agenda } from "./agenda.ts";
-import { compare, numberOf, select, whole } from "./arithmetic.ts";
+import { compare, select, whole } from "./arithmetic.ts";
 import type { Bound } from "./bind.ts";
 import type { Fill, Selection } from "./entries.ts";
 import {
@@ -17,6 +17,7 @@ import {
   variable,
   withArgs,
 } from "./graph.ts";
+import { chooseFirst, countOfObjects, isLoad, readsObjects, rowsIn } from "./patterns.ts";
 import { type Frame, ITEM, type Plan, rootsOf, rootsOfFill, type Stage, type Tabulated } from "./stages.ts";
 
 /** A property of an object that costs less is worked out again wherever a single loop needs it. */
@@ -101,7 +102,8 @@ class Planner {
   #ready(x: Node, frame: Frame, collection?: string): Node {
     const lowered = this.#lowering({ frame, collection, shares: true })(x);
     if (!this.inVectors || isLoad(lowered)) return lowered;
-    return this.#keep(x, lowered, { frame, collection: x.anchors.length > 0 ? collection : undefined });
+    // A value of the event, repeated for its objects, must not be found in place of the value itself.
+    return this.#keep(collection && x.anchors.length === 0 ? undefined : x, lowered, { frame, collection });
   }
 
   /** A function that rewrites nodes to read from slots, and plans the stages that fill those. */
@@ -165,10 +167,10 @@ class Planner {
     return this.#keptIn(use.frame, x) ?? this.#keep(x, this.#lowering(use)(x), use);
   }
 
-  #keep(x: Node, value: Node, { frame, collection }: Use): Node {
+  #keep(x: Node | undefined, value: Node, { frame, collection }: Use): Node {
     const slot = this.agenda.newSlot(value.type, { collections: collection ? [collection] : [] });
     const kept = this.agenda.keep({ slot, value }, frame, collection);
-    this.#kept.set(`${frame.id} ${x.id}`, kept);
+    if (x) this.#kept.set(`${frame.id} ${x.id}`, kept);
     return kept;
   }
 
@@ -208,34 +210,20 @@ class Planner {
   }
 
   /** Before any filter, counting an event's objects needs no loop: it is the difference of two running totals. */
-  #countByTotals({ active, loops, states }: Fold, frame: Frame): Node[] | undefined {
-    const [[loop], [{ variable: count, initial, next }]] = [loops, states];
-    const isCount =
-      next.type === "int" && next.detail === "+" && next.args[0] === count && numberOf(initial) === 0;
-    if (
-      !this.inVectors ||
-      frame.parent ||
-      loops.length + states.length > 2 ||
-      !isCount ||
-      loop.to.op !== "length"
-    )
-      return undefined;
-    const collection = String(loop.to.detail);
-    const place = node("place", "int", collection, [loop.variable]);
-    if (next.args[1].anchors.some((anchor) => anchor !== place && anchor !== active)) return undefined;
-    const forSelf = substitution(
-      new Map([
-        [place, node("self", "int", collection)],
-        [active, TRUE],
-      ]),
+  #countByTotals(fold: Fold, frame: Frame): Node[] | undefined {
+    const count = this.inVectors && !frame.parent && countOfObjects(fold);
+    if (!count) return undefined;
+    const collection = String(count.place.detail);
+    const [self, start, length] = (["self", "start", "length"] as const).map((op) =>
+      node(op, "int", collection),
     );
+    const forSelf = substitution(new Map([[count.place, self]]).set(fold.active, TRUE));
     const totals = this.agenda.total(
-      forSelf(this.#lowering({ frame, collection })(next.args[1])),
+      forSelf(this.#lowering({ frame, collection })(count.increment)),
       collection,
     );
-    const start = node("start", "int", collection);
     return [
-      whole("-", this.agenda.readAt(totals, whole("+", start, loop.to)), this.agenda.readAt(totals, start)),
+      whole("-", this.agenda.readAt(totals, whole("+", start, length)), this.agenda.readAt(totals, start)),
     ];
   }
 
@@ -256,32 +244,4 @@ class Planner {
     this.#sorted.set(key, frame);
     return { frame, origin, nested: this.inVectors ? { loops, tables: [] } : undefined };
   }
-}
-
-function isLoad({ op, args }: Node): boolean {
-  return op !== "lane" && (args.length === 0 || ((op === "field" || op === "kept") && args[0].op === "self"));
-}
-
-/** The length of a list is a sum of the lengths of rows, or a count of some of their items. */
-function rowsIn({ op, args }: Node): number {
-  if (op === "result") return rowsIn(foldOf(args[0]).loops[0].to);
-  return args.reduce((rows, arg) => rows + rowsIn(arg), 0) || 1;
-}
-
-/** `test ? f(a) : f(b)` as `f(test ? a : b)`, so that an item of a joined list costs one sine and not two. */
-function chooseFirst(test: Node, a: Node, b: Node): Node {
-  const isSame = a.op === "apply" && b.op === "apply" && a.detail === b.detail && a.type === b.type;
-  const areAlike =
-    isSame && a.args.length === b.args.length && a.args.every(({ type }, n) => type === b.args[n].type);
-  if (a === b) return a;
-  if (!areAlike || a.detail === "pow" || a.type === "bool")
-    return node("apply", a.type, "select", [test, a, b]);
-  return withArgs(
-    a,
-    a.args.map((arg, n) => node("apply", arg.type, "select", [test, arg, b.args[n]])),
-  );
-}
-
-function readsObjects({ anchors }: Node): boolean {
-  return anchors.some(({ op }) => op === "place");
 }

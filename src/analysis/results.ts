@@ -1,8 +1,10 @@
 // Adds up what each piece of each batch gave, in their order.
+import { cellCount } from "../histogram/cells.ts";
 import { Histogram } from "../histogram/histogram.ts";
 import type { Outcome } from "./batch.ts";
-import { axesOf, type Bound, NOTHING_SEEN, type Output, SPARE_CELLS, SURVEY_WORDS } from "./bind.ts";
+import { axesOf, type Bound, type Output, SPARE_CELLS } from "./bind.ts";
 import type { Step } from "./steps.ts";
+import { NOTHING_SEEN, SURVEY_WORDS } from "./survey.ts";
 
 /** One line of a cut flow. */
 export interface Cut {
@@ -61,13 +63,15 @@ export class Totals {
   add({ outputs }: Bound, { sums, extremes }: Outcome): void {
     for (const [n, word] of extremes.entries()) this.extremes[n] = Math.max(this.extremes[n], word);
     for (const [variation, own] of outputs) {
-      for (const [n, { step, tally, weights, gate }] of own.entries()) {
-        const [total, { values, variances }] = [(this.#totals.get(variation) as Total[])[n], sums[tally]];
-        const cells = step.kind === "histogram" ? values.length - SPARE_CELLS : 1;
+      for (const [n, { tally, weights, gate }] of own.entries()) {
+        const total = (this.#totals.get(variation) as Total[])[n];
+        const cells = total.histogram ? cellCount(total.histogram.axes) : 1;
+        const values = addCopies(sums[tally].values, cells);
+        const variances = sums[tally].variances && addCopies(sums[tally].variances, cells);
         total.histogram?.accumulate({ values: values.subarray(0, cells), variances });
         total.value += values[0];
         total.noValue += values[cells] + (gate === undefined ? 0 : sums[gate].values[1]);
-        if (weights !== undefined) total.weight += sums[weights].values[0];
+        if (weights !== undefined) total.weight += addCopies(sums[weights].values, 1)[0];
       }
     }
   }
@@ -78,6 +82,12 @@ export class Totals {
     );
     return { events, ...nominal, variations: Object.fromEntries(varied), notes };
   }
+}
+
+function addCopies(copies: Float64Array, cells: number): Float64Array {
+  const sum = copies.slice(0, cells + SPARE_CELLS);
+  for (let n = sum.length; n < copies.length; n++) sum[n % sum.length] += copies[n];
+  return sum;
 }
 
 function emptyHistogram(step: Step, weighted: boolean): Histogram | undefined {

@@ -118,7 +118,7 @@ export class Reader {
     const settingOf = (findings?: Findings): Setting => ({
       catalog: catalogOf(table, findings),
       params: names,
-      inFloat32: !target.has64Bit,
+      onGpu: target.schedule === "groups",
     });
     const schemaKey = JSON.stringify([target, names, table.columns, table.unreadable]);
     const { bound, used } = planned(steps, schemaKey, () => discover(steps, settingOf()));

@@ -45,10 +45,11 @@ describe.each(devices)("on $name", (device) => {
 
   test("indices, masks and reductions", () =>
     expectSums(
-      analysis(),
+      analysis().define("hard_mask", "Muon.pt > 25").define("hard", "Muon[hard_mask]"),
       MUONS,
       {
         "Muon_pt[-1]": [70, 1],
+        "sum(hard.pt) + count(hard_mask)": [123, 0],
         "Muon_pt[1] ?? 1000": [2070, 0],
         "hasValue(Muon[2])": [1, 0],
         "Jet.pt[Muon.jet]": [1200, 3],
@@ -269,6 +270,13 @@ test("weighted sums have the same bits on every CPU device, with any number of t
 });
 
 describe.each(cpus)("on $name", (device) => {
+  test("a chosen range holds float64 values that float32 would round inward", async () => {
+    const { histograms } = await analysis()
+      .histogram("x", "x", { bins: 7 })
+      .run({ x: [0.1 - 1e-12, 0.7] }, { device });
+    expect(histograms.x.sum()).toBe(2);
+  });
+
   test("one long row among short ones", () => {
     const long = Array.from({ length: 40_000 }, (_, n) => (n % 50 === 0 ? n : -1));
     const expected = {

@@ -115,6 +115,7 @@ test.each([
     "OUT_OF_BOUNDS",
     /Jet_eta.offsets\[2\] is 3/,
   ],
+  [{ "Jet.pt": EVENTS.Jet_pt }, "INVALID_FORMULA", /cannot tell "Jet_pt" from "Jet.pt"/],
   [jets(0, 1, 3), "INVALID_FORMULA", /Jet and Jet_eta/],
   [{ MET_pt: new Float32Array(3) }, "SHAPE_MISMATCH", /MET_pt has 3 entries, but needs 2/],
   [{ Muon_pt: lists([[1]]) }, "SHAPE_MISMATCH", /Muon_pt has 1 row, but Jet_pt has 2/],

@@ -41,7 +41,7 @@ export interface Catalog {
   readonly columns: ReadonlyMap<string, ColumnSpec>;
   /** By prefix. */
   readonly collections: ReadonlyMap<string, Lengths>;
-  /** How each column that cannot be read is stored. */
+  /** For each name that cannot be read, a sentence that says why. */
   readonly unreadable: ReadonlyMap<string, string>;
 }
 
@@ -133,9 +133,9 @@ export class Scope {
   }
 
   #own(name: string): Meaning | undefined {
-    const stored = this.catalog.unreadable.get(name);
+    const reason = this.catalog.unreadable.get(name);
     if (this.defined.has(name)) return this.defined.get(name);
-    if (stored) throw new Misuse(`The column "${name}" cannot be read`, `It is stored as ${stored}.`);
+    if (reason) throw new Misuse(`The column "${name}" cannot be read`, reason);
     const spec = this.catalog.columns.get(name);
     return spec && (spec.lengths ? objectsOf(spec.lengths, (place) => read(spec, place)) : read(spec));
   }
@@ -177,9 +177,10 @@ export class Scope {
       defined.set(prefix, owner.kind === "list" ? itemwise([owner, meaning], set) : set([owner, meaning]));
       defined.delete(name);
     } else {
-      // The fields of what had this name before go with it.
-      if (meaning.kind !== "number")
-        for (const old of defined.keys()) if (prefixOf(old) === name) defined.delete(old);
+      // Its own fields hide earlier definitions of them.
+      for (const old of defined.keys())
+        if (prefixOf(old) === name && member(meaning, old.slice(name.length + 1), this.careful))
+          defined.delete(old);
       defined.set(name, meaning);
     }
     return new Scope(this.catalog, this.careful, defined);

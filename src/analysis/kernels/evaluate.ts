@@ -8,7 +8,7 @@ import type { Value } from "../../language/ir.ts";
 import { bits } from "../../language/math/format.ts";
 import { and, negate, not, or, select } from "../../language/operators.ts";
 import { convert, nonZero, type Operand, spread, toValue } from "../../language/values.ts";
-import { foldOf, type Loop, type Node, type NodeType, nodesUnder } from "../graph.ts";
+import { COPIES, foldOf, type Loop, type Node, type NodeType, nodesUnder } from "../graph.ts";
 import { ITEM, type Kept, type Slot, type Tabulated } from "../stages.ts";
 import { type At, type Block, positionsOf, read, write } from "./strips.ts";
 
@@ -195,8 +195,8 @@ export class Evaluator {
         return positionsOf(k, this.site.object as At);
       case "field":
         return read(k, block.array(name), this.#at(first));
-      case "lane":
-        return this.site.lanes > 1 ? k.laneIndex : toValue(0);
+      case "copy":
+        return this.site.lanes > 1 ? f`(${k.laneIndex} & ${COPIES - 1}) * ${Number(x.detail)}` : toValue(0);
       case "kept":
         return read(k, block.slot(Number(x.detail)), first ? this.#within(Number(x.detail), first) : event);
       case "result":
