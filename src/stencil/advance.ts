@@ -15,7 +15,7 @@ import { type Geometry, gridOf } from "./grid.ts";
 import type { FloatArray, SteppingOptions } from "./options.ts";
 import { type Rule, withFlush, withHoles } from "./rule.ts";
 import { type Schedule, scheduleFor } from "./schedule.ts";
-import { countPasses, takeSteps } from "./stepper.ts";
+import { countPasses, type Refresh, takeSteps } from "./stepper.ts";
 
 export interface Run {
   readonly geometry: Geometry;
@@ -31,6 +31,8 @@ export interface Run {
   /** The index of the first cell that is not halo, on each spatial axis. */
   readonly origin?: readonly number[];
   readonly firstStep?: number;
+  /** With this a halo need last only one step, and steps are not fused. */
+  readonly refresh?: Refresh;
 }
 
 export function checkSteps(steps: unknown): number {
@@ -39,10 +41,10 @@ export function checkSteps(steps: unknown): number {
 
 /** Returns the updated fields. */
 export async function advance(call: Call, run: Run): Promise<FloatArray[]> {
-  const { geometry, rule, options, outs, firstStep = 0 } = run;
+  const { geometry, rule, options, outs, firstStep = 0, refresh } = run;
   const steps = checkSteps(options.steps);
   const every = checkSnapshots(run, steps);
-  const inner = checkHalos(geometry, rule, steps);
+  const inner = checkHalos(geometry, rule, refresh ? 1 : steps);
   const results = await resultsFor(call, run, inner);
   const idle = steps === 0 || sizeOf(geometry.shape) === 0;
 
@@ -56,7 +58,7 @@ export async function advance(call: Call, run: Run): Promise<FloatArray[]> {
   let current: readonly Resident[] = fields.slice(0, rule.updated);
   await run.onSnapshot?.(await snapshotOf(call, current, inner), 0);
   if (schedule) {
-    const course = { schedule, steps, every, firstStep, onProgress: options.onProgress };
+    const course = { schedule, steps, every, firstStep, onProgress: options.onProgress, refresh };
     const buffers = await buffersFor(call, current, results, countPasses(course));
     for await (const stop of takeSteps(call, course, current, buffers)) {
       current = stop.fields;
@@ -116,7 +118,7 @@ function scheduleOf(call: Call, run: Run, fields: readonly Resident[], steps: nu
     grid: gridOf(geometry, rule.radius, fields, mask !== undefined),
     rule,
     fields,
-    steps,
+    steps: run.refresh ? 1 : steps,
     fuse: options.fuse === undefined ? undefined : checkInteger("fuse", options.fuse, 1, 1024),
     bindings: { origin, cval: run.cval ?? 0 },
   });

@@ -1,4 +1,4 @@
-import { type Call, operation } from "../arrays/call.ts";
+import { type Argument, type Call, operation } from "../arrays/call.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import { convertData, type FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
@@ -62,11 +62,9 @@ export function correlate(
 
     await call.open();
     checkNarrowing(call, [given], geometry);
-    const values = convertData(await kernel.fetch(), "float64") as Float64Array;
-    if (!values.every(Number.isFinite)) fail("INVALID_ARGUMENT", "The weights hold NaN or infinity.");
     const [result] = await advance(call, {
       geometry,
-      rule: await weightsRule(call, values, kernel.shape, geometry.dtype),
+      rule: await weightsRule(call, kernel, geometry.dtype),
       fields: [await loadField(call, given, geometry, true)],
       mask: givenMask && (await loadMask(call, givenMask, geometry)),
       outs: [out],
@@ -79,7 +77,9 @@ export function correlate(
 }
 
 /** As in SciPy, cells under a weight of 0 are not read, so a NaN there does not spread. */
-async function weightsRule(call: Call, values: Float64Array, shape: Shape, dtype: FloatType): Promise<Rule> {
+export async function weightsRule(call: Call, { shape, fetch }: Argument, dtype: FloatType): Promise<Rule> {
+  const values = convertData(await fetch(), "float64") as Float64Array;
+  if (!values.every(Number.isFinite)) fail("INVALID_ARGUMENT", "The weights hold NaN or infinity.");
   const radius = shape.map((extent) => extent >> 1);
   const taps = [...values.keys()].filter((tap) => values[tap] !== 0);
   const common = { name: "correlate", updated: 1, radius, indexed: [] };

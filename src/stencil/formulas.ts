@@ -3,6 +3,7 @@ import { acceptNamed } from "../arrays/map.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { checkInteger, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { describe, suggestion } from "../core/text.ts";
@@ -22,6 +23,7 @@ import {
   type SteppingOptions,
   snapshotHandler,
 } from "./options.ts";
+import type { Rule } from "./rule.ts";
 
 /** Arrays by name. Disposing of it disposes of them all. */
 export type Fields<Name extends string> = {
@@ -55,33 +57,18 @@ export function stencil<Name extends string>(
   options: StencilOptions<Name>,
 ): Promise<Fields<Name>> {
   return repeatable("stencil", [fields], options, OPTIONS, async (call, options) => {
-    const given = acceptNamed(call, "fields", fields);
-    const names = checkUpdate(options.update, Object.keys(fields));
-    const updated = names.flatMap((name) => given.filter((field) => field.name === name));
-    const formulas = names.map((name) => userFormula(options.update[name as Name]));
-    const reads = (name: string): boolean => formulas.some((formula) => formula.names.has(name));
-    const used = [...updated, ...given.filter((field) => !updated.includes(field) && reads(field.name))];
+    const { names, updated, used, ruleFor, readsStep } = acceptSystem(call, fields, options);
     const outs = acceptOuts(call, options.out, names);
     const givenMask = options.mask === undefined ? undefined : call.accept("The mask", options.mask);
-    const params = checkParams(options.params, Object.keys(fields));
     const geometry = checkGeometry(used, options, BOUNDARIES);
     const rank = geometry.spatialAxes.length;
-    const known = [...Object.keys(fields), ...Object.keys(params)];
-    const rule = formulaRule({
-      formulas,
-      fields: used.map(({ name }) => name),
-      given: known,
-      params,
-      rank,
-      dtype: geometry.dtype,
-    });
+    const rule = ruleFor(rank, geometry.dtype);
 
     const origin = perAxis("origin", options.origin ?? 0, rank, (first) =>
       checkInteger("origin", first, -(2 ** 30), 2 ** 30),
     );
     const firstStep = checkInteger("firstStep", options.firstStep ?? 0, 0, 2 ** 30);
-    if (reads("step") && !known.includes("step"))
-      checkCountable("step", firstStep + checkSteps(options.steps), geometry);
+    if (readsStep) checkCountable("step", firstStep + checkSteps(options.steps), geometry);
     for (const axis of rule.indexed) {
       checkCountable(
         `index[${axis}]`,
@@ -115,6 +102,33 @@ export function stencil<Name extends string>(
   });
 }
 
+/** Fields and their formulas, checked. The updated fields come first among those that are used. */
+interface System {
+  readonly names: string[];
+  readonly updated: Argument[];
+  readonly used: Argument[];
+  readonly readsStep: boolean;
+  ruleFor(rank: number, dtype: FloatType): Rule;
+}
+
+export function acceptSystem(
+  call: Call,
+  fields: Readonly<Record<string, ArrayInput>>,
+  options: Pick<StencilOptions<string>, "update" | "params">,
+): System {
+  const given = acceptNamed(call, "fields", fields);
+  const names = checkUpdate(options.update, Object.keys(fields));
+  const updated = names.flatMap((name) => given.filter((field) => field.name === name));
+  const formulas = names.map((name) => userFormula(options.update[name]));
+  const reads = (name: string): boolean => formulas.some((formula) => formula.names.has(name));
+  const used = [...updated, ...given.filter((field) => !updated.includes(field) && reads(field.name))];
+  const params = checkParams(options.params, Object.keys(fields));
+  const known = [...Object.keys(fields), ...Object.keys(params)];
+  const system = { formulas, fields: used.map(({ name }) => name), given: known, params };
+  const ruleFor = (rank: number, dtype: FloatType): Rule => formulaRule({ ...system, rank, dtype });
+  return { names, updated, used, readsStep: reads("step") && !known.includes("step"), ruleFor };
+}
+
 /** The names of the updated fields. */
 export function checkUpdate(update: unknown, fields: readonly string[]): string[] {
   if (!isRecord(update) || Object.keys(update).length === 0) {
@@ -126,7 +140,11 @@ export function checkUpdate(update: unknown, fields: readonly string[]): string[
   return fail("INVALID_ARGUMENT", `update names ${describe(unknown)}, which is not a field.${hint}`);
 }
 
-function acceptOuts(call: Call, out: unknown = {}, names: readonly string[]): (Argument | undefined)[] {
+export function acceptOuts(
+  call: Call,
+  out: unknown = {},
+  names: readonly string[],
+): (Argument | undefined)[] {
   if (!isRecord(out) || "dtype" in out)
     refuse("out", `an object that names the arrays, such as { ${names[0]}: array }`, out);
   checkOptions("out", out, names);
@@ -134,13 +152,13 @@ function acceptOuts(call: Call, out: unknown = {}, names: readonly string[]): (A
 }
 
 /** Formulas see indices and steps as floats, which count exactly only so far. */
-function checkCountable(name: string, largest: number, { dtype }: Geometry): void {
+export function checkCountable(name: string, largest: number, { dtype }: Pick<Geometry, "dtype">): void {
   const limit = dtype === "float32" ? 2 ** 24 : 2 ** 31 - 1;
   if (largest <= limit) return;
   fail("LIMIT_EXCEEDED", `${name} would reach ${largest}, and in ${dtype} the limit is ${limit}.`);
 }
 
-function fieldsOf<Name extends string>(
+export function fieldsOf<Name extends string>(
   names: readonly string[],
   arrays: readonly FloatArray[],
 ): Fields<Name> {

@@ -13,7 +13,11 @@ export interface Course {
   readonly every: number;
   readonly firstStep: number;
   readonly onProgress: ProgressHandler | undefined;
+  readonly refresh: Refresh | undefined;
 }
+
+/** What fills a field's halos anew, in place, after a step. */
+export type Refresh = (field: Resident) => Promise<readonly Launch[]>;
 
 /** Between two reports of progress: nanoseconds on one core, and passes. */
 const BATCH_COST = 2e8;
@@ -28,12 +32,17 @@ export function countPasses({ schedule, steps, every }: Course): number {
 /** Yields the updated fields at each stop. The first pass writes `buffers[0]`. */
 export async function* takeSteps(
   call: Call,
-  { schedule, steps, every, firstStep, onProgress }: Course,
+  { schedule, steps, every, firstStep, onProgress, refresh }: Course,
   start: readonly Resident[],
   buffers: readonly (readonly Resident[])[],
 ): AsyncGenerator<{ fields: readonly Resident[]; done: number }> {
   const { info, target } = call.backend;
   const batchCost = BATCH_COST * (target.schedule === "groups" && !info.software ? GPU_CORES : 1);
+  const refreshes: Launch[][] = [[], []];
+  if (refresh) {
+    for (const [turn, fields] of buffers.entries())
+      for (const field of fields) refreshes[turn].push(...(await refresh(field)));
+  }
   let [fields, done, passes] = [start, 0, 0];
   while (done < steps) {
     const stop = Math.min(steps, done + every);
@@ -41,9 +50,10 @@ export async function* takeSteps(
       const launches: Launch[] = [];
       for (let cost = 0; left > 0 && launches.length < BATCH_PASSES && cost < batchCost; left--) {
         const count = ceilDiv(stop - done, left);
-        const targets = buffers[passes++ % 2];
+        const turn = passes++ % 2;
+        const targets = buffers[turn];
         const launch = schedule.pass(fields, targets, firstStep + done, count);
-        launches.push(launch);
+        launches.push(launch, ...refreshes[turn]);
         cost += launch.size * launch.cost;
         fields = targets;
         done += count;
