@@ -41,6 +41,17 @@ export const PAD_ORDER = "XY_N_CW" satisfies Order;
 /** What marks a missing pixel in FITS files and in healpy. */
 export const UNSEEN = -1.6375e30;
 
+/** Float32 rounds UNSEEN, so it is known to within this share. */
+export const UNSEEN_TOLERANCE = 1e-5;
+
+export function isUnseenNumber(value: number): boolean {
+  return Math.abs(value / UNSEEN - 1) <= UNSEEN_TOLERANCE;
+}
+
+export function isMissingNumber(value: number): boolean {
+  return !Number.isFinite(value) || isUnseenNumber(value);
+}
+
 const MOST_NSIDE = 2 ** 29;
 
 export function isXy(order: Order): order is XyOrder {

@@ -4,7 +4,7 @@ import { type Argument, type Call, readResident } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { checkChoice, isRecord, refuse } from "../core/checks.ts";
-import { byteSize, type FloatType, isFloat } from "../core/dtypes.ts";
+import { byteSize, type FloatType, isFloat, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
@@ -88,19 +88,22 @@ export function realType(call: Call): FloatType {
   return call.backend.target.has64Bit ? "float64" : "float32";
 }
 
+export function checkPixels(data: TypedArray, nside: number): void {
+  const count = 12n * BigInt(nside) ** 2n;
+  for (let at = 0; at < data.length; at++) {
+    const pixel = data[at];
+    const isValid =
+      typeof pixel === "bigint" ? pixel < count : Number.isSafeInteger(pixel) && pixel < pixelsOf(nside);
+    if (isValid && pixel >= 0) continue;
+    const range = `the pixels of nside ${nside} are the whole numbers from 0 to ${count - 1n}`;
+    const advice = pixel >= 2 ** 53 && pixel < count ? " Past 2^53 they need a BigInt64Array." : "";
+    fail("OUT_OF_BOUNDS", `The pixel at position ${at} is ${pixel}, but ${range}.${advice}`);
+  }
+}
+
 export function acceptPixels(call: Call, value: unknown, nside: number): Positions<Value> {
   const given = call.accept("The pixels", value);
-  const count = 12n * BigInt(nside) ** 2n;
-  const explain = async (): Promise<void> => {
-    const data = await given.fetch();
-    for (let at = 0; at < data.length; at++) {
-      const pixel = data[at];
-      if (pixel >= 0 && pixel < count && (typeof pixel === "bigint" || Number.isSafeInteger(pixel))) continue;
-      const range = `the pixels of nside ${nside} are the whole numbers from 0 to ${count - 1n}`;
-      const advice = pixel > 2 ** 53 && pixel < count ? " Past 2^53 they need a BigInt64Array." : "";
-      fail("OUT_OF_BOUNDS", `The pixel at position ${at} is ${pixel}, but ${range}.${advice}`);
-    }
-  };
+  const explain = async (): Promise<void> => checkPixels(await given.fetch(), nside);
   return {
     key: "pixels",
     shape: given.shape,

@@ -130,6 +130,7 @@ interface Averaging {
 /** A parent's loop has at most the square of this many children, so that even 12 parents keep every core busy. */
 const MOST_RATIO = 8;
 
+/** In as many stages as it takes. */
 export async function coarsen(call: Call, finest: Level, to: Level, averaging: Averaging): Promise<void> {
   let from = finest;
   for (;;) {

@@ -7,7 +7,7 @@ import { forRuns, unravel } from "../../language/indexing.ts";
 import type { Value } from "../../language/ir.ts";
 import type { KernelArray } from "../../language/memory.ts";
 import { type Operand, toValue } from "../../language/values.ts";
-import { UNSEEN } from "../grid.ts";
+import { UNSEEN, UNSEEN_TOLERANCE } from "../grid.ts";
 import type { Place } from "./pixels.ts";
 
 /** The positions `base + indices * stride`, lane by lane, since only scalars are as wide as an address. */
@@ -38,7 +38,7 @@ export function scatter(
 }
 
 export function isUnseen(value: Value): Value {
-  return isFloat(value.type) ? f`abs(${value} - ${UNSEEN}) <= ${-1e-5 * UNSEEN}` : toValue(false);
+  return isFloat(value.type) ? f`abs(${value} - ${UNSEEN}) <= ${-UNSEEN_TOLERANCE * UNSEEN}` : toValue(false);
 }
 
 export function isMissing(value: Value): Value {

@@ -17,7 +17,7 @@ import { constant } from "../../language/values.ts";
 import type { PadJob } from "./job.ts";
 import { ROLE, sidesOf } from "./pieces.ts";
 import { laterArrival } from "./runs.ts";
-import { forIndexed, forPieces, type PadMethod, type Source } from "./tables.ts";
+import { forIndexed, forPieces, type PadMethod, type Source, uploadTable } from "./tables.ts";
 
 const CHANNELS_EACH = 8;
 /** A workgroup covers a tile, so that it reads whole sectors of memory in turned strips too. */
@@ -39,6 +39,7 @@ export async function cellLaunches(call: Call, job: PadJob, method: PadMethod): 
   }
   const inPlace = halo.direction === "refresh";
   const [sources, targets] = [source, target].map((array) => partsOf(array, inPlace));
+  const table = await uploadTable(call, halo, method);
   const launches: Launch[] = [];
   for (const to of targets) {
     const spheres = spheresIn(job, to);
@@ -47,7 +48,7 @@ export async function cellLaunches(call: Call, job: PadJob, method: PadMethod): 
       return held.first <= spheres.last && held.last >= spheres.first;
     });
     for (const from of needed)
-      launches.push(await cellLaunch(call, job, method, from, to, from !== needed[0]));
+      launches.push(await cellLaunch(call, { ...job, table }, method, from, to, from !== needed[0]));
   }
   return launches;
 }
@@ -81,7 +82,7 @@ function spheresIn(
 
 function cellLaunch(
   call: Call,
-  job: PadJob,
+  job: PadJob & { readonly table: Resident },
   method: PadMethod,
   from: Part,
   to: Part,

@@ -12,10 +12,10 @@ import type { Value } from "../../language/ir.ts";
 import type { PadJob } from "./job.ts";
 import { sidesOf } from "./pieces.ts";
 import { ARRIVALS, laterArrival, Mover } from "./runs.ts";
-import { POSITION_SHIFT, type Source, sourceOfEntry } from "./tables.ts";
+import { POSITION_SHIFT, type Source, sourceOfEntry, uploadTable } from "./tables.ts";
 
-export function indexedLaunch(call: Call, job: PadJob): Promise<Launch> {
-  const { halo, source, target, table, spheres, channels, channelsLast } = job;
+export async function indexedLaunch(call: Call, job: PadJob): Promise<Launch> {
+  const { halo, source, target, spheres, channels, channelsLast } = job;
   const { side, sourceSide } = sidesOf(halo);
   const [planes, depth] = channelsLast ? [1, channels] : [channels, 1];
   const isAdjoint = halo.direction === "adjoint";
@@ -25,7 +25,14 @@ export function indexedLaunch(call: Call, job: PadJob): Promise<Launch> {
     name: `pad ${halo.direction}, indexed`,
     key: `${channelsLast} ${stream}`,
     dtype: source.dtype,
-    inputs: { source, table, cells: side ** 2, sourceCells: sourceSide ** 2, planes, depth },
+    inputs: {
+      source,
+      table: await uploadTable(call, halo, "indexed"),
+      cells: side ** 2,
+      sourceCells: sourceSide ** 2,
+      planes,
+      depth,
+    },
     outputs: { target },
     size: spheres * planes * 12 * side ** 2,
     cost: (0.6 + 0.3 * depth) * Math.max(1, (sourceSide / side) ** 2),
@@ -53,7 +60,7 @@ export function indexedLaunch(call: Call, job: PadJob): Promise<Launch> {
               const to = f`(${base} + ${cell}) * ${depth}`;
               const from = (of: Value): Value => f`${placeOf(sourceAt(entriesFrom(of)))} * ${depth}`;
               const ahead = f`${from(f`min(${cell} + 2, ${cells} - 1)`)} - ${from(cell)}`;
-              mover.with({ ahead }).run(to, from(cell), depth);
+              mover.with({ onLine: (at) => source.prefetch(f`${at} + ${ahead}`) }).run(to, from(cell), depth);
               forLater(cell, (later) =>
                 mover
                   .with({ arrival: laterArrival(isAdjoint, later.isShared), stream: false })

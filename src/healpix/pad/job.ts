@@ -6,8 +6,6 @@ export interface PadJob {
   readonly halo: Halo;
   readonly source: Resident;
   readonly target: Resident;
-  /** From `tableFor`. */
-  readonly table: Resident;
   readonly spheres: number;
   readonly channels: number;
   /** Never with one channel, when the layouts are the same. */

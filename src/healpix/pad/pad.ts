@@ -2,7 +2,6 @@
 import { type Argument, type Call, type CallOptions, operation } from "../../arrays/call.ts";
 import { load } from "../../arrays/elementwise.ts";
 import { type NDArray, resultOf } from "../../arrays/ndarray.ts";
-import type { Resident } from "../../arrays/storage.ts";
 import { checkChoice, checkInteger, refuse } from "../../core/checks.ts";
 import { type FloatType, floatTypeFor } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
@@ -20,12 +19,12 @@ import {
   separateOutput,
 } from "../grid.ts";
 import { permute } from "../reorder.ts";
-import { bandsLaunch } from "./bands.ts";
+import { bandLaunches } from "./bands.ts";
 import { cellLaunches } from "./cells.ts";
 import { indexedLaunch } from "./indexed.ts";
 import type { PadJob } from "./job.ts";
 import { type Halo, sidesOf } from "./pieces.ts";
-import { type PadMethod, tableFor } from "./tables.ts";
+import type { PadMethod } from "./tables.ts";
 
 export const LAYOUTS = ["channels-first", "channels-last", "flat"] as const;
 
@@ -97,21 +96,15 @@ async function move(
     await permute(call, source, unpadded, { nside, from: order, to: PAD_ORDER, depth: faces.channels });
     source = unpadded;
   }
-  const table = await uploadTable(call, halo, method);
-  await call.run(await padLaunches(call, { ...faces, halo, source, target, table }, method));
+  await call.run(await padLaunches(call, { ...faces, halo, source, target }, method));
   if (target !== result)
     await permute(call, target, result, { nside, from: PAD_ORDER, to: order, depth: faces.channels });
   return resultOf(call, result, out) as never;
 }
 
-export function uploadTable(call: Call, halo: Halo, method: PadMethod): Promise<Resident> {
-  const table = tableFor(halo, method);
-  return call.upload({ name: "The table", shape: [table.length], dtype: "uint32", fetch: () => table });
-}
-
 export async function padLaunches(call: Call, job: PadJob, method: PadMethod): Promise<Launch[]> {
   if (call.backend.target.schedule === "groups") return cellLaunches(call, job, method);
-  return [await (method === "direct" ? bandsLaunch : indexedLaunch)(call, job)];
+  return method === "direct" ? bandLaunches(call, job) : [await indexedLaunch(call, job)];
 }
 
 function checkPadding(padding: unknown, side: number, isPadded: boolean): number {

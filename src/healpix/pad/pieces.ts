@@ -20,8 +20,11 @@ export interface Halo {
   readonly nside: number;
   readonly padding: number;
   readonly order: XyOrder;
-  /** `refresh` fills the halos of padded faces from their own interiors. */
-  readonly direction: "forward" | "adjoint" | "refresh";
+  /**
+   * `refresh` fills the halos of padded faces from their own interiors. `scatter` is `forward` as the pixels see it,
+   * with their cells for sources, and leaves out what `diagonals` does.
+   */
+  readonly direction: "forward" | "adjoint" | "refresh" | "scatter" | "diagonals";
 }
 
 /**
@@ -49,8 +52,8 @@ export const ROLE = { interior: 0, halo: 1, shared: 2 } as const;
 export function sidesOf({ nside, padding, direction }: Halo): { side: number; sourceSide: number } {
   const padded = nside + 2 * padding;
   return {
-    side: direction === "adjoint" ? nside : padded,
-    sourceSide: direction === "forward" ? nside : padded,
+    side: direction === "adjoint" || direction === "scatter" ? nside : padded,
+    sourceSide: direction === "forward" || direction === "diagonals" ? nside : padded,
   };
 }
 
@@ -61,6 +64,8 @@ export function piecesOf(halo: Halo): Piece[][] {
     .flat()
     .map((patch) => oriented(patch, halo));
   if (direction === "adjoint") patches = patches.map(inverted);
+  if (direction === "scatter") patches = patches.filter(({ isShared }) => !isShared).map(inverted);
+  if (direction === "diagonals") patches = patches.filter(({ isShared }) => isShared);
   if (direction === "refresh") {
     patches = patches
       .filter((patch) => roleOf(patch) !== ROLE.interior)

@@ -39,11 +39,11 @@ export interface Route {
   readonly target: KernelArray;
   readonly arrival: Arrival;
   readonly stream?: boolean;
-  /** How far from each vector that is read to prefetch. */
-  readonly ahead?: Value;
+  /** Runs for about every cache line that is read, to prefetch. */
+  readonly onLine?: (at: Value) => void;
 }
 
-const LINE_BYTES = 64;
+export const LINE_BYTES = 64;
 
 export class Mover {
   /** Vectors in a trip of a loop: a cache line's worth. */
@@ -70,13 +70,13 @@ export class Mover {
   /** Neighbouring values, read forward or backward. Masked stores are slow on some processors, so the tail is scalar. */
   run(to: Value, from: Value, count: Value, step: 1 | -1 = 1): void {
     const { k } = this;
-    const { source, ahead } = this.route;
+    const { source, onLine } = this.route;
     const reversed = times(k.lanes, (lane) => k.lanes - 1 - lane);
     const vectors = (first: Operand, unroll: number): Value => {
       const end = f`${count} & ${-unroll * k.lanes}`;
       const trip = (n: Value): void => {
         const [here, there] = [f`${to} + ${n}`, step > 0 ? f`${from} + ${n}` : f`${from} - ${n}`];
-        if (ahead) source.prefetch(f`${there} + ${ahead}`);
+        onLine?.(there);
         for (let lane = 0; lane < unroll * k.lanes; lane += k.lanes) {
           const value = source.load(k.span(f`${there} + ${step > 0 ? lane : 1 - k.lanes - lane}`));
           this.#put(k.span(f`${here} + ${lane}`), step > 0 ? value : k.shuffle(value, value, reversed));
@@ -95,9 +95,9 @@ export class Mover {
   /** A square of a vector's width, whose columns are read as vectors at `fromStep` apart and written as rows. */
   transpose(to: Value, toStep: Value, from: Value, fromStep: Value): void {
     const { k } = this;
-    const { source, ahead } = this.route;
+    const { source, onLine } = this.route;
     const starts = times(k.lanes, (n) => f`${from} + ${n} * ${fromStep}`);
-    if (ahead) for (const start of starts) source.prefetch(f`${start} + ${ahead}`);
+    for (let n = 0; n < k.lanes; n += this.#unroll) onLine?.(starts[n]);
     const rows = transposed(
       k,
       starts.map((start) => source.load(k.span(start))),

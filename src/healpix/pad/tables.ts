@@ -1,4 +1,6 @@
 // What the padding kernels are told: the pieces for `direct`, or every cell's sources for `indexed`.
+import type { Call } from "../../arrays/call.ts";
+import type { Resident } from "../../arrays/storage.ts";
 import { fail } from "../../core/errors.ts";
 import type { Builder } from "../../language/builder.ts";
 import { f } from "../../language/functions.ts";
@@ -23,8 +25,13 @@ const KEPT = { tables: 16, bytes: 256 * 2 ** 20 };
 
 const recent = new Map<string, Uint32Array>();
 
+export function uploadTable(call: Call, halo: Halo, method: PadMethod): Promise<Resident> {
+  const table = tableFor(halo, method);
+  return call.upload({ name: "The table", shape: [table.length], dtype: "uint32", fetch: () => table });
+}
+
 /** Both tables start with where each face's or cell's entries begin. The latest few are kept. */
-export function tableFor(halo: Halo, method: PadMethod): Uint32Array {
+function tableFor(halo: Halo, method: PadMethod): Uint32Array {
   const key = `${method} ${halo.direction} ${halo.order} ${halo.nside} ${halo.padding}`;
   const table = recent.get(key) ?? (method === "direct" ? pieceTable(halo) : indexTable(halo));
   recent.delete(key);

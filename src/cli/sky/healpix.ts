@@ -1,0 +1,134 @@
+// The `healpix` commands.
+import type { NDArray } from "../../arrays/ndarray.ts";
+import { fail } from "../../core/errors.ts";
+import type { HostArray } from "../../core/source.ts";
+import { type Device, device as openDevice } from "../../devices/device.ts";
+import { isFits } from "../../healpix/files/files.ts";
+import { withNaN } from "../../healpix/files/map.ts";
+import { checkGrid, isUnseenNumber, type Order, UNSEEN } from "../../healpix/grid.ts";
+import { type PadOptions, pad } from "../../healpix/pad/pad.ts";
+import { reorder } from "../../healpix/reorder.ts";
+import { udGrade } from "../../healpix/resize.ts";
+import { smooth } from "../../healpix/smooth.ts";
+import { isZarr } from "../inputs.ts";
+import { stopwatch } from "../stopwatch.ts";
+import {
+  type Described,
+  type Fields,
+  forDevice,
+  mapOfPlain,
+  type Result,
+  readMap,
+  readPlain,
+  type SkyFlags,
+  type Surface,
+  splitColumn,
+} from "./inputs.ts";
+import { checkOutputs, writeResult } from "./outputs.ts";
+
+export interface HealpixFlags extends SkyFlags, Partial<Pick<PadOptions, "padding" | "method">> {
+  readonly layout?: "channels-first" | "channels-last";
+  readonly to?: Order;
+  readonly nside?: number;
+  readonly pessimistic?: boolean;
+  readonly power?: number;
+  readonly fwhm?: number;
+  readonly sigma?: number;
+  readonly exact?: boolean;
+}
+
+/** What a command does to each field. Without `compute` they are written as they are. */
+export interface Plan {
+  readonly input: Described;
+  readonly surface: Surface;
+  readonly needsFloats?: boolean;
+  readonly compute?: (field: HostArray, device: Device) => Promise<NDArray>;
+}
+
+export async function runHealpix(command: string, source: string, flags: HealpixFlags): Promise<void> {
+  if (command === "smooth" && (flags.fwhm === undefined) === (flags.sigma === undefined))
+    fail("INVALID_ARGUMENT", "smooth needs one width in degrees: --fwhm or --sigma.");
+  await carryOut(
+    source,
+    await (command === "pad" ? planPad(source, flags) : planMap(command, source, flags)),
+    flags,
+  );
+}
+
+export async function carryOut(
+  source: string,
+  { input, surface, needsFloats = false, compute }: Plan,
+  flags: SkyFlags,
+): Promise<void> {
+  await checkOutputs(surface, input, flags);
+  const device = await openDevice(flags.device, { threads: flags.threads });
+  const fields = Object.entries(forDevice(input.fields, flags, device, needsFloats));
+  const elapsed = stopwatch();
+  for (const entry of fields) {
+    if (!compute) break;
+    const array = await compute(entry[1], device);
+    entry[1] = await array.read().finally(() => array.dispose());
+  }
+  const { frame, units, labels } = input;
+  const result: Result = { frame, units, labels, surface, fields: Object.fromEntries(fields) };
+  await writeResult(source, result, flags, { device, seconds: compute ? elapsed() : 0 });
+}
+
+async function planMap(command: string, source: string, flags: HealpixFlags): Promise<Plan> {
+  const input = await readMap(source, flags);
+  const { order } = input;
+  const { nside, order: to } = checkGrid(flags.nside ?? input.nside, flags.to ?? order, "--to");
+  const { pessimistic, power, fwhm, sigma, exact } = flags;
+  // A pixel with nothing in it is marked as the file's own are.
+  const missingIn = ({ data }: HostArray): number =>
+    data.some((value) => isUnseenNumber(Number(value))) ? UNSEEN : Number.NaN;
+  const computations: Record<string, Plan["compute"]> = {
+    reorder: (field, device) => reorder(field, { from: order, to, device }),
+    resize: (field, device) =>
+      udGrade(field, { nside, order, to, pessimistic, power, missing: missingIn(field), device }),
+    smooth: (field, device) => smooth(field, { order, fwhm, sigma, exact, device }),
+  };
+  const needsFloats = command === "smooth" || nside < input.nside;
+  return {
+    input,
+    surface: { kind: "healpix", nside, order: to },
+    needsFloats,
+    compute: computations[command],
+  };
+}
+
+function areFaces(fields: Fields): boolean {
+  const hasFaces = (shape: readonly number[]): boolean =>
+    shape.length >= 3 && shape.slice(0, 2).includes(12) && shape.at(-1) === shape.at(-2);
+  return Object.values(fields).every(({ shape }) => hasFaces(shape));
+}
+
+/** Faces keep their layout. Maps become [..., 12, side, side] in the padding order, unless they are in an XY order already. */
+async function planPad(source: string, flags: HealpixFlags): Promise<Plan> {
+  const { padding = 0, method, layout } = flags;
+  const isLabelled = isFits(splitColumn(source).path) || (isZarr(source) && !layout);
+  const plain = isLabelled ? undefined : await readPlain(source, flags);
+  if (plain && (layout || areFaces(plain))) {
+    const rank = Object.values(plain)[0].shape.length;
+    const rows = rank - (layout === "channels-last" ? 3 : 2);
+    return {
+      input: { fields: plain },
+      surface: { kind: "faces", padding, axes: [Math.min(1, rows - 1), rows, rows + 1] },
+      compute: (field, device) => pad(field, { padding, method, layout, order: flags.order, device }),
+    };
+  }
+  if (layout) fail("INVALID_ARGUMENT", `--layout describes an array of faces, but ${source} holds maps.`);
+  const input = plain ? mapOfPlain(source, plain, flags.order) : await readMap(source, flags);
+  const [rank, side] = [Object.values(input.fields)[0].shape.length, input.nside + 2 * padding];
+  return {
+    input,
+    surface: { kind: "faces", padding, axes: [rank - 1, rank, rank + 1] },
+    async compute(field, device) {
+      // To `pad` UNSEEN is a number, and its mean with a pixel would pass for data.
+      const flat = await pad(withNaN(field), { padding, method, layout: "flat", order: input.order, device });
+      const faces = flat.reshape([...field.shape.slice(0, -1), 12, side, side]);
+      flat.dispose();
+      return faces;
+    },
+  };
+}

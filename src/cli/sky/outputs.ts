@@ -1,0 +1,158 @@
+// Writes and reports the results of `healpix` and `regrid`: maps, lat-lon grids, points or padded faces.
+import { checkWritable } from "#disk";
+import { copyInto, dtypeOf, newTypedArray } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { times } from "../../core/numbers.ts";
+import { formatShape } from "../../core/shapes.ts";
+import type { HostArray } from "../../core/source.ts";
+import { formatSeconds } from "../../core/text.ts";
+import type { Device } from "../../devices/device.ts";
+import { SOLE_NAME } from "../../formats/dataset.ts";
+import { FORMAT_NAMES, formatOfPath } from "../../formats/registry.ts";
+import { isFits } from "../../healpix/files/files.ts";
+import { checkFitsOrder, encodeFits } from "../../healpix/files/fits.ts";
+import { mapFields, withNaN } from "../../healpix/files/map.ts";
+import type { HealpixGrid } from "../../healpix/grid.ts";
+import { toPng } from "../../plot/png.ts";
+import { checkGlobe } from "../../plot/sky.ts";
+import { checkArrayOutput, checkDistinct, holdsSeveral, type Output, writeOutputs } from "../outputs.ts";
+import { formatStatistics, statisticsOf } from "../statistics.ts";
+import { describeDevice, notice, printResult } from "../terminal.ts";
+import { isZarrOutput, showSource } from "../zarr/locations.ts";
+import type { Described, Result, SkyFlags, Surface } from "./inputs.ts";
+import { draw } from "./pictures.ts";
+
+const isPicture = (path: string): boolean => /\.png$/i.test(path);
+
+/** What can be known of the outputs before the work is done. */
+export async function checkOutputs(surface: Surface, { labels }: Described, flags: SkyFlags): Promise<void> {
+  checkDistinct(flags.output ?? []);
+  // Named so that a store is not written over the arrays that it was read from.
+  const origins = mapFields(
+    labels?.fields ?? {},
+    ({ origin }) => ({ shape: [1], dtype: "uint8", origin }) as const,
+  );
+  for (const path of flags.output ?? []) {
+    if (isZarrOutput(path)) await checkArrayOutput(path, origins, { overwrite: flags.overwrite });
+    else if (isFits(path) && surface.kind !== "healpix")
+      fail("INVALID_ARGUMENT", `${path} can hold only a HEALPix map. Use .npy, .npz or .zarr.`);
+    else if (isFits(path) && surface.kind === "healpix") checkFitsOrder(surface.order);
+    else if (isPicture(path) && surface.kind === "points")
+      fail("INVALID_ARGUMENT", "Values at points have no picture. Use .csv, .npz or .zarr.");
+    else if (isPicture(path))
+      checkGlobe("The picture", {
+        colormap: flags.colormap,
+        range: flags.range,
+        scale: flags.log ? "log" : "linear",
+      });
+    else if (!formatOfPath(path)) {
+      const known = [...FORMAT_NAMES, "zarr", "fits", "fits.gz", "png"].map((each) => `.${each}`).join(", ");
+      fail("INVALID_ARGUMENT", `The format of ${path} is unknown: its name must end in one of ${known}.`);
+    }
+    if (!isZarrOutput(path)) await checkWritable(path);
+  }
+}
+
+export async function writeResult(
+  source: string,
+  result: Result,
+  flags: SkyFlags,
+  run: { device: Device; seconds: number },
+): Promise<void> {
+  const { surface, fields } = result;
+  const outputs = flags.output ?? [];
+  const files: Output[] = [];
+  for (const path of outputs.filter((each) => !isZarrOutput(each))) {
+    if (isPicture(path)) files.push({ path, bytes: await toPng(await draw(source, result, flags)) });
+    else if (isFits(path))
+      files.push({
+        path,
+        bytes: await encodeFits({ ...result, ...(surface as HealpixGrid) }, { gzip: /\.gz$/i.test(path) }),
+      });
+    else files.push(await arrayFile(path, result, flags));
+  }
+  for (const path of outputs.filter(isZarrOutput))
+    await (await import("./stores.ts")).writeStore(path, result, flags);
+  await writeOutputs(files, flags);
+
+  const arrays = Object.entries(fields).map(([name, field]) => ({
+    name,
+    shape: field.shape,
+    dtype: dtypeOf(field.data),
+    ...statisticsOf(withNaN(field).data),
+  }));
+  const grid = surface.kind === "healpix" ? { nside: surface.nside, order: surface.order } : undefined;
+  const place = grid ? `, nside ${grid.nside} in ${grid.order} order` : "";
+  printResult(
+    flags.json,
+    { source: showSource(source), ...grid, arrays, device: run.device.name, seconds: run.seconds, outputs },
+    [
+      ...arrays.flatMap(({ name, shape, dtype, ...statistics }) => [
+        `${name}: ${formatShape(shape)} ${dtype}${place}`,
+        `  ${formatStatistics(statistics).replace("NaN or infinite", "missing")}`,
+      ]),
+      ...(run.seconds > 0 ? [`${formatSeconds(run.seconds)} on ${describeDevice(run.device.info)}`] : []),
+      ...(outputs.length > 0 ? [`wrote ${outputs.join(", ")}`] : []),
+    ],
+  );
+}
+
+/** An archive has each field by name, with any coordinates. Other files have one array, so several are stacked. */
+async function arrayFile(path: string, { surface, fields }: Result, flags: SkyFlags): Promise<Output> {
+  const flat = (data: Float64Array): HostArray => ({ data, shape: [data.length] });
+  const coordinates = "lon" in surface ? { lon: flat(surface.lon), lat: flat(surface.lat) } : undefined;
+  const isTable = surface.kind === "points" && /\.(csv|tsv)$/i.test(path);
+  if (isTable)
+    return {
+      path,
+      bytes: table({ ...coordinates, ...mapFields(fields, withNaN) }, /\.csv$/i.test(path) ? "," : "\t"),
+    };
+  const arrays: Result["fields"] = holdsSeveral(path)
+    ? { ...fields, ...coordinates }
+    : { [SOLE_NAME]: stacked(path, fields) };
+  await checkArrayOutput(
+    path,
+    mapFields(arrays, ({ data, shape }) => ({ shape, dtype: dtypeOf(data) })),
+    flags,
+  );
+  return { path, arrays };
+}
+
+function stacked(path: string, fields: Result["fields"]): HostArray {
+  const [first, ...others] = Object.values(fields);
+  if (others.length === 0) return first;
+  if (
+    others.some(({ data, shape }) => `${shape}` !== `${first.shape}` || dtypeOf(data) !== dtypeOf(first.data))
+  )
+    fail(
+      "SHAPE_MISMATCH",
+      `${path} holds one array, and the fields differ in shape or type. Use .npz, or choose with --field.`,
+    );
+  notice(`${path} has ${Object.keys(fields).join(", ")} along its first axis.`);
+  const data = newTypedArray(dtypeOf(first.data), (others.length + 1) * first.data.length);
+  for (const [n, field] of [first, ...others].entries()) copyInto(data, field.data, n * first.data.length);
+  return { data, shape: [others.length + 1, ...first.shape] };
+}
+
+/** A row for each point, and a column for each map. */
+function table(columns: Result["fields"], delimiter: string): Uint8Array {
+  const rows = columns.lon.data.length;
+  const parts = Object.entries(columns).flatMap(([name, { data }]) =>
+    times(data.length / rows, (n) => ({
+      name: data.length === rows ? name : `${name}_${n}`,
+      data: data.subarray(n * rows),
+    })),
+  );
+  // A spreadsheet would run a name that starts like a formula.
+  const quoted = (name: string): string =>
+    /^[\p{L}_][\p{L}\p{N}_]*$/u.test(name)
+      ? name
+      : `"${name.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
+  const spelt = (data: HostArray["data"], row: number): string =>
+    `${dtypeOf(data) === "float32" ? Number(Number(data[row]).toPrecision(9)) : data[row]}`;
+  const lines = [
+    parts.map(({ name }) => quoted(name)),
+    ...times(rows, (row) => parts.map(({ data }) => spelt(data, row))),
+  ];
+  return new TextEncoder().encode(`${lines.map((cells) => cells.join(delimiter)).join("\n")}\n`);
+}

@@ -1,0 +1,31 @@
+// Whole files through the runtime's own gzip, which needs no size beforehand and leaves the event loop free.
+import { concatenate } from "../../core/bytes.ts";
+import { fail, messageOf } from "../../core/errors.ts";
+
+async function through(
+  bytes: Uint8Array,
+  filter: CompressionStream | DecompressionStream,
+): Promise<Uint8Array> {
+  const reader = new Blob([bytes as BlobPart]).stream().pipeThrough(filter).getReader();
+  const parts: Uint8Array[] = [];
+  for (let part = await reader.read(); !part.done; part = await reader.read()) parts.push(part.value);
+  return concatenate(parts);
+}
+
+export function gzip(bytes: Uint8Array): Promise<Uint8Array> {
+  return through(bytes, new CompressionStream("gzip"));
+}
+
+/** Bytes that are not gzip come back as they are. */
+export async function gunzip(bytes: Uint8Array): Promise<Uint8Array> {
+  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) return bytes;
+  try {
+    return await through(bytes, new DecompressionStream("gzip"));
+  } catch (error) {
+    return fail(
+      "INVALID_FILE",
+      `The gzip file is truncated or damaged (${messageOf(error)}). Copy or download it again.`,
+      error,
+    );
+  }
+}

@@ -1,0 +1,191 @@
+// HEALPix maps as FITS binary tables, as healpy and the HEALPix library write them.
+import { checkFlag, checkOptions } from "../../core/checks.ts";
+import { convertData, dtypeOf, isFloat, type TypedArray } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { times } from "../../core/numbers.ts";
+import { sizeOf } from "../../core/shapes.ts";
+import type { ArrayInput, HostArray } from "../../core/source.ts";
+import { describe, plural } from "../../core/text.ts";
+import { checkBytes } from "../../formats/bytes.ts";
+import { gunzip, gzip } from "../../formats/fits/gzip.ts";
+import { fitsInCard, type Header, type Unit, unitsOf } from "../../formats/fits/header.ts";
+import { columnsOf, encodeTable, type FitsColumn, isTable } from "../../formats/fits/table.ts";
+import { isUnseenNumber, isXy, nsideAlong, type Order, pixelsOf, UNSEEN } from "../grid.ts";
+import {
+  chooseFields,
+  completed,
+  type Frame,
+  fetchMap,
+  flattened,
+  type HealpixMap,
+  MAP_OPTIONS,
+  type MapOptions,
+  settleOrder,
+} from "./map.ts";
+
+const ORDERINGS: Readonly<Record<string, Order>> = {
+  RING: "RING",
+  NESTED: "NEST",
+  NEST: "NEST",
+  NUNIQ: "NEST",
+};
+const COORDSYS: Partial<Record<Frame, string>> = { galactic: "G", ecliptic: "E", equatorial: "C" };
+const PIXELS_PER_ROW = 1024;
+
+/** Reads the bytes of a .fits or .fits.gz file. Pixels stay in the file's order. */
+export async function decodeFits(bytes: Uint8Array, options: MapOptions = {}): Promise<HealpixMap> {
+  checkOptions("decodeFits", options, MAP_OPTIONS);
+  if (checkBytes(bytes).length === 0) fail("INVALID_FILE", "The file is empty.");
+  const notes: string[] = [];
+  const table = findTable(await gunzip(checkBytes(bytes)), notes);
+  const word = (key: string): string => String(table.header.get(key) ?? "").toUpperCase();
+  if (word("ORDERING") && !ORDERINGS[word("ORDERING")])
+    fail(
+      "INVALID_FILE",
+      `The ordering ${describe(word("ORDERING"))} is unknown: it must be RING, NESTED or NUNIQ.`,
+    );
+  const order = settleOrder(ORDERINGS[word("ORDERING")], options.order, "the FITS header has no ORDERING");
+
+  const columns = withDistinctNames(columnsOf(table));
+  const isListed =
+    word("INDXSCHM") === "EXPLICIT" ||
+    word("ORDERING") === "NUNIQ" ||
+    (!word("INDXSCHM") && word("OBJECT") === "PARTIAL");
+  const listed = isListed
+    ? (columns.shift()?.read?.() ?? fail("INVALID_FILE", "The first column does not hold pixel indices."))
+    : undefined;
+  for (const { name, read } of columns)
+    if (!read) notes.push(`The column ${describe(name)} holds no numbers, and is skipped.`);
+  const numeric = columns.filter(({ read }) => read);
+  const chosen = chooseFields(
+    numeric.map(({ name }) => name),
+    options.fields,
+  ).map((name) => numeric.find((column) => column.name === name) as Required<FitsColumn>);
+  const flat = (data: TypedArray): HostArray => ({ data, shape: [data.length] });
+  const fields = Object.fromEntries(
+    chosen.map(({ name, read }) => [name, flat(withUnseen(read(), table.header))]),
+  );
+  const { length } = fields[chosen[0].name].data;
+
+  const nside = (): number =>
+    Number(
+      table.header.get("NSIDE") ??
+        (listed
+          ? fail("INVALID_FILE", "The map is partial, but its header has no NSIDE.")
+          : nsideAlong("The table", length)),
+    );
+  const map =
+    listed && word("ORDERING") === "NUNIQ"
+      ? flattened("nuniq", listed, fields)
+      : {
+          nside: nside(),
+          order,
+          fields,
+          pixels: listed ? flat(listed) : stretchOf(table.header, length, nside()),
+        };
+  const units = Object.fromEntries(chosen.flatMap(({ name, unit }) => (unit ? [[name, unit]] : [])));
+  return completed(
+    { ...map, frame: frameOf(table.header), units, notes },
+    UNSEEN,
+    checkFlag("sparse", options.sparse),
+  );
+}
+
+/** The first that says it is HEALPix, or else the first. */
+function findTable(bytes: Uint8Array, notes: string[]): Unit {
+  const tables = [...unitsOf(bytes)].filter(({ header }) => isTable(header));
+  if (tables.length === 0) {
+    const cause = "it is an image, or is truncated after its first header";
+    fail("INVALID_FILE", `The FITS file has no binary table, so it holds no HEALPix map: ${cause}.`);
+  }
+  if (tables.length > 1)
+    notes.push(`The file has ${plural(tables.length, "table")}, and only the first map is read.`);
+  return tables.find(({ header }) => header.has("NSIDE") || header.has("ORDERING")) ?? tables[0];
+}
+
+function withDistinctNames(columns: readonly FitsColumn[]): FitsColumn[] {
+  return columns.map((column, n) =>
+    columns.findIndex(({ name }) => name === column.name) < n
+      ? { ...column, name: `${column.name}_${n + 1}` }
+      : column,
+  );
+}
+
+/** BAD_DATA may name another mark for missing pixels. */
+function withUnseen(values: TypedArray, header: Header): TypedArray {
+  const mark = header.get("BAD_DATA");
+  if (typeof mark !== "number" || !isFloat(dtypeOf(values)) || isUnseenNumber(mark)) return values;
+  return (values as Float64Array).map((value) =>
+    value === mark || value === Math.fround(mark) ? UNSEEN : value,
+  );
+}
+
+/** A table may hold only the pixels from FIRSTPIX to LASTPIX. */
+function stretchOf(header: Header, length: number, nside: number): HostArray | undefined {
+  const first = Number(header.get("FIRSTPIX"));
+  const isPart = first > 0 || header.get("OBJECT") === "PARTIAL";
+  if (!isPart || length >= pixelsOf(nside) || Number(header.get("LASTPIX")) - first + 1 !== length)
+    return undefined;
+  return { data: Float64Array.from({ length }, (_, n) => first + n), shape: [length] };
+}
+
+function frameOf(header: Header): Frame {
+  const system = String(header.get("COORDSYS") ?? "").toUpperCase();
+  if (header.get("EARTH") === true || system.startsWith("GEO")) return "geographic";
+  if (/^(C|Q|EQ|ICRS)/.test(system)) return "equatorial";
+  return system[0] === "G" ? "galactic" : system[0] === "E" ? "ecliptic" : "sky";
+}
+
+export function checkFitsOrder(order: Order): void {
+  if (isXy(order))
+    fail(
+      "INVALID_ARGUMENT",
+      `FITS holds maps in RING or NEST order, but this is in ${order}. Reorder it first.`,
+    );
+}
+
+/** The bytes of a FITS file with a column for each field, or for each map of a field that has several. */
+export async function encodeFits(
+  given: HealpixMap<ArrayInput>,
+  options: { readonly gzip?: boolean } = {},
+): Promise<Uint8Array> {
+  checkOptions("encodeFits", options, ["gzip"]);
+  const { nside, order, fields, pixels, frame, units = {} } = await fetchMap(given);
+  checkFitsOrder(order);
+  const length = pixels?.data.length ?? pixelsOf(nside);
+  const columns = Object.entries(fields).flatMap(([name, { data, shape }]) => {
+    const [maps, unit] = [
+      sizeOf(shape.slice(0, -1)),
+      Object.hasOwn(units, name) ? asAscii(units[name]) : undefined,
+    ];
+    return times(maps, (n) => ({
+      name: maps === 1 ? name : `${name}_${n}`,
+      unit,
+      data: data.subarray(n * length, (n + 1) * length),
+    }));
+  });
+  if (columns.length === 0) fail("SHAPE_MISMATCH", "The fields hold no map to write.");
+  if (pixels)
+    columns.unshift({
+      name: "PIXEL",
+      unit: undefined,
+      data: convertData(pixels.data, pixelsOf(nside) < 2 ** 31 ? "int32" : "int64"),
+    });
+  const bytes = encodeTable(columns, !pixels && length % PIXELS_PER_ROW === 0 ? PIXELS_PER_ROW : 1, {
+    PIXTYPE: "HEALPIX",
+    ORDERING: order === "NEST" ? "NESTED" : order,
+    NSIDE: nside,
+    COORDSYS: frame && COORDSYS[frame],
+    EARTH: frame === "geographic" || undefined,
+    ...(pixels
+      ? { INDXSCHM: "EXPLICIT", OBJECT: "PARTIAL" }
+      : { FIRSTPIX: 0, LASTPIX: length - 1, INDXSCHM: "IMPLICIT", OBJECT: "FULLSKY" }),
+  });
+  return checkFlag("gzip", options.gzip) ? gzip(bytes) : bytes;
+}
+
+/** Units such as "°C", "µK" and "m²" in FITS's own spelling. Any that it cannot hold are left out. */
+function asAscii(unit: string): string | undefined {
+  const plain = unit.normalize("NFKC").replaceAll("°", "deg").replaceAll("μ", "u").replaceAll("−", "-");
+  return fitsInCard(plain) ? plain : undefined;
+}

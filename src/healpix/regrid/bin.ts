@@ -1,0 +1,155 @@
+// Scattered points gathered into a map. Sums do not depend on the order in which tasks run.
+import { type Bundle, bundle } from "../../arrays/bundle.ts";
+import { type Call, operation, readResident } from "../../arrays/call.ts";
+import { load } from "../../arrays/elementwise.ts";
+import { type NDArray, resultOf } from "../../arrays/ndarray.ts";
+import { bytesOf, type Resident } from "../../arrays/storage.ts";
+import type { DType, FloatType } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { ceilDiv } from "../../core/numbers.ts";
+import { checkShape, formatShape, sameShape, sizeOf } from "../../core/shapes.ts";
+import type { ArrayInput } from "../../core/source.ts";
+import { addWeight, CELL_WORDS, readCell } from "../../histogram/exact-sums.ts";
+import { run } from "../../jagged/launch.ts";
+import { f } from "../../language/functions.ts";
+import { convert } from "../../language/values.ts";
+import { checkGrid, pixelsOf } from "../grid.ts";
+import { checkFloatType } from "../interpolate.ts";
+import { isMissing } from "../kernels/maps.ts";
+import { type GridOptions, pixelsAt } from "../lookups.ts";
+import { type Angles, acceptAngles, realType } from "../positions.ts";
+
+export interface BinOptions extends GridOptions {
+  /** One for each point. Points whose value is UNSEEN or not finite are left out. */
+  readonly values?: ArrayInput;
+  /** Of the sums and means. The default is float32 if that holds the values exactly, and float64 otherwise. */
+  readonly dtype?: FloatType;
+}
+
+type Counts = { count: NDArray<"int32"> };
+type Totals = Counts & { sum: NDArray<FloatType>; mean: NDArray<FloatType> };
+
+/** Points between two checks for an abort. */
+const STRETCH = 2 ** 20;
+
+/** Counts the points in each pixel, and with `values` sums and averages those. An empty pixel's mean is NaN. */
+export function binPoints(
+  angles: Angles,
+  options: BinOptions & { readonly values: ArrayInput },
+): Promise<Bundle<Totals>>;
+export function binPoints(angles: Angles, options: BinOptions): Promise<Bundle<Counts>>;
+export function binPoints(angles: Angles, options: BinOptions): Promise<Bundle<Counts>> {
+  return operation("binPoints", options, ["nside", "order", "values", "dtype"], async (call, options) => {
+    const [grid, positions] = [checkGrid(options.nside, options.order), acceptAngles(call, angles)];
+    const given = options.values === undefined ? undefined : call.accept("values", options.values);
+    if (given && !sameShape(given.shape, positions.shape))
+      fail(
+        "SHAPE_MISMATCH",
+        `values has shape ${formatShape(given.shape)}, but the points have ${formatShape(positions.shape)}.`,
+      );
+    const dtype = checkFloatType(options.dtype, given?.dtype ?? "float32");
+    const shape = checkShape("The map's shape", [pixelsOf(grid.nside)]);
+
+    await call.open();
+    const values = given && (await load(call, given, dtype));
+    const [pixels] = await pixelsAt(call, grid, positions, { dtype: "uint32" });
+    const count = await zeroed(call, shape[0], "int32");
+    const totals = await (call.backend.target.schedule === "groups" ? addAtomically : addInOrder)(
+      call,
+      pixels,
+      values,
+      count,
+    );
+    if (!totals) return bundle({ count: resultOf<"int32">(call, count) });
+    const [sum, mean] = await call.allocateLike([
+      { shape, dtype },
+      { shape, dtype },
+    ]);
+    await run(call, {
+      name: "means of bins",
+      dtype: realType(call),
+      inputs: { totals, count },
+      outputs: { sum, mean },
+      size: shape[0],
+      cost: 1,
+      body: (k, { totals, count, sum, mean }) =>
+        k.vectors((span) => {
+          const [total, points] = [totals.load(span), count.load(span)];
+          sum.store(span, convert(total, dtype));
+          mean.store(span, convert(f`${points} > 0 ? ${total} / ${points} : NaN`, dtype));
+        }),
+    });
+    return bundle({
+      count: resultOf<"int32">(call, count),
+      sum: resultOf(call, sum),
+      mean: resultOf(call, mean),
+    });
+  });
+}
+
+async function zeroed(call: Call, length: number, dtype: DType): Promise<Resident> {
+  const resident = await call.allocate([length], dtype);
+  await call.backend.allocator.clear(resident.storage.buffer, bytesOf(resident));
+  return resident;
+}
+
+/** Each thread owns a share of the pixels, and goes through all the points for them. */
+async function addInOrder(
+  call: Call,
+  pixels: Resident,
+  values: Resident | undefined,
+  count: Resident,
+): Promise<Resident | undefined> {
+  const totals = values && (await zeroed(call, count.shape[0], "float64"));
+  const [points, shares] = [sizeOf(pixels.shape), Math.max(1, call.backend.info.threads)];
+  for (let first = 0; first < points; first += STRETCH) {
+    const end = Math.min(points, first + STRETCH);
+    await run(call, {
+      name: "bin points",
+      inputs: { pixels, values, first, end, each: ceilDiv(count.shape[0], shares) },
+      outputs: { count, totals },
+      size: shares,
+      cost: 4 * (end - first),
+      body: (k, { pixels, values, first, end, each, count, totals }) =>
+        k.for(first, end, (point) => {
+          const [pixel, value] = [f`index(${pixels.load(point)})`, values?.load(point)];
+          const isOwn = f`${pixel} >= ${k.begin} * ${each} && ${pixel} < ${k.end} * ${each}`;
+          k.if(f`${isOwn} && !${value ? isMissing(value) : false}`, () => {
+            count.store(pixel, f`${count.load(pixel)} + 1`);
+            if (totals && value) totals.store(pixel, f`${totals.load(pixel)} + ${value}`);
+          });
+        }),
+    });
+  }
+  return totals;
+}
+
+/** A GPU adds exactly, in long integers, as it does for histograms. */
+async function addAtomically(
+  call: Call,
+  pixels: Resident,
+  values: Resident | undefined,
+  count: Resident,
+): Promise<Resident | undefined> {
+  const { shape } = count;
+  const cells = values && (await zeroed(call, shape[0] * CELL_WORDS, "uint32"));
+  await run(call, {
+    name: "bin points",
+    inputs: { pixels, values },
+    outputs: { count, cells },
+    size: sizeOf(pixels.shape),
+    cost: 40,
+    body: (k, { pixels, values, count, cells }) =>
+      k.items((point) => {
+        const [pixel, value] = [f`index(${pixels.load(point)})`, values?.load(point)];
+        k.if(f`!${value ? isMissing(value) : false}`, () => {
+          count.atomic("add", pixel, 1);
+          if (cells && value) addWeight(k, cells, f`${pixel} * ${CELL_WORDS}`, value);
+        });
+      }),
+  });
+  if (!cells) return undefined;
+  const words = (await readResident(call.backend, cells)) as Uint32Array;
+  const totals = new Float32Array(shape[0]).map((_, pixel) => readCell(words, pixel * CELL_WORDS)[0]);
+  return call.upload({ name: "The sums", shape, dtype: "float32", fetch: () => totals });
+}

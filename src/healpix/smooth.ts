@@ -1,0 +1,178 @@
+// Gaussian smoothing in pixel space. It works from the true positions of pixels, so faces and their edges play no part.
+import { type Call, type CallOptions, operation } from "../arrays/call.ts";
+import { copyOf, load } from "../arrays/elementwise.ts";
+import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { checkFlag, refuse } from "../core/checks.ts";
+import type { FloatType } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { sizeOf } from "../core/shapes.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { Constants } from "../jagged/constants.ts";
+import { run } from "../jagged/launch.ts";
+import { f } from "../language/functions.ts";
+import type { Value } from "../language/ir.ts";
+import { gridOfMap, type Order, pixelsOf } from "./grid.ts";
+import { checkFloatType } from "./interpolate.ts";
+import { bilinearTaps, DEGREES, directionOfCentre, vectorOf } from "./kernels/angles.ts";
+import { blur, REACH } from "./kernels/blur.ts";
+import { forPlaces, gather, isMissing, scatter, tilesOf } from "./kernels/maps.ts";
+import { Pixels } from "./kernels/pixels.ts";
+import { forSpans, storeRows } from "./kernels/spans.ts";
+import { coarsen, type Level } from "./resize.ts";
+
+export interface SmoothOptions extends CallOptions {
+  readonly order: Order;
+  /** The Gaussian's full width at half maximum, in degrees. Give this or `sigma`. */
+  readonly fwhm?: number;
+  /** Its standard deviation, in degrees. */
+  readonly sigma?: number;
+  /** Sums over every pixel within reach, however many. By default, wide Gaussians work on a coarser map. */
+  readonly exact?: boolean;
+  /** The default is float32 if that holds the values exactly, and float64 otherwise. */
+  readonly dtype?: FloatType;
+  /** It may be the map itself. */
+  readonly out?: NDArray;
+}
+
+const FWHM_PER_SIGMA = Math.sqrt(8 * Math.LN2);
+/** A coarser map still has this many pixels to a standard deviation, and this nside. */
+const LEAST = { pixelsPerSigma: 3, nside: 8 };
+
+/** The side of a square of a pixel's area, in radians. */
+const pixelWidth = (nside: number): number => Math.sqrt(Math.PI / 3) / nside;
+
+/** Each pixel becomes the Gaussian mean of those around it. Missing ones are left out of means, and stay as they are. */
+export function smooth(map: ArrayInput, options: SmoothOptions): Promise<NDArray<FloatType>> {
+  return operation(
+    "smooth",
+    options,
+    ["order", "fwhm", "sigma", "exact", "dtype", "out"],
+    async (call, options) => {
+      const [given, out] = [call.accept("The map", map), call.acceptOut("out", options.out)];
+      const [grid, sigma] = [gridOfMap(given, options.order), checkWidth(options)];
+      const dtype = checkFloatType(options.dtype, given.dtype);
+      const nside = checkFlag("exact", options.exact) ? grid.nside : workingNside(grid.nside, sigma);
+      // Averaging into coarser pixels and interpolating back each smooth a little, which the Gaussian then need not.
+      const [coarse, fine] = [pixelWidth(nside), pixelWidth(grid.nside)];
+      const variance =
+        sigma ** 2 - (nside < grid.nside ? (coarse ** 2 - fine ** 2) / 12 + coarse ** 2 / 6 : 0);
+
+      await call.open();
+      const source = { ...grid, values: await load(call, given, dtype) };
+      const result = await call.output(out, given.shape, dtype);
+      const model = { shape: given.shape.with(-1, pixelsOf(nside)), dtype };
+      const [values, counts, blurred] = await call.allocateLike([model, model, model]);
+      const working = { nside, order: "RING", values, counts } as const;
+      await coarsen(call, source, working, { scale: 1, missing: 0, pessimistic: false });
+      await blurRings(call, working, variance, blurred);
+      const inPlace = result.storage === source.values.storage;
+      await restore(
+        call,
+        { nside, order: "RING", values: blurred },
+        inPlace ? { ...grid, values: await copyOf(call, result) } : source,
+        result,
+      );
+      return resultOf(call, result, out);
+    },
+  );
+}
+
+/** The standard deviation, in radians. */
+function checkWidth({ fwhm, sigma }: SmoothOptions): number {
+  if ((fwhm === undefined) === (sigma === undefined))
+    fail("INVALID_ARGUMENT", "smooth needs one width in degrees: fwhm or sigma.");
+  const [name, width] = fwhm === undefined ? ["sigma", sigma] : ["fwhm", fwhm];
+  if (!(typeof width === "number" && width >= 0 && width <= 180))
+    refuse(name, "a width in degrees, from 0 to 180", width);
+  return width / DEGREES / (fwhm === undefined ? 1 : FWHM_PER_SIGMA);
+}
+
+function workingNside(nside: number, sigma: number): number {
+  const least = Math.max(LEAST.nside, Math.ceil((LEAST.pixelsPerSigma * pixelWidth(1)) / sigma));
+  for (let coarser = least; coarser < nside; coarser++) if (nside % coarser === 0) return coarser;
+  return nside;
+}
+
+async function blurRings(
+  call: Call,
+  { nside, values, counts }: Required<Level>,
+  variance: number,
+  target: Resident,
+): Promise<void> {
+  const dtype = target.dtype as FloatType;
+  const centre = { shape: [pixelsOf(nside)], dtype };
+  const [x, y] = await call.allocateLike([centre, centre]);
+  await run(call, {
+    name: "centres",
+    dtype,
+    inputs: { nside },
+    outputs: { x, y },
+    size: pixelsOf(nside),
+    cost: 8,
+    body: (k, { nside, x, y }) =>
+      forSpans(k, k.begin, k.end, (span) => {
+        const pixels = new Pixels(nside, "RING");
+        const vector = vectorOf(pixels, pixels.ringPlaceOfIndex(span.indices), dtype);
+        for (const [axis, array] of [x, y].entries()) storeRows(k, array, span, [vector[axis]]);
+      }),
+  });
+
+  // No two pixels are within a tenth of a width, so a narrower Gaussian changes nothing either.
+  const chord = Math.max(REACH * Math.sqrt(variance), pixelWidth(nside) / 10);
+  const angle = 2 * Math.asin(Math.min(1, chord / 2));
+  const constants = new Constants(call.backend.target);
+  const reachOf = constants.number(chord ** 2, dtype);
+  await run(call, {
+    name: "smooth",
+    dtype,
+    constants,
+    // Rings are closest at the equator, where they are 2 / (3 nside) apart.
+    inputs: { values, weights: counts, x, y, nside, rings: Math.ceil(1.5 * nside * angle) },
+    outputs: { target },
+    size: sizeOf(target.shape),
+    cost: 30 + Math.PI * (Math.min(2, chord) / pixelWidth(nside) + 3) ** 2,
+    body: (k, { nside, rings, ...arrays }) =>
+      blur(k, { ...arrays, pixels: new Pixels(nside, "RING"), reach: reachOf(k), rings: f`int32(${rings})` }),
+  });
+}
+
+/** Brings the smoothed map back to the original's pixels, and its missing ones back from the original. */
+function restore(call: Call, smoothed: Level, original: Level, target: Resident): Promise<void> {
+  const { tiles, items } = tilesOf(original.nside, call.backend.target.schedule === "groups");
+  const [dtype, interpolates] = [target.dtype as FloatType, smoothed.nside < original.nside];
+  return run(call, {
+    name: "smoothed pixels",
+    key: `${original.order} ${interpolates}`,
+    dtype,
+    inputs: { smoothed: smoothed.values, source: original.values, coarse: smoothed.nside, ...tiles },
+    outputs: { target },
+    size: (sizeOf(target.shape) / pixelsOf(original.nside)) * items,
+    cost: interpolates ? 20 : 3,
+    body: (k, { smoothed, source, target, coarse, ...tiles }) =>
+      forPlaces(k, tiles, true, (map, place) => {
+        const [own, rings] = [new Pixels(tiles.nside, original.order), new Pixels(coarse, "RING")];
+        const at = (index: Value): Value => gather(k, smoothed, f`${map} * index(${rings.count})`, index);
+        const between = (): Value => {
+          const [first, ...others] = bilinearTaps(
+            rings,
+            directionOfCentre(own, own.ringPlaceOf(place), dtype),
+          );
+          const base = at(first.index);
+          return others.reduce(
+            (sum, { index, weight }) => f`${sum} + ${weight} * (${at(index)} - ${base})`,
+            base,
+          );
+        };
+        const [base, index] = [f`${map} * index(${own.count})`, own.indexOf(place)];
+        const old = gather(k, source, base, index);
+        scatter(
+          k,
+          target,
+          base,
+          index,
+          f`${isMissing(old)} ? ${old} : ${interpolates ? between() : at(rings.indexOf(place))}`,
+        );
+      }),
+  });
+}
