@@ -1,0 +1,119 @@
+import { correlate, reorder, smooth, stencil, UNSEEN } from "nearfield/healpix";
+import { describe, expect, test } from "vitest";
+import { expectClose, expectError, expectIdentical, filled, noise, valuesOf } from "../support/arrays.ts";
+import { cpus, devices } from "../support/devices.ts";
+import { slicesAndTurns } from "./plain.mjs";
+import { centresOf, chord, RADIANS } from "./sphere.ts";
+
+/** Pads anew before every step. `rule` gets a function of the offsets. */
+function plainSteps(start, n, radius, steps, rule) {
+  let data = start;
+  const side = n + 2 * radius;
+  for (let step = 0; step < steps; step++) {
+    const padded = slicesAndTurns({ data, shape: [data.length / 12 / n / n, 12, 1, n, n] }, radius).data;
+    data = data.map((_, at) => {
+      const centre =
+        (Math.floor(at / n / n) * side + (Math.floor(at / n) % n) + radius) * side + (at % n) + radius;
+      return rule((down, across) => padded[centre + down * side + across], at);
+    });
+  }
+  return data;
+}
+
+describe.each(devices)("$name", (device) => {
+  test("formulas see halos that are refreshed at every step", async () => {
+    const [u, c] = [noise([2, 12 * 36]), noise([12 * 36], 1)];
+    const update = { u: "u + k * c * (u[-2, -2] + u[1, 0] + u[0, -1] + u[2, 1] - 4 * u)" };
+    const rule = (at, n) =>
+      at(0, 0) + 0.2 * c.data[n % 432] * (at(-2, -2) + at(1, 0) + at(0, -1) + at(2, 1) - 4 * at(0, 0));
+    const seen = [];
+    const onSnapshot = async (fields, step) => seen.push([step, await valuesOf(fields.u)]);
+    const result = await stencil(
+      { u, c },
+      { update, params: { k: 0.2 }, steps: 7, order: "XY_N_CW", every: 4, onSnapshot, device },
+    );
+    expectClose(await valuesOf(result.u), plainSteps(u.data, 6, 2, 7, rule), 1e-5);
+    expect(seen.map(([step]) => step)).toEqual([0, 4, 7]);
+    expectClose(seen[1][1], plainSteps(u.data, 6, 2, 4, rule), 1e-5);
+  });
+
+  test("weights run on a map in any order, and holes stay out of them", async () => {
+    const [ring, weights] = [noise([192]), noise([3, 3], 2)];
+    const asFaces = (map) => valuesOf(reorder(map, { from: "RING", to: "XY_N_CW", device }));
+    const rule = (at) =>
+      weights.data.reduce((sum, weight, n) => sum + weight * at(Math.floor(n / 3) - 1, (n % 3) - 1), 0);
+    expectClose(
+      await asFaces(await correlate(ring, weights, { order: "RING", steps: 3, device })),
+      plainSteps(await asFaces(ring), 4, 1, 3, rule),
+      1e-5,
+    );
+    const mask = filled([192], (n) => n % 3 === 0, "uint8");
+    const holed = filled([192], (n) => (n % 3 === 0 ? Number.NaN : 2));
+    expectClose(
+      await valuesOf(
+        correlate(
+          holed,
+          filled([3, 3], () => 1 / 9),
+          { order: "RING", mask, steps: 2, device },
+        ),
+      ),
+      holed.data,
+      1e-6,
+    );
+    await expectError(
+      correlate(noise([12]), noise([5, 5]), { order: "RING", device }),
+      "INVALID_ARGUMENT",
+      /reaches 2 pixels.*nside, which is 1/,
+    );
+  });
+
+  test("smooth is the Gaussian mean of the valid pixels, wherever the faces' edges are", async () => {
+    const centres = await centresOf(8, "NEST");
+    const map = filled([768], (n) => (n % 11 === 0 ? UNSEEN : n % 29 === 0 ? Number.NaN : (n * n) % 13));
+    for (const sigma of [4, 12, 60]) {
+      const expected = map.data.map((own, n) => {
+        let [sum, total] = [0, 0];
+        for (const [m, value] of map.data.entries()) {
+          const distance = chord(centres[n], centres[m]) / (sigma * RADIANS);
+          if (value >= 0 && distance < 4)
+            [sum, total] = [
+              sum + value * Math.exp(-0.5 * distance ** 2),
+              total + Math.exp(-0.5 * distance ** 2),
+            ];
+        }
+        return own >= 0 ? sum / total : own;
+      });
+      const smoothed = await valuesOf(smooth(map, { order: "NEST", sigma, device }));
+      expect(
+        smoothed.every((value, n) => Object.is(value, expected[n]) || Math.abs(value - expected[n]) < 1e-4),
+      ).toBe(true);
+    }
+  });
+
+  test("a wide Gaussian damps a harmonic as a beam does, and keeps a constant", async () => {
+    const map = Float32Array.from(await centresOf(64, "NEST"), ([x, y, z]) => x * y + y * z);
+    const damping = Math.exp(-0.5 * 2 * 3 * (8 * RADIANS) ** 2);
+    expectClose(
+      await valuesOf(smooth(map, { order: "NEST", sigma: 8, device })),
+      map.map((value) => damping * value),
+      5e-3,
+    );
+    const constant = filled([map.length], (n) => (n % 1000 < 300 ? Number.NaN : 273.15));
+    expectClose(
+      await valuesOf(smooth(constant, { order: "NEST", fwhm: 20, device })),
+      constant.data,
+      device.info.float64 ? 0 : 1e-6,
+    );
+    expectIdentical(await valuesOf(smooth(map, { order: "NEST", fwhm: 0, device })), map);
+    await expectError(smooth(map, { order: "NEST", device }), "INVALID_ARGUMENT", /fwhm or sigma/);
+  });
+});
+
+test.runIf(cpus.length === 2)("native and wasm smooth to the same bits", async () => {
+  for (const fwhm of [6, 40]) {
+    const [a, b] = await Promise.all(
+      cpus.map((device) => valuesOf(smooth(noise([12 * 32 ** 2]), { order: "NEST", fwhm, device }))),
+    );
+    expectIdentical(a, b);
+  }
+});
