@@ -28,8 +28,10 @@ export interface CpuEngine {
   compile(kernel: KernelIR): Promise<CpuProgram>;
 }
 
-/** Handing a job to the workers and hearing back takes about this long, in nanoseconds. */
-const INLINE_COST = 250_000;
+/** Waking a worker takes about this long, in nanoseconds. */
+const INLINE_COST = 150_000;
+/** The main thread works on a job itself if each thread has at most this much to do. */
+const HOSTED_COST = 4_000_000;
 const TASK_COST = 125_000;
 /** Starting the workers takes far longer than this, so short programs do without them. */
 const STARTUP_ALLOWANCE = 10_000_000;
@@ -77,7 +79,7 @@ export class CpuBackend implements Backend {
     const crew = this.#crew;
     this.#allowance -= cost;
     if (!crew || this.#allowance > 0) return this.#runInSlices(launches, signal);
-    const job = this.#queue.then(() => this.#runOnPool(crew, launches, signal));
+    const job = this.#queue.then(() => this.#runOnPool(crew, launches, cost, signal));
     this.#queue = job.catch(() => undefined);
     return job;
   }
@@ -110,20 +112,29 @@ export class CpuBackend implements Backend {
     }
   }
 
-  async #runOnPool(crew: Crew, launches: readonly Launch[], signal?: AbortSignal): Promise<void> {
+  async #runOnPool(
+    crew: Crew,
+    launches: readonly Launch[],
+    cost: number,
+    signal?: AbortSignal,
+  ): Promise<void> {
+    const isShort = cost <= HOSTED_COST * this.info.threads;
     for (let first = 0; first < launches.length; first += MOST_STEPS) {
       throwIfAborted(signal);
-      await crew.run(this.#jobFor(crew, launches.slice(first, first + MOST_STEPS)), signal);
+      const { job, entries } = this.#jobFor(crew, launches.slice(first, first + MOST_STEPS));
+      await crew.run(job, signal, isShort ? entries : undefined);
+      if (isShort) await pauseIfDue();
     }
   }
 
-  #jobFor(crew: Crew, launches: readonly Launch[]): Job {
+  #jobFor(crew: Crew, launches: readonly Launch[]): { job: Job; entries: Entry[] } {
     const { threads } = this.info;
     const scratchAt = launches.reduce((bytes, launch) => bytes + argumentBytes(launch), 0);
     const scratchEach = launches.reduce((bytes, launch) => Math.max(bytes, scratchBytes(launch)), 0);
     const { address, view } = this.#pooled.reserve(scratchAt + threads * scratchEach);
     const handles = launches.map((launch) => (launch.program as CpuProgram).handle);
     const ready = crew.prepare(handles);
+    const entries: Entry[] = [];
     let [at, widest] = [0, 1];
     const steps = launches.map((launch, n): Step => {
       const step = {
@@ -132,12 +143,16 @@ export class CpuBackend implements Backend {
         size: launch.size,
         grain: grainOf(launch, threads),
       };
+      entries[step.program] = (launch.program as CpuProgram).entry;
       writeArguments(view, at, launch);
       at += argumentBytes(launch);
       widest = Math.max(widest, ceilDiv(step.size, step.grain));
       return step;
     });
-    return { steps, workers: Math.min(threads, widest), scratch: address + scratchAt, scratchEach };
+    return {
+      job: { steps, workers: Math.min(threads, widest), scratch: address + scratchAt, scratchEach },
+      entries,
+    };
   }
 }
 

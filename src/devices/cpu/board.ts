@@ -26,9 +26,9 @@ export const MOST_STEPS = 1024;
 const [HEADER, STEP_LENGTH] = [4, 4];
 const JOB_LENGTH = HEADER + STEP_LENGTH * MOST_STEPS;
 
-/** Positions in `flags`. The workers' states follow them, and then the counters. */
-export const [STOP, DOORBELL] = [0, 1];
-const STATES = 2;
+/** Positions in `flags`. `HOSTED` is set while the main thread works too. The workers' states follow, then the counters. */
+export const [STOP, DOORBELL, HOSTED] = [0, 1, 2];
+const STATES = 3;
 
 export class Board {
   readonly flags: Int32Array;

@@ -2,8 +2,8 @@
 // in a loop the next reaches them through shared memory, without the cost of messages.
 import { throwIfAborted } from "../../core/errors.ts";
 import { runOnWorker } from "../../threads/pool.ts";
-import { ASSIGNED, AWAY, Board, DOORBELL, type Job, LINGERING, POSTED, STOP } from "./board.ts";
-import type { Shift } from "./shift.ts";
+import { ASSIGNED, AWAY, Board, DOORBELL, HOSTED, type Job, LINGERING, POSTED, STOP } from "./board.ts";
+import { type Entry, type Shift, spinWhile, workOnJob } from "./shift.ts";
 
 /** How a device's workers load and run its programs. */
 export interface Runner {
@@ -17,6 +17,8 @@ export interface Runner {
 /** Without `waitAsync`, only a worker's reply can wake the main thread, so it must not linger. */
 const canWaitAsync = typeof Atomics.waitAsync === "function";
 const LINGER_MILLISECONDS = canWaitAsync ? 2 : 0;
+/** The longest that the main thread works on one job. */
+const HOSTING_MILLISECONDS = 10;
 /** Programs that lingering workers hold ready. */
 const READY_PROGRAMS = 8;
 
@@ -50,20 +52,26 @@ export class Crew {
     return this.#programs;
   }
 
-  /** Settles once every worker has let go. */
-  async run(job: Job, signal: AbortSignal | undefined): Promise<void> {
+  /**
+   * Settles once every worker has let go. With `entries` the main thread takes the last worker's place for a while,
+   * since falling asleep and being woken would cost a short job more than its work.
+   */
+  async run(job: Job, signal: AbortSignal | undefined, entries?: readonly Entry[]): Promise<void> {
     const board = this.#board;
     const { flags } = board;
+    const last = job.workers - 1;
     this.#failure = undefined;
     board.write(job);
     signal?.addEventListener("abort", this.#stop);
-    for (let worker = 0; worker < job.workers; worker++) {
-      const state = board.stateAt(worker);
-      const isReady = this.#sent[worker] === this.#programs;
-      if (!isReady || Atomics.compareExchange(flags, state, LINGERING, ASSIGNED) !== LINGERING)
-        this.#post(worker);
+    Atomics.store(flags, HOSTED, entries ? 1 : 0);
+    this.#assign(0, entries ? last : last + 1);
+    if (entries) {
+      const deadline = performance.now() + HOSTING_MILLISECONDS;
+      const isDone = workOnJob(board, last, entries, deadline);
+      spinWhile(() => board.anyBusy(), deadline);
+      Atomics.store(flags, HOSTED, 0);
+      if (!isDone) this.#assign(last, last + 1);
     }
-    for (let worker = 0; worker < job.workers; worker++) Atomics.notify(flags, board.stateAt(worker));
 
     for (let rings = Atomics.load(flags, DOORBELL); board.anyBusy(); rings = Atomics.load(flags, DOORBELL)) {
       await new Promise<unknown>((resolve) => {
@@ -74,6 +82,19 @@ export class Crew {
     signal?.removeEventListener("abort", this.#stop);
     if (this.#failure) throw this.#failure;
     throwIfAborted(signal);
+  }
+
+  #assign(first: number, end: number): void {
+    const board = this.#board;
+    for (let worker = first; worker < end; worker++) {
+      const isReady = this.#sent[worker] === this.#programs;
+      if (
+        !isReady ||
+        Atomics.compareExchange(board.flags, board.stateAt(worker), LINGERING, ASSIGNED) !== LINGERING
+      )
+        this.#post(worker);
+    }
+    for (let worker = first; worker < end; worker++) Atomics.notify(board.flags, board.stateAt(worker));
   }
 
   readonly #stop = (): void => void Atomics.store(this.#board.flags, STOP, 1);

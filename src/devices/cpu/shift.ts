@@ -1,5 +1,5 @@
 // A worker's side of running launches. Kernels never wait; the barriers between launches are here.
-import { ASSIGNED, AWAY, Board, DOORBELL, LINGERING, STOP } from "./board.ts";
+import { ASSIGNED, AWAY, Board, DOORBELL, HOSTED, LINGERING, STOP } from "./board.ts";
 
 /** A compiled kernel: the addresses of its arguments and its scratch, and a range of items. */
 export type Entry = (args: number, scratch: number, begin: number, end: number) => void;
@@ -28,7 +28,7 @@ export function workShift(shift: Shift<unknown, unknown>, entries: readonly Entr
     workOnJob(board, shift.worker, entries);
     const stays = performance.now() < deadline;
     Atomics.store(flags, state, stays ? LINGERING : AWAY);
-    if (!board.anyBusy()) {
+    if (Atomics.load(flags, HOSTED) === 0 && !board.anyBusy()) {
       Atomics.add(flags, DOORBELL, 1);
       Atomics.notify(flags, DOORBELL);
     } else {
@@ -40,8 +40,16 @@ export function workShift(shift: Shift<unknown, unknown>, entries: readonly Entr
   } while (Atomics.compareExchange(flags, state, LINGERING, AWAY) === ASSIGNED);
 }
 
-/** Each worker begins on a stretch of its own, which keeps its streams long and its cache warm, and then helps. */
-function workOnJob(board: Board, worker: number, entries: readonly Entry[]): void {
+/**
+ * Each worker begins on a stretch of its own, which keeps its streams long and its cache warm, and then helps. So any
+ * may leave between tasks: the main thread does at its `deadline`, and is told whether it saw the job through.
+ */
+export function workOnJob(
+  board: Board,
+  worker: number,
+  entries: readonly Entry[],
+  deadline?: number,
+): boolean {
   const { flags } = board;
   const { steps, workers, scratch, scratchEach } = board.read();
   for (let n = 0; n < steps.length; n++) {
@@ -53,7 +61,7 @@ function workOnJob(board: Board, worker: number, entries: readonly Entry[]): voi
       const first = Math.ceil((owner * tasks) / workers);
       const end = Math.ceil(((owner + 1) * tasks) / workers);
       for (;;) {
-        if (Atomics.load(flags, STOP) !== 0) return;
+        if (Atomics.load(flags, STOP) !== 0 || (deadline && performance.now() > deadline)) return false;
         const task = first + Atomics.add(flags, finished + 1 + owner, 1);
         if (task >= end) break;
         entries[program](
@@ -65,8 +73,15 @@ function workOnJob(board: Board, worker: number, entries: readonly Entry[]): voi
         if (Atomics.add(flags, finished, 1) === tasks - 1) Atomics.notify(flags, finished);
       }
     }
-    if (n < steps.length - 1) awaitCount(flags, finished, tasks);
+    if (deadline) spinWhile(() => Atomics.load(flags, finished) < tasks, deadline);
+    else if (n < steps.length - 1) awaitCount(flags, finished, tasks);
   }
+  return true;
+}
+
+/** The main thread may not sleep in a browser, and must get back to its events to hear of a worker's death. */
+export function spinWhile(condition: () => boolean, deadline: number): void {
+  while (condition() && performance.now() <= deadline);
 }
 
 function awaitCount(flags: Int32Array, at: number, count: number): void {
