@@ -5,6 +5,7 @@ import { messageOf, NearfieldError } from "../core/errors.ts";
 import { addBench } from "./commands/bench.ts";
 import { addDevices } from "./commands/devices.ts";
 import { addDiffuse } from "./commands/diffuse.ts";
+import { addHist } from "./commands/hist.ts";
 import { addInfo } from "./commands/info.ts";
 import { addCompare, addKnn } from "./commands/knn.ts";
 import { addSlice } from "./commands/slice.ts";
@@ -22,7 +23,17 @@ const program = new Command("nearfield")
     outputError: (text) => console.error(`nearfield: ${oneLine(text.replace(/^error: /, ""))}`),
   })
   .addHelpText("after", "\nEach command has examples: nearfield diffuse --help");
-for (const add of [addDiffuse, addStencil, addKnn, addCompare, addSlice, addInfo, addDevices, addBench])
+for (const add of [
+  addDiffuse,
+  addStencil,
+  addKnn,
+  addCompare,
+  addSlice,
+  addHist,
+  addInfo,
+  addDevices,
+  addBench,
+])
   add(program);
 
 // A reader such as `head` may close the pipe early.
