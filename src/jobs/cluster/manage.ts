@@ -1,0 +1,39 @@
+// Looking after a cluster's jobs from anywhere that can reach Redis.
+import { checkOptions } from "../../core/checks.ts";
+import { fail } from "../../core/errors.ts";
+import { describe } from "../../core/text.ts";
+import type { Watching } from "../local.ts";
+import { Board, type Posting } from "./board.ts";
+import { Connection } from "./connection.ts";
+import { follow } from "./follow.ts";
+import type { JobStatus } from "./status.ts";
+
+async function onBoard<T>(cluster: string, work: (board: Board) => Promise<T>): Promise<T> {
+  const connection = await Connection.open(cluster);
+  return work(new Board(connection)).finally(() => connection.close());
+}
+
+function statusOf({ flow: _, ...status }: Posting): JobStatus {
+  return status;
+}
+
+/** Oldest first. */
+export function listJobs(cluster: string): Promise<JobStatus[]> {
+  return onBoard(cluster, async (board) => (await board.list()).map(statusOf));
+}
+
+/** Waits until the job is done, has failed or is cancelled. Aborting only stops the watching. */
+export async function followJob(cluster: string, id: string, options: Watching = {}): Promise<JobStatus> {
+  checkOptions("followJob", options, ["signal", "onProgress", "onNotice"]);
+  return onBoard(cluster, async (board) => statusOf(await follow(board, id, options)));
+}
+
+/** Stops a job, and leaves its output ready to continue. A job that has ended stays as it is. */
+export function cancelJob(cluster: string, id: string): Promise<JobStatus> {
+  return onBoard(cluster, async (board) => {
+    await board.cancel(id);
+    return statusOf(
+      (await board.get(id)) ?? fail("INVALID_ARGUMENT", `The cluster has no job ${describe(id)}.`),
+    );
+  });
+}

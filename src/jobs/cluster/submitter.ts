@@ -1,0 +1,68 @@
+// The executor that hands tasks to workers.
+import { setTimeout as sleep } from "node:timers/promises";
+import { fail, throwIfAborted } from "../../core/errors.ts";
+import { type CheckedJob, withoutSecrets } from "../job.ts";
+import type { Watching } from "../local.ts";
+import type { Processor } from "../record.ts";
+import type { Prepared } from "../start.ts";
+import { Board } from "./board.ts";
+import { Connection, within } from "./connection.ts";
+import { follow, noWorkers } from "./follow.ts";
+
+/** Workers that were started along with the job get this long to appear. */
+const WORKER_SECONDS = 4;
+
+export class Submitter {
+  private constructor(
+    readonly board: Board,
+    readonly processor: Processor,
+    readonly watching: Watching,
+  ) {}
+
+  static async connect(
+    url: string,
+    job: CheckedJob,
+    processor: Processor,
+    watching: Watching,
+  ): Promise<Submitter> {
+    const fetched = Object.values(job.inputs).find(({ location }) => /^https?:/i.test(location));
+    if (fetched)
+      fail(
+        "INVALID_ARGUMENT",
+        `Workers read from a shared folder or from S3, but an input is ${withoutSecrets(fetched.location)}.`,
+      );
+    return new Submitter(new Board(await Connection.open(url)), processor, watching);
+  }
+
+  /** How many there are. */
+  async awaitWorkers(): Promise<number> {
+    const { connection } = this.board;
+    for (const end = performance.now() + 1000 * WORKER_SECONDS; performance.now() < end; await sleep(100)) {
+      throwIfAborted(this.watching.signal);
+      const count = await within(WORKER_SECONDS, connection.queue(this.processor).getWorkersCount());
+      if (count) return count;
+    }
+    return fail("CLUSTER_UNAVAILABLE", noWorkers(this.processor, connection.shown));
+  }
+
+  /** Joins the job if it is running already. */
+  async run({ session, record }: Prepared): Promise<void> {
+    const { board, watching } = this;
+    const submit = async (): Promise<void> => board.enqueue(record, await session.position());
+    const resubmit = async (): Promise<void> => {
+      if ((await board.get(record.id))?.state !== "running") await submit();
+    };
+    try {
+      await within(WORKER_SECONDS, resubmit());
+      const { state, error } = await follow(board, record.id, watching, submit);
+      if (error) fail(error.code, error.message);
+      if (state === "cancelled") fail("ABORTED", `The job ${record.id} was cancelled.`);
+    } finally {
+      if (watching.signal?.aborted) await within(1, board.cancel(record.id));
+    }
+  }
+
+  close(): Promise<void> {
+    return this.board.connection.close();
+  }
+}

@@ -1,0 +1,103 @@
+// Opens a job's inputs, and notices when they change.
+import { createHash, type Hash } from "node:crypto";
+import { statSync } from "node:fs";
+import type { DType } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { times } from "../core/numbers.ts";
+import { openNodeAt, requireArray } from "../zarr/group.ts";
+import type { ZarrDType } from "../zarr/metadata/data-types.ts";
+import { formatDocument } from "../zarr/metadata/json.ts";
+import { explaining } from "../zarr/stores/files.node.ts";
+import { joinKey, type Store } from "../zarr/stores/store.ts";
+import { ZipStore } from "../zarr/stores/zip.ts";
+import type { ZarrView } from "../zarr/view.ts";
+import { type CheckedJob, isUrl, withoutSecrets } from "./job.ts";
+import type { Roots } from "./roots.ts";
+
+export type AnyView = ZarrView<ZarrDType>;
+
+/** Where chunks cannot be listed, this many stand for all. */
+const SAMPLED_CHUNKS = 8;
+
+function stampOf(path: string): string {
+  const { size, mtimeNs } = explaining("read", path, () => statSync(path, { bigint: true }));
+  return `${path} ${size} ${mtimeNs}\n`;
+}
+
+async function stampTree(hash: Hash, store: Store, folder: string): Promise<void> {
+  const { files = [], folders = [], stamp = "" } = (await store.list?.(folder)) ?? {};
+  hash.update(stamp);
+  const visible = (names: readonly string[]): string[] =>
+    names.filter((name) => !/^\.(DS_Store|nearfield-)/.test(name)).map((name) => joinKey(folder, name));
+  for (const key of visible(files).sort()) hash.update(store.pathOf ? stampOf(store.pathOf(key)) : key);
+  for (const key of visible(folders).sort()) await stampTree(hash, store, key);
+}
+
+async function stampView(hash: Hash, { stored, transform }: AnyView): Promise<void> {
+  const { store, layout, metadata, place } = stored;
+  hash.update(formatDocument({ ...metadata.document, attributes: metadata.attributes }));
+  hash.update(JSON.stringify(transform));
+  if (store.list && !(store instanceof ZipStore)) return stampTree(hash, store, place.path);
+  const keys = times(SAMPLED_CHUNKS, (n) =>
+    layout.keyOf(
+      layout.outerGrid.map(({ count }) => ({ chunk: Math.round((n * (count - 1)) / (SAMPLED_CHUNKS - 1)) })),
+    ),
+  );
+  for (const key of new Set(keys)) hash.update((await store.get(key)) ?? "absent");
+}
+
+export class Inputs {
+  readonly names: readonly string[];
+  readonly #files = new Set<string>();
+  readonly #views: AnyView[] = [];
+
+  constructor(
+    readonly given: CheckedJob["inputs"],
+    readonly roots: Roots,
+  ) {
+    this.names = Object.keys(given);
+    for (const { location } of Object.values(given)) roots.check(location);
+  }
+
+  /** A file that its kind of job reads by itself. */
+  file(path: string): { path: string; bytes: number } {
+    if (isUrl(path))
+      fail("INVALID_ARGUMENT", `${withoutSecrets(path)} must be a file: only Zarr is read from URLs.`);
+    this.#files.add(this.roots.check(path));
+    return { path, bytes: explaining("read", path, () => statSync(path)).size };
+  }
+
+  /** A Zarr array or a .npy file. */
+  async view(name: string): Promise<AnyView> {
+    if (!this.names.includes(name))
+      fail("INVALID_ARGUMENT", `The job has no input "${name}". It has ${this.names.join(", ")}.`);
+    const { location, sel, nearest, views = [], decode } = this.given[name];
+    const isNpy = /\.npy$/i.test(location);
+    let view: AnyView = isNpy
+      ? await (await import("../formats/npy-views.node.ts")).overNpyFile(this.file(location).path)
+      : await requireArray(await openNodeAt(await this.roots.find(location)));
+    const { store } = view.stored;
+    if (store instanceof ZipStore && !store.isRemote) this.#files.add(store.id);
+    if (sel) view = await view.sel(sel, { method: nearest ? "nearest" : "exact" });
+    for (const selection of views) view = view.view(selection);
+    if (decode) view = decode === true ? view.decoded() : view.decoded({ dtype: decode });
+    this.#views.push(view);
+    return view;
+  }
+
+  /** A view that kernels can take. */
+  async numbers(name: string): Promise<ZarrView<DType>> {
+    const view = await this.view(name);
+    if (!view.type.carrier || view.type.parts > 1)
+      fail("UNSUPPORTED_DTYPE", `${name} holds ${view.type.name}, but real numbers are needed here.`);
+    return view as ZarrView<DType>;
+  }
+
+  /** Of all that was opened: metadata, and each file's size and time or each object's ETag. */
+  async fingerprint(): Promise<string> {
+    const hash = createHash("sha256");
+    for (const path of this.#files) hash.update(stampOf(path));
+    for (const view of this.#views) await stampView(hash, view);
+    return hash.digest("hex");
+  }
+}

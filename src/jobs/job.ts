@@ -1,0 +1,140 @@
+// What a job is: plain data that names its inputs, its options and its output.
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { checkChoice, checkFlag, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import type { FloatType } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { describe } from "../core/text.ts";
+import type { Attributes } from "../zarr/metadata/model.ts";
+import { fromJson, toJson } from "./json.ts";
+
+export const KINDS = ["diffuse", "stencil", "correlate", "map", "reduce", "copy", "analysis", "knn"] as const;
+
+export type JobKind = (typeof KINDS)[number];
+
+export interface JobInput {
+  /** A path, or an `s3:` or `http(s):` URL. */
+  readonly location: string;
+  /** Selects by coordinate value, as a view's `sel` does. */
+  readonly sel?: string;
+  readonly nearest?: boolean;
+  /** Selections by position, applied in turn after `sel`. */
+  readonly views?: readonly string[];
+  /** Applies the CF conventions, and may name the type to decode to. */
+  readonly decode?: boolean | FloatType;
+}
+
+export interface JobLayout {
+  readonly chunks?: readonly number[];
+  readonly shards?: readonly number[];
+}
+
+export interface JobOutput extends JobLayout {
+  readonly location: string;
+  readonly codec?: string;
+  readonly format?: 2 | 3;
+  /** For the arrays of these names, in place of `chunks` and `shards`. */
+  readonly layouts?: Readonly<Record<string, JobLayout>>;
+  /** Of the group, if the output is one. */
+  readonly attributes?: Attributes;
+}
+
+export interface Job<Kind extends JobKind = JobKind> {
+  readonly nearfield_job?: 1;
+  readonly kind: Kind;
+  /** By name. An analysis takes a list. */
+  readonly inputs: Readonly<Record<string, string | JobInput>> | readonly (string | JobInput)[];
+  readonly options?: Readonly<Record<string, unknown>>;
+  readonly output: string | JobOutput;
+}
+
+export interface CheckedJob extends Job {
+  readonly inputs: Readonly<Record<string, JobInput>>;
+  readonly options: Readonly<Record<string, unknown>>;
+  readonly output: JobOutput;
+}
+
+export function isUrl(location: string): boolean {
+  return /^[a-z][a-z\d+.-]+:\/\//i.test(location);
+}
+
+/** A URL may carry a password or a signature. */
+export function withoutSecrets(location: string): string {
+  return isUrl(location)
+    ? location.replace(/\/\/[^/]*@/, "//").replace(/^(http[^?]*)\?.*/is, "$1")
+    : location;
+}
+
+/** Paths become absolute, so that they mean the same to every process. */
+export function checkLocation(name: string, location: unknown): string {
+  if (typeof location !== "string" || location === "" || location.includes("\0"))
+    refuse(name, "a path or a URL", location);
+  if (/^file:\/\/\//i.test(location)) return resolve(fileURLToPath(location));
+  return isUrl(location) ? location.replace(/\/+$/, "") : resolve(location);
+}
+
+function checkInput(name: string, given: unknown): JobInput {
+  const what = `The input ${describe(name)}`;
+  const input = isRecord(given) ? given : { location: given };
+  checkOptions(what, input, ["location", "sel", "nearest", "views", "decode"]);
+  const { sel, views = [], decode } = input;
+  if (sel !== undefined && typeof sel !== "string") refuse(`${what}'s sel`, "text", sel);
+  if (!Array.isArray(views) || views.some((view) => typeof view !== "string"))
+    refuse(`${what}'s views`, "a list of texts", views);
+  if (typeof decode === "string") checkChoice("decode", decode, ["float32", "float64"]);
+  else checkFlag("decode", decode);
+  checkFlag("nearest", input.nearest);
+  return { ...input, location: checkLocation(what, input.location) };
+}
+
+function checkOutput(given: unknown): JobOutput {
+  const output = isRecord(given) ? given : { location: given };
+  checkOptions("The output", output, [
+    "location",
+    "chunks",
+    "shards",
+    "codec",
+    "format",
+    "layouts",
+    "attributes",
+  ]);
+  const { layouts = {} } = output;
+  if (!isRecord(layouts)) refuse("layouts", "an object", layouts);
+  for (const layout of Object.values(layouts)) checkOptions("A layout", layout, ["chunks", "shards"]);
+  const location = checkLocation("The output", output.location);
+  if (/\.zip(\/|$)/i.test(location) || (isUrl(location) && !/^s3:/i.test(location)))
+    fail(
+      "INVALID_ARGUMENT",
+      `A job writes to a folder or to S3, but the output is ${withoutSecrets(location)}.`,
+    );
+  return { ...output, location };
+}
+
+/** A private copy in its longest form. Each kind checks its own options. */
+export function checkJob(given: unknown): CheckedJob {
+  checkOptions("A job", given, ["nearfield_job", "kind", "inputs", "options", "output"]);
+  const job = fromJson<Record<string, unknown>>(toJson(given));
+  const { nearfield_job: version = 1, inputs, options = {} } = job;
+  if (version !== 1) fail("INVALID_ARGUMENT", `This reads version 1 of a job, but got ${describe(version)}.`);
+  if (typeof inputs !== "object" || inputs === null || Object.keys(inputs).length === 0)
+    refuse("inputs", 'at least one location by name, such as { field: "big.zarr" }', inputs);
+  if (!isRecord(options)) refuse("options", "an object", options);
+  return {
+    nearfield_job: 1,
+    kind: checkChoice("kind", job.kind, KINDS),
+    inputs: Object.fromEntries(
+      Object.entries(inputs).map(([name, input]) => [name, checkInput(name, input)]),
+    ),
+    options,
+    output: checkOutput(job.output),
+  };
+}
+
+/** As it may be stored or shown. */
+export function publicJob(job: CheckedJob): CheckedJob {
+  const inputs = Object.entries(job.inputs).map(([name, input]) => [
+    name,
+    { ...input, location: withoutSecrets(input.location) },
+  ]);
+  return { ...job, inputs: Object.fromEntries(inputs) };
+}

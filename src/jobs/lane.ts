@@ -1,0 +1,108 @@
+// What a task works with: memory that is used again and again, and turns on the device.
+import { MemoryPool } from "../arrays/pool.ts";
+import { byteSize, type DType, type TypedArray, viewAs } from "../core/dtypes.ts";
+import { clamp, roundUp, times } from "../core/numbers.ts";
+import { sizeOf } from "../core/shapes.ts";
+import type { HostArray, Region } from "../core/source.ts";
+import { type Device, threadCount } from "../devices/device.ts";
+import { slice } from "../indexing/terms.ts";
+import { Limiter } from "../zarr/eventually.ts";
+import { dataTypeNamed } from "../zarr/metadata/data-types.ts";
+import { allocateCells } from "../zarr/stored.ts";
+import type { Value } from "../zarr/values.ts";
+import type { AnyView } from "./inputs.ts";
+import { CHUNKS_PER_THREAD, chunkBytesOf } from "./tiling.ts";
+
+/** Arrays that start at the same place in a page evict each other. */
+const STAGGER = 21 * 1024;
+const MOST_ARRAYS = 80;
+/** Codecs may use this much beside the budget. */
+const FREE_CODEC_BYTES = 2 ** 25;
+
+/** A process's device and buffers, which outlast any one job. */
+export class Workbench {
+  readonly #idle: Uint8Array[] = [];
+  readonly #turns = new Limiter(1);
+  #lastShape = "";
+
+  constructor(
+    readonly device: Device,
+    readonly threads = threadCount(device.info.threads || undefined),
+  ) {}
+
+  async lend<T>(bytes: number, work: (memory: Uint8Array) => Promise<T>): Promise<T> {
+    const [wanted, idle] = [Math.ceil(bytes) + MOST_ARRAYS * (STAGGER + 64), this.#idle.pop()];
+    const memory =
+      idle && idle.length >= wanted ? idle : (allocateCells(dataTypeNamed("uint8"), [wanted]) as Uint8Array);
+    try {
+      return await work(memory);
+    } finally {
+      this.#idle.push(memory);
+    }
+  }
+
+  /** One at a time, with every thread. The pool reuses only blocks of one size, so those of another shape go. */
+  async compute<T>(shape: readonly number[], work: () => Promise<T>): Promise<T> {
+    return this.#turns.run(() => {
+      if (String(shape) !== this.#lastShape) MemoryPool.of(this.device.backend.allocator).trim(0);
+      this.#lastShape = String(shape);
+      return work();
+    });
+  }
+}
+
+export interface LaneSetting {
+  readonly signal: AbortSignal | undefined;
+  readonly codecBytes: number;
+  /** Throws if what the task has read may have been removed meanwhile. */
+  fence(): Promise<void>;
+}
+
+export class Lane {
+  /** For any call of the library. */
+  readonly call: { readonly device: Device; readonly signal: AbortSignal | undefined };
+  #used = 0;
+
+  constructor(
+    readonly bench: Workbench,
+    readonly memory: Uint8Array,
+    readonly setting: LaneSetting,
+  ) {
+    this.call = { device: bench.device, signal: setting.signal };
+  }
+
+  /** Room that holds whatever an earlier task left. */
+  take(dtype: DType, length: number): TypedArray {
+    const data = viewAs(dtype, this.memory.buffer, this.#used, length);
+    this.#used = roundUp(this.#used + length * byteSize(dtype), 64) + STAGGER;
+    return data;
+  }
+
+  compute<T>(shape: readonly number[], work: () => Promise<T>): Promise<T> {
+    return this.bench.compute(shape, work);
+  }
+
+  #transfer(view: AnyView): { signal: AbortSignal | undefined; threads: number } {
+    const room =
+      Math.max(FREE_CODEC_BYTES, this.setting.codecBytes) / (CHUNKS_PER_THREAD * chunkBytesOf(view));
+    return { signal: this.setting.signal, threads: clamp(Math.floor(room), 1, this.bench.threads) };
+  }
+
+  /** A box that passes an end of the array wraps around. */
+  async read(view: AnyView, box: Region, into?: TypedArray): Promise<HostArray> {
+    const terms = box.start.map((start, axis) => {
+      const [extent, length] = [box.shape[axis], view.shape[axis]];
+      const wraps = start < 0 || start + extent > length;
+      return wraps ? times(extent, (n) => (start + n + length) % length) : slice(start, start + extent);
+    });
+    const { carrier, parts } = view.type;
+    const room = into ?? (carrier && this.take(carrier, sizeOf(box.shape) * parts));
+    const part = terms.some(Array.isArray) ? view.oindex(terms) : view.region(box);
+    return (await part.read({ into: room as never, ...this.#transfer(view) })) as HostArray;
+  }
+
+  async write(view: AnyView, box: Region, data: TypedArray): Promise<void> {
+    await this.setting.fence();
+    await view.region(box).write({ data, shape: box.shape } as Value, this.#transfer(view));
+  }
+}

@@ -1,0 +1,130 @@
+import type { AnalysisResult } from "../analysis/results.ts";
+import { checkChoice, checkFlag, checkOptions } from "../core/checks.ts";
+import { throwIfAborted } from "../core/errors.ts";
+import { checkProgressHandler } from "../core/progress.ts";
+import { environment } from "../core/runtime.ts";
+import { DEVICE_NAMES, Device, type DeviceChoice, device } from "../devices/device.ts";
+import { checkMemory, defaultMemory, USUAL_WORKER_MEMORY } from "./budget.ts";
+import { checkJob, type Job, type JobKind } from "./job.ts";
+import { Workbench } from "./lane.ts";
+import { runHere, type Watching } from "./local.ts";
+import { progressAt } from "./progress.ts";
+import type { Stage } from "./stage.ts";
+import { memoryOf, type Prepared, prepare, type Wishes } from "./start.ts";
+
+export interface JobOptions extends Watching {
+  /** For each process: bytes, or text such as "512MiB". The default is half of what is free, or 512 MiB on a cluster. */
+  readonly memory?: number | string;
+  /** A `redis://` or `rediss://` URL, whose workers then run the tasks. */
+  readonly cluster?: string;
+  /** On a cluster it only chooses between the workers on CPUs and those on GPUs. */
+  readonly device?: Device | DeviceChoice;
+  /** Replaces a finished output, or an unfinished job that is not this one. */
+  readonly overwrite?: boolean;
+}
+
+export interface JobPlan {
+  readonly job: Job;
+  /** Each needs all the tasks of the one before. */
+  readonly stages: readonly Stage[];
+  readonly tasks: number;
+  /** Those that an earlier run has done. */
+  readonly tasksDone: number;
+  /** Before compression. */
+  readonly readBytes: number;
+  readonly writtenBytes: number;
+  /** The bytes that a process needs, and those that it was allowed. */
+  readonly memory: number;
+  readonly budget: number;
+}
+
+export interface JobReport<Kind extends JobKind = JobKind> extends JobPlan {
+  readonly result: Kind extends "analysis"
+    ? AnalysisResult
+    : Kind extends "diffuse"
+      ? { dt: number }
+      : undefined;
+  readonly notes: readonly string[];
+}
+
+function wishesOf(options: JobOptions): Wishes {
+  checkOptions("A job", options, [
+    "memory",
+    "cluster",
+    "device",
+    "overwrite",
+    "signal",
+    "onProgress",
+    "onNotice",
+  ]);
+  checkProgressHandler(options.onProgress);
+  throwIfAborted(options.signal);
+  const { memory, cluster, device = environment("NEARFIELD_DEVICE") ?? "auto" } = options;
+  const name =
+    device instanceof Device ? device.name : checkChoice("The device", device, ["auto", ...DEVICE_NAMES]);
+  const usual = cluster === undefined ? defaultMemory : () => USUAL_WORKER_MEMORY;
+  return {
+    budget: { memory: memory === undefined ? usual() : checkMemory("memory", memory), workers: 1 },
+    isStrict: memory !== undefined,
+    processor: name === "webgpu" ? "gpu" : "cpu",
+    overwrite: checkFlag("overwrite", options.overwrite),
+  };
+}
+
+async function planOf({ session, record }: Prepared): Promise<JobPlan> {
+  const { job, stages, budget } = record;
+  const { stage, left } = await session.position();
+  const { done, total } = progressAt(stages, stage, left.length);
+  const sum = (field: "readBytes" | "writtenBytes"): number =>
+    stages.reduce((all, each) => all + each[field], 0);
+  const bytes = { readBytes: sum("readBytes"), writtenBytes: sum("writtenBytes") };
+  return {
+    job,
+    stages,
+    tasks: total,
+    tasksDone: done,
+    ...bytes,
+    memory: memoryOf(session),
+    budget: budget.memory,
+  };
+}
+
+/** What `runJob` would do. It reads only metadata, writes nothing, and connects to no cluster. */
+export async function planJob(job: Job, options: JobOptions = {}): Promise<JobPlan> {
+  return planOf(await prepare(checkJob(job), wishesOf(options)));
+}
+
+/**
+ * Runs a job within a memory budget, or continues it where it stopped.
+ *
+ * @example await runJob({ kind: "diffuse", inputs: { field: "big.zarr" }, options: { steps: 64 }, output: "out.zarr" })
+ */
+export async function runJob<Kind extends JobKind>(
+  given: Job<Kind>,
+  options: JobOptions = {},
+): Promise<JobReport<Kind>> {
+  const [job, wishes] = [checkJob(given), wishesOf(options)];
+  const report = async (prepared: Prepared, execute: () => Promise<void>): Promise<JobReport<Kind>> => {
+    const plan = await planOf(prepared);
+    await prepared.begin();
+    await execute();
+    const { result, notes = [] } = await prepared.session.collect();
+    return { ...plan, result, notes } as JobReport<Kind>;
+  };
+  if (options.cluster === undefined) {
+    const bench = new Workbench(
+      options.device instanceof Device ? options.device : await device(options.device),
+    );
+    const prepared = await prepare(job, wishes);
+    return report(prepared, () => runHere(prepared.session, prepared.record.fingerprint, bench, options));
+  }
+  const { Submitter } = await import("./cluster/submitter.ts");
+  const submitter = await Submitter.connect(options.cluster, job, wishes.processor, options);
+  try {
+    const workers = await submitter.awaitWorkers();
+    const prepared = await prepare(job, { ...wishes, budget: { ...wishes.budget, workers } });
+    return await report(prepared, () => submitter.run(prepared));
+  } finally {
+    await submitter.close();
+  }
+}

@@ -1,0 +1,101 @@
+// Begins a job, or finds where an earlier run of it stopped.
+import { randomBytes } from "node:crypto";
+import { fail, NearfieldError } from "../core/errors.ts";
+import { formatBytes } from "../core/text.ts";
+import { checkVacancy, JOB_FOLDER } from "../zarr/establish.ts";
+import type { Place } from "../zarr/location.ts";
+import type { Budget } from "./budget.ts";
+import { type CheckedJob, publicJob } from "./job.ts";
+import { differences, toJson } from "./json.ts";
+import { type JobRecord, type Processor, readRecord, VERSION } from "./record.ts";
+import { Roots } from "./roots.ts";
+import { Session } from "./session.ts";
+
+export interface Wishes {
+  readonly budget: Budget;
+  /** Whether the caller chose the budget, which an earlier run's plan must then fit. */
+  readonly isStrict: boolean;
+  readonly processor: Processor;
+  readonly overwrite: boolean;
+}
+
+export interface Prepared {
+  readonly session: Session;
+  readonly record: JobRecord;
+  /** The first thing that writes. It does nothing for a job that continues. */
+  begin(): Promise<void>;
+}
+
+const ADVICE = "Add --overwrite (overwrite: true in code)";
+
+export function memoryOf({ stages }: Pick<Session, "stages">): number {
+  return stages.reduce((most, { memory }) => Math.max(most, memory), 0);
+}
+
+async function resume(place: Place, job: CheckedJob, wishes: Wishes): Promise<Prepared | undefined> {
+  const record = await readRecord(place);
+  if (!record) return undefined;
+  const conflict = (cause: string): never =>
+    fail("JOB_CONFLICT", `${place.store.show(place.path)} holds an unfinished job ${cause}.`);
+  const changed = differences(record.job, publicJob(job));
+  if (changed.length > 0) conflict(`that differs from this one in ${changed.slice(0, 5).join(", ")}`);
+  if (record.processor !== wishes.processor)
+    conflict(
+      `that was begun on ${record.processor === "gpu" ? "GPUs" : "CPUs"}, and must be finished on them`,
+    );
+  const session = await Session.open(job, record.id, record.budget, Roots.ANYWHERE);
+  if ((await session.context.inputs.fingerprint()) !== record.fingerprint)
+    conflict("whose input has changed since");
+  if (toJson(session.stages) !== toJson(record.stages)) conflict("with another plan");
+  if (wishes.isStrict && memoryOf(session) > wishes.budget.memory)
+    conflict(`whose tiles need a budget of ${formatBytes(record.budget.memory)}`);
+  return { session, record, begin: async () => undefined };
+}
+
+/** Whether there is an old output to remove. It fails if that may not be. */
+async function isTaken(place: Place, overwrite: boolean): Promise<boolean> {
+  const { files = [], folders = [] } = (await place.store.list?.(place.path)) ?? {};
+  const isOurs =
+    folders.includes(JOB_FOLDER) &&
+    (overwrite ? await hasRecord(place) : files.length + folders.length === 1);
+  return isOurs || checkVacancy(place, overwrite, ADVICE);
+}
+
+function hasRecord(place: Place): Promise<boolean> {
+  return readRecord(place).then(
+    (record) => record !== undefined && record.job.kind !== "analysis",
+    () => false,
+  );
+}
+
+export async function prepare(job: CheckedJob, wishes: Wishes): Promise<Prepared> {
+  const { budget, processor, overwrite } = wishes;
+  const place = await Roots.ANYWHERE.find(job.output.location);
+  try {
+    const resumed = await resume(place, job, wishes);
+    if (resumed) return resumed;
+  } catch (error) {
+    if (!(error instanceof NearfieldError && error.code === "JOB_CONFLICT")) throw error;
+    if (!overwrite) fail("JOB_CONFLICT", `${error.message} ${ADVICE} to start again.`);
+  }
+  const id = randomBytes(6).toString("hex");
+  const session = await Session.open(job, id, budget, Roots.ANYWHERE);
+  const { inputs, output } = session.context;
+  const replaces = output.holdsArrays && (await isTaken(place, overwrite));
+  const record: JobRecord = {
+    nearfield_record: 1,
+    version: VERSION,
+    id,
+    job: publicJob(job),
+    fingerprint: await inputs.fingerprint(),
+    processor,
+    budget,
+    stages: session.stages,
+  };
+  const begin = async (): Promise<void> => {
+    await session.ledger.clear();
+    if (replaces) await output.withdraw();
+    await session.ledger.begin(record);
+  };
+  return { session, record, begin };
+}
