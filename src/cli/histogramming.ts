@@ -15,8 +15,9 @@ import type { Histogram } from "../histogram/histogram.ts";
 import { parseFormula } from "../language/formula/parse.ts";
 import { encodeHistogram, HISTOGRAM_FORMATS } from "../plot/histogram-file.ts";
 import { histogramText } from "../plot/histogram-text.ts";
-import { type DeviceFlags, type InputFlags, type OutputFlags, splitNamed } from "./flags.ts";
+import { type InputFlags, type OutputFlags, splitNamed } from "./flags.ts";
 import { isZarr, readDataset } from "./inputs.ts";
+import { asksForJob, type JobFlags } from "./jobs/flags.ts";
 import {
   checkArrayOutput,
   checkDistinct,
@@ -27,7 +28,7 @@ import {
 } from "./outputs.ts";
 import { notice, printResult, withProgress } from "./terminal.ts";
 
-interface Flags extends DeviceFlags, InputFlags, OutputFlags {
+interface Flags extends JobFlags, InputFlags, OutputFlags {
   readonly where?: string[];
   readonly weight?: string;
   readonly define?: string[];
@@ -65,14 +66,24 @@ export async function runHist(args: readonly string[], flags: Flags): Promise<vo
   await checkOutputs(paths, flags.lumiMask ? [...files, flags.lumiMask] : files, flags);
   const events: Events[] = [];
   for (const file of files) events.push(await eventsIn(file, flags));
-  const device = await openDevice(flags.device, { threads: flags.threads });
+  const device =
+    flags.cluster === undefined ? await openDevice(flags.device, { threads: flags.threads }) : undefined;
   const { delimiter, decimal, header, logX, logY, logZ, density, yLabel } = flags;
-  const result = await withProgress(
-    // Counting the events beforehand opens each file twice, which only a terminal makes worth while.
-    (onProgress) =>
-      chain.run(events, { device, delimiter, decimal, header, ...(process.stderr.isTTY && { onProgress }) }),
-    "event",
-  );
+  const result = asksForJob(flags)
+    ? await (await import("./jobs/hist.ts")).analyseAsJob(chain, files, flags)
+    : await withProgress(
+        // Counting the events beforehand opens each file twice, which only a terminal makes worth while.
+        (onProgress) =>
+          chain.run(files, {
+            device,
+            delimiter,
+            decimal,
+            header,
+            ...(process.stderr.isTTY && { onProgress }),
+          }),
+        "event",
+      );
+  if (!result) return;
 
   const [histogram, noValue] = [result.histograms[NAME], result.noValue[NAME]];
   const style = { logX, logY, logZ, density, yLabel };
@@ -84,7 +95,7 @@ export async function runHist(args: readonly string[], flags: Flags): Promise<vo
   const summary = {
     events: result.events,
     noValue,
-    device: device.name,
+    device: device?.name,
     histogram: flags.json && histogram.toJSON(),
   };
   const outputs = paths.map((path): Output => {

@@ -2,16 +2,19 @@ import { checkInteger } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { formatSeconds, plural } from "../../core/text.ts";
 import { type KnnOptions, knn } from "../../knn/knn.ts";
+import { type JobFlags, mayBeJob } from "../jobs/flags.ts";
 import { stopwatch } from "../stopwatch.ts";
 import { describeDevice, formatNumber, printResult, withProgress } from "../terminal.ts";
 import { type CloudFlags, readClouds } from "./inputs.ts";
 import { planOutputs } from "./outputs.ts";
 
-type Flags = CloudFlags & Pick<KnnOptions, "k" | "excludeSelf" | "maxDistance" | "squared">;
+type Flags = CloudFlags & JobFlags & Pick<KnnOptions, "k" | "excludeSelf" | "maxDistance" | "squared">;
 
 const SHOWN_RANKS = 10;
 
 export async function runKnn(source: string, other: string | undefined, flags: Flags): Promise<void> {
+  if (mayBeJob(source, flags) && (await (await import("../jobs/knn.ts")).knnAsJob(source, other, flags)))
+    return;
   const { k = 1, excludeSelf, maxDistance, squared } = flags;
   const sources = other === undefined || other === source ? [source] : [source, other];
   if (excludeSelf && sources.length > 1)

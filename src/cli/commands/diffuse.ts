@@ -5,19 +5,14 @@ import { refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
 import { type Device, device as openDevice } from "../../devices/device.ts";
-import { type DiffuseOptions, diffuse, stableTimeStep } from "../../stencil/diffuse.ts";
-import { addSteppingFlags, isNumber, number, numbers, oneOrEach, type SteppingFlags } from "../flags.ts";
+import { diffuse, stableTimeStep } from "../../stencil/diffuse.ts";
+import { addSteppingFlags, isNumber, number, numbers, oneOrEach } from "../flags.ts";
 import { readFields, soleArray } from "../inputs.ts";
+import { addJobFlags, mayBeJob } from "../jobs/flags.ts";
 import { forOneField, runStepping, type SteppingJob } from "../stepping.ts";
+import type { DiffuseFlags } from "../stepping-flags.ts";
 import { formatNumber } from "../terminal.ts";
 import { showSource } from "../zarr/locations.ts";
-
-interface Flags extends SteppingFlags, Pick<DiffuseOptions, "dt" | "form" | "faceMean"> {
-  readonly diffusivity?: string;
-  readonly spacing?: number[];
-  readonly demo?: "gaussian";
-  readonly size?: number;
-}
 
 /** The name of the result in an .npz file. */
 const RESULT = "data";
@@ -28,6 +23,7 @@ Examples:
   nearfield diffuse model.npz:sst --axes 1,2 --mask land.npy --steps 500 -o run.gif
   nearfield diffuse era5.zarr/t2m --sel time=2020-07 --axes lat,lon --steps 20 -o smooth.zarr
   nearfield diffuse wall.csv --diffusivity layers.csv --form conservative --face-mean harmonic --steps 1000 -o out.csv
+  nearfield diffuse big.zarr --steps 64 --dt 0.2 --memory 256MiB -o out.zarr
   nearfield diffuse --demo gaussian --size 4096`;
 
 export function addDiffuse(program: Command): void {
@@ -54,19 +50,25 @@ export function addDiffuse(program: Command): void {
     .addOption(
       new Option("--demo <problem>", "in place of an input, a problem whose exact solution is known")
         .choices(["gaussian"])
-        .conflicts(["diffusivity", "spacing", "axes", "mask"]),
+        .conflicts(["diffusivity", "spacing", "axes", "mask", "memory", "dryRun", "cluster"]),
     )
     .option("--size <n>", "the demo's cells on each side (default: 4096)", number);
-  addSteppingFlags(command, "zero-flux (the default), fixed, periodic")
+  addJobFlags(addSteppingFlags(command, "zero-flux (the default), fixed, periodic"))
     .addHelpText("after", EXAMPLES)
     .action(run);
 }
 
-async function run(input: string | undefined, flags: Flags): Promise<void> {
+async function run(input: string | undefined, flags: DiffuseFlags): Promise<void> {
   if ((input === undefined) === (flags.demo === undefined))
     fail("INVALID_ARGUMENT", "Give either an input file or --demo gaussian.");
   if (flags.size !== undefined && flags.demo === undefined)
     fail("INVALID_ARGUMENT", "--size applies only to --demo.");
+  if (
+    input !== undefined &&
+    mayBeJob(input, flags) &&
+    (await (await import("../jobs/stepping.ts")).diffuseAsJob(input, flags))
+  )
+    return;
   const device = await openDevice(flags.device, { threads: flags.threads });
   if (input === undefined) return runDemo(device, flags);
 
@@ -88,7 +90,7 @@ function diffusionJob(
   source: string,
   field: HostArray,
   settings: { diffusivity: number | HostArray; spacing?: number | number[] },
-  { dt: givenDt, form, faceMean, steps = 1 }: Flags,
+  { dt: givenDt, form, faceMean, steps = 1 }: DiffuseFlags,
 ): SteppingJob {
   let dt = givenDt;
   const { diffusivity } = settings;
@@ -110,10 +112,10 @@ function diffusionJob(
   };
 }
 
-function runDemo(device: Device, given: Flags): Promise<void> {
+function runDemo(device: Device, given: DiffuseFlags): Promise<void> {
   const size = given.size ?? 4096;
   const { field, options, compare } = gaussianDemo(size);
-  const range: Flags["range"] = given.log ? undefined : [0, 2];
+  const range: DiffuseFlags["range"] = given.log ? undefined : [0, 2];
   const flags = {
     steps: options.steps,
     dt: options.dt,

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { addDeviceFlags, addTextFlags, addZarrOutputFlags, number, numbers, repeated } from "../flags.ts";
+import { addJobFlags, addWorkFlag } from "../jobs/flags.ts";
 
 const EXAMPLES = `
 Jet_pt and Jet.pt are the same column. Muon_pt[1] has no value in an event with one muon, and fills no bin.
@@ -46,7 +47,7 @@ export function addHist(program: Command): void {
     .option("--title <text>", "the title")
     .option("--x-label <text>", "the default is the formula")
     .option("--y-label <text>", "the label of the vertical axis");
-  addDeviceFlags(addZarrOutputFlags(addTextFlags(command)))
+  addWorkFlag(addJobFlags(addDeviceFlags(addZarrOutputFlags(addTextFlags(command)))))
     .addHelpText("after", EXAMPLES)
     .action(async (args, flags) => (await import("../histogramming.ts")).runHist(args, flags));
 }

@@ -12,6 +12,7 @@ import {
   repeated,
   words,
 } from "../flags.ts";
+import { addJobFlags } from "../jobs/flags.ts";
 
 const CLOUD = ".ply, .pcd, .las, .laz, .xyz, .pts, .csv, .tsv, .txt, .npy, .npz or .zarr";
 
@@ -37,7 +38,7 @@ export function addKnn(program: Command): void {
     .option("--squared", "write the squares of the distances");
   const formats =
     ".csv, .tsv, .txt, .npz, .zarr, indices=FILE.npy, distances=FILE.npy, or .ply or .png coloured by the last distance";
-  addCloudFlags(command, formats)
+  addJobFlags(addCloudFlags(command, formats))
     .addHelpText("after", KNN_EXAMPLES)
     .action(async (queries, targets, flags) =>
       (await import("../clouds/knn.ts")).runKnn(queries, targets, flags),

@@ -7,6 +7,7 @@ import {
   number,
   repeated,
 } from "../flags.ts";
+import { addJobFlags, type JobFlags, mayBeJob } from "../jobs/flags.ts";
 import type { SliceFlags } from "../zarr/slice.ts";
 
 const EXAMPLES = `
@@ -42,9 +43,14 @@ export function addSlice(program: Command): void {
     /^-\d/.test(word) && !/^(--(chunks|shards|range|at)|-o)$/.test(all[n - 1] ?? "");
   command.parseOptions = (words) =>
     parse(words.map((word, n) => (isSelection(word, n, words) ? ` ${word}` : word)));
-  addTextFlags(addPictureFlags(addZarrOutputFlags(addZarrInputFlags(command))))
+  addJobFlags(addTextFlags(addPictureFlags(addZarrOutputFlags(addZarrInputFlags(command)))))
     .addHelpText("after", EXAMPLES)
-    .action(async (input: string, selection: string | undefined, flags: SliceFlags) =>
-      (await import("../zarr/slice.ts")).runSlice(input, selection, flags),
-    );
+    .action(async (input: string, selection: string | undefined, flags: SliceFlags & JobFlags) => {
+      if (
+        mayBeJob(input, flags) &&
+        (await (await import("../jobs/slice.ts")).sliceAsJob(input, selection, flags))
+      )
+        return;
+      await (await import("../zarr/slice.ts")).runSlice(input, selection, flags);
+    });
 }

@@ -2,23 +2,18 @@ import { basename } from "node:path";
 import { type Command, Option } from "commander";
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
-import { describe } from "../../core/text.ts";
 import { type Device, device as openDevice } from "../../devices/device.ts";
 import { userFormula } from "../../language/formula/inputs.ts";
 import { correlate } from "../../stencil/correlate.ts";
 import { checkUpdate, stencil } from "../../stencil/formulas.ts";
-import { addSteppingFlags, isNumber, number, repeated, type SteppingFlags, splitNamed } from "../flags.ts";
+import { addSteppingFlags, number, repeated, splitNamed } from "../flags.ts";
+import { distinct, parseParams, parseUpdates } from "../formulas.ts";
 import { readArray, readFields, soleArray } from "../inputs.ts";
+import { addJobFlags, mayBeJob } from "../jobs/flags.ts";
 import type { Named } from "../outputs.ts";
 import { forOneField, runStepping, type SteppingJob } from "../stepping.ts";
+import type { StencilFlags } from "../stepping-flags.ts";
 import { showSource } from "../zarr/locations.ts";
-
-interface Flags extends SteppingFlags {
-  readonly update?: string[];
-  readonly param?: string[];
-  readonly weights?: string;
-  readonly cval?: number;
-}
 
 const EXAMPLES = `
 In a formula, u[-1, 0] is a neighbour, index[0] the cell's place along the first spatial axis, and step the step.
@@ -52,12 +47,17 @@ export function addStencil(program: Command): void {
     .option("--cval <value>", "what a constant boundary supplies (default: 0)", number);
   const rules =
     "zero-flux (the default for formulas), fixed, periodic, reflect (the default for weights), mirror, constant, nearest, wrap";
-  addSteppingFlags(command, rules).addHelpText("after", EXAMPLES).action(run);
+  addJobFlags(addSteppingFlags(command, rules)).addHelpText("after", EXAMPLES).action(run);
 }
 
-async function run(inputs: string[], flags: Flags): Promise<void> {
+async function run(inputs: string[], flags: StencilFlags): Promise<void> {
   if (flags.update === undefined && flags.weights === undefined)
     fail("INVALID_ARGUMENT", "Give --update FORMULA or --weights FILE.");
+  if (
+    mayBeJob(splitNamed(inputs[0]).value, flags) &&
+    (await (await import("../jobs/stepping.ts")).stencilAsJob(inputs, flags))
+  )
+    return;
   const device = await openDevice(flags.device, { threads: flags.threads });
   const entries: [string, HostArray][] = [];
   for (const [n, input] of inputs.entries()) {
@@ -76,28 +76,14 @@ async function run(inputs: string[], flags: Flags): Promise<void> {
   return runStepping({ ...job, title }, flags);
 }
 
-function distinct<T>(kind: string, entries: readonly [string, T][], advice = ""): Named<T> {
-  const twice = entries.find(([name], n) => entries.findIndex(([other]) => other === name) < n);
-  if (twice) fail("INVALID_ARGUMENT", `The ${kind} ${describe(twice[0])} is given twice.${advice}`);
-  return Object.fromEntries(entries);
-}
-
-function formulaJob(device: Device, fields: Named<HostArray>, flags: Flags): Omit<SteppingJob, "title"> {
+function formulaJob(
+  device: Device,
+  fields: Named<HostArray>,
+  flags: StencilFlags,
+): Omit<SteppingJob, "title"> {
   const names = Object.keys(fields);
-  const parseUpdate = (text: string): [string, string] => {
-    const { name, value } = splitNamed(text);
-    if (name === undefined && names.length > 1)
-      fail("INVALID_ARGUMENT", `Say which field to update, as in --update "${names[0]} = ...".`);
-    return [name ?? names[0], value];
-  };
-  const parseParam = (text: string): [string, number] => {
-    const { name, value } = splitNamed(text);
-    if (name === undefined || !isNumber(value))
-      fail("INVALID_ARGUMENT", `--param must be like k=0.25, but got ${describe(text)}.`);
-    return [name, Number(value)];
-  };
-  const update = distinct("update of", (flags.update ?? []).map(parseUpdate));
-  const params = distinct("param", (flags.param ?? []).map(parseParam));
+  const update = parseUpdates(flags.update ?? [], names);
+  const params = parseParams(flags.param);
   const updated = checkUpdate(update, names);
   const read = names.filter((name) =>
     Object.values(update).some((formula) => userFormula(formula).names.has(name)),
@@ -114,7 +100,7 @@ async function weightsJob(
   device: Device,
   fields: Named<HostArray>,
   source: string,
-  flags: Flags,
+  flags: StencilFlags,
 ): Promise<Omit<SteppingJob, "title">> {
   const [name, ...others] = Object.keys(fields);
   if (others.length > 0)

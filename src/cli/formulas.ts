@@ -1,0 +1,31 @@
+// The flags that give formulas their names and numbers.
+import { fail } from "../core/errors.ts";
+import { describe } from "../core/text.ts";
+import { isNumber, splitNamed } from "./flags.ts";
+import type { Named } from "./outputs.ts";
+
+export function distinct<T>(kind: string, entries: readonly [string, T][], advice = ""): Named<T> {
+  const twice = entries.find(([name], n) => entries.findIndex(([other]) => other === name) < n);
+  if (twice) fail("INVALID_ARGUMENT", `The ${kind} ${describe(twice[0])} is given twice.${advice}`);
+  return Object.fromEntries(entries);
+}
+
+export function parseUpdates(texts: readonly string[], fields: readonly string[]): Named<string> {
+  const parse = (text: string): [string, string] => {
+    const { name, value } = splitNamed(text);
+    if (name === undefined && fields.length > 1)
+      fail("INVALID_ARGUMENT", `Say which field to update, as in --update "${fields[0]} = ...".`);
+    return [name ?? fields[0], value];
+  };
+  return distinct("update of", texts.map(parse));
+}
+
+export function parseParams(texts: readonly string[] = []): Named<number> {
+  const parse = (text: string): [string, number] => {
+    const { name, value } = splitNamed(text);
+    if (name === undefined || !isNumber(value))
+      fail("INVALID_ARGUMENT", `--param must be like k=0.25, but got ${describe(text)}.`);
+    return [name, Number(value)];
+  };
+  return distinct("param", texts.map(parse));
+}

@@ -1,0 +1,41 @@
+// `slice` as a job. It gives false if the command is to run in one go.
+import { formatShape } from "../../core/shapes.ts";
+import { usualChunks } from "../../zarr/metadata/define.ts";
+import { isZarr } from "../zarr/locations.ts";
+import type { SliceFlags } from "../zarr/slice.ts";
+import {
+  allows,
+  decodedInput,
+  findArrays,
+  inputObstacle,
+  outputObstacle,
+  outputOf,
+  runsAsJob,
+} from "./arrays.ts";
+import { executeAndReport } from "./execute.ts";
+import type { JobFlags } from "./flags.ts";
+
+export async function sliceAsJob(
+  source: string,
+  selection: string | undefined,
+  flags: SliceFlags & JobFlags,
+): Promise<boolean> {
+  if (!allows(flags, inputObstacle([source]) ?? outputObstacle(flags))) return false;
+  const arrays = await findArrays(source, flags, {}, selection);
+  if (!(await runsAsJob(flags, arrays, 1))) return false;
+  const [{ view, attributes }] = arrays;
+  const { dtype } = flags;
+  const inputs = Object.fromEntries(
+    arrays.map((array) => [array.name, dtype ? decodedInput(array, flags) : array.input]),
+  );
+  const planned = arrays.map(({ name, view }) => [
+    name,
+    { shape: view.shape, origin: isZarr(source) ? view : undefined },
+  ]);
+  // The slabs in which a .npy file is read are no chunks to keep.
+  const chunks = isZarr(source) ? undefined : usualChunks(view.shape, view.type);
+  const output = { ...outputOf(flags, Object.fromEntries(planned)), chunks, attributes };
+  const heading = arrays.map(({ name, view }) => `${name} ${formatShape(view.shape)}`).join(", ");
+  await executeAndReport({ kind: "copy", inputs, options: { dtype }, output }, flags, heading);
+  return true;
+}
