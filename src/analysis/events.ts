@@ -2,9 +2,9 @@
 import type { Argument, Call } from "../arrays/call.ts";
 import { isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import { showPath } from "../core/paths.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { plural } from "../core/text.ts";
-import { showPath } from "../formats/paths.ts";
 import type { TableOptions } from "../formats/tables/format.ts";
 import { openTable } from "../formats/tables/open.ts";
 import type { TableSource } from "../formats/tables/source.ts";

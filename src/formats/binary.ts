@@ -1,61 +1,9 @@
-// Moves raw values between a file's layout and ours. Every supported platform is little-endian.
+// Moves raw values from a file's order to ours.
 import { dtypeOf, newTypedArray, type TypedArray } from "../core/dtypes.ts";
 import { type Shape, sizeOf, stridesOf } from "../core/shapes.ts";
 
 /** A tile of this many rows and columns stays in the first-level cache. */
 const TILE = 64;
-
-export function bytesOfData(data: TypedArray): Uint8Array {
-  return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-}
-
-export function dataViewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}
-
-export function concatenate(parts: readonly Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(parts.reduce((total, part) => total + part.length, 0));
-  let filled = 0;
-  for (const part of parts) {
-    whole.set(part, filled);
-    filled += part.length;
-  }
-  return whole;
-}
-
-/** Browsers' `TextDecoder` refuses shared memory. */
-export function decodeText(bytes: Uint8Array, encoding: string, fatal = false): string {
-  const isShared = bytes.buffer[Symbol.toStringTag] === "SharedArrayBuffer";
-  return new TextDecoder(encoding, { fatal }).decode(isShared ? bytes.slice() : bytes);
-}
-
-/** A new buffer in which the bytes of each value, of 2, 4 or 8, are reversed. */
-export function swapBytes(bytes: Uint8Array, width: number): ArrayBuffer {
-  const source = dataViewOf(bytes);
-  if (width === 2) {
-    const halves = new Uint16Array(bytes.length / 2);
-    for (let n = 0; n < halves.length; n++) halves[n] = source.getUint16(2 * n);
-    return halves.buffer;
-  }
-  const words = new Int32Array(bytes.length / 4);
-  const partner = width === 8 ? 1 : 0;
-  for (let n = 0; n < words.length; n++) words[n ^ partner] = source.getInt32(4 * n);
-  return words.buffer;
-}
-
-export function widenFloat16(halves: Uint16Array): Float32Array {
-  const table = new Float32Array(0x10000);
-  for (let bits = 0; bits < 0x8000; bits++) {
-    const exponent = bits >> 10;
-    const fraction = bits & 0x3ff;
-    if (exponent === 31) table[bits] = fraction ? Number.NaN : Number.POSITIVE_INFINITY;
-    else table[bits] = (exponent ? (1024 + fraction) * (1 << (exponent - 1)) : fraction) / 0x1000000;
-    table[bits + 0x8000] = -table[bits];
-  }
-  const widened = new Float32Array(halves.length);
-  for (let n = 0; n < halves.length; n++) widened[n] = table[halves[n]];
-  return widened;
-}
 
 /** The values of a Fortran-order array in C order. */
 export function fromFortranOrder(data: TypedArray, fullShape: Shape): TypedArray {

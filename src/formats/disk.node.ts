@@ -2,10 +2,10 @@
 import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
-import { fail, messageOf, NearfieldError } from "../core/errors.ts";
+import { fail } from "../core/errors.ts";
+import { explainFileError, showPath } from "../core/paths.ts";
 import { formatBytes } from "../core/text.ts";
 import { MOST_FILE_BYTES } from "./dataset.ts";
-import { showPath } from "./paths.ts";
 
 export interface OutputFile {
   readonly path: string;
@@ -36,17 +36,6 @@ interface Staged extends Target {
 
 /** One read may not pass 2 GiB. */
 const READ_BYTES = 2 ** 30;
-
-const REASONS: Readonly<Record<string, string>> = {
-  EACCES: "permission is denied",
-  EPERM: "permission is denied",
-  EISDIR: "it is a folder",
-  ENOTDIR: "a part of its path is not a folder",
-  ENOSPC: "the disk is full",
-  EROFS: "the disk is read-only",
-  ELOOP: "its links form a loop",
-  ENAMETOOLONG: "its name is too long",
-};
 
 export function readBytes(path: string): Promise<Uint8Array> {
   return explaining("read", path, async () => {
@@ -122,8 +111,7 @@ async function findTarget(path: string): Promise<Target> {
     if (error.code !== "ENOENT" || path === "" || path.endsWith("/")) throw error;
     return undefined;
   });
-  if (existing && !existing.isFile())
-    throw new Error(existing.isDirectory() ? REASONS.EISDIR : "it is not an ordinary file");
+  if (existing && !existing.isFile()) refuseUnusual(existing);
   const place = existing ? await fs.realpath(path) : await followDanglingLinks(path);
   await fs.access(dirname(place), fs.constants.W_OK | fs.constants.X_OK);
   if (existing) await fs.access(place, fs.constants.W_OK);
@@ -137,23 +125,19 @@ async function followDanglingLinks(path: string): Promise<string> {
   return followDanglingLinks(isAbsolute(next) ? next : folder + sep + next);
 }
 
-async function explaining<T>(action: "read" | "write", path: string, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    if (error instanceof NearfieldError) throw error;
-    const { code = "" } = error as NodeJS.ErrnoException;
-    const missing = action === "read" ? "there is no such file" : "its folder does not exist";
-    const reason = code === "ENOENT" ? missing : (REASONS[code] ?? messageOf(error).replace(/\s+/g, " "));
-    return fail("FILE_ACCESS", `Cannot ${action} ${showPath(path)}: ${reason}.`, error);
-  }
+function explaining<T>(action: "read" | "write", path: string, work: () => Promise<T>): Promise<T> {
+  return work().catch((error) => explainFileError(action, path, error));
+}
+
+function refuseUnusual(stats: Stats): never {
+  throw new Error(stats.isDirectory() ? "it is a folder" : "it is not an ordinary file");
 }
 
 /** Reads are synchronous: they are many and small, and long jobs run them on workers. */
 export function openRanges(path: string): Promise<OpenFile> {
   return explaining("read", path, async () => {
     const stats = statSync(path);
-    if (!stats.isFile()) throw new Error(stats.isDirectory() ? REASONS.EISDIR : "it is not an ordinary file");
+    if (!stats.isFile()) refuseUnusual(stats);
     const descriptor = openSync(path, "r");
     const fill = (target: Uint8Array, start: number): Promise<void> =>
       explaining("read", path, async () => {

@@ -2,12 +2,12 @@
 import { readBytes, writeFiles } from "#disk";
 import { refuse } from "../core/checks.ts";
 import { fail, NearfieldError } from "../core/errors.ts";
+import { showPath } from "../core/paths.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { describe } from "../core/text.ts";
 import { checkDecodeOptions, DECODE_OPTIONS, decodeRequest, encode } from "./bytes.ts";
 import type { Dataset, DecodeOptions, FileArray, FormatName } from "./dataset.ts";
 import type { NamedArrays } from "./input.ts";
-import { showPath } from "./paths.ts";
 import { FORMAT_NAMES, formatOfPath, listNames } from "./registry.ts";
 
 export interface LoadOptions extends DecodeOptions {

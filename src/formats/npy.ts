@@ -1,9 +1,12 @@
 // NumPy's format for one array.
+
+import { bytesOfData, concatenate, swapBytes } from "../core/bytes.ts";
 import { byteSize, type DType, dtypeOf, type TypedArray, viewAs } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { widenFloat16 } from "../core/float16.ts";
 import { formatShape, sizeOf } from "../core/shapes.ts";
 import { plural } from "../core/text.ts";
-import { bytesOfData, concatenate, fromFortranOrder, swapBytes, widenFloat16 } from "./binary.ts";
+import { fromFortranOrder } from "./binary.ts";
 import { type Contents, type FileArray, type LoadedArray, SOLE_NAME } from "./dataset.ts";
 import { formatHeader, parseHeader } from "./npy-header.ts";
 

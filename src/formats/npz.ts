@@ -1,10 +1,18 @@
 // NumPy's format for several arrays: a zip archive of .npy files.
 import { fail, NearfieldError } from "../core/errors.ts";
 import { describe } from "../core/text.ts";
+import {
+  dataOffset,
+  findDirectory,
+  parseDirectory,
+  span,
+  unpackEntry,
+  writeZip,
+  type ZipEntry,
+} from "../zarr/stores/zip-format.ts";
 import type { Contents, DecodeRequest, FileArray, LoadedArray } from "./dataset.ts";
 import { readNpy, writeNpy } from "./npy.ts";
 import { isNpy } from "./npy-header.ts";
-import { extractEntry, listEntries, writeZip } from "./zip.ts";
 
 export function decode(bytes: Uint8Array, request: DecodeRequest): Contents {
   if (isNpy(bytes)) fail("INVALID_FILE", "This is a .npy file, not a .npz archive: name it .npy.");
@@ -37,6 +45,19 @@ export function decode(bytes: Uint8Array, request: DecodeRequest): Contents {
 
 export function encode(arrays: ReadonlyMap<string, LoadedArray>): Uint8Array {
   return writeZip(Array.from(arrays, ([name, array]) => [`${name}.npy`, writeNpy(array)]));
+}
+
+function listEntries(bytes: Uint8Array): ZipEntry[] {
+  const directory = findDirectory(bytes);
+  if (directory) return parseDirectory(bytes.subarray(directory.start), directory);
+  return bytes[0] === 0x50 && bytes[1] === 0x4b
+    ? fail("INVALID_FILE", "The archive is cut short: the directory at its end is missing.")
+    : fail("INVALID_FILE", "This is not a .npz file: it is no zip archive.");
+}
+
+function extractEntry(bytes: Uint8Array, entry: ZipEntry): Uint8Array {
+  const rest = bytes.subarray(entry.headerOffset);
+  return unpackEntry(span(rest, dataOffset(rest, entry), entry.packedSize), entry);
 }
 
 function arrayName(entryName: string): string {

@@ -1,9 +1,5 @@
 import { fail, NearfieldError } from "../core/errors.ts";
-
-/** A path as messages give it: in full, and quoted only if it is empty or would break the line. */
-export function showPath(path: string): string {
-  return /^\P{Cc}+$/u.test(path) ? path : JSON.stringify(path);
-}
+import { showPath } from "../core/paths.ts";
 
 /** Puts the path before whatever `work` finds wrong with a file's contents. */
 export async function namingFile<T>(path: string, work: () => T | Promise<T>): Promise<T> {

@@ -1,7 +1,7 @@
-import { compressZlib, crc32 } from "#deflate";
+import { platform } from "#compression";
+import { concatenate, dataViewOf } from "../core/bytes.ts";
 import { checkInteger, isRecord, refuse } from "../core/checks.ts";
 import { dtypeOf, isTypedArray } from "../core/dtypes.ts";
-import { concatenate, dataViewOf } from "../formats/binary.ts";
 import type { Picture } from "./sheet.ts";
 
 const SIGNATURE = Uint8Array.of(0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a);
@@ -31,14 +31,14 @@ export function toPng(picture: Picture): Uint8Array {
   return concatenate([
     SIGNATURE,
     ...chunk("IHDR", header),
-    ...chunk("IDAT", compressZlib(rows)),
+    ...chunk("IDAT", platform.deflate("zlib", rows, 4)),
     ...chunk("IEND", new Uint8Array(0)),
   ]);
 }
 
 function chunk(type: string, contents: Uint8Array): Uint8Array[] {
   const body = concatenate([new TextEncoder().encode(type), contents]);
-  return [bigEndian(contents.length), body, bigEndian(crc32(body))];
+  return [bigEndian(contents.length), body, bigEndian(platform.crc32(body))];
 }
 
 function bigEndian(value: number): Uint8Array {

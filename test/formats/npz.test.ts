@@ -2,8 +2,8 @@ import { deflateRawSync } from "node:zlib";
 import { unzipSync, zipSync } from "fflate";
 import { decode, encode } from "nearfield/formats";
 import { expect, test } from "vitest";
-import * as inBrowsers from "../../dist/formats/deflate.browser.js";
-import * as inNode from "../../dist/formats/deflate.node.js";
+import { platform as inBrowsers } from "../../dist/zarr/compression/platform.browser.js";
+import { platform as inNode } from "../../dist/zarr/compression/platform.node.js";
 import { fixture, GRID, refusal, utf8 } from "./helpers.ts";
 
 const npy = fixture("version1.npy");
@@ -58,8 +58,9 @@ test.each([
 ])("the compression of %s stops at the declared size", (_, { crc32, inflate }) => {
   const contents = utf8("nearfield ".repeat(5000));
   const packed = deflateRawSync(contents);
-  expect(inflate(packed, contents.length)).toEqual(contents);
-  expect(inflate(packed, contents.length - 1)).toBeUndefined();
-  expect(inflate(packed, 10)).toBeUndefined();
+  const target = new Uint8Array(contents.length);
+  expect([inflate("deflate", packed, target), target]).toEqual([contents.length, contents]);
+  for (const size of [contents.length - 1, 10])
+    expect(() => inflate("deflate", packed, new Uint8Array(size))).toThrow(/inflates past/);
   expect(crc32(utf8("123456789"))).toBe(0xcbf43926);
 });

@@ -1,8 +1,9 @@
 // What PLY and PCD share: a header of text, and a body that may be text too.
+
+import { decodeText } from "../../core/bytes.ts";
 import { convertData, type DType, isFloat, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
-import { decodeText } from "../binary.ts";
 import { RowReader } from "../text/rows.ts";
 
 export interface HeaderLine {

@@ -2,9 +2,10 @@
 import { readBytes, writeFiles } from "#disk";
 import { checkChoice, refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
+import { showPath } from "../../core/paths.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import { checkBytes, checkDecodeOptions, DECODE_OPTIONS } from "../bytes.ts";
-import { namingFile, showPath } from "../paths.ts";
+import { namingFile } from "../paths.ts";
 import type { PointCloud, PointFormat, PointOptions, PointReader } from "./cloud.ts";
 import { encodePoints, type SavePointOptions } from "./ply-write.ts";
 

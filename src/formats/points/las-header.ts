@@ -1,6 +1,7 @@
 // The header of a LAS or LAZ file, versions 1.0 to 1.4.
+
+import { dataViewOf, decodeText } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
-import { dataViewOf, decodeText } from "../binary.ts";
 
 export interface LasHeader {
   readonly version: string;

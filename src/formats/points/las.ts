@@ -1,7 +1,8 @@
 // LAS, the format of airborne lidar. Attributes have the names that laspy gives them.
+
+import { dataViewOf } from "../../core/bytes.ts";
 import { byteSize, convertData, type DType, type TypedArray } from "../../core/dtypes.ts";
 import { plural } from "../../core/text.ts";
-import { dataViewOf } from "../binary.ts";
 import { assemble } from "./assemble.ts";
 import type { Field, PointCloud, PointRequest } from "./cloud.ts";
 import { type LasHeader, POINT_SIZES, parseHeader, textOf } from "./las-header.ts";

@@ -1,9 +1,10 @@
 // LAZ, through laz-perf. It trusts its input, so whatever can be checked is checked first.
+
+import { concatenate, dataViewOf } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { importOptional } from "../../core/optional.ts";
 import { timeSlicer } from "../../core/runtime.ts";
 import { formatBytes, plural } from "../../core/text.ts";
-import { concatenate, dataViewOf } from "../binary.ts";
 import { MOST_FILE_BYTES } from "../dataset.ts";
 import { type LasHeader, POINT_SIZES } from "./las-header.ts";
 

@@ -1,10 +1,11 @@
 // Points in NumPy's files: one array of shape [P, D], or in an archive one array for each coordinate.
+
+import { bytesOfData } from "../../core/bytes.ts";
 import { byteSize, convertData } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
 import { formatShape } from "../../core/shapes.ts";
 import { describe } from "../../core/text.ts";
-import { bytesOfData } from "../binary.ts";
 import { decodeRequest } from "../bytes.ts";
 import type { FileArray } from "../dataset.ts";
 import { listNames } from "../registry.ts";

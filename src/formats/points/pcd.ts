@@ -1,8 +1,9 @@
 // The Point Cloud Library's format. An organised cloud is read row by row, with NaN where there was no return.
+
+import { dataViewOf } from "../../core/bytes.ts";
 import { byteSize, DTYPES, type DType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { describe, plural } from "../../core/text.ts";
-import { dataViewOf } from "../binary.ts";
 import { narrowText } from "../text/lines.ts";
 import {
   asDeclared,

@@ -1,11 +1,12 @@
 // Writes binary PLY as CloudCompare and MeshLab read it.
+
+import { bytesOfData } from "../../core/bytes.ts";
 import { checkOptions, isRecord, refuse } from "../../core/checks.ts";
 import { byteSize, convertData, dtypeOf, isFloat, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { formatShape } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import { describe, formatBytes } from "../../core/text.ts";
-import { bytesOfData } from "../binary.ts";
 import { MOST_FILE_BYTES } from "../dataset.ts";
 import { acceptArray, type PendingArray } from "../input.ts";
 import { PLY_TYPES, SCALAR_PREFIX } from "./ply-header.ts";

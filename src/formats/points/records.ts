@@ -1,8 +1,9 @@
 // Takes columns out of packed binary records.
+
+import { dataViewOf } from "../../core/bytes.ts";
 import { byteSize, type DType, isFloat, type TypedArray, viewAs } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
-import { dataViewOf } from "../binary.ts";
 import type { Direct, Field } from "./cloud.ts";
 
 export interface Records {

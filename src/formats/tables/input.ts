@@ -1,7 +1,7 @@
 // Ranges of a file's bytes, wherever it is.
 import { openRanges } from "#disk";
 import { fail } from "../../core/errors.ts";
-import { showPath } from "../paths.ts";
+import { showPath } from "../../core/paths.ts";
 import { type Arena, FRESH } from "./arena.ts";
 
 export interface Input {

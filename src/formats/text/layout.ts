@@ -1,7 +1,8 @@
 // Works out, from the start of a file, the named columns of a table in which some columns may be text.
+
+import { decodeText } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
-import { decodeText } from "../binary.ts";
 import type { DecodeOptions } from "../dataset.ts";
 import { DELIMITERS, type Dialect, findDecimal } from "./dialect.ts";
 import { delimiterDeclaredBy, filledWidth, isVoid, type Line, splitCells, withoutComment } from "./lines.ts";

@@ -1,7 +1,8 @@
 // From bytes to lines without comments, and from a line to its cells.
+
+import { decodeText } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { formatBytes } from "../../core/text.ts";
-import { decodeText } from "../binary.ts";
 
 export interface Line {
   /** Counted from 1, as an editor does. */

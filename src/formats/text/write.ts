@@ -1,7 +1,8 @@
 // Writes the shortest text that gives each value back in its dtype.
+
+import { concatenate } from "../../core/bytes.ts";
 import type { DType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
-import { concatenate } from "../binary.ts";
 import type { FormatName, LoadedArray } from "../dataset.ts";
 import { MOST_FILE_BYTES } from "../dataset.ts";
 

@@ -1,5 +1,5 @@
 // Cuts a column's chunk into pages, and a page into its levels and values.
-import { crc32 } from "#deflate";
+import { platform } from "#compression";
 import { uint32At } from "../../../core/bytes.ts";
 import type { Decompressors } from "../../../zarr/compression/decompress.ts";
 import type { Arena } from "../arena.ts";
@@ -55,7 +55,8 @@ export function listPages(bytes: Uint8Array, chunk: Chunk): StoredPage[] {
     const header = cursor.struct();
     const body = cursor.take(header.count(HEADER.storedSize, "a page's size"));
     const checksum = header.number(HEADER.checksum);
-    if (checksum !== undefined && crc32(body) !== checksum >>> 0) damaged("a page fails its checksum");
+    if (checksum !== undefined && platform.crc32(body) !== checksum >>> 0)
+      damaged("a page fails its checksum");
     const type = header.count(HEADER.type, "a page's type");
     const details = header.struct(DETAILS_AT[type]);
     if (!details) continue;

@@ -1,6 +1,6 @@
 // Decodes an RNTuple's pages straight into offsets and content.
 import { convertData, type DType, dtypeOf, type TypedArray } from "../../../core/dtypes.ts";
-import { widenFloat16 } from "../../binary.ts";
+import { widenFloat16 } from "../../../core/float16.ts";
 import type { Arena } from "../arena.ts";
 import type { Workspace } from "../format.ts";
 import { damaged } from "../input.ts";
