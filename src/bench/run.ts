@@ -10,6 +10,7 @@ const LOADERS = {
   stencil: async (): Promise<Family> => (await import("./stencil.ts")).benchStencilAlone,
   knn: async (): Promise<Family> => (await import("./knn.ts")).benchKnnAlone,
   jagged: async (): Promise<Family> => (await import("./jagged.ts")).benchJaggedAlone,
+  healpix: async (): Promise<Family> => (await import("./healpix.ts")).benchHealpixAlone,
 };
 
 export type FamilyName = keyof typeof LOADERS;

@@ -5,6 +5,7 @@ import { messageOf, NearfieldError } from "../core/errors.ts";
 import { addBench } from "./commands/bench.ts";
 import { addDevices } from "./commands/devices.ts";
 import { addDiffuse } from "./commands/diffuse.ts";
+import { addHealpix, addRegrid } from "./commands/healpix.ts";
 import { addHist } from "./commands/hist.ts";
 import { addInfo } from "./commands/info.ts";
 import { addCompare, addKnn } from "./commands/knn.ts";
@@ -30,6 +31,8 @@ for (const add of [
   addCompare,
   addSlice,
   addHist,
+  addHealpix,
+  addRegrid,
   addInfo,
   addDevices,
   addBench,

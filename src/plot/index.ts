@@ -9,3 +9,5 @@ export type { HeatmapOptions } from "./options.ts";
 export { toPng } from "./png.ts";
 export { type ColorOptions, type PlotPointsOptions, plotPoints, pointColors } from "./points.ts";
 export type { Picture } from "./sheet.ts";
+export { type SkyMapOptions, skyMap } from "./sky.ts";
+export { type AtlasOptions, faceAtlas } from "./sky-atlas.ts";

@@ -4,11 +4,12 @@ import { describe, expect, test } from "vitest";
 import { noise } from "../support/arrays.ts";
 import { devices } from "../support/devices.ts";
 import { runCase } from "./cases.mjs";
+import * as healpix from "./healpix.mjs";
 import * as knn from "./knn.mjs";
 import SKIPPED_ON_GPU from "./skipped-on-gpu.json";
 import * as stencil from "./stencil.mjs";
 
-const FAMILIES = { stencil, knn };
+const FAMILIES = { stencil, healpix, knn };
 
 const lists = import.meta.glob("./reference/*/cases.json", { eager: true, import: "default" });
 const files = import.meta.glob("./reference/*/*.npy", { query: "?inline", import: "default" });
