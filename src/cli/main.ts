@@ -2,7 +2,9 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { messageOf, NearfieldError } from "../core/errors.ts";
+import { addMap, addReduce } from "./commands/arithmetic.ts";
 import { addBench } from "./commands/bench.ts";
+import { addJobs, addWorker } from "./commands/cluster.ts";
 import { addDevices } from "./commands/devices.ts";
 import { addDiffuse } from "./commands/diffuse.ts";
 import { addHealpix, addRegrid } from "./commands/healpix.ts";
@@ -29,11 +31,15 @@ for (const add of [
   addStencil,
   addKnn,
   addCompare,
+  addMap,
+  addReduce,
   addSlice,
   addHist,
   addHealpix,
   addRegrid,
   addInfo,
+  addWorker,
+  addJobs,
   addDevices,
   addBench,
 ])

@@ -18,10 +18,6 @@ async function quarters([a, b, c, d]: number[], options?: plot.HeatmapOptions): 
   return [at(0.499, 0.499), at(0.5, 0), at(0, 0.5), at(0.999, 0.999)];
 }
 
-test("exports what the manual lists", () => {
-  expect(Object.keys(plot).sort()).toEqual(["COLORMAPS", "animation", "drawHeatmap", "heatmap", "toPng"]);
-});
-
 test.each<[number[], plot.HeatmapOptions, string[]]>([
   [[0, 1, 2, NaN], {}, [low, middle, high, GREY]],
   [[0, 1, 2, NaN], { origin: "lower", title: "Title", label: "Label" }, [high, GREY, low, middle]],

@@ -2,8 +2,9 @@
 import { readBytes, writeFiles } from "#disk";
 import { checkOptions } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
+import { showPath } from "../../core/paths.ts";
 import type { ArrayInput } from "../../core/source.ts";
-import { namingFile, showPath } from "../../formats/paths.ts";
+import { namingFile } from "../../formats/paths.ts";
 import type { Location } from "../../zarr/location.ts";
 import type { SaveOptions } from "../../zarr/save.ts";
 import { decodeFits, encodeFits } from "./fits.ts";
