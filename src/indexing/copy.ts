@@ -5,7 +5,9 @@ import type { Loop, Placement } from "./placement.ts";
 export type Words = Uint8Array | Uint16Array | Int32Array | unknown[];
 
 /** From this many words on, the runtime's own copy beats a loop. */
-const LONG_RUN = 24;
+const LONG_RUN = 48;
+
+const ONCE: Loop = { count: 1, chunkStep: 0, arrayStep: 0, offsets: undefined };
 
 /** The number of words in a cell of so many bytes. */
 export function wordsPerCell(cellBytes: number): number {
@@ -31,7 +33,7 @@ function copyRun(
   const isLong = count >= LONG_RUN && toStep === 1 && !Array.isArray(source);
   if (isLong && fromStep === 1) (target as Int32Array).set(source.subarray(from, from + count), to);
   else if (isLong && fromStep === 0) (target as Int32Array).fill(source[from], to, to + count);
-  else for (let n = 0; n < count; n++) target[to + n * toStep] = source[from + n * fromStep];
+  else for (let n = 0, t = to, s = from; n < count; n++, t += toStep, s += fromStep) target[t] = source[s];
 }
 
 /** Copies cells of `width` words. `inward` is from the array into the chunk. */
@@ -55,37 +57,38 @@ export class Copier {
   }
 
   #walk(loops: readonly Loop[], depth: number, chunkAt: number, arrayAt: number): void {
-    const { count, chunkStep, arrayStep, offsets } = loops[depth];
+    const loop = loops[depth];
+    const { count, chunkStep, arrayStep, offsets } = loop;
     if (depth === loops.length - 1) {
       if (offsets) this.#copyListed(chunkAt, offsets.chunk, arrayAt, offsets.array);
-      else this.#copyRow(chunkAt, chunkStep, arrayAt, arrayStep, count);
-      return;
-    }
-    for (let n = 0; n < count; n++) {
-      if (offsets) this.#walk(loops, depth + 1, chunkAt + offsets.chunk[n], arrayAt + offsets.array[n]);
-      else this.#walk(loops, depth + 1, chunkAt + n * chunkStep, arrayAt + n * arrayStep);
-    }
-  }
-
-  #copyRow(chunkAt: number, chunkStep: number, arrayAt: number, arrayStep: number, count: number): void {
-    const { width } = this;
-    const [inChunk, inArray] = [chunkAt * this.#chunkWidth, arrayAt * width];
-    if (chunkStep === 1 && arrayStep === 1 && this.#chunkWidth > 0)
-      this.#copyWords(inChunk, 1, inArray, 1, count * width);
+      else this.#copyRows(chunkAt, arrayAt, ONCE, loop);
+    } else if (offsets) {
+      for (let n = 0; n < count; n++)
+        this.#walk(loops, depth + 1, chunkAt + offsets.chunk[n], arrayAt + offsets.array[n]);
+    } else if (depth === loops.length - 2 && !loops[depth + 1].offsets)
+      this.#copyRows(chunkAt, arrayAt, loop, loops[depth + 1]);
     else
-      for (let word = 0; word < width; word++)
-        this.#copyWords(
-          inChunk + word,
-          chunkStep * this.#chunkWidth,
-          inArray + word,
-          arrayStep * width,
-          count,
-        );
+      for (let n = 0; n < count; n++)
+        this.#walk(loops, depth + 1, chunkAt + n * chunkStep, arrayAt + n * arrayStep);
   }
 
-  #copyWords(inChunk: number, chunkStep: number, inArray: number, arrayStep: number, count: number): void {
-    if (this.inward) copyRun(this.#chunk, inChunk, chunkStep, this.array, inArray, arrayStep, count);
-    else copyRun(this.array, inArray, arrayStep, this.#chunk, inChunk, chunkStep, count);
+  /** The two innermost loops. A row of adjacent cells is one run of words; otherwise each word of a cell has its own. */
+  #copyRows(chunkAt: number, arrayAt: number, rows: Loop, { count, chunkStep, arrayStep }: Loop): void {
+    const { array, width, inward } = this;
+    const chunk = this.#chunk;
+    const chunkWidth = this.#chunkWidth;
+    const isDense = chunkStep === 1 && arrayStep === 1 && chunkWidth > 0;
+    const length = isDense ? count * width : count;
+    const inChunk = isDense ? 1 : chunkStep * chunkWidth;
+    const inArray = isDense ? 1 : arrayStep * width;
+    for (let row = 0; row < rows.count; row++) {
+      const c = (chunkAt + row * rows.chunkStep) * chunkWidth;
+      const a = (arrayAt + row * rows.arrayStep) * width;
+      for (let word = 0; word < (isDense ? 1 : width); word++) {
+        if (inward) copyRun(chunk, c + word, inChunk, array, a + word, inArray, length);
+        else copyRun(array, a + word, inArray, chunk, c + word, inChunk, length);
+      }
+    }
   }
 
   #copyListed(chunkAt: number, inChunk: Float64Array, arrayAt: number, inArray: Float64Array): void {

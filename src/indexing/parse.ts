@@ -107,7 +107,11 @@ export function termsOf(selection: unknown, names: AxisNames): Terms {
       ? byName(parts.map(splitName), names)
       : { terms: parts.map(parseTerm), isByName: false };
   }
-  if (Array.isArray(selection)) return { terms: Array.from(selection, termOf), isByName: false };
+  if (Array.isArray(selection)) {
+    const terms: CheckedTerm[] = [];
+    for (const term of selection) terms.push(termOf(term));
+    return { terms, isByName: false };
+  }
   if (isRecord(selection) && !(selection instanceof Range || selection instanceof Mask || isArray(selection)))
     return byName(Object.entries(selection), names);
   return { terms: selection === undefined ? [] : [termOf(selection)], isByName: false };

@@ -1,6 +1,7 @@
 // Where the selected cells of one chunk are, in the chunk and in the caller's array, as nested loops over both.
 import type { Shape } from "../core/shapes.ts";
 import type { Group, Piece, Plan, Points, Span } from "./plan.ts";
+import { offsetsOf } from "./transform.ts";
 
 /** Counts in cells. With lists of offsets, the steps are unused. */
 export interface Loop {
@@ -93,4 +94,25 @@ export function place(
 export function isStretch({ loops }: Placement, cells: number): boolean {
   const { count, chunkStep, arrayStep } = loops[0];
   return loops.length === 1 && count === cells && chunkStep === 1 && arrayStep === 1;
+}
+
+/** Where each row begins in the array, if the placement is all `cells` of the chunk, in order, as rows of at least `least`. */
+export function rowsOf(
+  { chunkAt, arrayAt, loops }: Placement,
+  cells: number,
+  least: number,
+): Float64Array | undefined {
+  const row = loops[loops.length - 1];
+  if (chunkAt !== 0 || row.arrayStep !== 1 || row.count < least) return undefined;
+  let size = 1;
+  for (let depth = loops.length - 1; depth >= 0; size *= loops[depth--].count)
+    if (loops[depth].chunkStep !== size) return undefined;
+  const outer = loops.slice(0, -1);
+  return size === cells
+    ? offsetsOf(
+        outer.map(({ count }) => count),
+        outer.map(({ arrayStep }) => arrayStep),
+        arrayAt,
+      )
+    : undefined;
 }

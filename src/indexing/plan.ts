@@ -1,6 +1,5 @@
 // Which chunks a selection touches, and which part of each. Neither the grid nor a bounding box is ever scanned.
 import { fail } from "../core/errors.ts";
-import { times } from "../core/numbers.ts";
 import { type Shape, sizeOf } from "../core/shapes.ts";
 import { countUnnamedAxes, type Run, runOf, wrapIndex } from "./axes.ts";
 import type { GridAxis } from "./grid.ts";
@@ -217,15 +216,19 @@ export function plainTarget(terms: readonly CheckedTerm[], whole: Shape): Target
   const gap = terms.indexOf(ELLIPSIS);
   const shape: number[] = [];
   const viewAxes: number[][] = [];
-  const runs = times(whole.length, (axis): Run => {
+  const runs: Run[] = [];
+  for (let axis = 0; axis < whole.length; axis++) {
     const term =
       gap < 0 || axis < gap ? terms[axis] : axis < gap + unnamed ? WHOLE : terms[axis - unnamed + 1];
-    viewAxes.push(typeof term === "number" ? [] : [shape.length]);
-    if (typeof term === "number") return { start: wrapIndex(term, whole[axis], axis), step: 1, count: 1 };
-    const run = runOf((term ?? WHOLE) as Range, whole[axis]);
-    shape.push(run.count);
-    return run;
-  });
+    const isIndex = typeof term === "number";
+    viewAxes.push(isIndex ? [] : [shape.length]);
+    runs.push(
+      isIndex
+        ? { start: wrapIndex(term, whole[axis], axis), step: 1, count: 1 }
+        : runOf((term ?? WHOLE) as Range, whole[axis]),
+    );
+    if (!isIndex) shape.push(runs[axis].count);
+  }
   const plan = (grid: readonly GridAxis[]): Plan =>
     planOf(
       shape,

@@ -74,8 +74,8 @@ export const host: ZarrHost = {
   },
 
   prepare(data) {
-    const lent = process.platform === "linux" && data.byteLength >= 2 * HUGE_PAGE && host.lend(data);
-    if (!lent || process.env.NOHUGE) return;
+    const lent = data.byteLength >= 2 * HUGE_PAGE && process.platform === "linux" && host.lend(data);
+    if (!lent) return;
     madvise ??= loadKoffi().load(null).func("madvise", "int", ["uintptr_t", "size_t", "int"]);
     const start = roundUp(lent.address, HUGE_PAGE);
     madvise(

@@ -17,6 +17,7 @@ import { Layout } from "./engine/layout.ts";
 import { runRead } from "./engine/read.ts";
 import { newStats } from "./engine/tasks.ts";
 import { runWrite } from "./engine/write.ts";
+import type { Eventually } from "./eventually.ts";
 import type { Place } from "./location.ts";
 import { cellBytesOf, type DataType } from "./metadata/data-types.ts";
 import type { Cell } from "./metadata/fill.ts";
@@ -87,7 +88,7 @@ export class StoredArray implements Subject {
     return { store: this.store, cache: this.cache, decoder: this.decoder, stats: this.stats, layout };
   }
 
-  read(target: Target, data: Cell, options: TransferOptions): Promise<void> | undefined {
+  read(target: Target, data: Cell, options: TransferOptions): Eventually<void> {
     const plan = target.plan(this.layout.grid);
     if (plan.chunkCount === 0) return undefined;
     return runRead(new Job(this.#subject(this.layout), plan, data, stridesOf(plan.shape), options, false));

@@ -131,7 +131,8 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
         : checkInto(into, type.carrier as DType, sizeOf(target.shape) * type.parts);
     const rawType = stored.metadata.chunk.type;
     const raw = rawType.carrier === type.carrier ? data : allocateCells(rawType, target.shape);
-    await stored.read(target, raw, options);
+    const reading = stored.read(target, raw, options);
+    if (reading) await reading;
     if (decoding) await unpack(raw as TypedArray, data as TypedArray, decoding.packing);
     return { data: data as ZarrData<D>, shape: [...target.shape] };
   }

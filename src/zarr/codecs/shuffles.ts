@@ -19,11 +19,16 @@ function transposeSquares(
   toNext: number,
   count: number,
 ): void {
-  for (let n = 0, s = from, t = to; n < count; n++, s += fromNext, t += toNext) {
+  // `| 0` spares V8 its checks for overflow.
+  const fromThird = (2 * fromRow) | 0;
+  const fromFourth = (3 * fromRow) | 0;
+  const toThird = (2 * toRow) | 0;
+  const toFourth = (3 * toRow) | 0;
+  for (let n = 0, s = from | 0, t = to | 0; n < count; n++, s = (s + fromNext) | 0, t = (t + toNext) | 0) {
     let a = source[s];
-    let b = source[s + fromRow];
-    let c = source[s + 2 * fromRow];
-    let d = source[s + 3 * fromRow];
+    let b = source[(s + fromRow) | 0];
+    let c = source[(s + fromThird) | 0];
+    let d = source[(s + fromFourth) | 0];
     const ab = ((a >>> 8) ^ b) & 0x00ff00ff;
     const cd = ((c >>> 8) ^ d) & 0x00ff00ff;
     a ^= ab << 8;
@@ -33,9 +38,9 @@ function transposeSquares(
     const ac = (a >>> 16) ^ (c & 0xffff);
     const bd = (b >>> 16) ^ (d & 0xffff);
     target[t] = a ^ (ac << 16);
-    target[t + toRow] = b ^ (bd << 16);
-    target[t + 2 * toRow] = c ^ ac;
-    target[t + 3 * toRow] = d ^ bd;
+    target[(t + toRow) | 0] = b ^ (bd << 16);
+    target[(t + toThird) | 0] = c ^ ac;
+    target[(t + toFourth) | 0] = d ^ bd;
   }
 }
 
@@ -127,4 +132,40 @@ export function shuffleBits(source: Uint8Array, target: Uint8Array, width: numbe
     else transposeBits(source, k, width, 8 * width, target, k * count, count / 8, 1, count / 8);
   }
   target.set(source.subarray(moved), moved);
+}
+
+/** Parts of an array, each of `length` words, that are a chunk's cells in order. */
+export interface Rows {
+  readonly words: Int32Array;
+  readonly starts: Float64Array;
+  readonly length: number;
+}
+
+/** Undoes the byte shuffle of a block of 4- or 8-byte values straight into rows, from the chunk's word `first` on. */
+export function unshuffleIntoRows(
+  block: Uint8Array,
+  width: number,
+  { words, starts, length }: Rows,
+  first: number,
+): void {
+  const source = wordsIn(block);
+  const [perValue, count] = [width / 4, block.length / width];
+  for (let done = 0; done < source.length; ) {
+    const column = (first + done) % length;
+    const run = Math.min(length - column, source.length - done);
+    const to = starts[(first + done - column) / length] + column;
+    for (let word = 0; word < perValue; word++)
+      transposeSquares(
+        source,
+        (word * count + done / width) | 0,
+        (count / 4) | 0,
+        1,
+        words,
+        (to + word) | 0,
+        perValue | 0,
+        width,
+        (run / width) | 0,
+      );
+    done += run;
+  }
 }

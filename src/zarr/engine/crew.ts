@@ -26,6 +26,7 @@ function sendable(task: ReadTask): Sent<ReadTask> {
 
 export class Crew {
   #pending: Pending[] = [];
+  #taken = 0;
   #isDue = false;
 
   constructor(
@@ -37,7 +38,8 @@ export class Crew {
 
   run<Result>(task: ReadTask): Promise<Result> {
     return new Promise((resolve, reject) => {
-      if (this.#pending.push({ task, resolve, reject }) >= this.batchSize) void this.#send();
+      this.#pending.push({ task, resolve, reject });
+      if (++this.#taken % this.batchSize === 0) void this.#send();
       else if (!this.#isDue) void this.#sendSoon();
     });
   }

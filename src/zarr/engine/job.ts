@@ -56,7 +56,7 @@ const BATCHES_PER_THREAD = 3;
 const MOST_HELD_BYTES = 2 ** 26;
 const MOST_OPEN_SHARDS = 32;
 
-const pauseIfDue = timeSlicer();
+export const pauseIfDue = timeSlicer();
 
 function costOfChunk({ stages }: ChunkFormat, bytes: number, isLocalFile: boolean, isWrite: boolean): number {
   let perByte = 0.2;
@@ -113,7 +113,13 @@ export class Job {
     if (allowance > 0) return undefined;
     const array = isShared(words.buffer) ? words : host.lend(words);
     if (!array && (isWrite || format.stages.length === 0)) return undefined;
-    const batchSize = clamp(Math.round(COST.batch / cost), 1, Math.ceil(this.plan.chunkCount / parallel / 2));
+    const share = Math.ceil(this.plan.chunkCount / parallel / 2);
+    // Chunks side by side share pages of the result, which two threads would both have to clear when they first touch them.
+    const abreast = this.plan.groups.at(-1)?.pieces.length ?? 1;
+    const keepsRows =
+      !isWrite && this.subject.store.pathOf && abreast * cost <= COST.longTask && 2 * abreast <= share;
+    const unit = keepsRows ? abreast : 1;
+    const batchSize = clamp(unit * Math.ceil(COST.batch / cost / unit), 1, share);
     return new Crew(
       { context: host.workerContext(), format, array, isWrite },
       this.#threads,

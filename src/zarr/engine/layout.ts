@@ -69,6 +69,11 @@ export class Layout {
     return key;
   }
 
+  firstChunkOf(plan: Plan): Touched {
+    const pieces = plan.groups.map((group) => group.pieces[0]);
+    return { pieces, spans: spansOf(plan, pieces) };
+  }
+
   *chunksOf(plan: Plan, lists = plan.groups.map(({ pieces }) => pieces)): Generator<Touched> {
     for (const pieces of product(lists)) yield { pieces, spans: spansOf(plan, pieces) };
   }

@@ -7,9 +7,10 @@ import { type Extent, ShardLayout } from "../codecs/shard.ts";
 import { andThen, type Eventually, Limiter, locate } from "../eventually.ts";
 import { Replaced } from "../stores/http.ts";
 import { type ByteRange, type RangeReader, readerOf } from "../stores/store.ts";
-import type { Job } from "./job.ts";
+import { type Job, pauseIfDue } from "./job.ts";
 import { type Box, partsOf, type Touched, type TouchedPart, type TouchedShard } from "./layout.ts";
-import { placeChunk, type ReadTask, readChunk, type Source } from "./tasks.ts";
+import { placeChunk, readChunk } from "./read-task.ts";
+import type { ReadTask, Source } from "./tasks.ts";
 
 /** A shard's bytes: all of a stored object, or a part of an outer shard. */
 interface Window {
@@ -52,9 +53,11 @@ class Reader {
     this.#epoch = job.subject.cache?.epoch ?? 0;
   }
 
-  run(): Promise<void> {
+  run(): Eventually<void> {
     const { job } = this;
     const { layout } = job.subject;
+    if (layout.metadata.shards.length === 0 && job.plan.chunkCount === 1)
+      return job.finished(this.#readStoredChunk(layout.firstChunkOf(job.plan))) ?? pauseIfDue();
     if (layout.metadata.shards.length === 0)
       return job.each(
         layout.chunksOf(job.plan),
@@ -217,6 +220,6 @@ class Reader {
   }
 }
 
-export function runRead(job: Job): Promise<void> {
+export function runRead(job: Job): Eventually<void> {
   return new Reader(job).run();
 }

@@ -4,7 +4,8 @@ import type { Placement } from "../../indexing/placement.ts";
 import { checkChunkBytes } from "../codecs/decode.ts";
 import { encodeChunk, isAllFill } from "../codecs/encode.ts";
 import { Scratch } from "../codecs/scratch.ts";
-import { type Bench, liesIn, loadChunk, type ReadTask, stretchOf } from "./tasks.ts";
+import { liesIn, loadChunk, stretchOf } from "./read-task.ts";
+import type { Bench, ReadTask } from "./tasks.ts";
 
 /** Its `source` is the old chunk, where some of that must stay. */
 export interface WriteTask extends ReadTask {
