@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { fail, messageOf } from "../core/errors.ts";
 import { roundUp } from "../core/numbers.ts";
 import { type KoffiModule, loadKoffi, newGate } from "../devices/native/loader.ts";
-import type { ZarrHost } from "./host.ts";
+import type { WorkerContext, ZarrHost } from "./host.ts";
 import { disk } from "./stores/files.node.ts";
 import { FolderStore } from "./stores/folder.node.ts";
 
@@ -15,6 +15,16 @@ const MADV_HUGEPAGE = 14;
 let koffi: KoffiModule | null | undefined;
 let gate: Int32Array | undefined;
 let madvise: ((address: number, bytes: number, advice: number) => number) | undefined;
+
+let hasAskedToCompile = false;
+let unshuffler: string | undefined;
+
+/** Nothing waits for it. Until it is ready, and where there is no compiler, plain code does the job. */
+async function compileUnshuffler(): Promise<void> {
+  hasAskedToCompile = true;
+  const { compileUnshuffler: compile } = await import("./codecs/unshuffle-kernel.ts");
+  unshuffler = await compile().catch(() => undefined);
+}
 
 /** Null where it has no build. */
 function koffiHere(): KoffiModule | null {
@@ -60,9 +70,16 @@ export const host: ZarrHost = {
   disk,
   workersEncode: true,
 
-  workerContext() {
-    if (koffiHere()) gate ??= newGate();
-    return gate;
+  workerContext(wantsUnshuffler): WorkerContext | undefined {
+    if (!koffiHere()) return undefined;
+    gate ??= newGate();
+    if (wantsUnshuffler && !hasAskedToCompile) void compileUnshuffler();
+    return {
+      gate,
+      get unshuffler() {
+        return unshuffler;
+      },
+    };
   },
 
   lend({ buffer, byteOffset, byteLength }) {

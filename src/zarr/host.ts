@@ -2,6 +2,13 @@
 import type { Disk, Lent } from "./engine/tasks.ts";
 import type { Store } from "./stores/store.ts";
 
+/** What a worker in Node needs in order to call native code. */
+export interface WorkerContext {
+  readonly gate: Int32Array;
+  /** The path of the compiled kernel, once there is one. */
+  readonly unshuffler: string | undefined;
+}
+
 export interface ZarrHost {
   /** The URL that a path stands for, where paths are not local. */
   urlOf(path: string): URL | undefined;
@@ -13,8 +20,7 @@ export interface ZarrHost {
   readonly disk: Disk | undefined;
   /** Whether workers can encode, as well as decode. */
   readonly workersEncode: boolean;
-  /** What a worker needs in order to start safely. */
-  workerContext(): unknown;
+  workerContext(wantsUnshuffler: boolean): WorkerContext | undefined;
   /** Lets workers reach memory of this thread, which the caller must keep alive meanwhile. */
   lend(data: ArrayBufferView): Lent | undefined;
   /** Says that all of this fresh memory is about to be written. */

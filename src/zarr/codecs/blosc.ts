@@ -113,7 +113,12 @@ export function decodeBlosc(source: Uint8Array, target: Uint8Array, decompressor
 }
 
 /** Where the shuffle can be undone straight into the rows, which saves a copy, does so. Says whether it did. */
-export function decodeBloscIntoRows(source: Uint8Array, rows: Rows, decompressors: Decompressors): boolean {
+export function decodeBloscIntoRows(
+  source: Uint8Array,
+  rows: Rows,
+  decompressors: Decompressors,
+  unshuffle = unshuffleIntoRows,
+): boolean {
   const header = readHeader(source);
   const { flags, width, size, blockSize } = header;
   const isInFours =
@@ -133,7 +138,7 @@ export function decodeBloscIntoRows(source: Uint8Array, rows: Rows, decompressor
       shuffled.take(Math.min(blockSize, size - done)),
       decompressors,
     );
-    unshuffleIntoRows(block, width, rows, done / 4);
+    unshuffle(block, width, rows, done / 4);
   }
   return true;
 }

@@ -169,3 +169,5 @@ export function unshuffleIntoRows(
     done += run;
   }
 }
+
+export type Unshuffle = typeof unshuffleIntoRows;

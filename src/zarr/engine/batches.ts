@@ -2,21 +2,14 @@
 import { Copier, type Words, wordsOf, wordsPerCell } from "../../indexing/copy.ts";
 import { ChunkDecoder } from "../codecs/decode.ts";
 import { decompressors } from "../compression/decompress.ts";
+import type { WorkerContext } from "../host.ts";
 import type { ChunkFormat } from "../metadata/model.ts";
-import {
-  type Bench,
-  type Disk,
-  type Lent,
-  newStats,
-  type ReadTask,
-  type Source,
-  type Stats,
-} from "./tasks.ts";
+import { type Bench, type Lent, newStats, type ReadTask, type Source, type Stats } from "./tasks.ts";
 
 export type Sent<Task> = Omit<Task, "source"> & { readonly source: Source | Lent | undefined };
 
 export interface Batch<Task extends ReadTask = ReadTask> {
-  readonly context: unknown;
+  readonly context: WorkerContext | undefined;
   readonly format: ChunkFormat;
   /** The caller's array: lent, in shared memory, or out of reach. */
   readonly array: Lent | Words | undefined;
@@ -30,8 +23,7 @@ export interface BatchResult<Result> {
 }
 
 /** How a platform's workers reach files and lent memory. */
-export interface Reach {
-  readonly disk?: Disk;
+export interface Reach extends Partial<Pick<Bench, "disk" | "unshuffle">> {
   borrow?(lent: Lent): Uint8Array;
 }
 
@@ -41,7 +33,7 @@ function isLent(value: unknown): value is Lent {
 
 export async function runBatch<Task extends ReadTask, Result>(
   { format, array, isWrite, tasks }: Batch<Task>,
-  { disk, borrow }: Reach,
+  { disk, borrow, unshuffle }: Reach,
   run: (bench: Bench, task: Task) => Result | Promise<Result>,
 ): Promise<BatchResult<Result>> {
   const decoder = new ChunkDecoder(format, await decompressors());
@@ -49,6 +41,7 @@ export async function runBatch<Task extends ReadTask, Result>(
   const bench = {
     decoder,
     disk,
+    unshuffle,
     stats: newStats(),
     copier: words && new Copier(words, wordsPerCell(decoder.cellBytes), isWrite),
   };

@@ -55,6 +55,8 @@ const BATCHES_PER_THREAD = 3;
 /** Stored objects that are held whole take at most this, unless there is just one for each thread. */
 const MOST_HELD_BYTES = 2 ** 26;
 const MOST_OPEN_SHARDS = 32;
+/** A read of less is not worth compiling a kernel for. */
+const LEAST_COMPILED_BYTES = 2 ** 24;
 
 export const pauseIfDue = timeSlicer();
 
@@ -120,12 +122,10 @@ export class Job {
       !isWrite && this.subject.store.pathOf && abreast * cost <= COST.longTask && 2 * abreast <= share;
     const unit = keepsRows ? abreast : 1;
     const batchSize = clamp(unit * Math.ceil(COST.batch / cost / unit), 1, share);
-    return new Crew(
-      { context: host.workerContext(), format, array, isWrite },
-      this.#threads,
-      batchSize,
-      stats,
+    const context = host.workerContext(
+      !isWrite && format.stages[0]?.name === "blosc" && words.byteLength >= LEAST_COMPILED_BYTES,
     );
+    return new Crew({ context, format, array, isWrite }, this.#threads, batchSize, stats);
   }
 
   #withinMemory(bytesEach: number, most: number): number {

@@ -32,7 +32,8 @@ function fetch(
   } else {
     const room = direct?.length === source.length ? direct : stored.take(source.length);
     bytes = disk?.readPart(name, source.descriptor, source.offset, room);
-    if (bytes?.length !== source.length) fail("INVALID_FILE", "It is cut short.");
+    if (bytes?.length !== source.length)
+      fail("FILE_ACCESS", `Cannot read ${name}: it was cut short meanwhile.`);
   }
   stats.gets++;
   stats.bytesRead += bytes?.length ?? 0;
@@ -86,15 +87,13 @@ export function placeChunk(
 
 /** A row of fewer bytes is not worth the work of setting it up. */
 const LEAST_ROW_BYTES = 1024;
-const DONE = Symbol("done");
 
-/** The rows of the caller's array that are the whole chunk, where its codecs could decode straight into them. */
+/** The rows of the caller's array that are the whole chunk, where Blosc could decode straight into them. */
 function rowsFor({ decoder, copier }: Bench, placement: Placement, cells: number): Rows | undefined {
   const { isVerbatim, cellBytes, format } = decoder;
   const words = copier?.array;
-  const isDirect =
-    format.stages.length === 0 || (format.stages.length === 1 && format.stages[0].name === "blosc");
-  if (!isDirect || !isVerbatim || !(words instanceof Int32Array) || words.length >= 2 ** 31) return undefined;
+  const isBlosc = format.stages.length === 1 && format.stages[0].name === "blosc";
+  if (!isBlosc || !isVerbatim || !(words instanceof Int32Array) || words.length >= 2 ** 31) return undefined;
   const starts = rowsOf(placement, cells, LEAST_ROW_BYTES / cellBytes);
   return (
     starts && {
@@ -105,33 +104,15 @@ function rowsFor({ decoder, copier }: Bench, placement: Placement, cells: number
   );
 }
 
-/** Fills the rows if it can. If not, it gives the source to go on with, which it may have fetched. */
-function readIntoRows(
-  bench: Bench,
-  { name, source, cells }: ReadTask,
-  rows: Rows,
-): Source | undefined | typeof DONE {
-  const { decoder, disk, stats } = bench;
-  const { words, starts, length } = rows;
-  if (decoder.format.stages.length === 0) {
-    const views = (): Uint8Array[] =>
-      Array.from(starts, (start) => new Uint8Array(words.buffer, words.byteOffset + 4 * start, 4 * length));
-    if (typeof source !== "string" || !disk?.readRows(source, views())) return source;
-    stats.gets++;
-    stats.bytesRead += cells * decoder.cellBytes;
-    return DONE;
-  }
-  const bytes = fetch(bench, name, source, cells);
-  return bytes && decodeBloscIntoRows(bytes, rows, decoder.decompressors) ? DONE : bytes;
-}
-
 export function readChunk(bench: Bench, task: ReadTask): Words | undefined {
-  const { placement, cells } = task;
+  const { name, placement, cells } = task;
   if (!placement) return loadChunk(bench, task)?.slice();
   const stretch = stretchOf(bench, placement, cells);
-  const rows = stretch ? undefined : rowsFor(bench, placement, cells);
-  const source = rows ? locating(`Chunk ${task.name}`, () => readIntoRows(bench, task, rows)) : task.source;
-  if (source === DONE) bench.stats.decodes++;
+  const rows = rowsFor(bench, placement, cells);
+  const source = rows ? fetch(bench, name, task.source, cells) : task.source;
+  const intoRows = (): boolean =>
+    decodeBloscIntoRows(source as Uint8Array, rows as Rows, bench.decoder.decompressors, bench.unshuffle);
+  if (rows && source && locating(`Chunk ${name}`, intoRows)) bench.stats.decodes++;
   else {
     const chunk = loadChunk(bench, rows ? { ...task, source } : task, stretch);
     if (!chunk || !liesIn(chunk, stretch)) placeChunk(bench, chunk, placement);

@@ -2,6 +2,7 @@
 import type { Copier } from "../../indexing/copy.ts";
 import type { Placement } from "../../indexing/placement.ts";
 import type { ChunkDecoder } from "../codecs/decode.ts";
+import type { Unshuffle } from "../codecs/shuffles.ts";
 
 /** Memory of another thread. */
 export interface Lent {
@@ -22,8 +23,7 @@ export interface Disk {
   /** Into `room` if the file fits. Undefined if there is no such file. */
   read(path: string, room: Uint8Array): Uint8Array | undefined;
   readPart(path: string, descriptor: number, offset: number, room: Uint8Array): Uint8Array;
-  /** Says whether the file was there, and of exactly the size of the rows together. */
-  readRows(path: string, rows: readonly Uint8Array[]): boolean;
+
   replace(path: string, bytes: Uint8Array): void;
   remove(path: string): void;
 }
@@ -66,6 +66,7 @@ export interface Bench {
   /** Absent where this thread cannot reach the caller's array. */
   readonly copier: Copier | undefined;
   readonly disk: Disk | undefined;
+  readonly unshuffle?: Unshuffle;
   readonly stats: Stats;
 }
 

@@ -1,7 +1,9 @@
 import { platform } from "#compression";
-import { loadKoffi, throughGate } from "../../devices/native/loader.ts";
+import type { Entry } from "../../devices/cpu/shift.ts";
+import { loadEntry, loadKoffi, throughGate } from "../../devices/native/loader.ts";
+import { type Unshuffle, unshuffleIntoRows } from "../codecs/shuffles.ts";
 import { disk } from "../stores/files.node.ts";
-import { type Batch, type BatchResult, type Reach, runBatch } from "./batches.ts";
+import { type Batch, type BatchResult, runBatch } from "./batches.ts";
 import { readChunk } from "./read-task.ts";
 import type { Lent } from "./tasks.ts";
 import { type WriteTask, writeChunk } from "./write-task.ts";
@@ -21,13 +23,31 @@ function borrow({ address, byteLength }: Lent): Uint8Array {
   return new Uint8Array(window, address - start, byteLength);
 }
 
-const reach: Reach = { disk, borrow };
+function nativeUnshuffle(entry: Entry): Unshuffle {
+  const addressOf = (data: ArrayBufferView): bigint => loadKoffi().address(data);
+  const slots = new BigUint64Array(new ArrayBuffer(128));
+  return (block, width, rows, first) => {
+    const { words, starts, length } = rows;
+    const count = block.length / 4;
+    if (width !== 4 || first % length !== 0 || count % length !== 0)
+      return unshuffleIntoRows(block, width, rows, first);
+    const own = new Float64Array(starts.buffer, 8 * (first / length), count / length);
+    slots.set([addressOf(block), addressOf(own), addressOf(words), BigInt(count), BigInt(length)]);
+    entry(Number(addressOf(slots)), 0, 0, own.length);
+  };
+}
 
 let isReady = false;
+let unshuffle: Unshuffle | undefined;
 
 export function run(batch: Batch<WriteTask>): Promise<BatchResult<unknown>> {
-  if (!isReady && batch.context)
-    throughGate(batch.context as Int32Array, () => [loadKoffi(), platform.libraries()]);
+  const { gate, unshuffler } = batch.context ?? {};
+  if (gate && !isReady) throughGate(gate, () => [loadKoffi(), platform.libraries()]);
+  if (gate && unshuffler) unshuffle ??= nativeUnshuffle(throughGate(gate, () => loadEntry(unshuffler)));
   isReady = true;
-  return runBatch<WriteTask, unknown>(batch, reach, batch.isWrite ? writeChunk : readChunk);
+  return runBatch<WriteTask, unknown>(
+    batch,
+    { disk, borrow, unshuffle },
+    batch.isWrite ? writeChunk : readChunk,
+  );
 }

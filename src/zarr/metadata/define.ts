@@ -65,15 +65,9 @@ export const LAYOUT_OPTIONS = [
   "separator",
 ];
 
-const CODECS = [
-  "none",
-  "zstd",
-  "gzip",
-  "zlib",
-  "lz4",
-  "blosc",
-  ...BLOSC_COMPRESSORS.map((name) => `blosc-${name}`),
-];
+/** Snappy is left out, since zarr-python cannot read it. */
+const BLOSCS = BLOSC_COMPRESSORS.filter((name) => name !== "snappy").map((name) => `blosc-${name}`);
+const CODECS = ["none", "zstd", "gzip", "zlib", "lz4", "blosc", ...BLOSCS];
 const USUAL_CHUNK_BYTES = 2 ** 20;
 const LITTLE_ENDIAN = { name: "bytes", configuration: { endian: "little" } };
 

@@ -6,8 +6,6 @@ import type { Disk } from "../engine/tasks.ts";
 
 /** One read may not pass 2 GiB. */
 const READ_BYTES = 2 ** 30;
-/** In one system call. */
-const MOST_ROWS = 1024;
 const spareByte = new Uint8Array(1);
 
 export function codeOf(error: unknown): string | undefined {
@@ -79,21 +77,6 @@ export const disk: Disk = {
 
   readPart: (path, descriptor, offset, room) =>
     explaining("read", path, () => readInto(descriptor, room, offset)),
-
-  readRows: (path, rows) =>
-    explaining("read", path, () => {
-      const descriptor = openFile(path);
-      if (descriptor === undefined) return false;
-      try {
-        for (let first = 0; first < rows.length; first += MOST_ROWS) {
-          const some = rows.slice(first, first + MOST_ROWS);
-          if (fs.readvSync(descriptor, some) < some.length * rows[0].length) return false;
-        }
-        return fs.readSync(descriptor, spareByte) === 0;
-      } finally {
-        fs.closeSync(descriptor);
-      }
-    }),
 
   replace: (path, bytes) =>
     explaining("write", path, () => {

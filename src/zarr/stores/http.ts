@@ -97,6 +97,8 @@ export abstract class RemoteStore implements Store {
 
   open(key: string, signal?: AbortSignal): RangeReader {
     const what = `read ${this.show(key)}`;
+    const replaced = (): Replaced =>
+      new Replaced("FILE_ACCESS", `Cannot ${what}: it changed while it was being read.`);
     let whole: Uint8Array | undefined;
     let version: string | undefined;
     const read = async (range: ByteRange): Promise<Uint8Array | undefined> => {
@@ -120,9 +122,9 @@ export abstract class RemoteStore implements Store {
       if (status === 404 || status < 300) {
         const seen = status === 404 ? "absent" : (headers.get("etag") ?? "").replace(/^W\//, "");
         version ??= seen;
-        if (seen !== version)
-          throw new Replaced("FILE_ACCESS", `Cannot ${what}: it changed while it was being read.`);
+        if (seen !== version) throw replaced();
       }
+      if (status === 416 && !isSuffix && range.offset < (reader.length ?? 0)) throw replaced();
       if (status === 404) return undefined;
       if (status === 206) return body;
       if (status === 416 && !isSuffix) return new Uint8Array(0);

@@ -1,0 +1,103 @@
+import { existsSync, readFileSync } from "node:fs";
+import { decode as decodePng } from "fast-png";
+import { load, save } from "nearfield/formats";
+import * as zarr from "nearfield/zarr";
+import { expect, test } from "vitest";
+import { inProject } from "../support/processes.ts";
+import { workspace } from "../support/workspace.ts";
+import { counting, readReference, referenceStore, writeOut } from "../zarr/helpers.ts";
+
+const { decoded, values } = JSON.parse(Buffer.from(readReference("arrays.json"))).arrays.xarray_v3_temp;
+
+function withDataset() {
+  const space = workspace();
+  writeOut(referenceStore("xarray_v3.zarr"), space.at("in.zarr"));
+  return space;
+}
+
+test("info shows the tree", () => {
+  const { run, json } = withDataset();
+  expect(run("info", "in.zarr").stdout).toMatch(
+    /├─ temp: \(time: 6, lat: 5, lon: 8\) int16.*\n.*chunks \[4, 3, 5\][\s\S]*└─ time.*\n.*\n +from 2020-02-26 to/,
+  );
+  expect(json("info", "in.zarr").arrays.map(({ name }) => name)).toEqual([
+    "lat",
+    "lon",
+    "rain",
+    "temp",
+    "time",
+  ]);
+});
+
+test("slice decodes with a notice, prints, draws, and keeps values packed in Zarr", async () => {
+  const { run, json, at } = withDataset();
+  expect(run("slice", "in.zarr/temp", "-1, 0", "-o", "a.npy", "-o", "a.zarr").stderr).toContain(
+    "--raw turns this off",
+  );
+  expect([...(await load(at("a.npy"))).data]).toEqual(
+    decoded.slice(200, 208).map((value) => (value === "NaN" ? Number.NaN : expect.closeTo(value, 9))),
+  );
+  expect([...(await (await zarr.open(at("a.zarr/temp"))).read()).data]).toEqual(values.slice(200, 208));
+  expect(
+    json("slice", "in.zarr/temp[:2]", "--raw", "--sel", "time=2020-02-26,lat=60").arrays[0].values,
+  ).toEqual(values.slice(0, 2));
+  json("slice", "in.zarr/temp", "-o", "a.png", "-o", "a.gif");
+  expect(decodePng(readFileSync(at("a.png"))).width).toBeGreaterThan(300);
+  expect(readFileSync(at("a.gif")).subarray(0, 3).toString()).toBe("GIF");
+});
+
+test("slice converts and rechunks an array of several boxes, and back", async () => {
+  const { json, at } = workspace();
+  const data = new Int32Array(3 * 2500 * 2500).map((_, n) => n);
+  await save(at("in.npy"), { data, shape: [3, 2500, 2500] });
+  json(
+    "slice",
+    "in.npy",
+    "::-1",
+    "--chunks",
+    "-1,100,100",
+    "--shards",
+    "3,1000,500",
+    "--codec",
+    "blosc-lz4",
+    "-o",
+    "out.zarr",
+  );
+  expect(await zarr.open(at("out.zarr"))).toMatchObject({ chunks: [3, 100, 100], shards: [3, 1000, 500] });
+  json("slice", "out.zarr", "::-1", "-o", "back.npy");
+  expect(readFileSync(at("back.npy")).equals(readFileSync(at("in.npy")))).toBe(true);
+});
+
+test("diffuse gives the same through Zarr as through .npy", async () => {
+  const { json, at } = workspace();
+  const sample = inProject("samples/precipitation.npy");
+  await zarr.save(at("in.zarr.zip"), await load(sample));
+  json("diffuse", sample, "--steps", "3", "-o", "out.npy");
+  json("diffuse", "in.zarr.zip", "--steps", "3", "-o", "out.zarr");
+  expect(
+    Buffer.from((await (await zarr.open(at("out.zarr"))).read()).data.buffer).equals(
+      Buffer.from((await load(at("out.npy"))).data.slice().buffer),
+    ),
+  ).toBe(true);
+});
+
+test.each([
+  [["diffuse", "in.zarr", "-o", "out.zarr"], /holds "rain", "temp". Choose one, as in in.zarr\/rain/],
+  [["slice", "in.zarr/tmep", "-o", "out.zarr"], /no Zarr array or group at in.zarr\/tmep/],
+  [["slice", "in.zarr/rain", "--sel", "lat=31", "-o", "out.zarr"], /nearest is 30/],
+  [["slice", "in.zarr/rain", "--codec", "zsdt", "-o", "out.zarr"], /codec must be one of/],
+  [["slice", "in.zarr/rain", "-o", "out.zarr", "-o", "old.zarr"], /old.zarr exists already. Add --overwrite/],
+  [["diffuse", "in.zarr/rain", "-o", "in.zarr", "--overwrite"], /would lose the input's other arrays/],
+])("%j is one line and status 2, and writes nothing", async (args, message) => {
+  const { run, at } = withDataset();
+  await zarr.save(at("old.zarr"), counting([2]));
+  const { status, stderr } = run(...args);
+  expect([
+    status,
+    stderr
+      .replace(/^note: .*\n/gm, "")
+      .trim()
+      .split("\n"),
+  ]).toEqual([2, [expect.stringMatching(message)]]);
+  expect(existsSync(at("out.zarr"))).toBe(false);
+});
