@@ -144,7 +144,7 @@ export class BatchRun {
       ...(await pass.constants.bind(call)),
       ...(await this.#inputs(call, piece)),
       ...(extremes && { extremes: extremes.storage }),
-      params: pass.params.map((name) => params[name]),
+      numbers: pass.numbers.map(({ op, detail }) => (op === "param" ? params[detail] : Number(detail))),
     };
     const sums = await pass.tallies.run(call, await this.program(), bindings, {
       count: end - first,

@@ -1,5 +1,6 @@
 // From a chain and the columns of a table to the passes that run it. Nothing here depends on the data's values.
 import type { DType } from "../core/dtypes.ts";
+import { ceilDiv, times } from "../core/numbers.ts";
 import { planCells } from "../histogram/cells.ts";
 import { Tallies } from "../histogram/tallies.ts";
 import { Constants } from "../jagged/constants.ts";
@@ -7,7 +8,7 @@ import { planLumiMask } from "../jagged/lumi.ts";
 import { planLookup } from "../jagged/table.ts";
 import type { Builder } from "../language/builder.ts";
 import type { Target, Value } from "../language/ir.ts";
-import { axesOf, type Bound, bind, type Setting, variationsOf } from "./bind.ts";
+import { axesOf, type Bound, bind, type Output, type Setting, variationsOf } from "./bind.ts";
 import { arrayName, type Catalog } from "./formulas/names.ts";
 import { COSTLY, type Node, nodesUnder, ownCost, withGraph } from "./graph.ts";
 import { storedType } from "./kernels/evaluate.ts";
@@ -27,7 +28,8 @@ export interface Compiled extends Pass {
 }
 
 /** Past this size, variations are shared out among several kernels, which then compile side by side. */
-const LARGEST_PASS = 60 * COSTLY;
+const LARGEST_PASS = 50 * COSTLY;
+const WEIGHTS_IN_A_PASS = 32;
 
 /** Checks every formula, and names the columns and collections that the results depend on. */
 export function discover(steps: readonly Step[], setting: Setting): { bound: Bound; used: Set<string> } {
@@ -39,21 +41,36 @@ export function discover(steps: readonly Step[], setting: Setting): { bound: Bou
   });
 }
 
-export function compile(
-  steps: readonly Step[],
-  setting: Setting,
-  target: Target,
-  variations = variationsOf(steps),
-): Compiled[] {
-  const whole = withGraph(() => {
-    const bound = bind(steps, variations, setting);
-    return passOf(allSteps(steps), bound, plan(bound, target.schedule === "cores"), setting.catalog, target);
-  });
+export function compile(steps: readonly Step[], setting: Setting, target: Target): Compiled[] {
+  const passFor = (variations: readonly string[]): Compiled =>
+    withGraph(() => {
+      const bound = bind(steps, variations, setting);
+      return passOf(allSteps(steps), bound, plan(bound, !setting.onGpu), setting.catalog, target);
+    });
+  const variations = variationsOf(steps);
+  const whole = passFor(variations);
   if (whole.size <= LARGEST_PASS || variations.length === 1) return [whole];
-  const halves = [variations.slice(0, variations.length >> 1), variations.slice(variations.length >> 1)];
-  const parts = halves.flatMap((half) => compile(steps, setting, target, half));
-  // Variations of weights alone share nearly everything, and gain nothing by being parted.
-  return parts.every(({ size }) => size > 0.8 * whole.size) ? [whole] : parts;
+  // Variations that differ only in their columns and numbers then have one program between them.
+  const reweighted = variations.filter((name) => onlyReweights(whole.bound, name));
+  const groups = times(ceilDiv(reweighted.length, WEIGHTS_IN_A_PASS), (n) =>
+    reweighted.slice(n * WEIGHTS_IN_A_PASS, (n + 1) * WEIGHTS_IN_A_PASS),
+  );
+  return [...groups, ...variations.filter((name) => !reweighted.includes(name)).map((name) => [name])].map(
+    passFor,
+  );
+}
+
+/** Whether a variation selects the same entries as the chain itself, and puts them in the same cells. */
+function onlyReweights({ outputs, fills }: Bound, variation: string): boolean {
+  const [nominal, varied] = ["", variation].map((name) => outputs.get(name) as readonly Output[]);
+  return varied.every(({ tally }, n) => {
+    const [a, b] = [nominal[n].tally, tally].map((each) =>
+      fills.find(({ target, raises }) => target === each && !raises),
+    );
+    return (
+      tally === nominal[n].tally || (a !== undefined && a.selection === b?.selection && a.cell === b?.cell)
+    );
+  });
 }
 
 function passOf(
@@ -77,10 +94,15 @@ function passOf(
     searches.set(each, planOnce.get(key) as Search);
   }
   const inputs = inputsOf(nodes, bound, catalog);
-  const params = [...nodes].filter(({ op }) => op === "param").map(({ detail }) => String(detail));
+  const exponents = new Set(
+    [...nodes]
+      .filter(({ op, detail }) => op === "apply" && detail === "pow")
+      .map(({ args }) => args[1].detail),
+  );
+  const numbers = [...nodes].filter((each) => isArgument(each, exponents));
   return {
-    ...{ bound, plan: planned, inputs, params, real, constants, tallies, searches },
-    key: `analysis ${constants.key} ${tallies.key} ${serialise([planned, inputs])}`,
+    ...{ bound, plan: planned, inputs, numbers, real, constants, tallies, searches },
+    key: `analysis ${constants.key} ${tallies.key} ${serialise(planned, inputs, numbers)}`,
     size: perStage.flatMap((each) => [...each]).reduce((sum, each) => sum + ownCost(each), 0),
     usesReals: [...nodes].some(({ type, op }) => type === "real" && op !== "constant"),
   };
@@ -106,7 +128,8 @@ function searchFor(step: Step, constants: Constants, dtypes: readonly DType[]): 
 function inputsOf(nodes: ReadonlySet<Node>, { fills }: Bound, catalog: Catalog): Input[] {
   const details = (...ops: string[]): string[] =>
     [...nodes].filter(({ op }) => ops.includes(op)).map(({ detail }) => String(detail));
-  const arrays = new Set(details("column", "field"));
+  const arrays = new Map(details("column", "field").map((name, n) => [name, n]));
+  const placeOf = ({ column, part }: Input): number => arrays.get(arrayName(column, part)) as number;
   const values = [...catalog.columns.values()].flatMap(({ name, dtype, lengths }): Input[] =>
     (["content", "valid"] as const)
       .filter((part) => arrays.has(arrayName(name, part)))
@@ -123,20 +146,32 @@ function inputsOf(nodes: ReadonlySet<Node>, { fills }: Bound, catalog: Catalog):
   ];
   return [
     ...[...new Set(collections)].map((column): Input => ({ column, part: "offsets", dtype: "int32" })),
-    ...values,
+    ...values.sort((a, b) => placeOf(a) - placeOf(b)),
   ];
 }
 
-/** Nodes are numbered as they are met, so that equal plans give equal text. */
-function serialise(data: unknown): string {
-  const numbers = new Map<unknown, number>();
-  return JSON.stringify(data, (key, value) => {
+/** Its value is an argument of the kernel. Some constants are worth more to a compiler than another compilation costs. */
+function isArgument({ op, type, detail }: Node, exponents: ReadonlySet<unknown>): boolean {
+  if (op !== "constant" || type === "int" || type === "bool" || exponents.has(detail)) return op === "param";
+  return Number.isFinite(detail) && detail !== 0 && !Number.isInteger(Math.log2(Math.abs(Number(detail))));
+}
+
+/** Nodes are numbered as they are met, and arguments by their places, so that plans with equal code give equal text. */
+function serialise(planned: Plan, inputs: readonly Input[], numbers: readonly Node[]): string {
+  const arrays = inputs.map(({ column, part }) => arrayName(column, part));
+  const met = new Map<Node, number>();
+  const detailOf = (x: Node): unknown => {
+    if (numbers.includes(x)) return `argument ${numbers.indexOf(x)}`;
+    return x.op === "column" || x.op === "field" ? arrays.indexOf(String(x.detail)) : x.detail;
+  };
+  const layout = inputs.map((input) => (input.part === "offsets" ? input : { ...input, column: "" }));
+  return JSON.stringify([planned, layout], (key, value) => {
     if (key === "selection" || key === "key") return undefined;
     if (key === "frame" || key === "into") return [value.id, value.list];
     if (typeof value === "number") return Object.is(value, -0) ? "-0" : String(value);
     if (!value?.anchors) return value;
-    if (numbers.has(value)) return `#${numbers.get(value)}`;
-    numbers.set(value, numbers.size);
-    return [value.op, value.type, value.detail, value.args];
+    if (met.has(value)) return `#${met.get(value)}`;
+    met.set(value, met.size);
+    return [value.op, value.type, detailOf(value), value.args];
   });
 }

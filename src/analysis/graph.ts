@@ -107,18 +107,32 @@ function newNode(parts: Parts): Node {
     if (!anchor.variables.some((variable) => bound.includes(variable))) return [anchor];
     return anchor.op === "variable" ? [] : anchor.args[0].anchors.flatMap(outside);
   };
+  const [variables, anchors] = [union(args, "variables"), union(args, "anchors")];
   const made = {
-    ...parts,
+    op,
+    type: parts.type,
+    detail: parts.detail,
+    args,
     id: ++lastId,
-    variables: [...new Set(args.flatMap((arg) => arg.variables))].filter((each) => !bound.includes(each)),
-    anchors: [...new Set(args.flatMap((arg) => arg.anchors).flatMap(outside))],
-    height: Math.max(0, ...args.map((arg) => arg.height)) + Number(op === "fold"),
+    variables: op === "fold" ? variables.filter((each) => !bound.includes(each)) : variables,
+    anchors: op === "fold" ? [...new Set(anchors.flatMap(outside))] : anchors,
+    height: args.reduce((most, arg) => Math.max(most, arg.height), 0) + Number(op === "fold"),
     cost: 0,
   };
   if (op === "variable" || op === "self") made.variables = made.anchors = [made];
   else if (op === "place" && made.anchors.length > 0) made.anchors = [made];
   else made.cost = costOf(made);
   return made;
+}
+
+/** Mostly one argument has them all, and its list serves again. */
+function union(args: readonly Node[], kind: "variables" | "anchors"): readonly Node[] {
+  let all: readonly Node[] = [];
+  for (const { [kind]: own } of args) {
+    if (all.length === 0) all = own;
+    else if (own.some((each) => !all.includes(each))) all = [...new Set([...all, ...own])];
+  }
+  return all;
 }
 
 function costOf(made: Node): number {

@@ -1,4 +1,4 @@
-import { array, device as open } from "nearfield";
+import { array, device as open, profile } from "nearfield";
 import { Analysis, analysis } from "nearfield/analysis";
 import { describe, expect, test } from "vitest";
 import { simulateEvents } from "../../dist/bench/events.js";
@@ -286,6 +286,18 @@ describe.each(cpus)("on $name", (device) => {
     return expectSums(analysis(), { x: lists([[1, 2], long, [3]]) }, expected, { device });
   });
 });
+
+test.each(devices)(
+  "on $name, chains that differ only in columns and cuts share a program, and not its answer",
+  async (device) => {
+    const columns = { a: Float32Array.of(1, 5, 9), b: Float32Array.of(7, 7, 20) };
+    const sumOf = async (formula) => (await analysis().sum("s", formula).run(columns, { device })).sums.s;
+    expect(await sumOf("a > 4.5 ? b - a ** 3 : 0")).toBe(27 - 125 - 729);
+    const { result, trace } = await profile(() => sumOf("b > 10 ? a - b ** 3 : 0"));
+    expect([result, trace.traceEvents.filter(({ cat }) => cat === "compile")]).toEqual([9 - 8000, []]);
+    expect(await sumOf("b > 10 ? a - b ** 5 : 0")).toBeCloseTo(9 - 20 ** 5, -1);
+  },
+);
 
 test.each(cpus.slice(-1))("variations too many for one kernel give what each does alone", async (device) => {
   const columns = simulateEvents(500);

@@ -18,7 +18,7 @@ export interface Surroundings {
   readonly block: Block;
   readonly slots: readonly Slot[];
   readonly real: FloatType;
-  param(name: string): Value;
+  argument(node: Node): Value | undefined;
   /** Finds a cell, or looks in a table. */
   search(node: Node, point: readonly Value[]): Value;
 }
@@ -177,9 +177,8 @@ export class Evaluator {
     const args = (): Value[] => x.args.map((arg) => this.value(arg));
     switch (x.op) {
       case "constant":
-        return toValue(Number(x.detail));
       case "param":
-        return this.around.param(name);
+        return this.around.argument(x) ?? toValue(Number(x.detail));
       case "column":
         return read(k, block.array(name), event);
       case "start":

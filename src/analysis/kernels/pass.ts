@@ -29,7 +29,8 @@ export interface Input {
 export interface Pass {
   readonly plan: Plan;
   readonly inputs: readonly Input[];
-  readonly params: readonly string[];
+  /** The params and constants whose values are arguments. */
+  readonly numbers: readonly Node[];
   readonly real: FloatType;
   readonly tallies: Tallies;
   /** For each node that finds a cell or looks in a table. */
@@ -61,13 +62,13 @@ export function scratchLayout({ plan, real }: Pass, capacity: Capacity): number[
 
 /**
  * Its arguments: `input N`, or on a GPU all of them as 32-bit words in `inputs`; `shifts`, which turn the number of an
- * event or an offset into an index of each; `lasts`, their last indices; `params`; and `extremes`. On a GPU, slots of
+ * event or an offset into an index of each; `lasts`, their last indices; `numbers`; and `extremes`. On a GPU, slots of
  * objects lie in `work`, at `bases`.
  */
 export function writePass(k: Builder, pass: Pass, capacity: Capacity): void {
-  const { plan, params, real, searches } = pass;
+  const { plan, numbers, real, searches } = pass;
   const blockAt = blocksOf(k, pass, capacity);
-  const values = k.uniforms("params", real, params.length);
+  const values = k.uniforms("numbers", real, numbers.length);
   const raises = plan.stages.some(
     (stage) => stage.kind === "fill" && stage.fills.some((fill) => fill.raises),
   );
@@ -81,7 +82,7 @@ export function writePass(k: Builder, pass: Pass, capacity: Capacity): void {
         real,
         block: blockAt(first, events),
         slots: plan.slots,
-        param: (name) => values[params.indexOf(name)],
+        argument: (node) => values[numbers.indexOf(node)],
         search: (node, point) => searches.get(node)?.(k, point) as Value,
       };
       if (k.schedule === "cores") new CoreSchedule(around, sink, events).run(plan.stages);
