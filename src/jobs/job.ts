@@ -8,7 +8,17 @@ import { describe } from "../core/text.ts";
 import type { Attributes } from "../zarr/metadata/model.ts";
 import { fromJson, toJson } from "./json.ts";
 
-export const KINDS = ["diffuse", "stencil", "correlate", "map", "reduce", "copy", "analysis", "knn"] as const;
+export const KINDS = [
+  "diffuse",
+  "stencil",
+  "correlate",
+  "map",
+  "reduce",
+  "copy",
+  "analysis",
+  "knn",
+  "healpix",
+] as const;
 
 export type JobKind = (typeof KINDS)[number];
 

@@ -1,9 +1,12 @@
 // A job's output. Tasks write chunks in place, and the metadata that makes them an array comes last.
 import { readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { dtypeOf } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
 import type { Shape } from "../core/shapes.ts";
-import type { ArraySource } from "../core/source.ts";
+import type { ArraySource, HostArray } from "../core/source.ts";
 import { ZarrArray } from "../zarr/array.ts";
+import type { Variable } from "../zarr/dataset.ts";
 import {
   listDescriptions,
   METADATA_FILES,
@@ -16,7 +19,8 @@ import { defineGroup, enrol, formatAt, removeAll } from "../zarr/establish.ts";
 import { ancestorsOf, type Place, placeWithin } from "../zarr/location.ts";
 import type { DataTypeName } from "../zarr/metadata/data-types.ts";
 import { checkAttributes } from "../zarr/metadata/define.ts";
-import { type PlannedSave, planSave } from "../zarr/save.ts";
+import type { Attributes } from "../zarr/metadata/model.ts";
+import { type PlannedSave, planSave, type SaveOptions, saveAt } from "../zarr/save.ts";
 import { StoredArray } from "../zarr/stored.ts";
 import { explaining } from "../zarr/stores/files.node.ts";
 import { joinKey } from "../zarr/stores/store.ts";
@@ -33,6 +37,8 @@ export interface OutputArray {
   readonly isCopy?: boolean;
   /** Unless the job gives a layout. */
   readonly layout?: JobLayout;
+  /** In place of what `like` would give. */
+  readonly labels?: SaveOptions;
 }
 
 export function nameOf({ stored }: AnyView): string {
@@ -62,6 +68,8 @@ function removeTemporaries(folder: string): void {
 
 export class Output {
   #arrays: readonly OutputArray[] = [];
+  /** What a group that was defined as such holds besides the tasks' arrays. */
+  #rest: { readonly variables: readonly Variable[]; readonly attributes?: Attributes } | undefined;
 
   constructor(
     readonly place: Place,
@@ -75,6 +83,7 @@ export class Output {
 
   /** As for a command's output in memory: xarray opens only groups, and only arrays whose axes have names. */
   get #isGroup(): boolean {
+    if (this.#rest) return true;
     const isNamed = this.#arrays[0].like?.stored.metadata.dimensionNames.some((name) => name !== null);
     return this.#arrays.length > 1 || (isNamed === true && !(this.place.ownsRoot && this.place.path !== ""));
   }
@@ -88,12 +97,31 @@ export class Output {
     return views;
   }
 
+  /** Tasks write the variables that `fields` names, which gives their shapes and types. The others are coordinates. */
+  defineGroup(
+    variables: readonly Variable[],
+    fields: Readonly<Record<string, HostArray>>,
+    attributes?: Attributes,
+  ): Promise<AnyView[]> {
+    const isField = ({ name, source }: Variable): boolean => fields[name] === source;
+    this.#rest = { variables: variables.filter((each) => !isField(each)), attributes };
+    const taken = this.#rest.variables.find(({ name }) => Object.hasOwn(fields, name));
+    if (taken)
+      fail("INVALID_ARGUMENT", `A field cannot be called "${taken.name}", which describes the grid.`);
+    return this.define(
+      variables.filter(isField).map(({ name, options }) => {
+        const { data, shape } = fields[name];
+        return { name, shape, dtype: dtypeOf(data), layout: options as JobLayout, labels: options };
+      }),
+    );
+  }
+
   /** Whatever is in the place now is either this job's or about to go, so only `publish` may look at it. */
   async #plan(isPublishing = false): Promise<(PlannedSave & { place: Place })[]> {
     const { given, place: top } = this;
     const format = await formatAt(top, given.format);
     const planned = [];
-    for (const { name, shape, dtype, like, isCopy, layout } of this.#arrays) {
+    for (const { name, shape, dtype, like, isCopy, layout, labels } of this.#arrays) {
       const own = this.#arrays.length === 1 && like ? nameOf(like) : name;
       const within = (group: Place): Place =>
         placeWithin({ ...group, unfinished: group.path, ownsRoot: true }, own);
@@ -104,7 +132,15 @@ export class Output {
         given.layouts?.[name] ?? (given.chunks || given.shards ? given : (layout ?? {}));
       const source =
         isCopy && like ? like : ({ shape, dtype, readRegion: async () => undefined } as ArraySource);
-      const options = { chunks, shards, codec: given.codec, format, dtype, like: isCopy ? undefined : like };
+      const options = {
+        ...labels,
+        chunks,
+        shards,
+        codec: given.codec,
+        format,
+        dtype,
+        like: isCopy ? undefined : like,
+      };
       planned.push({ ...(await planSave(seen, source, options)), place });
     }
     return planned;
@@ -133,8 +169,15 @@ export class Output {
     for (const each of planned) await each.saveCoordinates({ overwrite: true });
     for (const each of planned) await writeDescription(each.place, each.metadata);
     const { format } = planned[0].metadata;
+    for (const { name, source, options } of this.#rest?.variables ?? []) {
+      const beside = placeWithin({ ...place, unfinished: place.path, ownsRoot: true }, name);
+      await saveAt(beside, source, { ...options, format, overwrite: true });
+    }
     if (this.#isGroup) {
-      const group = defineGroup(format, checkAttributes(this.given.attributes ?? {}));
+      const group = defineGroup(
+        format,
+        checkAttributes({ ...this.#rest?.attributes, ...this.given.attributes }),
+      );
       if (format === 2) await writeDescription(place, group);
       await writeCatalogue(place, group, await listDescriptions(place, true));
     }

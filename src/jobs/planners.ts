@@ -12,5 +12,6 @@ export const PLANNERS: Readonly<Record<JobKind, () => Promise<{ plan: Planner }>
   reduce: () => import("./kinds/reduce.ts"),
   copy: () => import("./kinds/copy.ts"),
   analysis: () => import("./kinds/analysis.ts"),
+  healpix: () => import("./kinds/healpix.ts"),
   knn: () => import("./kinds/knn.ts"),
 };

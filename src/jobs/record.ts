@@ -101,13 +101,15 @@ export class Ledger {
   }
 
   async end(): Promise<void> {
-    const { store, path } = this.output;
     await this.clear();
-    try {
-      if (store.pathOf) rmdirSync(store.pathOf(path));
-    } catch {
-      // It holds the output.
-    }
+    removeIfEmpty(this.output);
+  }
+
+  /** A task that outlived its run removes whatever it wrote meanwhile. */
+  async tidyIfOver(): Promise<void> {
+    if (await read(this.#place, "live")) return;
+    await remove(this.#place);
+    removeIfEmpty(placeWithin(this.output, JOB_FOLDER));
   }
 
   /** The arrays of a stage last until the next is closed. Without a stage they last to the end. */
@@ -171,4 +173,12 @@ async function remove(place: Place): Promise<void> {
   await emptyFolder(place);
   if (place.store.pathOf)
     rmSync(place.store.pathOf(place.path), { recursive: true, force: true, maxRetries: 3 });
+}
+
+function removeIfEmpty({ store, path }: Place): void {
+  try {
+    if (store.pathOf) rmdirSync(store.pathOf(path));
+  } catch {
+    // It holds something.
+  }
 }

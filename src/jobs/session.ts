@@ -100,6 +100,8 @@ export class Session {
       await this.ledger.markDone(stage, task, result);
     } catch (error) {
       if (!(error instanceof Overtaken)) throw error;
+    } finally {
+      await this.ledger.tidyIfOver().catch(() => undefined);
     }
   }
 

@@ -10,6 +10,7 @@ import {
   repeated,
   words,
 } from "../flags.ts";
+import { addJobFlags } from "../jobs/flags.ts";
 import type { HealpixFlags } from "../sky/healpix.ts";
 import type { RegridFlags } from "../sky/regrid.ts";
 
@@ -45,6 +46,7 @@ function addSharedFlags(command: Command, outputs: string, examples: readonly st
     .option("--title <text>", "the title")
     .option("--label <text>", "the colour bar's label")
     .option("--at <indices>", "the map to draw of a field with more axes (default: the middle)", numbers);
+  if (command.name() !== "draw") addJobFlags(command);
   const help = `\nExamples:\n${examples.map((example) => `  nearfield ${example}`).join("\n")}`;
   return addDeviceFlags(addTextFlags(addZarrOutputFlags(addZarrInputFlags(command)))).addHelpText(
     "after",

@@ -1,5 +1,6 @@
 // `slice` as a job. It gives false if the command is to run in one go.
 import { formatShape } from "../../core/shapes.ts";
+import { liesWithin } from "../../jobs/roots.ts";
 import { usualChunks } from "../../zarr/metadata/define.ts";
 import { isZarr } from "../zarr/locations.ts";
 import type { SliceFlags } from "../zarr/slice.ts";
@@ -13,7 +14,7 @@ import {
   runsAsJob,
 } from "./arrays.ts";
 import { executeAndReport } from "./execute.ts";
-import type { JobFlags } from "./flags.ts";
+import { asksForJob, type JobFlags } from "./flags.ts";
 
 export async function sliceAsJob(
   source: string,
@@ -23,6 +24,9 @@ export async function sliceAsJob(
   if (!allows(flags, inputObstacle([source]) ?? outputObstacle(flags))) return false;
   const arrays = await findArrays(source, flags, {}, selection);
   if (!(await runsAsJob(flags, arrays, 1))) return false;
+  // In one go, a store can be replaced by its own rechunking.
+  const isInPlace = arrays.some(({ input }) => liesWithin(input.location, flags.output?.[0] as string));
+  if (isInPlace && !asksForJob(flags)) return false;
   const [{ view, attributes }] = arrays;
   const { dtype } = flags;
   const inputs = Object.fromEntries(

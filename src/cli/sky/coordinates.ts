@@ -169,12 +169,12 @@ async function fromTable(source: string, flags: SourceFlags): Promise<Located | 
   return { grid, fields: pick(table.fields, flags.field) };
 }
 
-async function fromStore(source: string, all: Record<string, View>, flags: SourceFlags): Promise<Located> {
-  const [{ labelsOf }, { withAxesLast }] = await Promise.all([
-    import("../../healpix/files/labels.ts"),
-    import("../../healpix/files/zarr.ts"),
-  ]);
-  const [widest] = Object.values(all).toSorted((a, b) => b.size - a.size);
+/** An array's latitudes and longitudes, each with the axes that it runs along. */
+export async function locateInStore(
+  source: string,
+  widest: View,
+  flags: SourceFlags,
+): Promise<Record<Axis, { values: HostArray; axes: number[] }>> {
   const coordinates = Object.entries(await widest.coordinates());
   const find = async (axis: Axis, usual: number): Promise<{ values: HostArray; axes: number[] }> => {
     const text = flags[axis];
@@ -210,7 +210,16 @@ async function fromStore(source: string, all: Record<string, View>, flags: Sourc
     };
     return { values, axes: view.dimensionNames.map((name) => widest.dimensionNames.indexOf(name)) };
   };
-  const [lat, lon] = [await find("lat", -2), await find("lon", -1)];
+  return { lat: await find("lat", -2), lon: await find("lon", -1) };
+}
+
+async function fromStore(source: string, all: Record<string, View>, flags: SourceFlags): Promise<Located> {
+  const [{ labelsOf }, { withAxesLast }] = await Promise.all([
+    import("../../healpix/files/labels.ts"),
+    import("../../healpix/files/zarr.ts"),
+  ]);
+  const [widest] = Object.values(all).toSorted((a, b) => b.size - a.size);
+  const { lat, lon } = await locateInStore(source, widest, flags);
   const spatial = [...new Set([...lat.axes, ...lon.axes])];
   const axesOf = (view: View): number[] =>
     view === widest

@@ -1,4 +1,5 @@
 // The `healpix` commands.
+
 import type { NDArray } from "../../arrays/ndarray.ts";
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
@@ -11,6 +12,7 @@ import { reorder } from "../../healpix/reorder.ts";
 import { udGrade } from "../../healpix/resize.ts";
 import { smooth } from "../../healpix/smooth.ts";
 import { isZarr } from "../inputs.ts";
+import { type JobFlags, mayBeJob } from "../jobs/flags.ts";
 import { stopwatch } from "../stopwatch.ts";
 import {
   type Described,
@@ -26,7 +28,7 @@ import {
 } from "./inputs.ts";
 import { checkOutputs, writeResult } from "./outputs.ts";
 
-export interface HealpixFlags extends SkyFlags, Partial<Pick<PadOptions, "padding" | "method">> {
+export interface HealpixFlags extends SkyFlags, JobFlags, Partial<Pick<PadOptions, "padding" | "method">> {
   readonly layout?: "channels-first" | "channels-last";
   readonly to?: Order;
   readonly nside?: number;
@@ -48,6 +50,8 @@ export interface Plan {
 export async function runHealpix(command: string, source: string, flags: HealpixFlags): Promise<void> {
   if (command === "smooth" && (flags.fwhm === undefined) === (flags.sigma === undefined))
     fail("INVALID_ARGUMENT", "smooth needs one width in degrees: --fwhm or --sigma.");
+  const isJob = command !== "draw" && mayBeJob(source, flags);
+  if (isJob && (await (await import("../jobs/sky.ts")).healpixAsJob(command, source, flags))) return;
   await carryOut(
     source,
     await (command === "pad" ? planPad(source, flags) : planMap(command, source, flags)),

@@ -1,4 +1,5 @@
 // The `regrid` command.
+
 import type { NDArray } from "../../arrays/ndarray.ts";
 import { checkPositive } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
@@ -9,11 +10,12 @@ import { checkGrid, type HealpixGrid, type Order } from "../../healpix/grid.ts";
 import { binPoints } from "../../healpix/regrid/bin.ts";
 import type { Grid } from "../../healpix/regrid/grids.ts";
 import { type Regridder, type RegridderOptions, regridder } from "../../healpix/regrid/regridder.ts";
+import { type JobFlags, mayBeJob } from "../jobs/flags.ts";
 import { readSource, readTable, type SourceFlags, valuesOf } from "./coordinates.ts";
 import { carryOut } from "./healpix.ts";
 import type { Surface } from "./inputs.ts";
 
-export interface RegridFlags extends SourceFlags, Pick<RegridderOptions, "method"> {
+export interface RegridFlags extends SourceFlags, JobFlags, Pick<RegridderOptions, "method"> {
   readonly nside?: number;
   readonly to?: Order;
   readonly step?: number;
@@ -26,6 +28,8 @@ export interface RegridFlags extends SourceFlags, Pick<RegridderOptions, "method
 
 export async function runRegrid(source: string, flags: RegridFlags): Promise<void> {
   const surface = await targetOf(flags);
+  if (mayBeJob(source, flags) && (await (await import("../jobs/sky.ts")).regridAsJob(source, surface, flags)))
+    return;
   const input = await readSource(source, flags);
   const { method, neighbours: k, skipMissing, bin } = flags;
   if (bin && (surface.kind !== "healpix" || !("points" in input.grid)))

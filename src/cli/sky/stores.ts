@@ -11,7 +11,7 @@ import { layoutOf, writeZarrOutput } from "../zarr/outputs.ts";
 import type { Result, SkyFlags } from "./inputs.ts";
 
 /** `time=1,cell=4096` as an extent for every axis, since the new axes belong to no view that could name them. */
-function byPosition(text: string | undefined, names: readonly string[]): string | undefined {
+export function byPosition(text: string | undefined, names: readonly string[]): string | undefined {
   if (!text?.includes("=")) return text;
   const extents = names.map(() => "-1");
   for (const [name, extent] of splitTerms(text).map(splitName)) extents[axisNamed(name, names)] = extent;
