@@ -34,7 +34,12 @@ export default defineConfig(({ mode }) => ({
     include:
       mode === "plain"
         ? ["test/devices/*.browser.test.ts", "test/stencil/diffuse.test.ts"]
-        : ["test/{language,arrays,stencil,conformance}/*.test.ts", "test/**/*.browser.test.ts"],
+        : [
+            "test/{language,arrays,stencil,conformance}/*.test.ts",
+            "test/analysis/analysis.test.ts",
+            "test/histogram/fill.test.ts",
+            "test/**/*.browser.test.ts",
+          ],
     exclude: ["**/*.node.test.ts"],
     testTimeout: 180_000,
     fileParallelism: false,

@@ -17,6 +17,7 @@ test.each([
   // The area of the Mandelbrot set is 1.5066, which a finite limit overestimates a little.
   ["mandelbrot.mjs", "mandelbrot.png", /about 1\.5[12]/],
   ["gray-scott.mjs", "gray-scott.gif", /Wrote/],
+  ["precipitation-healpix.mjs", "precipitation-healpix.png", /Wrote/],
   ["wave.mjs", "wave.png", /Wrote/],
 ])("%s", (example, picture, output) => {
   const cwd = scratchFolder();
@@ -25,7 +26,9 @@ test.each([
   expect(statSync(join(cwd, picture)).size).toBeGreaterThan(20_000);
 });
 
-const pages = ["README.md", ...["arrays", "stencils", "kernels"].map((page) => `docs/${page}.md`)];
+const pages = ["README.md", ...readdirSync(inProject("docs")).map((name) => `docs/${name}`)].filter(
+  (page) => page.endsWith(".md") && /^```js$/m.test(readFileSync(inProject(page), "utf8")),
+);
 
 test.each(pages)("the code in %s runs", (page) => {
   const blocks = [...readFileSync(inProject(page), "utf8").matchAll(/^```js\n(.*?)^```/gms)].map(

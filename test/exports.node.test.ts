@@ -12,11 +12,22 @@ test("the exports are exactly these", async () => {
         .join(" ");
   }
   expect(names).toEqual({
-    ".": "NearfieldError array debug device map max mean memoryUsage min profile std sum zeros",
+    ".": "NearfieldError array debug device map mask max mean memoryUsage min profile slice std sum zeros",
     "./kernel": "f kernel",
     "./stencil": "correlate diffuse stableTimeStep stencil",
-    "./formats": "decode encode load loadAll save",
-    "./plot": "COLORMAPS animation drawHeatmap heatmap toPng",
+    "./knn":
+      "EARTH_RADIUS ballQuery buildIndex chamfer countPairs countWithin farthestPoints gather hausdorff importIndex knn knnBackward pairsWithin recenter withinRadius",
+    "./jagged":
+      "all any argmax argmin argsort broadcast cartesian combinations concat count deltaPhi deltaRMask deltaRNearest filter fromLists get localIndex lookup lumiMask max min offsetsFromCounts oppositeSign pairMass prod scatter searchsorted set sum sumP4 take toCartesian toLists toPolar",
+    "./histogram": "Axis Histogram histogram histogram2d histograms",
+    "./analysis": "Analysis analysis",
+    "./zarr": "create createGroup mask open openGroup save slice",
+    "./healpix":
+      "PAD_ORDER UNSEEN ang2pix binPoints convertPixels correlate decodeFits encodeFits interpolate interpolationWeights loadMap neighbours nsideOf pad padAdjoint pix2ang pix2vec queryDisc regridder reorder saveMap smooth stencil udGrade vec2pix",
+    "./jobs": "cancelJob followJob listJobs planJob runJob startWorker",
+    "./formats": "decode decodePoints encode encodePoints load loadAll loadPoints openTable save savePoints",
+    "./plot":
+      "COLORMAPS animation drawHeatmap faceAtlas heatmap histogramPicture histogramSvg histogramText plotPoints pointColors skyMap toPng",
     "./bench": "bench gaussianDemo",
   });
 });

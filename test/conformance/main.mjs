@@ -1,5 +1,6 @@
-// npm run conformance -- DIR [--device NAME]
+// npm run conformance -- DIR [--device NAME] [--pinned-skips]
 // Runs a folder of reference cases through the public API. The folder's own name is the family.
+// With --pinned-skips, a skip that skipped-on-gpu.json does not list is a failure.
 import { readdir, readFile } from "node:fs/promises";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -12,7 +13,7 @@ const FAMILIES = await readdir(new URL("reference", import.meta.url));
 try {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { device: { type: "string" } },
+    options: { device: { type: "string" }, "pinned-skips": { type: "boolean" } },
   });
   if (positionals.length !== 1) throw new Error("Usage: npm run conformance -- DIR [--device NAME]");
   const folder = resolve(process.env.INIT_CWD ?? ".", positionals[0]);
@@ -26,10 +27,14 @@ try {
   const on = await device(values.device);
   console.log(`${basename(folder)} on ${on.name}: ${on.info.description}`);
 
+  const pinned = JSON.parse(await readFile(new URL("skipped-on-gpu.json", import.meta.url)))[
+    basename(folder)
+  ];
   const counts = { passed: 0, failed: 0, skipped: 0 };
   for (const entry of cases) {
     const { outcome, reason } = await runCase(family, entry, on, (file) => load(join(folder, file)));
-    counts[outcome]++;
+    const isStray = values["pinned-skips"] && outcome === "skipped" && !pinned?.includes(entry.name);
+    counts[isStray ? "failed" : outcome]++;
     if (outcome !== "passed") console.log(`${outcome} ${entry.name}: ${reason}`);
   }
   console.log(`${counts.passed} passed, ${counts.failed} failed, ${counts.skipped} skipped`);
