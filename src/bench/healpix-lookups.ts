@@ -55,7 +55,7 @@ export type LookupPeer = (
   ours: TypedArray,
 ) => Promise<Pick<Contender, "by" | "sample">>;
 
-const ROUNDS = 9;
+const ROUNDS = 6;
 const CHECKED = 997;
 
 /** The map is smooth, so every answer is known beforehand to within a pixel's width. */

@@ -31,7 +31,7 @@ export interface PadTiming extends Timing {
 }
 
 export const CHANNELS = 384;
-const ROUNDS = 9;
+const ROUNDS = 6;
 /** A copy goes in pieces of at most this size, which is far past the caches and leaves room in WebAssembly's 4 GiB. */
 const COPY_BYTES = 128 * 2 ** 20;
 

@@ -11,7 +11,7 @@ import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { convert } from "../language/values.ts";
 import { gridOfMap, type Order, pixelsOf, separateOutput } from "./grid.ts";
-import { bilinearTaps } from "./kernels/angles.ts";
+import { bilinearTaps } from "./kernels/bilinear.ts";
 import { Blend } from "./kernels/blend.ts";
 import { gather } from "./kernels/maps.ts";
 import { Pixels } from "./kernels/pixels.ts";

@@ -10,15 +10,8 @@ import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { convert } from "../language/values.ts";
 import { checkGrid, type HealpixGrid, type Order } from "./grid.ts";
-import {
-  bilinearTaps,
-  circleOf,
-  DEGREES,
-  type Direction,
-  longitudeOf,
-  placeAt,
-  vectorOf,
-} from "./kernels/angles.ts";
+import { circleOf, DEGREES, type Direction, longitudeOf, placeAt, vectorOf } from "./kernels/angles.ts";
+import { bilinearTaps } from "./kernels/bilinear.ts";
 import { neighbourOf, STEPS } from "./kernels/neighbours.ts";
 import { isWide, Pixels } from "./kernels/pixels.ts";
 import { type Column, lookUp } from "./look-up.ts";

@@ -14,7 +14,8 @@ import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { gridOfMap, type Order, pixelsOf } from "./grid.ts";
 import { checkFloatType } from "./interpolate.ts";
-import { bilinearTaps, DEGREES, directionOfCentre, vectorOf } from "./kernels/angles.ts";
+import { DEGREES, directionOfCentre, vectorOf } from "./kernels/angles.ts";
+import { bilinearTaps } from "./kernels/bilinear.ts";
 import { blur, REACH } from "./kernels/blur.ts";
 import { forPlaces, gather, isMissing, scatter, tilesOf } from "./kernels/maps.ts";
 import { Pixels } from "./kernels/pixels.ts";
@@ -157,6 +158,7 @@ function restore(call: Call, smoothed: Level, original: Level, target: Resident)
           const [first, ...others] = bilinearTaps(
             rings,
             directionOfCentre(own, own.ringPlaceOf(place), dtype),
+            true,
           );
           const base = at(first.index);
           return others.reduce(

@@ -20,7 +20,19 @@ const METHODS = ["direct", "indexed"];
 const shapeOf = (spheres, channels, side, last) =>
   last ? [spheres, 12, side, side, channels] : [spheres, 12, channels, side, side];
 const layoutOf = (last) => (last ? "channels-last" : "channels-first");
-const dot = (a, b) => a.reduce((sum, value, n) => sum + value * b[n], 0);
+
+function dot(a, b) {
+  let sum = 0;
+  for (let n = 0; n < a.length; n++) sum += a[n] * b[n];
+  return sum;
+}
+
+/** Repeats the first values, which is quick for any size. */
+function tiled(shape, { data: first }) {
+  const data = new Float32Array(sizeOf(shape));
+  for (let at = 0; at < data.length; at += first.length) data.set(first.subarray(0, data.length - at), at);
+  return { data, shape };
+}
 
 const geometries = fc.constantFrom(1, 2, 3, 5, 8, 9, 16, 17, 24, 33).chain((n) =>
   fc.record({
@@ -46,7 +58,10 @@ describe.each(devices)("$name", (device) => {
   async function expectAdjoint({ n, padding, spheres, channels, last }) {
     const next = random(n + padding);
     const [x, gradient] = [n, n + 2 * padding].map((side) =>
-      filled(shapeOf(spheres, channels, side, last), () => Math.floor(19 * next()) - 9),
+      tiled(
+        shapeOf(spheres, channels, side, last),
+        filled([65521], () => Math.floor(19 * next()) - 9),
+      ),
     );
     const options = { padding, layout: layoutOf(last), device };
     expect(dot(x.data, await valuesOf(padAdjoint(gradient, options)))).toBe(
@@ -112,7 +127,7 @@ describe.each(devices)("$name", (device) => {
     [64, 32, 45, false],
     [32, 16, 176, true],
   ])("nside %i with padding %i, large enough to be streamed", async (n, padding, channels, last) => {
-    await expectAsPlain(noise(shapeOf(1, channels, n, last)), padding, last);
+    await expectAsPlain(tiled(shapeOf(1, channels, n, last), noise([65521])), padding, last);
     if (padding === 1) await expectAdjoint({ n, padding, spheres: 1, channels, last });
   });
 
@@ -120,12 +135,19 @@ describe.each(devices)("$name", (device) => {
   test.runIf(binding <= 2 ** 27)(
     "arrays past one binding are split, and other kernels refuse them by name",
     async () => {
-      const geometry = { n: 32, padding: 1, spheres: 1, channels: 2801, last: false };
-      const faces = filled(shapeOf(1, geometry.channels, 32, false), (n) => n % 65521);
+      const channels = 2801;
+      const faces = tiled(
+        shapeOf(1, channels, 32, false),
+        filled([65521], (n) => (n * n) % 97),
+      );
       expect(4 * sizeOf(faces.shape)).toBeGreaterThan(binding);
-      await expectAsPlain(faces, 1, false, ["direct"]);
-      await expectAdjoint(geometry);
-      const flat = { data: faces.data, shape: [geometry.channels, 12288] };
+      const padded = await valuesOf(pad(faces, { padding: 1, device }));
+      expectIdentical(padded, slicesAndTurns(faces, 1).data);
+      const back = await valuesOf(
+        padAdjoint({ data: padded, shape: shapeOf(1, channels, 34, false) }, { padding: 1, device }),
+      );
+      expect(dot(faces.data, back)).toBe(dot(padded, padded));
+      const flat = { data: faces.data, shape: [channels, 12288] };
       await expectError(
         reorder(flat, { from: "RING", to: "NEST", device }),
         "LIMIT_EXCEEDED",

@@ -96,13 +96,13 @@ describe.each(devices)("$name", (device) => {
     expectClose(
       await valuesOf(smooth(map, { order: "NEST", sigma: 8, device })),
       map.map((value) => damping * value),
-      5e-3,
+      2e-3,
     );
     const constant = filled([map.length], (n) => (n % 1000 < 300 ? Number.NaN : 273.15));
     expectClose(
       await valuesOf(smooth(constant, { order: "NEST", fwhm: 20, device })),
       constant.data,
-      device.info.float64 ? 0 : 1e-6,
+      device.info.float64 ? 0 : 2e-6,
     );
     expectIdentical(await valuesOf(smooth(map, { order: "NEST", fwhm: 0, device })), map);
     await expectError(smooth(map, { order: "NEST", device }), "INVALID_ARGUMENT", /fwhm or sigma/);

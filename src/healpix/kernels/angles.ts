@@ -37,10 +37,10 @@ export function directionOfVector(x: Value, y: Value, z: Value): Direction {
 }
 
 /** For a float that is not negative. */
-const floorOf = (value: Value): Value => convertInRange(value, "int32");
+export const floorOf = (value: Value): Value => convertInRange(value, "int32");
 
 /** Rings lie at whole `ringsFromPole`, which runs up to 2 × nside at the equator. */
-function heightOf(n: Value, polar: Value): { inCap: Value; ringsFromPole: Value } {
+export function heightOf(n: Value, polar: Value): { inCap: Value; ringsFromPole: Value } {
   const half = sinCosOfDegrees(f`0.5 * ${polar}`).sine;
   const inCap = f`${half} < ${1 / Math.sqrt(6)}`;
   return {
@@ -104,44 +104,4 @@ export function vectorOf(pixels: Pixels, at: RingPlace, type: FloatType): Value[
   const { radius, z } = circleOf(pixels, at.ring, type);
   const { sine, cosine } = sinCosOfDegrees(longitudeOf(pixels, at, type));
   return [f`${radius} * ${cosine}`, f`${radius} * ${sine}`, z];
-}
-
-export interface Tap {
-  readonly index: Value;
-  readonly weight: Value;
-}
-
-/** The pixels north-west, north-east, south-west and south-east of a direction, with their bilinear weights. */
-export function bilinearTaps(pixels: Pixels, { isSouth, polar, turns }: Direction): Tap[] {
-  const { n } = pixels;
-  const type = polar.type as FloatType;
-  const { ringsFromPole } = heightOf(convert(n, type), polar);
-  // A direction on a ring belongs with the rings from there southward.
-  const inner = f`clamp(${floorOf(f`${isSouth} ? ceil(${ringsFromPole}) - 1 : ${ringsFromPole}`)}, 0, 2 * ${n})`;
-  const [innerAngle, outerAngle] = [inner, f`${inner} + 1`].map((ring) => {
-    const { radius, z } = circleOf(pixels, ring, type);
-    return f`atan2(${radius}, ${z})`;
-  });
-  const outward = f`clamp((${polar} * ${1 / DEGREES} - ${innerAngle}) / (${outerAngle} - ${innerAngle}), 0, 1)`;
-  const atPole = f`${inner} == 0`;
-
-  const pair = (isInner: Value): Tap[] => {
-    // The pole stands in for a ring 0, whose share goes equally to the four pixels of ring 1.
-    const isPole = f`${isInner} && ${atPole}`;
-    const fromPole = f`${isInner} && !${atPole} ? ${inner} : ${inner} + 1`;
-    const ring = f`${isSouth} ? 2 * ${n} - ${fromPole} + 2 * ${n} : ${fromPole}`;
-    const quarter = pixels.quarter(ring);
-    const last = f`4 * ${quarter} - 1`;
-    const steps = f`${turns} * ${convert(quarter, type)} - 0.5 * ${convert(pixels.stagger(ring), type)}`;
-    const eastward = f`${steps} - floor(${steps})`;
-    const before = convertInRange(f`floor(${steps})`, "int32");
-    const west = f`${isPole} ? (${before} + 2) & 3 : ${before} < 0 ? ${last} : min(${before}, ${last})`;
-    const share = f`${isPole} ? 0 : ${isInner} ? 1 - ${outward} : ${outward}`;
-    const fromThePole = f`${atPole} ? 0.25 * (1 - ${outward}) : 0`;
-    return [west, f`${west} == ${last} ? 0 : ${west} + 1`].map((along, side) => ({
-      index: pixels.indexOnRing({ ring, along }),
-      weight: f`${share} * ${side === 0 ? f`1 - ${eastward}` : eastward} + ${fromThePole}`,
-    }));
-  };
-  return [...pair(f`!${isSouth}`), ...pair(isSouth)];
 }

@@ -47,12 +47,12 @@ export function blur(k: Builder, { pixels, values, weights, x, y, target, reach,
   /** `length` pixels from `pixel`, all on the ring `ring`. */
   const blurRun = (base: Value, pixel: Value, ring: Value, along: Value, length: Value): void => {
     const span = k.span(pixel, f`${k.laneIndex} < ${length}`);
-    const [ownX, ownY, own] = [x.load(span), y.load(span), values.load(span.plus(base))];
+    const [ownX, ownY] = [x.load(span), y.load(span)];
     const circle = circleOf(pixels, ring, type);
     const [west, east] = [f`${along} - 1`, f`${along} + ${length} + 1`].map(
       (at) => f`${real(at)} / ${real(pixels.quarter(ring))}`,
     );
-    const [sum, total] = [0, 0].map(() => k.variable(k.splat(constant(0, type))));
+    const [origin, sum, total] = [0, 0, 0].map(() => k.variable(k.splat(constant(0, type))));
 
     k.for(f`max(1, ${ring} - ${rings})`, f`min(4 * ${pixels.n}, ${ring} + ${rings} + 1)`, (other) => {
       const { radius, z } = circleOf(pixels, other, type);
@@ -76,13 +76,15 @@ export function blur(k: Builder, { pixels, values, weights, x, y, target, reach,
           const [dx, dy] = [f`${ownX} - ${x.load(at)}`, f`${ownY} - ${y.load(at)}`];
           const t = f`(${dx} * ${dx} + ${dy} * ${dy} + ${rise}) * ${perReach}`;
           const weight = f`${t} < 1 ? ${weights.load(f`${base} + ${at}`)} * ${gaussian(t)} : 0`;
-          // Summing differences keeps a constant field exactly constant.
-          sum.set(f`${sum} + ${weight} * (${values.load(f`${base} + ${at}`)} - ${own})`);
+          // Summing differences from the first value that counts keeps a constant field exactly constant.
+          const value = values.load(f`${base} + ${at}`);
+          origin.set(f`${total} > 0 ? ${origin} : ${value}`);
+          sum.set(f`${sum} + ${weight} * (${value} - ${origin})`);
           total.set(f`${total} + ${weight}`);
         });
       });
     });
-    target.store(span.plus(base), f`${total} > 0 ? ${own} + ${sum} / ${total} : NaN`);
+    target.store(span.plus(base), f`${total} > 0 ? ${origin} + ${sum} / ${total} : NaN`);
   };
 
   forRuns(k.begin, k.end, [count, count], ([map, first], length) => {

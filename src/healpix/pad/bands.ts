@@ -3,42 +3,24 @@ import type { Call } from "../../arrays/call.ts";
 import { bytesOf } from "../../arrays/storage.ts";
 import { PREFETCH_BYTES, STREAMING_BYTES } from "../../arrays/tuning.ts";
 import { byteSize } from "../../core/dtypes.ts";
-import { ceilDiv, clamp } from "../../core/numbers.ts";
+import { ceilDiv } from "../../core/numbers.ts";
 import type { Launch } from "../../devices/backend.ts";
 import { launch } from "../../jagged/launch.ts";
-import type { Builder } from "../../language/builder.ts";
 import { f } from "../../language/functions.ts";
-import { unravel } from "../../language/indexing.ts";
 import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import { type Cut, fillCells, fillLines, fillValues, forRows } from "./fills.ts";
+import { BAND, byRole, forBands, planBands } from "./banding.ts";
+import { fillCells, fillLines, fillValues, forRows } from "./fills.ts";
 import { Flush } from "./flush.ts";
 import type { PadJob } from "./job.ts";
-import { type Halo, ROLE, sidesOf } from "./pieces.ts";
-import { ARRIVALS, type Arrival, LINE_BYTES, Mover } from "./runs.ts";
-import { forPieces, uploadTable } from "./tables.ts";
+import { type Halo, ROLE } from "./pieces.ts";
+import { LINE_BYTES, Mover } from "./runs.ts";
+import { uploadTable } from "./tables.ts";
 
-/** A band fits the first-level cache, unless that leaves it too few rows to transpose. */
-const BAND = { bytes: 16 * 1024, leastRows: 16, mostStagedBytes: 192 * 1024 };
 /** Spheres up to this size can be prefetched whole, each during the one before. */
 const SMALL_SPHERE_BYTES = 4 * 2 ** 20;
+const ROWS_AHEAD = 8;
 /** Cells of at least this size can be written in any order at full speed. */
 const SCATTERED_BYTES = 256;
-
-/** The kernel's arguments that place a band. A face has `planes` of cells, and a cell has `depth` values. */
-type Bands<T> = Readonly<Record<"side" | "sourceSide" | "planes" | "rows" | "bands", T>> & {
-  readonly depth: T | 1;
-};
-
-/** Where a band's values begin, and how many there are. */
-interface Band {
-  readonly start: Value;
-  readonly count: Value;
-  /** The same share of the same face of the source. */
-  readonly sourceStart: Value;
-  /** Cuts count from `origin`, in place of `start`. */
-  forCuts(origin: Value | 0, body: (cut: Cut) => void): void;
-}
 
 export async function bandLaunches(call: Call, job: PadJob): Promise<Launch[]> {
   const { halo, channels, channelsLast, source } = job;
@@ -51,99 +33,11 @@ export async function bandLaunches(call: Call, job: PadJob): Promise<Launch[]> {
   return [await along("scatter"), await along("diagonals")];
 }
 
-function planBands({
-  halo,
-  source,
-  spheres,
-  channels,
-  channelsLast,
-}: PadJob): Bands<number> & { size: number; cost: number } {
-  const { side, sourceSide } = sidesOf(halo);
-  const [planes, depth] = channelsLast ? [1, channels] : [channels, 1];
-  const cellBytes = depth * byteSize(source.dtype);
-  const isSparse = halo.direction === "refresh" || halo.direction === "diagonals";
-  const fitting = 2 ** Math.floor(Math.log2(BAND.bytes / (side * cellBytes)));
-  const rows = clamp(isSparse ? 64 : fitting, channelsLast ? 1 : BAND.leastRows, side);
-  const bands = ceilDiv(side, rows);
-  const traffic = isSparse
-    ? 4 * side * halo.padding * Math.max(LINE_BYTES, cellBytes / side)
-    : (side ** 2 + sourceSide ** 2) * cellBytes;
-  return {
-    side,
-    sourceSide,
-    planes,
-    depth,
-    rows,
-    bands,
-    size: spheres * planes * 12 * bands,
-    cost: 40 + traffic / bands / 20,
-  };
-}
-
-/** All faces of one channel go in a row, so that halos read what is still in the cache. */
-function forBands(
-  k: Builder,
-  table: KernelArray,
-  { side, sourceSide, planes, depth, rows, bands }: Bands<Value>,
-  body: (band: Band) => void,
-): void {
-  k.items((item) => {
-    const [sphere, plane, face, band] = unravel(item, [0, planes, 12, bands]);
-    const planeOf = (of: Value): Value => f`(${sphere} * 12 + ${of}) * ${planes} + ${plane}`;
-    const top = f`${band} * ${rows}`;
-    const bottom = f`min(${side}, ${top} + ${rows})`;
-    const forCuts: Band["forCuts"] = (origin, visit) =>
-      forPieces(k, table, face, (piece) => {
-        const skipped = f`max(0, ${top} - ${piece.top})`;
-        const height = f`min(${piece.height}, ${bottom} - ${piece.top}) - ${skipped}`;
-        k.if(f`${height} > 0`, () => {
-          const indent = f`${skipped} * ${piece.lean}`;
-          const cell = f`(${piece.top} + ${skipped} - ${top}) * ${side} + ${piece.left} + ${indent}`;
-          const position = f`${piece.origin} + ${skipped} * ${piece.rowStep} + ${indent} * ${piece.columnStep}`;
-          visit({
-            ...piece,
-            height,
-            width: f`${piece.width} + ${skipped} * ${piece.growth}`,
-            to: f`${origin} + ${cell} * ${depth}`,
-            from: f`(${planeOf(piece.sourceFace)} * ${sourceSide} * ${sourceSide} + ${position}) * ${depth}`,
-          });
-        });
-      });
-    body({
-      start: f`(${planeOf(face)} * ${side} + ${top}) * ${side} * ${depth}`,
-      count: f`(${bottom} - ${top}) * ${side} * ${depth}`,
-      sourceStart: f`(${planeOf(face)} * ${sourceSide} + div(${top} * ${sourceSide}, ${side})) * ${sourceSide} * ${depth}`,
-      forCuts,
-    });
-  });
-}
-
-/** Branches on a cut's role, to the way that its values arrive. */
-function byRole(
-  k: Builder,
-  { role }: Cut,
-  { direction }: Halo,
-  fill: (role: keyof typeof ROLE, arrival: Arrival) => void,
-): void {
-  const { copy, average, start, add, addHalf } = ARRIVALS;
-  const [interior, halo, shared] = direction === "adjoint" ? [start, add, addHalf] : [copy, copy, average];
-  k.if(
-    f`${role} == ${ROLE.interior}`,
-    () => fill("interior", interior),
-    () =>
-      k.if(
-        f`${role} == ${ROLE.halo}`,
-        () => fill("halo", halo),
-        () => fill("shared", shared),
-      ),
-  );
-}
-
 function streamsTo(call: Call, { target }: PadJob): boolean {
   return call.backend.target.vectorBytes > 16 && bytesOf(target) > STREAMING_BYTES;
 }
 
-/** With the channels first. Streaming pays only for whole cache lines, so a band is put together in the cache first. */
+/** With the channels first. Streaming pays only for whole cache lines, so halos are put together in the cache first. */
 async function planesLaunch(call: Call, job: PadJob): Promise<Launch> {
   const { halo, source, target } = job;
   const { size, cost, ...bands } = planBands(job);
@@ -152,8 +46,8 @@ async function planesLaunch(call: Call, job: PadJob): Promise<Launch> {
   const [isAdjoint, inPlace] = [halo.direction === "adjoint", halo.direction === "refresh"];
   const stageLength = BAND.mostStagedBytes / Math.max(4, itemBytes);
   const staged =
+    halo.direction === "forward" &&
     streamsTo(call, job) &&
-    !inPlace &&
     rows * side <= stageLength &&
     halo.nside * itemBytes >= 2 * LINE_BYTES;
   const isSmall = 12 * sourceSide ** 2 * itemBytes <= SMALL_SPHERE_BYTES;
@@ -170,7 +64,7 @@ async function planesLaunch(call: Call, job: PadJob): Promise<Launch> {
         ...bands,
         ahead,
       },
-      pace: Math.min(line, Math.ceil(line * (sourceSide / side) ** 2)),
+      pace: Math.ceil(line * (sourceSide / side) ** 2),
     },
     outputs: { target },
     size,
@@ -178,38 +72,35 @@ async function planesLaunch(call: Call, job: PadJob): Promise<Launch> {
     body(k, { target, source = target, table, ahead, pace, ...bands }) {
       const stage = staged ? k.privateArray(source.dtype, stageLength) : undefined;
       forBands(k, table, { ...bands, depth: 1 }, ({ start, count, sourceStart, forCuts }) => {
-        // Pieces read here and there, so a later band's share is fetched in order, a line for each that moves.
-        const next = k.variable(f`${sourceStart} + ${ahead}`);
-        const onLine = (): void => {
-          source.prefetch(next);
-          next.set(f`${next} + ${pace}`);
-        };
-        const defers = stage && !isAdjoint;
         forCuts(stage ? 0 : start, (cut) =>
           byRole(k, cut, halo, (role, arrival) => {
+            // The adjoint reads each cell once, so it fetches only a few rows of the source ahead.
+            const rowsAhead = f`${ROWS_AHEAD} * (abs(${cut.rowStep}) == 1 ? 2 * ${cut.columnStep} : ${cut.rowStep})`;
+            const fetchRow = (at: Value): void => source.prefetch(f`${at} + ${rowsAhead}`);
             const mover = new Mover(k, {
               source,
               target: stage ?? target,
               arrival,
-              onLine: defers ? undefined : onLine,
+              onLine: isAdjoint ? fetchRow : undefined,
             });
             if (role !== "interior") (role === "halo" ? fillValues : fillLines)(mover, cut, bands.side);
-            else if (!defers)
+            else if (!stage)
               forRows(k, cut, bands.side, 1, (to, from, length) => mover.run(to, from, length));
           }),
         );
         if (!stage) return;
-        const flush = new Flush(k, stage, target, start, defers ? onLine : undefined);
-        if (defers) {
-          forCuts(0, (cut) =>
-            k.if(f`${cut.role} == ${ROLE.interior}`, () => {
-              forRows(k, cut, bands.side, 1, (to, from, length) =>
-                flush.passThrough(to, source, from, length),
-              );
-              k.break();
-            }),
-          );
-        }
+        // Halos read here and there, so the next sphere is fetched in order, a share of a line for each that is sent.
+        const next = k.variable(f`${sourceStart} + ${ahead}`);
+        const flush = new Flush(k, stage, target, start, () => {
+          source.prefetch(next);
+          next.set(f`${next} + ${pace}`);
+        });
+        forCuts(0, (cut) =>
+          k.if(f`${cut.role} == ${ROLE.interior}`, () => {
+            forRows(k, cut, bands.side, 1, (to, from, length) => flush.passThrough(to, source, from, length));
+            k.break();
+          }),
+        );
         flush.finish(count);
       });
     },

@@ -20,7 +20,7 @@ export class Flush {
     readonly stage: KernelArray,
     target: KernelArray,
     readonly start: Value,
-    onLine: (() => void) | undefined,
+    onLine: () => void,
   ) {
     this.#line = LINE_BYTES / byteSize(target.dtype);
     this.#plain = new Mover(k, { source: stage, target, arrival: ARRIVALS.copy });

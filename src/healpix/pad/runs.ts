@@ -5,6 +5,7 @@ import type { Builder } from "../../language/builder.ts";
 import type { Span } from "../../language/control.ts";
 import { f } from "../../language/functions.ts";
 import type { Value } from "../../language/ir.ts";
+import { exact } from "../../language/math/basic.ts";
 import type { KernelArray } from "../../language/memory.ts";
 import type { Operand } from "../../language/values.ts";
 
@@ -21,7 +22,7 @@ export const ARRIVALS = {
 
 /** It cannot overflow. That of integers is exact, then cut toward zero. */
 function mean(a: Value, b: Value): Value {
-  if (isFloat(a.type)) return f`isFinite(${a} + ${b}) ? 0.5 * (${a} + ${b}) : 0.5 * ${a} + 0.5 * ${b}`;
+  if (isFloat(a.type)) return exact`isFinite(${a} + ${b}) ? 0.5 * (${a} + ${b}) : 0.5 * ${a} + 0.5 * ${b}`;
   const floor = f`(${a} & ${b}) + ((${a} ^ ${b}) >> 1)`;
   return f`${floor} + (${floor} < 0 ? (${a} ^ ${b}) & 1 : 0)`;
 }
@@ -97,7 +98,7 @@ export class Mover {
     const { k } = this;
     const { source, onLine } = this.route;
     const starts = times(k.lanes, (n) => f`${from} + ${n} * ${fromStep}`);
-    for (let n = 0; n < k.lanes; n += this.#unroll) onLine?.(starts[n]);
+    for (const start of starts) onLine?.(start);
     const rows = transposed(
       k,
       starts.map((start) => source.load(k.span(start))),
