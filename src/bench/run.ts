@@ -11,6 +11,7 @@ const LOADERS = {
   knn: async (): Promise<Family> => (await import("./knn.ts")).benchKnnAlone,
   jagged: async (): Promise<Family> => (await import("./jagged.ts")).benchJaggedAlone,
   healpix: async (): Promise<Family> => (await import("./healpix.ts")).benchHealpixAlone,
+  zarr: async (): Promise<Family> => (await import("./zarr.ts")).benchZarrAlone,
 };
 
 export type FamilyName = keyof typeof LOADERS;
