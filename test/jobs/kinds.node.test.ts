@@ -13,6 +13,8 @@ import { devices } from "../support/devices.ts";
 import { inProject, scratchFolder } from "../support/processes.ts";
 import { bitsOf, expectStored, noise, tightBudget } from "./support.ts";
 
+const REDUCERS = { sum: nf.sum, mean: nf.mean, std: nf.std, min: nf.min, max: nf.max };
+
 /** Saves the arrays, and runs the job with little more memory than it must have. */
 async function run(
   device,
@@ -212,7 +214,7 @@ describe("tilings", async () => {
       );
       expect(stages[0].tasks).toBeGreaterThan(1);
       expect(stages[0].tile === undefined).toBe(isInBlocks);
-      await expectStored(output, await nf[reduction](values, { ...options, device }));
+      await expectStored(output, await REDUCERS[reduction](values, { ...options, device }));
     }
   });
 

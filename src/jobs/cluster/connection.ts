@@ -62,6 +62,7 @@ export class Connection {
       tls:
         url.protocol === "rediss:" ? { servername: /^[\d.]+$|:/.test(host) ? undefined : host } : undefined,
       lazyConnect: true,
+      disconnectTimeout: 100,
       maxRetriesPerRequest: null,
       retryStrategy: (tries) => (hasConnected ? Math.min(100 * tries, 1000) : null),
     });
