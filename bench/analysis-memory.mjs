@@ -2,5 +2,13 @@
 import { analysis } from "nearfield/analysis";
 import { queries } from "../examples/adl.mjs";
 
-await queries.q5(analysis()).run(new Array(Number(process.argv[3])).fill(process.argv[2]));
-console.log(Math.round((process.resourceUsage().maxRSS * 1024) / 1e6));
+// The system's own record of the peak starts from that of the process which started this one.
+let peak = 0;
+const look = () => {
+  peak = Math.max(peak, process.memoryUsage.rss());
+};
+setInterval(look, 2).unref();
+await queries
+  .q5(analysis())
+  .run(new Array(Number(process.argv[3])).fill(process.argv[2]), { onProgress: look });
+console.log(Math.round(peak / 1e6));
