@@ -4,12 +4,14 @@ import { extname } from "node:path";
 import { checkWritable, readBytes } from "#disk";
 import { type Analysis, analysis } from "../analysis/chain.ts";
 import type { Events } from "../analysis/events.ts";
+import type { AnalysisResult } from "../analysis/results.ts";
 import { fail, messageOf } from "../core/errors.ts";
 import type { HostArray } from "../core/source.ts";
 import { describe, plural } from "../core/text.ts";
 import { device as openDevice } from "../devices/device.ts";
 import { namingFile } from "../formats/paths.ts";
 import { isTablePath } from "../formats/tables/open.ts";
+import { toText } from "../formats/text/lines.ts";
 import type { AxisOptions } from "../histogram/axis.ts";
 import type { Histogram } from "../histogram/histogram.ts";
 import { parseFormula } from "../language/formula/parse.ts";
@@ -64,28 +66,13 @@ export async function runHist(args: readonly string[], flags: Flags): Promise<vo
   const chain = await chainOf(formula, flags);
   const paths = flags.output ?? [];
   await checkOutputs(paths, flags.lumiMask ? [...files, flags.lumiMask] : files, flags);
-  const events: Events[] = [];
-  for (const file of files) events.push(await eventsIn(file, flags));
-  const device =
-    flags.cluster === undefined ? await openDevice(flags.device, { threads: flags.threads }) : undefined;
-  const { delimiter, decimal, header, logX, logY, logZ, density, yLabel } = flags;
   const result = asksForJob(flags)
     ? await (await import("./jobs/hist.ts")).analyseAsJob(chain, files, flags)
-    : await withProgress(
-        // Counting the events beforehand opens each file twice, which only a terminal makes worth while.
-        (onProgress) =>
-          chain.run(files, {
-            device,
-            delimiter,
-            decimal,
-            header,
-            ...(process.stderr.isTTY && { onProgress }),
-          }),
-        "event",
-      );
+    : await runHere(chain, files, flags);
   if (!result) return;
 
   const [histogram, noValue] = [result.histograms[NAME], result.noValue[NAME]];
+  const { logX, logY, logZ, density, yLabel } = flags;
   const style = { logX, logY, logZ, density, yLabel };
   const width = Math.max(40, Math.min(process.stdout.columns ?? 80, 160));
   const drawn = flags.json ? [] : histogramText(histogram, { ...style, width }).split("\n");
@@ -95,7 +82,10 @@ export async function runHist(args: readonly string[], flags: Flags): Promise<vo
   const summary = {
     events: result.events,
     noValue,
-    device: device?.name,
+    device:
+      flags.cluster === undefined
+        ? (await openDevice(flags.device, { threads: flags.threads })).name
+        : undefined,
     histogram: flags.json && histogram.toJSON(),
   };
   const outputs = paths.map((path): Output => {
@@ -114,16 +104,26 @@ export async function runHist(args: readonly string[], flags: Flags): Promise<vo
   ]);
 }
 
+async function runHere(chain: Analysis, files: readonly string[], flags: Flags): Promise<AnalysisResult> {
+  const events: Events[] = [];
+  for (const file of files) events.push(await eventsIn(file, flags));
+  const { delimiter, decimal, header, threads } = flags;
+  const options = { device: await openDevice(flags.device, { threads }), delimiter, decimal, header };
+  // Counting the events beforehand opens each file twice, which only a terminal makes worth while.
+  return withProgress(
+    (onProgress) => chain.run(events, process.stderr.isTTY ? { ...options, onProgress } : options),
+    "event",
+  );
+}
+
 async function chainOf(formula: string, flags: Flags): Promise<Analysis> {
   let chain = analysis();
   for (const text of flags.define ?? []) {
-    const [owner, { name, value }] = [
-      /^\s*(\w+\.)?/.exec(text) as RegExpExecArray,
-      splitNamed(text.replace(/^\s*\w+\./, "")),
-    ];
+    const [before, owner = ""] = /^\s*(\w+\.)?/.exec(text) as RegExpExecArray;
+    const { name, value } = splitNamed(text.slice(before.length));
     if (name === undefined)
       fail("INVALID_ARGUMENT", `--define must be like "ht = sum(Jet.pt)", but got ${describe(text)}.`);
-    chain = chain.define((owner[1] ?? "") + name, value);
+    chain = chain.define(owner + name, value);
   }
   if (flags.lumiMask !== undefined) chain = await withLumiMask(chain, flags.lumiMask);
 
@@ -147,10 +147,10 @@ function allOf(conditions: readonly string[]): string | undefined {
 }
 
 async function withLumiMask(chain: Analysis, path: string): Promise<Analysis> {
-  const text = new TextDecoder().decode(await readBytes(path));
+  const bytes = await readBytes(path);
   return namingFile(path, () => {
     try {
-      return chain.lumiMask(JSON.parse(text));
+      return chain.lumiMask(JSON.parse(toText(bytes)));
     } catch (error) {
       return fail("INVALID_FILE", messageOf(error), error);
     }

@@ -226,6 +226,14 @@ describe.each(devices)("on $name", (device) => {
     ]);
   });
 
+  test("a four-vector follows a new pt, however it is stored", () => {
+    const one = (value) => lists([[value]]);
+    const columns = { Jet_Px: one(3), Jet_Py: one(4), Jet_Pz: one(12), Jet_E: one(13) };
+    const chain = analysis().define("hard_jets", "Jet").define("hard_jets.pt", "2 * Jet.pt");
+    const expected = { "round(hard_jets.Px)": [6, 0], "round(sum(hard_jets).E)": [26, 0], Jet_E: [13, 0] };
+    return expectSums(chain, columns, expected, { device });
+  });
+
   test("an axis without a range gets one that holds every finite value", async () => {
     const x = Float32Array.of(-3.25, 0, 7.5, Infinity, NaN, 1000);
     const chain = analysis()

@@ -165,7 +165,7 @@ export class Scope {
   /** `Jet.pt` or `Jet_pt` sets a field of `Jet`, and so changes its four-vector too. */
   define(written: string, meaning: Meaning): Scope {
     const [name, defined] = [spelling(written), new Map(this.defined)];
-    const prefix = prefixOf(name);
+    const prefix = written.includes(".") ? written.split(".")[0] : prefixOf(name);
     const owner = defined.get(prefix) ?? this.#group(prefix);
     const [field, item] = [name.slice(prefix.length + 1), owner?.kind === "list" ? sampleOf(owner) : owner];
     const fits = meaning.kind !== "list" || (owner?.kind === "list" && owner.shape.key === meaning.shape.key);

@@ -25,6 +25,7 @@ const RULES: Readonly<Record<string, Rule>> = {
 };
 
 export const KINEMATICS: readonly string[] = Object.keys(RULES);
+const POLAR: readonly string[] = ["pt", "eta", "phi", "mass"];
 const CARTESIAN: readonly string[] = ["px", "py", "pz", "energy"];
 
 /** Files spell the parts of a four-vector in many ways: PT, Px, E, m. */
@@ -62,14 +63,15 @@ export function fromFields(name: string, fields: Readonly<Record<string, Quantit
   return particle({ name, ok, names, stored: (key) => (names.includes(key) ? fields[key] : undefined) });
 }
 
+/** A new pt keeps eta, phi and mass, and a new px keeps py, pz and energy, whichever of the two sets is stored. */
 export function withField(object: Particle, name: string, field: Quantity): Particle {
-  // A new pt hides a stored PT.
-  const kept = object.names.filter(
-    (old) => old !== name && !(isKinematic(old) && plainName(old) === plainName(name)),
-  );
-  const stored = (key: string): Quantity | undefined =>
-    key === name ? field : kept.includes(key) ? object.stored(key) : undefined;
-  return particle({ ...object, names: [name, ...kept], stored, terms: undefined });
+  const system = [POLAR, CARTESIAN].find((parts) => parts.includes(plainName(name)) && object.field(name));
+  const stored = (key: string): Quantity | undefined => {
+    if (key === name || (system && plainName(key) === plainName(name))) return field;
+    if (!system || !isKinematic(key)) return object.stored(key);
+    return system.includes(plainName(key)) ? object.field(key) : undefined;
+  };
+  return particle({ ...object, names: [...new Set([name, ...object.names])], stored, terms: undefined });
 }
 
 export function kinematic(object: Particle, part: string): Quantity {
