@@ -20,8 +20,8 @@ const TARGETS = [
   ["variable bins, against boost-histogram", ["histogram, variable"], "boost-histogram", 5],
 ];
 
-/** Calls that take this many seconds are timed three times. */
-const SLOW = 0.4;
+/** Calls that take this many seconds are timed twice, after a call that checks the answer and one that sizes the turns. */
+const SLOW = 0.5;
 
 function peersOf(name) {
   if (name === ROOF) return [];
@@ -47,7 +47,7 @@ async function runOperations({ devices, threads, size = 10_000_000, only }) {
       await python.ask({ action: "prepare", by, name, inputs, result, ...SETTINGS });
       const taken = [];
       const sample = async (count) => {
-        if (taken.length > 3 && taken[0] > SLOW) return [];
+        if (taken.length > 2 && taken[0] > SLOW) return [];
         const seconds = await python.ask({ action: "time", by, count });
         taken.push(...seconds);
         return seconds;

@@ -74,10 +74,10 @@ export async function fillCells(
       const addEntry = (at: Value): void =>
         k.if(isKept(k.span(at)), () => {
           const cell = cellAt(k.span(at));
-          forVariations((variation, firstCell) => add(0, f`${firstCell} + ${cell}`, weightAt(variation, at)));
+          forVariations((variation, firstCell) => add(0, cell, weightAt(variation, at), firstCell));
         });
       const addBatch = (batch: Value): void => {
-        const [found, length] = [k.privateArray("int32", BATCH), f`min(${BATCH}, ${to} - ${batch})`];
+        const [found, length] = [k.scratch("int32"), f`min(${BATCH}, ${to} - ${batch})`];
         const copy = f`(${k.laneIndex} & ${copyMask(k)}) * ${copyCells(k)}`;
         k.forVectors(0, length, (slot) => {
           const at = slot.plus(batch);
@@ -87,7 +87,7 @@ export async function fillCells(
         forVariations((variation, firstCell) =>
           inGroups(k, length, (places) => {
             const loaded = places.map((n) => [found.load(n), weightAt(variation, f`${batch} + ${n}`)]);
-            for (const [cell, weight] of loaded) add(0, f`${firstCell} + ${cell}`, weight);
+            for (const [cell, weight] of loaded) add(0, cell, weight, firstCell);
           }),
         );
       };
@@ -107,6 +107,7 @@ export async function fillCells(
     count: last - first,
     cost: axes.length + variations,
     bytes,
+    scratchBytes: 4 * BATCH,
   });
 
   const gatherCopies = (sums: Float64Array, variation: number): Float64Array =>
@@ -121,7 +122,8 @@ export async function fillCells(
   }));
 }
 
-/** Several entries are loaded before any is added, since a load after a store to an unknown place has to wait. */
+/** Several entries are loaded before any is added, since a load after a store to an unknown place has to wait. The cells
+ * are in scratch because a compiler would put off loads from a private array. */
 function inGroups(k: Builder, length: Value, body: (places: Value[]) => void): void {
   const whole = f`${length} & ${-COPIES}`;
   k.for(0, whole, (n) => body(times(COPIES, (next) => f`${n} + ${next}`)), { step: COPIES });

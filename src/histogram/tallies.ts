@@ -33,8 +33,11 @@ export interface Part {
   readonly begin: Value;
   readonly end: Value;
   readonly step: number;
-  /** Takes scalars, with the cell in range. A tally without weights adds `amount` as a count, 1 by default. */
-  add(tally: number, cell: Operand, amount?: Operand): void;
+  /**
+   * Takes scalars. The cell counts from `origin`, which spares a sum for each entry if it changes seldom, and must be in
+   * range. A tally without weights adds `amount` as a count, 1 by default.
+   */
+  add(tally: number, cell: Operand, amount?: Operand, origin?: Operand): void;
 }
 
 export interface Entries {
@@ -106,10 +109,13 @@ export class Tallies {
       const firsts = this.tallies.map(({ weighted }, n) => f`${own[+weighted]} + ${starts[n]}`);
       const bump = (array: KernelArray, at: Value, amount: Value): void =>
         array.store(at, f`${array.load(at)} + ${amount}`);
-      visit(part, (tally, cell, amount = 1) => {
+      visit(part, (tally, cell, amount = 1, origin = 0) => {
         if (!this.tallies[tally].weighted)
-          return bump(arrays[0], f`${firsts[tally]} + ${cell}`, convert(amount, "uint32"));
-        const [at, weight] = [f`${firsts[tally]} + 2 * index(${cell})`, convert(amount, "float64")];
+          return bump(arrays[0], f`(${firsts[tally]} + ${origin}) + ${cell}`, convert(amount, "uint32"));
+        const [at, weight] = [
+          f`(${firsts[tally]} + 2 * ${origin}) + 2 * index(${cell})`,
+          convert(amount, "float64"),
+        ];
         bump(arrays[1], at, weight);
         bump(arrays[1], f`${at} + 1`, f`${weight} * ${weight}`);
       });
@@ -126,14 +132,14 @@ export class Tallies {
       forWords((at) => words.store(at, 0));
       k.barrier();
     }
-    visit(f`div(${k.begin}, ${k.groupSize})`, (tally, cell, amount = 1) => {
+    visit(f`div(${k.begin}, ${k.groupSize})`, (tally, cell, amount = 1, origin = 0) => {
       if (!this.tallies[tally].weighted)
-        words.atomic("add", f`${starts[tally]} + ${cell}`, convert(amount, "uint32"));
+        words.atomic("add", f`${starts[tally]} + ${origin} + ${cell}`, convert(amount, "uint32"));
       else
         addWeight(
           k,
           words,
-          f`${counts} + ${starts[tally]} + ${CELL_WORDS} * ${cell}`,
+          f`${counts} + ${starts[tally]} + ${CELL_WORDS} * (${origin} + ${cell})`,
           convert(amount, "float32"),
         );
     });

@@ -1,4 +1,4 @@
-export { get, scatter, set } from "./access.ts";
+export { get, set } from "./access.ts";
 export { type AlignedOptions, broadcast, type Layout, localIndex } from "./aligned.ts";
 export { argsort, type SortOptions } from "./argsort.ts";
 export type { Jagged } from "./arguments.ts";
@@ -29,6 +29,7 @@ export {
   sum,
 } from "./reduce.ts";
 export type { JaggedResult, OutOptions } from "./results.ts";
+export { scatter } from "./scatter.ts";
 export type { MaskOptions } from "./selection.ts";
 export { concat, filter, offsetsFromCounts, type Taken, type TakeOptions, take } from "./structure.ts";
 export { cartesian, combinations, type Pairs, type Triples } from "./tuples.ts";

@@ -1,0 +1,78 @@
+// Writing values at given places of a flat array.
+import { type Call, readResident } from "../arrays/call.ts";
+import { broadcast, copyLaunch, load } from "../arrays/elementwise.ts";
+import type { NDArray } from "../arrays/ndarray.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { fail } from "../core/errors.ts";
+import { ceilDiv } from "../core/numbers.ts";
+import type { ArrayInput, DTypeOf } from "../core/source.ts";
+import { f } from "../language/functions.ts";
+import { acceptColumn, checkLength, lengthOf, loadIndices, loadValues, uploadData } from "./arguments.ts";
+import { run } from "./launch.ts";
+import { type OutOptions, producing } from "./results.ts";
+
+/** A copy of the flat array `target` with `values` at `indices`, which must be distinct and within it. */
+export function scatter<Target extends ArrayInput>(
+  target: Target,
+  indices: ArrayInput,
+  values: ArrayInput,
+  options: OutOptions = {},
+): Promise<NDArray<DTypeOf<Target>>> {
+  return producing({ name: "scatter" }, [target, indices, values], options, async (call, _, place) => {
+    const [base, where] = [acceptColumn(call, "target", target), acceptColumn(call, "indices", indices)];
+    const what = checkLength(acceptColumn(call, "values", values), lengthOf(where), "index");
+    await call.open();
+    const [source, positions] = [await loadValues(call, base), await loadIndices(call, where)];
+    await checkDistinct(call, positions, lengthOf(source));
+    await run(call, {
+      name: "scatter",
+      inputs: { positions, values: await load(call, what, source.dtype) },
+      outputs: { result: await copyTo(call, source, await place(source.shape, source.dtype)) },
+      size: lengthOf(positions),
+      cost: 2,
+      body: (k, { positions, values, result }) =>
+        k.items((n) => result.store(positions.load(n), values.load(n))),
+    });
+  });
+}
+
+export async function copyTo(call: Call, source: Resident, result: Resident): Promise<Resident> {
+  await call.run([await copyLaunch(call, source.shape, broadcast(source), broadcast(result))]);
+  return result;
+}
+
+async function checkDistinct(call: Call, positions: Resident, length: number): Promise<void> {
+  const [seen, fault] = [
+    await uploadData(call, new Uint32Array(ceilDiv(length, 32))),
+    await uploadData(call, new Int32Array(1)),
+  ];
+  await run(call, {
+    name: "checkDistinct",
+    inputs: { positions, length },
+    outputs: { seen, fault },
+    size: lengthOf(positions),
+    cost: 5,
+    body: (k, { positions, length, seen, fault }) =>
+      k.items((n) => {
+        const [at, report] = [positions.load(n), (): unknown => fault.atomic("or", 0, 1)];
+        const bit = f`uint32(1) << ${at}`;
+        k.if(f`${at} < 0 || ${at} >= ${length}`, report, () =>
+          k.if(f`${seen.atomic("or", f`${at} >> 5`, bit)} & ${bit}`, report),
+        );
+      }),
+  });
+  if ((await readResident(call.backend, fault))[0] === 0) return;
+  const [indices, taken] = [
+    (await readResident(call.backend, positions)) as Int32Array,
+    new Uint8Array(length),
+  ];
+  for (const [n, at] of indices.entries()) {
+    if (at < 0 || at >= length)
+      fail("OUT_OF_BOUNDS", `indices[${n}] is ${at}, but the target's length is ${length}.`);
+    if (taken[at]++)
+      fail(
+        "INVALID_ARGUMENT",
+        `indices must be distinct, but entries ${indices.indexOf(at)} and ${n} are both ${at}.`,
+      );
+  }
+}
