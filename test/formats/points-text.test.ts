@@ -39,6 +39,8 @@ test.each([
   ["numbers among the names", "x,y,z,2019,2020,2021,2022\n1.5,-2.25,3,0,0,0,0\n4,5.125,6000,0,0,0,0\n"],
   ["a long title over spaces", "Scan of the north gate\n1.5 -2.25 3\n4 5.125 6000\n"],
   ["mostly empty rows", "1.5,-2.25,3\n,,\n,,\n4,5.125,6000\n,,\n,,\n,,\n"],
+  ["# within labels", "name,x,y,z\nStore #4,1.5,-2.25,3 #old,7\nLot 6 #2,4,5.125,6000 # moved, 2\n"],
+  ["colours between tabs", "x\tcolour\ty\tz\n1.5\t#ff0000\t-2.25\t3\n4\t#00ff00\t5.125\t6000\n"],
   ["a row of totals", "name,x,y,z\na,1.5,-2.25,3\nb,4,5.125,6000\nTotal,5.5,2.875,6003\n"],
   ["delimiters that end every row", "x,y,z,\n1.5,-2.25,3,\n4,5.125,6000,\n"],
 ])("%s", async (_, text) => {
@@ -89,6 +91,13 @@ test("a first row without coordinates is a row, and a line of delimiters alone i
   const { data, notes } = await read("x,y,city,land\n,,Bonn,DE\n1,2,Ulm,DE\n,,,\n3,4,Jena,DE\n,,,\n");
   expect([...data]).toEqual([NaN, NaN, 1, 2, 3, 4]);
   expect(notes).toEqual(["Skipped line 4: it lies between rows but holds no values."]);
+  expect((await read("x,y\n,\n1,2\n")).notes).toEqual([expect.stringMatching(/^Skipped line 2/)]);
+});
+
+test("a comment that may be a row is noted", async () => {
+  const { data, notes } = await read('id,x,y\n#1,0,0\n"#2",1,2\n# checked, 2\n#3,0,0\nb,3,4\n');
+  expect([...data]).toEqual([1, 2, 3, 4]);
+  expect(notes).toEqual([expect.stringMatching(/^Skipped line 2 and 1 more like it: it starts with #/)]);
 });
 
 test("text far down in another column costs only that column", async () => {

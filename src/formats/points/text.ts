@@ -33,7 +33,7 @@ export function decode(file: Uint8Array, request: PointRequest): PointCloud {
   const count = reader.read(targets, room, { isDispensable, endsInText: !numeric.at(-1) });
   const surplus = reader.nextRow();
   if (surplus) reader.store(surplus, targets, room);
-  reader.noteGaps(notes);
+  reader.noteSkipped(notes);
   checkRows(promisedCount(bytes, layout, request), count, "point");
 
   const kept = [...names.keys()].filter((column) => targets[column]);

@@ -41,7 +41,7 @@ export async function open(input: Input, options: TableOptions): Promise<TableFi
     const bytes = at + lines.length === input.size ? withoutTotals(lines, notes) : lines;
     const reader = new RowReader(bytes, dialect, 0, line);
     const rows = reader.read(Array(width).fill(undefined), bytes.length + 1, { endsInText });
-    reader.noteGaps(notes);
+    reader.noteSkipped(notes);
     if (rows > 0) batches.push({ start, rows, at, bytes: bytes.length, line });
     [start, at, line] = [start + rows, at + lines.length, reader.line];
   }

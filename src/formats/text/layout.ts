@@ -44,8 +44,14 @@ export function findLayout(head: Uint8Array, options: DecodeOptions): TextLayout
   }
   const notes: string[] = [];
   const { named, first } = findHeader({ table, numeric, delimiter }, options.header, notes);
-  const { start, number: line } = filled[first];
-  const comment = sample.findLast((each) => each.isComment && each.start < start && options.header !== false);
+  // Comments and empty rows straight above the first row are left to its reader, which notes those that may be rows.
+  const mayBeRow = (each: Sampled): boolean => each.isComment || (named >= 0 && isVoid(each, delimiter));
+  let top = sample.indexOf(filled[first]);
+  while (top > 0 && mayBeRow(sample[top - 1])) top--;
+  const { start, number: line } = sample[top];
+  const comment = sample.findLast(
+    (each) => each.isComment && each.start < filled[first].start && options.header !== false,
+  );
   const names = named >= 0 ? table[named] : comment && namesInComment(comment.text, delimiter, numeric);
   const titles = filled.slice(0, first).filter((_, index) => index !== named);
   if (titles.length > 0) {

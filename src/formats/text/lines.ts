@@ -3,6 +3,7 @@
 import { decodeText } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { formatBytes } from "../../core/text.ts";
+import { isText } from "./numbers.ts";
 
 export interface Line {
   /** Counted from 1, as an editor does. */
@@ -17,7 +18,7 @@ export const MOST_TEXT_BYTES = 500 * 2 ** 20;
 const ERROR_VALUE = "N/A|NA\\b|NV\\b|DIV/0!|VALUE!|REF!|NAME\\?|NUM!|NULL!|#+(?:[,;\\t])";
 const COMMENT_LINE = new RegExp(`^\\s*#(?!${ERROR_VALUE}|[,;]\\w)`);
 /** Windows' C library writes 1.#INF and 1.#QNAN, which must not be cut to 1. */
-const COMMENT_AFTER_VALUES = new RegExp(`(?<=\\d|\\s)#(?!${ERROR_VALUE}|[,;\\t]|$)`);
+const COMMENT_AFTER_VALUES = new RegExp(`(?<=\\d|\\s)#(?!${ERROR_VALUE}|[,;\\t]|$)`, "g");
 
 export function readLines(bytes: Uint8Array): { lines: Line[]; declaredDelimiter: string | undefined } {
   const texts = toText(bytes).split(/\r*\n|\r/);
@@ -54,8 +55,25 @@ export function withoutComment(text: string): string | undefined {
   if (text.startsWith("```")) return undefined;
   if (!text.includes("#")) return text;
   if (COMMENT_LINE.test(text)) return undefined;
-  const comment = text.search(COMMENT_AFTER_VALUES);
-  return comment >= 0 && !hasOddQuotes(text.slice(0, comment)) ? text.slice(0, comment) : text;
+  for (const { index } of text.matchAll(COMMENT_AFTER_VALUES)) {
+    const [before, after] = [text.slice(0, index), text.slice(index)];
+    if (!hasOddQuotes(before) && !isWithinCell(before, after)) return before;
+  }
+  return text;
+}
+
+/** As in "Store #4,1.5" or "7, #ff0000, 1.5": the # does not follow a number in its cell, and numbers come later. */
+function isWithinCell(before: string, after: string): boolean {
+  const words = (before.split(/[,;\t|]/).at(-1) ?? "").trim().split(/ +/);
+  return (words[0] === "" || words.some(isText)) && resemblesRow(after);
+}
+
+/** Whether what starts with # goes straight on as cells do, with a number among them. */
+export function resemblesRow(text: string): boolean {
+  const [first, ...others] = text.trimStart().split(/[,;\t|]/);
+  return (
+    /^#\S/.test(first) && others.some((cell) => /\d/.test(cell) && !isText(cell.replaceAll('"', "").trim()))
+  );
 }
 
 export function opensQuote(text: string): boolean {

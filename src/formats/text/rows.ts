@@ -8,6 +8,7 @@ import {
   hasOddQuotes,
   isVoid,
   opensQuote,
+  resemblesRow,
   splitCells,
   toText,
   withoutComment,
@@ -53,6 +54,8 @@ export class RowReader {
   line: number;
   /** Lines of nothing but delimiters that had a row after them. */
   readonly #gaps: number[] = [];
+  /** Comments that may be rows whose label starts with #. */
+  readonly #doubts: number[] = [];
   readonly #bytes: Uint8Array;
   readonly #dialect: Dialect;
   /** Up to here every line has its line break, so that no scan runs off the end. */
@@ -97,7 +100,10 @@ export class RowReader {
     const gaps = this.#gaps.length;
     while (this.at < this.#bytes.length) {
       const { line } = this;
-      const text = this.continued(withoutComment(this.nextLine()) ?? "");
+      const whole = this.nextLine();
+      const uncommented = withoutComment(whole);
+      if (uncommented === undefined && resemblesRow(whole)) this.#doubts.push(line);
+      const text = this.continued(uncommented ?? "");
       if (text === undefined) fail("INVALID_FILE", `Line ${line} opens a quote that is never closed.`);
       if (!isVoid({ text }, delimiter)) return { line, cells: splitCells(text, delimiter) };
       if (delimiter !== " " && text.includes(delimiter)) this.#gaps.push(line);
@@ -106,11 +112,14 @@ export class RowReader {
     return undefined;
   }
 
-  /** A spreadsheet writes such lines to set rows apart, but pandas writes them for rows of missing values. */
-  noteGaps(notes: string[]): void {
-    const [first, ...others] = this.#gaps;
-    const more = others.length > 0 ? ` and ${others.length} more like it` : "";
-    if (first) notes.push(`Skipped line ${first}${more}: it lies between rows but holds no values.`);
+  noteSkipped(notes: string[]): void {
+    const note = ([first, ...others]: number[], reason: string): void => {
+      const more = others.length > 0 ? ` and ${others.length} more like it` : "";
+      if (first) notes.push(`Skipped line ${first}${more}: ${reason}.`);
+    };
+    // A spreadsheet writes such lines to set rows apart, but pandas writes them for rows of missing values.
+    note(this.#gaps, "it lies between rows but holds no values");
+    note(this.#doubts, "it starts with #, as a comment does. If it is a row, quote its first cell");
   }
 
   /** A line together with those that a quoted cell of it runs over, or undefined if the quote is never closed. */
