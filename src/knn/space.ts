@@ -86,10 +86,14 @@ export function metricBindings({ p, sphere = 1, squared, periods }: Space): Bind
   return { metric: [p, sphere, Number(squared)], periods };
 }
 
+const LEAST_NORMAL = { float32: 2 ** -126, float64: 2 ** -1022 };
+
 /** The measure that kernels compare in place of a true distance. */
-export function measureOf({ p, sphere }: Space, distance: number): number {
-  if (sphere === undefined) return p === 2 ? distance * distance : distance;
-  return distance >= Math.PI * sphere ? Infinity : (2 * Math.sin(distance / sphere / 2)) ** 2;
+export function measureOf({ p, sphere, dtype }: Space, distance: number): number {
+  if (sphere !== undefined && distance >= Math.PI * sphere) return Infinity;
+  const straight = sphere === undefined ? distance : 2 * Math.sin(distance / sphere / 2);
+  // A bound above 0 must stay so, or it would shut out even duplicates.
+  return distance > 0 ? Math.max(p === 2 ? straight * straight : straight, LEAST_NORMAL[dtype]) : 0;
 }
 
 export function checkDistance(name: string, value: unknown): number {

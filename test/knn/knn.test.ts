@@ -108,6 +108,7 @@ describe.each(devices)("$name", (device) => {
       indices: [3, 0, 0, 0, 0, 0, 0, 0],
       distances: [0.25, 0, 0, 0, 0, 0, 0, 0],
     });
+    expect((await search(origin, origin, { k: 8, maxDistance: 1e-30 })).indices[0]).toBe(0);
     expect((await knn(Float32Array.of(0, 0, 0), cross, { k: 8, device })).indices.shape).toEqual([8]);
   });
 
