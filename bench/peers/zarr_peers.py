@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import statistics
 import sys
 import time
 import zlib
@@ -110,8 +109,9 @@ def trial_for(job, path, scratch, points, settings):
 
 
 def quality(trial):
+    """The least of a few times, since fresh memory makes single calls slow now and then."""
     first = trial()
-    return first if first > 0.3 else statistics.median(trial() for _ in range(3 if first > 0.01 else 30))
+    return min(first, *(trial() for _ in range(1 if first > 0.6 else 4 if first > 0.01 else 30)))
 
 
 for line in sys.stdin:

@@ -24,6 +24,8 @@ const CHAINED_BOX = [
 /** At the usual `side` of 8192, the large array has 256 MiB in chunks of 1 MiB. */
 export function zarrCases(side: number): ZarrCase[] {
   const small = { side: 1000, codec: "none", where: "memory", action: "read" } as const;
+  const tiny = { ...small, side: Math.min(side, 1000), chunk: 10 };
+  const count = (Math.ceil(tiny.side / 10) ** 2).toLocaleString("en");
   const large = { side, chunk: Math.min(side, 512), codec: "zstd", where: "files", action: "read" } as const;
   return [
     {
@@ -35,8 +37,8 @@ export function zarrCases(side: number): ZarrCase[] {
         [10, 20, 1],
       ],
     },
-    { ...small, name: "10,000 tiny chunks, memory", chunk: 10 },
-    { ...small, name: "10,000 tiny chunks, files", chunk: 10, where: "files" },
+    { ...tiny, name: `${count} tiny chunks, memory` },
+    { ...tiny, name: `${count} tiny chunks, files`, where: "files" },
     { ...small, name: "eager read", chunk: 100, box: CHAINED_BOX },
     { ...small, name: "three chained views", chunk: 100, box: CHAINED_BOX, action: "views" },
     { ...large, name: "bulk read, raw", codec: "none" },

@@ -8,15 +8,13 @@ import type { ArraySource } from "../../core/source.ts";
 import { overMemory, overNpyFile } from "../../formats/npy-views.node.ts";
 import { formatOfPath } from "../../formats/registry.ts";
 import { slice } from "../../indexing/terms.ts";
-import { TimeAxis } from "../../zarr/cf/times.ts";
 import { type DataTypeName, dataTypeNamed } from "../../zarr/metadata/data-types.ts";
 import { usualChunks } from "../../zarr/metadata/define.ts";
 import type { InputFlags, OutputFlags, PictureFlags } from "../flags.ts";
 import { readDataset } from "../inputs.ts";
 import { checkArrayOutput, checkDistinct, type Output, writeOutputs } from "../outputs.ts";
 import { Pictures, styleFor } from "../pictures.ts";
-import { formatStatistics } from "../statistics.ts";
-import { formatNumber, notice, printResult, withProgress } from "../terminal.ts";
+import { notice, printResult, withProgress } from "../terminal.ts";
 import { streamNpy } from "./files.ts";
 import {
   type AnyView,
@@ -29,7 +27,8 @@ import {
 } from "./inputs.ts";
 import { isZarr, isZarrOutput, showSource, splitSelection } from "./locations.ts";
 import { checkZarrOutput, writeZarrOutput } from "./outputs.ts";
-import { formatDimensions, isReal, statisticsOfView } from "./summary.ts";
+import { formatDimensions } from "./summary.ts";
+import { placeOf, summarise } from "./values.ts";
 
 export interface SliceFlags extends InputFlags, OutputFlags, PictureFlags {
   readonly output?: string[];
@@ -45,8 +44,6 @@ type Writer = () => Promise<Output | undefined>;
 const MOST_UNSTREAMED_BYTES = 2 ** 26;
 const MOST_DRAWN_CELLS = 2 ** 25;
 const MOST_FRAMES = 500;
-const MOST_PRINTED_CELLS = 1000;
-const MOST_SUMMED_CELLS = 2 ** 32;
 
 async function openInput(source: string, flags: SliceFlags): Promise<Opened> {
   if (isZarr(source)) return openZarr(source, flags);
@@ -197,63 +194,6 @@ class Slicing {
       return { path, bytes: await film.finish() };
     };
   }
-}
-
-/** The coordinates that have one value, such as ", time 1999-07-31". */
-async function placeOf(view: AnyView): Promise<string> {
-  const single = Object.entries(await view.coordinates()).filter(
-    ([name, { size, stored }]) => size === 1 && stored.metadata.dimensionNames.includes(name),
-  );
-  const values = await Promise.all(
-    single.map(async ([, coordinate]) => (await printable(coordinate.decoded()))[0]),
-  );
-  return single.map(([name], n) => `, ${name} ${formatCell(values[n]).replace("T00:00:00", "")}`).join("");
-}
-
-async function printable(view: AnyView): Promise<unknown[]> {
-  return TimeAxis.of(view.stored.metadata) ? view.dates() : Array.from((await view.read()).data as unknown[]);
-}
-
-function formatCell(value: unknown): string {
-  return typeof value === "number" ? formatNumber(value) : String(value);
-}
-
-/** With no output, the values themselves if they are few, and otherwise their statistics. */
-async function summarise(
-  name: string,
-  view: AnyView,
-  isWritten: boolean,
-  flags: SliceFlags,
-): Promise<{ facts: object; lines: string[] }> {
-  const { shape, dimensionNames, type } = view;
-  const dtype = flags.dtype ?? type.name;
-  const values =
-    isWritten || view.size > MOST_PRINTED_CELLS
-      ? undefined
-      : flags.raw
-        ? Array.from((await view.read()).data as unknown[])
-        : await printable(view);
-  const statistics =
-    !isWritten && isReal(view) && view.size > 1 && view.size <= MOST_SUMMED_CELLS
-      ? await statisticsOfView(view)
-      : undefined;
-  const width = (shape.at(-1) ?? 1) * type.parts;
-  const rows = values
-    ? Array.from({ length: values.length / width || 0 }, (_, row) =>
-        values
-          .slice(row * width, (row + 1) * width)
-          .map(formatCell)
-          .join("  "),
-      )
-    : [];
-  return {
-    facts: { name, shape, dtype, dimensionNames, ...statistics, values },
-    lines: [
-      `${name}: ${formatDimensions(view)} ${dtype}${await placeOf(view)}`,
-      ...(statistics ? [formatStatistics(statistics)] : []),
-      ...rows,
-    ],
-  };
 }
 
 export async function runSlice(

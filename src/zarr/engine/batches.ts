@@ -14,7 +14,8 @@ export interface Batch<Task extends ReadTask = ReadTask> {
   /** The caller's array: lent, in shared memory, or out of reach. */
   readonly array: Lent | Words | undefined;
   readonly isWrite: boolean;
-  readonly tasks: readonly Sent<Task>[];
+  /** As JSON where that can hold them, which is several times faster to send. */
+  readonly tasks: readonly Sent<Task>[] | string;
 }
 
 export interface BatchResult<Result> {
@@ -46,7 +47,7 @@ export async function runBatch<Task extends ReadTask, Result>(
     copier: words && new Copier(words, wordsPerCell(decoder.cellBytes), isWrite),
   };
   const results: Result[] = [];
-  for (const task of tasks) {
+  for (const task of typeof tasks === "string" ? (JSON.parse(tasks) as Sent<Task>[]) : tasks) {
     const result = run(
       bench,
       (isLent(task.source) ? { ...task, source: borrow?.(task.source) } : task) as Task,

@@ -24,6 +24,10 @@ function sendable(task: ReadTask): Sent<ReadTask> {
   return { ...task, source: lent || (source.length === source.buffer.byteLength ? source : source.slice()) };
 }
 
+function isPlain({ source, placement }: Sent<ReadTask>): boolean {
+  return !(source instanceof Uint8Array) && !placement?.loops.some(({ offsets }) => offsets);
+}
+
 export class Crew {
   #pending: Pending[] = [];
   #taken = 0;
@@ -55,7 +59,8 @@ export class Crew {
     const pending = this.#pending;
     this.#pending = [];
     try {
-      const input: Batch = { ...this.common, tasks: pending.map(({ task }) => sendable(task)) };
+      const tasks = pending.map(({ task }) => sendable(task));
+      const input: Batch = { ...this.common, tasks: tasks.every(isPlain) ? JSON.stringify(tasks) : tasks };
       const { results, stats } = (await runTask(
         { module: "zarr", name: "run", input },
         this.threads,

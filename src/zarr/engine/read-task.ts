@@ -25,9 +25,11 @@ function fetch(
   const direct = stages.length === 0 && decoder.isVerbatim ? target : undefined;
   let bytes: Uint8Array | undefined;
   if (typeof source === "string") {
+    const size = sizeAfter(stages, decoder.sizeOf(cells));
     bytes = disk?.read(
       source,
-      direct ?? stored.take(Math.min(MOST_ROOM, sizeAfter(stages, decoder.sizeOf(cells)).bytes + 1)),
+      direct ?? stored.take(Math.min(MOST_ROOM, size.bytes + 1)),
+      size.isExact ? size.bytes : undefined,
     );
   } else {
     const room = direct?.length === source.length ? direct : stored.take(source.length);

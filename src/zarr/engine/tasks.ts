@@ -20,8 +20,8 @@ export interface FilePart {
 export type Source = Uint8Array | FilePart | string;
 
 export interface Disk {
-  /** Into `room` if the file fits. Undefined if there is no such file. */
-  read(path: string, room: Uint8Array): Uint8Array | undefined;
+  /** Into `room` if the file fits. Undefined if there is no such file. A read that ends at `expected` is the last. */
+  read(path: string, room: Uint8Array, expected?: number): Uint8Array | undefined;
   readPart(path: string, descriptor: number, offset: number, room: Uint8Array): Uint8Array;
 
   replace(path: string, bytes: Uint8Array): void;

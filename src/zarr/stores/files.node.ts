@@ -13,9 +13,14 @@ export function codeOf(error: unknown): string | undefined {
 }
 
 /** Fills as much of `target` as the file has from `offset` on. */
-export function readInto(descriptor: number, target: Uint8Array, offset: number): Uint8Array {
+export function readInto(
+  descriptor: number,
+  target: Uint8Array,
+  offset: number,
+  expected?: number,
+): Uint8Array {
   let filled = 0;
-  for (let count = 1; count > 0 && filled < target.length; filled += count)
+  for (let count = 1; count > 0 && filled < target.length && filled !== expected; filled += count)
     count = fs.readSync(
       descriptor,
       target,
@@ -61,12 +66,12 @@ function writeNew(path: string, bytes: Uint8Array): void {
 }
 
 export const disk: Disk = {
-  read: (path, room) =>
+  read: (path, room, expected) =>
     explaining("read", path, () => {
       const descriptor = openFile(path);
       if (descriptor === undefined) return undefined;
       try {
-        const bytes = readInto(descriptor, room, 0);
+        const bytes = readInto(descriptor, room, 0, expected);
         if (bytes.length < room.length || readInto(descriptor, spareByte, room.length).length === 0)
           return bytes;
         return readInto(descriptor, new Uint8Array(fs.fstatSync(descriptor).size), 0);
