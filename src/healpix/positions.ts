@@ -212,5 +212,11 @@ export function acceptVectors(call: Call, vectors: unknown): Positions<Direction
 }
 
 function loadReal(call: Call, argument: Argument): Resident | Promise<Resident> {
+  // The usual advice, to ask for a dtype, does not apply: that option is about the results.
+  if (argument.dtype === "float64" && !call.backend.target.has64Bit)
+    fail(
+      "UNSUPPORTED_DTYPE",
+      `${argument.name} is float64, which ${call.device.name} does not have. Pass a Float32Array, or use a CPU device.`,
+    );
   return load(call, argument, isFloat(argument.dtype) ? argument.dtype : realType(call));
 }

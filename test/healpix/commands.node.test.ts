@@ -51,6 +51,16 @@ test("maps go between FITS, Zarr, NumPy and pictures through the healpix command
     shape: [12, 12, 12],
     data: await valuesOf(pad(T, { padding: 2, order: "RING", device })),
   });
+  run("healpix pad nest.zarr/T --padding 1 -o faces.zarr");
+  expect(await zarr.open(at("faces.zarr/T"))).toMatchObject({
+    shape: [12, 10, 10],
+    dimensionNames: ["face", "y", "x"],
+    attributes: { units: "K" },
+  });
+  expect(run("info small.fits.gz")).toContain("T: [192] float32, nside 4 in RING order");
+  await expect(saveMap(at("bad.zarr"), { nside: 8, order: "RING", fields: { "Q/U": T } })).rejects.toThrow(
+    "would make it a group",
+  );
   refuses("healpix draw smooth.npy -o x.png", /ordering is unknown.*--order/);
   refuses(
     "healpix reorder nest.zarr/T --to RING -o nest.zarr --overwrite",

@@ -11,7 +11,7 @@ export function addInfo(program: Command): void {
     .description("show the tree of a Zarr store, or the arrays, columns of events or points in a file")
     .argument(
       "<file>",
-      "Zarr; .npy, .npz, .csv, .tsv, .txt; .parquet, .arrow, .root; .ply, .pcd, .las, .laz or .xyz",
+      "Zarr; HEALPix .fits; .npy, .npz, .csv, .tsv, .txt; .parquet, .arrow, .root; .ply, .pcd, .las, .laz or .xyz",
     )
     .option("--raw", "apply no CF masking or scaling to the statistics")
     .option("--json", "print the result as JSON");
@@ -22,6 +22,8 @@ export function addInfo(program: Command): void {
 
 async function run(file: string, flags: InputFlags & { json?: boolean }): Promise<void> {
   if (isZarr(file)) return (await import("../zarr/summary.ts")).showStore(file, flags);
+  if (/\.(fits?|fts)(\.gz)?(:[^/\\]+)?$/i.test(file))
+    return (await import("../sky/healpix.ts")).runHealpix("draw", file, { json: flags.json });
   const { describeRecords, describeNamedColumns } = await import("../descriptions.ts");
   const records = await describeRecords(file, flags);
   if (records) return printResult(flags.json, { file, ...records.result }, records.lines);

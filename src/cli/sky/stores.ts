@@ -1,14 +1,14 @@
 // Writes a result as a Zarr group that xarray opens, with the coordinates of its grid.
 import { dtypeOf } from "../../core/dtypes.ts";
 import type { HostArray } from "../../core/source.ts";
-import { variablesOf } from "../../healpix/files/labels.ts";
+import { type Space, variablesOf } from "../../healpix/files/labels.ts";
 import { mapFields, withNaN } from "../../healpix/files/map.ts";
 import { saveZarrMap } from "../../healpix/files/zarr.ts";
 import { axisNamed, splitName, splitTerms } from "../../indexing/parse.ts";
 import { findDestination, saveGroupAt, type Variable } from "../../zarr/dataset.ts";
 import type { SaveOptions } from "../../zarr/save.ts";
 import { layoutOf, writeZarrOutput } from "../zarr/outputs.ts";
-import type { Result, SkyFlags } from "./inputs.ts";
+import type { Result, SkyFlags, Surface } from "./inputs.ts";
 
 /** `time=1,cell=4096` as an extent for every axis, since the new axes belong to no view that could name them. */
 export function byPosition(text: string | undefined, names: readonly string[]): string | undefined {
@@ -20,7 +20,7 @@ export function byPosition(text: string | undefined, names: readonly string[]): 
 
 export async function writeStore(path: string, result: Result, flags: SkyFlags): Promise<void> {
   const { surface, fields } = result;
-  if (surface.kind === "faces") return writeZarrOutput(path, fields, {}, flags);
+  if (surface.kind === "faces" && !result.labels) return writeZarrOutput(path, fields, {}, flags);
   const { format, overwrite } = layoutOf(
     { shape: [], dtype: "uint8" },
     { zarrFormat: flags.zarrFormat, overwrite: flags.overwrite },
@@ -39,6 +39,19 @@ export async function writeStore(path: string, result: Result, flags: SkyFlags):
   if (surface.kind === "healpix")
     return saveZarrMap(path, { ...result, ...surface }, { format, overwrite }, layout);
 
+  const space =
+    surface.kind === "faces"
+      ? { dimensionNames: ["face", "y", "x"], coordinates: [], attributes: {} }
+      : spaceOf(surface);
+  const { place, finish } = await findDestination(path, { overwrite });
+  await saveGroupAt(place, variablesOf({ ...result, fields: mapFields(fields, withNaN) }, space, layout), {
+    format,
+    overwrite,
+  });
+  await finish();
+}
+
+function spaceOf(surface: Extract<Surface, { lon: unknown }>): Space {
   const coordinate = (name: "lat" | "lon", standard_name: string, units: string): Variable => ({
     name,
     source: surface[name],
@@ -47,7 +60,7 @@ export async function writeStore(path: string, result: Result, flags: SkyFlags):
       attributes: { standard_name, units },
     },
   });
-  const space = {
+  return {
     dimensionNames: surface.kind === "points" ? ["point"] : ["lat", "lon"],
     coordinates: [
       coordinate("lat", "latitude", "degrees_north"),
@@ -55,10 +68,4 @@ export async function writeStore(path: string, result: Result, flags: SkyFlags):
     ],
     attributes: {},
   };
-  const { place, finish } = await findDestination(path, { overwrite });
-  await saveGroupAt(place, variablesOf({ ...result, fields: mapFields(fields, withNaN) }, space, layout), {
-    format,
-    overwrite,
-  });
-  await finish();
 }

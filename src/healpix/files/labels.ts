@@ -1,6 +1,8 @@
 // What a Zarr array says besides its values, carried past an operation that replaces its spatial axes.
 import { dtypeOf, isFloat } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
+import { describe } from "../../core/text.ts";
 import { withoutPacking } from "../../zarr/cf/packing.ts";
 import type { Variable } from "../../zarr/dataset.ts";
 import type { ZarrDType } from "../../zarr/metadata/data-types.ts";
@@ -77,6 +79,11 @@ export function variablesOf(
 ): Variable[] {
   const extents = new Map<string, number>();
   const variables = Object.entries(fields).map(([name, source]): Variable => {
+    if (name.includes("/"))
+      fail(
+        "INVALID_ARGUMENT",
+        `A field in Zarr cannot be called ${describe(name)}: "/" would make it a group.`,
+      );
     const own = labels && Object.hasOwn(labels.fields, name) ? labels.fields[name] : undefined;
     const leading = source.shape.slice(0, source.shape.length - space.dimensionNames.length);
     const known = own?.dimensionNames.length === leading.length ? own.dimensionNames : [];
