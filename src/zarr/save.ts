@@ -206,7 +206,9 @@ export async function planSave(place: Place, source: Saved, options: SaveOptions
   const metadata = defineFor(source, options, format, names, auxiliary);
   const pending: [Place, ArrayMetadata, ZarrView][] = [];
   for (const { name, stored, transform, axes } of coordinates) {
-    const [beside, view] = [placeWithin(parent, name), new ZarrView(stored, transform)];
+    // In its own order of axes, so that arrays which order theirs differently can share it.
+    const order = [...axes.keys()].sort((a, b) => transform.origins[a] - transform.origins[b]);
+    const [beside, view] = [placeWithin(parent, name), new ZarrView(stored, transform).transpose(order)];
     if (!(await holdsAlready(beside, view)))
       pending.push([
         beside,
@@ -214,7 +216,7 @@ export async function planSave(place: Place, source: Saved, options: SaveOptions
           view,
           {},
           format,
-          axes.map((axis) => names?.[axis] ?? null),
+          order.map((n) => names?.[axes[n]] ?? null),
           [],
         ),
         view,

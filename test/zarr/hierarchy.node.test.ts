@@ -167,3 +167,30 @@ describe("CF", () => {
     expect((await group.list()).map(({ path }) => path)).toEqual(["lat", "lon", "t", "time"]);
   });
 });
+
+test("arrays whose axes are in different orders share a coordinate of two axes", async () => {
+  const [from, to] = [await zarr.createGroup(new Map()), await zarr.createGroup(new Map())];
+  const attributes = { coordinates: "area" };
+  await from.save("area", counting([2, 3]), { dimensionNames: ["y", "x"] });
+  await to.save("a", await from.save("a", counting([3, 2]), { dimensionNames: ["x", "y"], attributes }));
+  await to.save("b", await from.save("b", counting([2, 3]), { dimensionNames: ["y", "x"], attributes }));
+  const area = await to.open("area");
+  expect([area.dimensionNames, await values(area)]).toEqual([
+    ["y", "x"],
+    [1, 2, 3, 4, 5, 6],
+  ]);
+});
+
+test.each(["<i4", "i4", "=i4", "int32"])("a filter's type may be spelt %s, as in NumPy", async (dtype) => {
+  const files = new Map();
+  await zarr.create(files, {
+    shape: [3],
+    dtype: "int32",
+    codecs: [
+      { name: "numcodecs.delta", configuration: { dtype } },
+      { name: "bytes", configuration: { endian: "little" } },
+    ],
+  });
+  files.set("/c/0", new Uint8Array(Int32Array.of(5, 1, -2).buffer));
+  expect(await values(await zarr.open(files))).toEqual([5, 6, 4]);
+});

@@ -20,6 +20,8 @@ export interface Opened {
   readonly views: Record<string, AnyView>;
   /** Of the group, if one was named. */
   readonly attributes?: Attributes;
+  /** The group's members that are neither among the views nor their coordinates. */
+  readonly omitted?: readonly string[];
 }
 
 /** As for an .npz file, an array may follow a colon. */
@@ -89,12 +91,16 @@ export async function openZarr(
   const { path, selection } = splitSelection(source);
   const node = await openPath(path);
   let views: Opened["views"];
+  let omitted: string[] | undefined;
   if (node.kind === "array") views = { [nameOf(node)]: node };
   else {
     const members = await node.descriptions(false);
     const names = dataVariables(members);
     if (names.length === 0) chooseOne(source, dataVariables(await node.descriptions(true)));
     if (names.length > 1 && isSole) chooseOne(source, names);
+    omitted = [...members].flatMap(([name, each]) =>
+      each.kind === "group" ? [name] : companionsOf(each, ["bounds"]).filter((bounds) => members.has(bounds)),
+    );
     views = Object.fromEntries(
       await Promise.all(
         names.map(async (name) => [name, await requireArray(await node.node(name, members.get(name)))]),
@@ -107,6 +113,7 @@ export async function openZarr(
   return {
     views: await applySelection(views, selection),
     attributes: node.kind === "group" ? node.attributes : undefined,
+    omitted,
   };
 }
 

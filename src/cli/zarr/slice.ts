@@ -5,6 +5,7 @@ import { byteSize, convertData, type DType, isFloat, type TypedArray } from "../
 import { fail } from "../../core/errors.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
 import type { ArraySource } from "../../core/source.ts";
+import { listNames } from "../../core/text.ts";
 import { overMemory, overNpyFile } from "../../formats/npy-views.node.ts";
 import { formatOfPath } from "../../formats/registry.ts";
 import { slice } from "../../indexing/terms.ts";
@@ -204,6 +205,8 @@ export async function runSlice(
   const outputs = flags.output ?? [];
   checkDistinct(outputs);
   const opened = await openInput(source, flags);
+  if (opened.omitted?.length)
+    notice(`Inner groups and cell bounds are left out: ${listNames(opened.omitted)}.`);
   const slicing = new Slicing(
     source,
     { ...opened, views: await applySelection(opened.views, selection) },

@@ -1,6 +1,6 @@
 // The settings of codecs from bytes to bytes, in format 2's spelling and in format 3's.
 import { describe } from "../../core/text.ts";
-import { type Encoded, parseTypeString } from "./data-types.ts";
+import { dataTypeNamed, type Encoded, parseTypeString } from "./data-types.ts";
 import { choiceIn, type Document, integerIn, invalid, unsupported } from "./json.ts";
 import { BLOSC_COMPRESSORS, BLOSC_SHUFFLES, type Filter, type Stage } from "./model.ts";
 
@@ -11,9 +11,17 @@ function numberIn(field: string, value: unknown): number {
   return Number.isFinite(value) ? (value as number) : invalid(field, "a number", value);
 }
 
+/** In format 3 a filter's types are stored as its user spelt them: "<f4", "f4" or "float32". */
+function parseNumpyType(spelling: unknown): Encoded {
+  if (typeof spelling !== "string") return parseTypeString(spelling);
+  return /^[a-z]{3}/.test(spelling)
+    ? { type: dataTypeNamed(spelling), bigEndian: false }
+    : parseTypeString(spelling.replace(/^=?(?=[a-z])/, "<"));
+}
+
 function filter(name: Filter["name"], decoded: unknown, encoded: unknown, scale = 1, offset = 0): Filter {
   const [from, to] = [decoded, encoded ?? decoded].map((spelling): Encoded => {
-    const parsed = parseTypeString(spelling);
+    const parsed = parseNumpyType(spelling);
     const { carrier, parts, name: typeName } = parsed.type;
     return carrier && parts === 1 && typeName !== "float16"
       ? parsed
