@@ -181,7 +181,7 @@ async function queueCost({ at, device, cluster }) {
       (sum, [, s]) => sum + Number(s),
       0,
     );
-  await zarr.save(at("small.zarr"), new Float32Array(2000 * 64).fill(1), { chunks: [64], codec: "none" });
+  await zarr.save(at("small.zarr"), new Float32Array(1000 * 64).fill(1), { chunks: [64], codec: "none" });
   const job = {
     kind: "copy",
     inputs: { values: at("small.zarr") },

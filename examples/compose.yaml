@@ -6,7 +6,14 @@
 services:
   queue:
     image: valkey/valkey:8
-    command: ["valkey-server", "--maxmemory-policy", "noeviction", "--requirepass", "${NEARFIELD_CLUSTER_PASSWORD:?}"]
+    command:
+      [
+        "valkey-server",
+        "--maxmemory-policy",
+        "noeviction",
+        "--requirepass",
+        "${NEARFIELD_CLUSTER_PASSWORD:?}",
+      ]
     ports: ["127.0.0.1:6379:6379"]
 
   worker:
@@ -14,7 +21,16 @@ services:
     image: node:20
     # The owner of the data, so that the submitter can remove what the workers write.
     user: "${OWNER:-1000:1000}"
-    command: ["node", "/nearfield/dist/cli/main.js", "worker", "--cluster", "redis://queue:6379", "--root", "${DATA:?}"]
+    command:
+      [
+        "node",
+        "/nearfield/dist/cli/main.js",
+        "worker",
+        "--cluster",
+        "redis://queue:6379",
+        "--root",
+        "${DATA:?}",
+      ]
     environment:
       NEARFIELD_CLUSTER_PASSWORD: "${NEARFIELD_CLUSTER_PASSWORD:?}"
       NEARFIELD_CACHE: /tmp/kernels
