@@ -23,7 +23,9 @@ const launchOptions = {
 export default defineConfig(({ mode }) => ({
   define: { IS_ISOLATED: mode !== "plain" },
   assetsInclude: ["**/*.npy"],
-  optimizeDeps: { include: ["acorn", "fast-check", "fflate", "gifenc", "zstddec", "numcodecs/zstd", "aws4fetch"] },
+  optimizeDeps: {
+    include: ["acorn", "fast-check", "fflate", "gifenc", "zstddec", "numcodecs/zstd", "aws4fetch"],
+  },
   server: {
     headers:
       mode === "plain"

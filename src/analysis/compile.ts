@@ -1,9 +1,10 @@
 // From a chain and the columns of a table to the passes that run it. Nothing here depends on the data's values.
+
+import { Constants } from "../arrays/constants.ts";
 import type { DType } from "../core/dtypes.ts";
 import { ceilDiv, times } from "../core/numbers.ts";
 import { planCells } from "../histogram/cells.ts";
 import { Tallies } from "../histogram/tallies.ts";
-import { Constants } from "../jagged/constants.ts";
 import { planLumiMask } from "../jagged/lumi.ts";
 import { planLookup } from "../jagged/table.ts";
 import type { Builder } from "../language/builder.ts";

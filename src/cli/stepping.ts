@@ -5,7 +5,7 @@ import { formatShape, sizeOf } from "../core/shapes.ts";
 import type { HostArray } from "../core/source.ts";
 import { formatSeconds, plural } from "../core/text.ts";
 import type { Device } from "../devices/device.ts";
-import { compileMilliseconds, profile } from "../devices/trace.ts";
+import { profile } from "../devices/trace.ts";
 import { axisNamed } from "../indexing/parse.ts";
 import { checkSteps } from "../stencil/advance.ts";
 import { BOUNDARY_NAMES, type Boundary } from "../stencil/boundary.ts";
@@ -17,6 +17,7 @@ import type { Named } from "./outputs.ts";
 import { styleFor } from "./pictures.ts";
 import { Outputs } from "./run-outputs.ts";
 import { formatStatistics, statisticsOf } from "./statistics.ts";
+import { stopwatch } from "./stopwatch.ts";
 import { describeDevice, notice, printResult, withProgress } from "./terminal.ts";
 
 export type CommonOptions = SteppingOptions<Named<NDArray>>;
@@ -137,13 +138,6 @@ export async function runStepping(job: SteppingJob, flags: SteppingFlags): Promi
     ...updated.map((name) => `${name}: ${formatStatistics(statistics[name])}`),
     outputs.paths.length > 0 ? `wrote ${outputs.paths.join(", ")}` : "wrote nothing; name a file with -o",
   ]);
-}
-
-/** Measures seconds, less those spent compiling. */
-function stopwatch(): () => number {
-  const clock = (): number => (performance.now() - compileMilliseconds()) / 1000;
-  const start = clock();
-  return () => clock() - start;
 }
 
 /** Adapts the options for a library call that has one field. */

@@ -1,12 +1,12 @@
 import { type CallOptions, operation } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
+import { run } from "../arrays/launch.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
 import { checkChoice, checkFlag } from "../core/checks.ts";
 import { type DType, type FloatType, floatTypeFor } from "../core/dtypes.ts";
 import { times } from "../core/numbers.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { run } from "../jagged/launch.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { convert } from "../language/values.ts";

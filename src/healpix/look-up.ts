@@ -1,9 +1,9 @@
 // The one kernel behind the lookups: some values for each pixel or direction.
 import type { Argument, Call } from "../arrays/call.ts";
+import { run } from "../arrays/launch.ts";
 import type { Resident } from "../arrays/storage.ts";
 import type { DType } from "../core/dtypes.ts";
 import { checkShape, sizeOf } from "../core/shapes.ts";
-import { run } from "../jagged/launch.ts";
 import { registerType, type Value } from "../language/ir.ts";
 import { convert } from "../language/values.ts";
 import type { HealpixGrid } from "./grid.ts";

@@ -1,10 +1,10 @@
 import { type Call, type CallOptions, operation } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
+import { run } from "../arrays/launch.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
-import { run } from "../jagged/launch.ts";
 import { f } from "../language/functions.ts";
 import { checkGrid, gridOfMap, type Order, pixelsOf, separateOutput } from "./grid.ts";
 import { forPlaces, gather, scatter, tilesOf } from "./kernels/maps.ts";

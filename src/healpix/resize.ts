@@ -1,6 +1,8 @@
 // Maps at another nside: children take their parent's value, and parents the mean of their children's.
 import { type Call, type CallOptions, operation } from "../arrays/call.ts";
+import { Constants } from "../arrays/constants.ts";
 import { load } from "../arrays/elementwise.ts";
+import { run } from "../arrays/launch.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { checkChoice, checkFinite, checkFlag, refuse } from "../core/checks.ts";
@@ -8,8 +10,6 @@ import { type DType, floatTypeFor, isFloat } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { Constants } from "../jagged/constants.ts";
-import { run } from "../jagged/launch.ts";
 import { f } from "../language/functions.ts";
 import { registerType } from "../language/ir.ts";
 import { divideByPositive } from "../language/operators.ts";

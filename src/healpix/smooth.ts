@@ -1,6 +1,8 @@
 // Gaussian smoothing in pixel space. It works from the true positions of pixels, so faces and their edges play no part.
 import { type Call, type CallOptions, operation } from "../arrays/call.ts";
+import { Constants } from "../arrays/constants.ts";
 import { copyOf, load } from "../arrays/elementwise.ts";
+import { run } from "../arrays/launch.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { checkFlag, refuse } from "../core/checks.ts";
@@ -8,8 +10,6 @@ import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { Constants } from "../jagged/constants.ts";
-import { run } from "../jagged/launch.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { gridOfMap, type Order, pixelsOf } from "./grid.ts";

@@ -1,6 +1,7 @@
 // From a value to its cell, as a kernel expression.
+
+import type { Constants } from "../arrays/constants.ts";
 import type { DType } from "../core/dtypes.ts";
-import type { Constants } from "../jagged/constants.ts";
 import { planSearch, type Search } from "../jagged/search.ts";
 import { bitsOfFloat32, nextUp } from "../jagged/thresholds.ts";
 import type { Builder } from "../language/builder.ts";

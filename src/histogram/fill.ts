@@ -1,11 +1,11 @@
 // The kernel that fills histograms. On cores it finds the cells of a batch of entries in vectors, and then adds the
 // entries one by one, once for each variation of the weights.
 import type { Call } from "../arrays/call.ts";
+import { Constants } from "../arrays/constants.ts";
 import type { Bindings } from "../arrays/programs.ts";
 import { bytesOf, type Resident } from "../arrays/storage.ts";
 import { times } from "../core/numbers.ts";
 import { realOf } from "../jagged/arguments.ts";
-import { Constants } from "../jagged/constants.ts";
 import type { Builder } from "../language/builder.ts";
 import type { Span } from "../language/control.ts";
 import { f } from "../language/functions.ts";

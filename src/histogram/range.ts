@@ -1,10 +1,10 @@
 // Choosing an axis for values when the caller gives no range.
 import { type Call, readResident } from "../arrays/call.ts";
+import { run } from "../arrays/launch.ts";
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
 import { realOf } from "../jagged/arguments.ts";
 import { within } from "../jagged/kernels/lanes.ts";
-import { run } from "../jagged/launch.ts";
 import { f } from "../language/functions.ts";
 import { convert } from "../language/values.ts";
 import type { Entries } from "./entries.ts";

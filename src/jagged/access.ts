@@ -1,6 +1,8 @@
 // Reading and writing single elements.
 import type { Argument, Call } from "../arrays/call.ts";
+import { Constants } from "../arrays/constants.ts";
 import { load } from "../arrays/elementwise.ts";
+import { type Arguments, type Declared, run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import { STREAMING_BYTES } from "../arrays/tuning.ts";
 import { refuse } from "../core/checks.ts";
@@ -14,11 +16,9 @@ import type { KernelArray } from "../language/memory.ts";
 import type { Variable } from "../language/values.ts";
 import { acceptColumn, checkLength, type Jagged, lengthOf, loadIndices, MOST_ELEMENTS } from "./arguments.ts";
 import { liveElements } from "./compact.ts";
-import { Constants } from "./constants.ts";
 import { rowRuns } from "./fold.ts";
 import { forLanes, gather } from "./kernels/lanes.ts";
 import { planSweep, type Runs, sweep } from "./kernels/sweep.ts";
-import { type Arguments, type Declared, run } from "./launch.ts";
 import { pieceLength } from "./long-rows.ts";
 import { PICK, type Picked, type PickOptions, type ReduceOptions } from "./reduce.ts";
 import { producing } from "./results.ts";

@@ -1,5 +1,6 @@
 // Results with one value for each element of a content.
 import type { Call } from "../arrays/call.ts";
+import { run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { checkInteger } from "../core/checks.ts";
@@ -7,7 +8,6 @@ import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import { f } from "../language/functions.ts";
 import { acceptColumn, checkLength, type Jagged, lengthOf, loadValues, MOST_ELEMENTS } from "./arguments.ts";
 import { spread } from "./kernels/spread.ts";
-import { run } from "./launch.ts";
 import { type OutOptions, producing } from "./results.ts";
 import { acceptOffsets, loadRows, type Rows, rowArguments, rowCount } from "./rows.ts";
 

@@ -1,6 +1,7 @@
 // Sorting within rows. An element finds its place among a few neighbours by counting those that go before it, and then
 // the sorted runs of any longer row are merged in rounds, which all cores share.
 import { type Call, type CallOptions, operation } from "../arrays/call.ts";
+import { run } from "../arrays/launch.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { checkFlag } from "../core/checks.ts";
 import { ceilDiv } from "../core/numbers.ts";
@@ -13,7 +14,6 @@ import { joinOffsets } from "./compact.ts";
 import { forLanes, within } from "./kernels/lanes.ts";
 import { bisect, forStretches, ITEM_ELEMENTS, spread } from "./kernels/spread.ts";
 import { planSweep, sweep } from "./kernels/sweep.ts";
-import { run } from "./launch.ts";
 import { type JaggedResult, jaggedResult } from "./results.ts";
 import { meanLength, type Rows, rowArguments } from "./rows.ts";
 import { comparable } from "./search.ts";

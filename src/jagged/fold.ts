@@ -1,6 +1,8 @@
 // The skeleton of every row reduction. Each lane folds one row. A long row is left out of that; its pieces are folded
 // in the same way, and their states merged in order.
 import type { Call } from "../arrays/call.ts";
+import type { Constants } from "../arrays/constants.ts";
+import { launch } from "../arrays/launch.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { STREAMING_BYTES } from "../arrays/tuning.ts";
 import type { Launch } from "../devices/backend.ts";
@@ -11,13 +13,11 @@ import { bitsOf, type Scalar, type Value } from "../language/ir.ts";
 import type { KernelArray } from "../language/memory.ts";
 import { bitcast, convert, type Variable } from "../language/values.ts";
 import { lengthOf, uploadData } from "./arguments.ts";
-import type { Constants } from "./constants.ts";
 import { forLanes, within } from "./kernels/lanes.ts";
 import { Queue } from "./kernels/queue.ts";
 import type { Reducer } from "./kernels/reducers.ts";
 import { foldInRounds, type RowFold, TILE_ROWS } from "./kernels/rounds.ts";
 import { planSweep, type Runs, sweep } from "./kernels/sweep.ts";
-import { launch } from "./launch.ts";
 import { cutLongRows, pieceLength } from "./long-rows.ts";
 import { meanLength } from "./rows.ts";
 import type { Selection } from "./selection.ts";

@@ -2,6 +2,7 @@
 
 import type { Bundle } from "../arrays/bundle.ts";
 import type { Argument, Call } from "../arrays/call.ts";
+import { run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import type { FloatType } from "../core/dtypes.ts";
@@ -12,7 +13,6 @@ import { acceptColumns, checkLength, lengthOf, loadAll, loadMask, realOf } from 
 import { SUM } from "./kernels/reducers.ts";
 import type { Cartesian, Polar } from "./kinematics.ts";
 import * as kinematics from "./kinematics.ts";
-import { run } from "./launch.ts";
 import { accumulateRows } from "./reduce.ts";
 import { type OutOptions, type Place, producing } from "./results.ts";
 import { loadRows } from "./rows.ts";

@@ -1,9 +1,9 @@
 // Rows too long for one lane are cut into pieces, which every core can share.
 import { type Call, readResident } from "../arrays/call.ts";
+import { run } from "../arrays/launch.ts";
 import { f } from "../language/functions.ts";
 import type { Target } from "../language/ir.ts";
 import { uploadData } from "./arguments.ts";
-import { run } from "./launch.ts";
 import type { Rows } from "./rows.ts";
 
 /** Sums depend on it in their last bits, so all CPUs share one. It is no power of two, which would crowd a cache. */

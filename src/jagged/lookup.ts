@@ -1,5 +1,7 @@
 // Searching sorted values, binned tables and certified luminosity blocks, element by element.
 import type { Call } from "../arrays/call.ts";
+import { Constants } from "../arrays/constants.ts";
+import { run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { STREAMING_BYTES } from "../arrays/tuning.ts";
@@ -21,9 +23,7 @@ import {
   loadValues,
   type Points,
 } from "./arguments.ts";
-import { Constants } from "./constants.ts";
 import { acceptEdges } from "./edges.ts";
-import { run } from "./launch.ts";
 import { checkLumiRanges, type LumiRanges, lumiRangesIn, planLumiMask } from "./lumi.ts";
 import { type OutOptions, producing } from "./results.ts";
 import { planSearch } from "./search.ts";

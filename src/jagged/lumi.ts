@@ -1,4 +1,6 @@
 // Whether a luminosity block of a run is certified, as a kernel expression.
+
+import type { Constants } from "../arrays/constants.ts";
 import { isRecord, refuse } from "../core/checks.ts";
 import { convertData, type DType, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
@@ -7,7 +9,6 @@ import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { MOST_ELEMENTS } from "./arguments.ts";
-import type { Constants } from "./constants.ts";
 import { planSearch } from "./search.ts";
 
 export type LumiRange = readonly [run: number, first: number, last: number];

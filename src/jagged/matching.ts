@@ -1,5 +1,7 @@
 // Choosing elements by their partners: opposite charges within a row, and nearness to another collection.
 import type { Argument, Call } from "../arrays/call.ts";
+import { Constants } from "../arrays/constants.ts";
+import { run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import { bytesOf, type Resident } from "../arrays/storage.ts";
 import { refuse } from "../core/checks.ts";
@@ -18,14 +20,12 @@ import {
   loadValues,
   realOf,
 } from "./arguments.ts";
-import { Constants } from "./constants.ts";
 import { foldRows } from "./fold.ts";
 import { anyWithin, nearestWithin } from "./kernels/nearness.ts";
 import { FIRST_OF_EACH_SIGN, reversed } from "./kernels/reducers.ts";
 import { spread } from "./kernels/spread.ts";
 import { planSweep } from "./kernels/sweep.ts";
 import type { Direction } from "./kinematics.ts";
-import { run } from "./launch.ts";
 import type { ReduceOptions } from "./reduce.ts";
 import { type OutOptions, producing } from "./results.ts";
 import { acceptOffsets, checkSameRows, loadRows, meanLength, type Rows, rowArguments } from "./rows.ts";

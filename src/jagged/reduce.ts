@@ -2,13 +2,14 @@
 
 import type { Bundle } from "../arrays/bundle.ts";
 import type { Call } from "../arrays/call.ts";
+import { Constants } from "../arrays/constants.ts";
+import { run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { isFloat } from "../core/dtypes.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import { f } from "../language/functions.ts";
 import { acceptColumn, acceptMatching, type Jagged, lengthOf, loadMask } from "./arguments.ts";
-import { Constants } from "./constants.ts";
 import { foldRows, rowRuns } from "./fold.ts";
 import {
   counter,
@@ -19,7 +20,6 @@ import {
   type Reducer,
   SUM,
 } from "./kernels/reducers.ts";
-import { run } from "./launch.ts";
 import { type OutOptions, producing } from "./results.ts";
 import { acceptOffsets, loadRows, rowCount } from "./rows.ts";
 import {

@@ -1,5 +1,6 @@
 // Counts to offsets on the device: the totals of parts, their running total on the host, and then each part's offsets.
 import { type Call, readResident } from "../arrays/call.ts";
+import { type Arguments, type Declared, run } from "../arrays/launch.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
@@ -7,7 +8,6 @@ import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { lengthOf, MOST_ELEMENTS, uploadData } from "./arguments.ts";
-import { type Arguments, type Declared, run } from "./launch.ts";
 
 /** Counts that are worked out on the way, and need no array of their own. */
 export interface Counts<Inputs extends Arguments> {

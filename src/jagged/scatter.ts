@@ -1,6 +1,7 @@
 // Writing values at given places of a flat array.
 import { type Call, readResident } from "../arrays/call.ts";
 import { broadcast, copyLaunch, load } from "../arrays/elementwise.ts";
+import { run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { fail } from "../core/errors.ts";
@@ -8,7 +9,6 @@ import { ceilDiv } from "../core/numbers.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import { f } from "../language/functions.ts";
 import { acceptColumn, checkLength, lengthOf, loadIndices, loadValues, uploadData } from "./arguments.ts";
-import { run } from "./launch.ts";
 import { type OutOptions, producing } from "./results.ts";
 
 /** A copy of the flat array `target` with `values` at `indices`, which must be distinct and within it. */

@@ -1,5 +1,7 @@
 // `searchsorted` as a kernel expression. The leading bits of a value pick a slot, a table gives the edges before that
 // slot, and a fixed number of bisections, most often one, settles those within it. Nothing branches.
+
+import type { Constants } from "../arrays/constants.ts";
 import {
   byteSize,
   copyInto,
@@ -15,7 +17,6 @@ import { f } from "../language/functions.ts";
 import { registerType, type Value } from "../language/ir.ts";
 import { bits } from "../language/math/format.ts";
 import { convert, type Operand } from "../language/values.ts";
-import type { Constants } from "./constants.ts";
 import { bitsOfFloat32, thresholdsOf } from "./thresholds.ts";
 
 /** An int32 for a scalar or a vector of values. */

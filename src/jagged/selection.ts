@@ -1,5 +1,6 @@
 // A jagged array with its masks: what most operations start from.
 import type { Argument, Call, CallOptions } from "../arrays/call.ts";
+import type { Constants } from "../arrays/constants.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { refuse } from "../core/checks.ts";
 import { type DType, integerRange, isFloat } from "../core/dtypes.ts";
@@ -7,7 +8,6 @@ import type { ArrayInput } from "../core/source.ts";
 import type { UniformType } from "../language/builder.ts";
 import { registerType } from "../language/ir.ts";
 import { acceptColumn, acceptMatching, type Jagged, lengthOf, loadMask, loadValues } from "./arguments.ts";
-import type { Constants } from "./constants.ts";
 import { acceptOffsets, loadRows, type Rows, rowCount } from "./rows.ts";
 
 /** An element is live when both masks keep it. Non-zero keeps. */

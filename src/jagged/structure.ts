@@ -2,6 +2,8 @@
 
 import { type Bundle, bundle } from "../arrays/bundle.ts";
 import { type Call, type CallOptions, operation, readResident } from "../arrays/call.ts";
+import { Constants } from "../arrays/constants.ts";
+import { run } from "../arrays/launch.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { refuse } from "../core/checks.ts";
@@ -11,10 +13,8 @@ import { f } from "../language/functions.ts";
 import { fillRange, perElement } from "./aligned.ts";
 import { acceptColumn, type Jagged, lengthOf, loadIndices, MOST_ELEMENTS } from "./arguments.ts";
 import { compact, joinOffsets, liveElements, rankKept } from "./compact.ts";
-import { Constants } from "./constants.ts";
 import { gather, within } from "./kernels/lanes.ts";
 import { spread } from "./kernels/spread.ts";
-import { run } from "./launch.ts";
 import { type JaggedResult, jaggedResult, type OutOptions, producing } from "./results.ts";
 import { checkSameRows, loadRows, rowArguments } from "./rows.ts";
 import { offsetsOf, tooManyElements } from "./scan.ts";

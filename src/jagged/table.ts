@@ -1,9 +1,10 @@
 // Looking values up in a binned table of one or more axes, as a kernel expression.
+
+import type { Constants } from "../arrays/constants.ts";
 import { convertData, type DType, isFloat, type TypedArray } from "../core/dtypes.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
-import type { Constants } from "./constants.ts";
 import { planSearch } from "./search.ts";
 
 export interface Table {

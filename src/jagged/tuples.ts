@@ -2,6 +2,7 @@
 
 import { type Bundle, bundle } from "../arrays/bundle.ts";
 import { type Call, type CallOptions, operation } from "../arrays/call.ts";
+import { run } from "../arrays/launch.ts";
 import { checkInteger } from "../core/checks.ts";
 import { ceilDiv, times } from "../core/numbers.ts";
 import type { Builder } from "../language/builder.ts";
@@ -11,7 +12,6 @@ import type { KernelArray } from "../language/memory.ts";
 import { contentLength, type Layout } from "./aligned.ts";
 import { MOST_ELEMENTS } from "./arguments.ts";
 import { bisect, forStretches, ITEM_ELEMENTS } from "./kernels/spread.ts";
-import { run } from "./launch.ts";
 import { type JaggedResult, jaggedResult } from "./results.ts";
 import { acceptOffsets, checkSameRows, loadRows, type Rows, rowArguments } from "./rows.ts";
 import { scan, tooManyElements } from "./scan.ts";

@@ -1,6 +1,7 @@
 import { type Bundle, bundle } from "../arrays/bundle.ts";
 import { type Argument, type Call, operation } from "../arrays/call.ts";
 import { broadcast, copyLaunch, load } from "../arrays/elementwise.ts";
+import { run } from "../arrays/launch.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { checkChoice, checkFlag, refuse } from "../core/checks.ts";
@@ -8,7 +9,6 @@ import { convertData, type FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { run } from "../jagged/launch.ts";
 import { f } from "../language/functions.ts";
 import { addGradients, type End, endOf } from "./backward.ts";
 import { acceptLengths, readLengths } from "./cloud.ts";

@@ -1,12 +1,12 @@
 import { type Call, type CallOptions, operation } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
+import { run } from "../arrays/launch.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { checkShape, formatShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
-import { run } from "../jagged/launch.ts";
 import { f } from "../language/functions.ts";
 import { unravel } from "../language/indexing.ts";
 import { acceptLengths, type CloudShape, readLengths, shapeOfCloud } from "./cloud.ts";

@@ -1,6 +1,7 @@
 // Every target within a radius: as lists, counts, pairs and counts of pairs.
 import { type Bundle, bundle } from "../arrays/bundle.ts";
 import { type Argument, operation } from "../arrays/call.ts";
+import { run } from "../arrays/launch.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
 import { checkChoice } from "../core/checks.ts";
 import { convertData, type FloatType } from "../core/dtypes.ts";
@@ -8,7 +9,6 @@ import { fail } from "../core/errors.ts";
 import type { ProgressHandler } from "../core/progress.ts";
 import { formatShape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { run } from "../jagged/launch.ts";
 import { f } from "../language/functions.ts";
 import { checkPairs, SEARCH_OPTIONS, type SearchOptions } from "./knn.ts";
 import { type Given, Problem, type Targets } from "./problem.ts";

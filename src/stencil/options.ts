@@ -6,7 +6,7 @@ import type { Resident } from "../arrays/storage.ts";
 import { checkChoice, refuse } from "../core/checks.ts";
 import { byteSize, type FloatType, floatTypeFor } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import type { Progress, ProgressHandler } from "../core/progress.ts";
+import type { ProgressHandler } from "../core/progress.ts";
 import { checkAxes, formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { f } from "../language/functions.ts";
@@ -14,7 +14,6 @@ import type { Value } from "../language/ir.ts";
 import { type Boundary, type BoundaryName, checkBoundary } from "./boundary.ts";
 import type { Geometry } from "./grid.ts";
 
-export type { Progress };
 export type FloatArray = NDArray<FloatType>;
 
 export interface SteppingOptions<Snapshot> extends CallOptions {

@@ -1,11 +1,11 @@
 // The direct method on cores. A task takes a band of rows of one face, piece by piece.
 import type { Call } from "../../arrays/call.ts";
+import { launch } from "../../arrays/launch.ts";
 import { bytesOf } from "../../arrays/storage.ts";
 import { PREFETCH_BYTES, STREAMING_BYTES } from "../../arrays/tuning.ts";
 import { byteSize } from "../../core/dtypes.ts";
 import { ceilDiv } from "../../core/numbers.ts";
 import type { Launch } from "../../devices/backend.ts";
-import { launch } from "../../jagged/launch.ts";
 import { f } from "../../language/functions.ts";
 import type { Value } from "../../language/ir.ts";
 import { BAND, byRole, forBands, planBands } from "./banding.ts";

@@ -1,13 +1,13 @@
 // Both methods on a GPU. An invocation finds one cell's sources, and moves them for several channels.
 // Arrays past one binding come in parts: each pair of parts has a launch, which moves what lies within both.
 import type { Call } from "../../arrays/call.ts";
+import { launch } from "../../arrays/launch.ts";
 import { type Resident, Storage } from "../../arrays/storage.ts";
 import { byteSize } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { ceilDiv, times } from "../../core/numbers.ts";
 import { sizeOf } from "../../core/shapes.ts";
 import type { Launch } from "../../devices/backend.ts";
-import { launch } from "../../jagged/launch.ts";
 import type { Builder } from "../../language/builder.ts";
 import { f } from "../../language/functions.ts";
 import { unravel } from "../../language/indexing.ts";

@@ -1,11 +1,11 @@
 // The indexed method on cores: every cell looks its sources up.
 import type { Call } from "../../arrays/call.ts";
+import { launch } from "../../arrays/launch.ts";
 import { bytesOf } from "../../arrays/storage.ts";
 import { STREAMING_BYTES } from "../../arrays/tuning.ts";
 import { byteSize } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
 import type { Launch } from "../../devices/backend.ts";
-import { launch } from "../../jagged/launch.ts";
 import { f } from "../../language/functions.ts";
 import { forRuns } from "../../language/indexing.ts";
 import type { Value } from "../../language/ir.ts";

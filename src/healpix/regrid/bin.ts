@@ -2,6 +2,7 @@
 import { type Bundle, bundle } from "../../arrays/bundle.ts";
 import { type Call, operation, readResident } from "../../arrays/call.ts";
 import { load } from "../../arrays/elementwise.ts";
+import { run } from "../../arrays/launch.ts";
 import { type NDArray, resultOf } from "../../arrays/ndarray.ts";
 import { bytesOf, type Resident } from "../../arrays/storage.ts";
 import type { DType, FloatType } from "../../core/dtypes.ts";
@@ -10,7 +11,6 @@ import { ceilDiv } from "../../core/numbers.ts";
 import { checkShape, formatShape, sameShape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import { addWeight, CELL_WORDS, readCell } from "../../histogram/exact-sums.ts";
-import { run } from "../../jagged/launch.ts";
 import { f } from "../../language/functions.ts";
 import { convert } from "../../language/values.ts";
 import { checkGrid, pixelsOf } from "../grid.ts";

@@ -1,6 +1,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import { type Call, type CallOptions, operation } from "../../arrays/call.ts";
 import { load } from "../../arrays/elementwise.ts";
+import { run } from "../../arrays/launch.ts";
 import { type NDArray, resultOf } from "../../arrays/ndarray.ts";
 import { checkChoice, checkFlag, checkInteger, checkPositive } from "../../core/checks.ts";
 import type { FloatType } from "../../core/dtypes.ts";
@@ -8,7 +9,6 @@ import { fail } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
 import { formatShape, type Shape, sameShape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
-import { run } from "../../jagged/launch.ts";
 import { f } from "../../language/functions.ts";
 import { forRuns } from "../../language/indexing.ts";
 import { convert, type Operand } from "../../language/values.ts";

@@ -1,10 +1,10 @@
 // The indices and weights of each way to regrid. They are worked out in float64, on a CPU.
 import type { Call } from "../../arrays/call.ts";
+import { Constants } from "../../arrays/constants.ts";
+import { run } from "../../arrays/launch.ts";
 import type { NDArray } from "../../arrays/ndarray.ts";
 import type { Resident } from "../../arrays/storage.ts";
 import { fail } from "../../core/errors.ts";
-import { Constants } from "../../jagged/constants.ts";
-import { run } from "../../jagged/launch.ts";
 import { knn } from "../../knn/knn.ts";
 import type { Builder } from "../../language/builder.ts";
 import { f } from "../../language/functions.ts";

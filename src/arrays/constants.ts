@@ -1,7 +1,6 @@
 // The small tables and numbers that a kernel is planned with. They are arguments, so new values do not compile again,
 // and all tables share one buffer, since a GPU binds only a few.
-import type { Call } from "../arrays/call.ts";
-import type { Bindings } from "../arrays/programs.ts";
+
 import { byteSize, type DType, dtypeOf, type TypedArray } from "../core/dtypes.ts";
 import { roundUp } from "../core/numbers.ts";
 import type { Builder, UniformType } from "../language/builder.ts";
@@ -9,6 +8,8 @@ import { f } from "../language/functions.ts";
 import { registerType, type Target, type Value } from "../language/ir.ts";
 import type { KernelArray } from "../language/memory.ts";
 import { bitcast, type Operand } from "../language/values.ts";
+import type { Call } from "./call.ts";
+import type { Bindings } from "./programs.ts";
 
 export class Constants {
   /** Everything that the generated code depends on, for the key of its program. */

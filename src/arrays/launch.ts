@@ -1,13 +1,14 @@
 // Launches a kernel whose arguments are declared from what is passed, so that its key and its bindings cannot disagree.
-import type { Call } from "../arrays/call.ts";
-import { type Bindings, launchOf } from "../arrays/programs.ts";
-import { bytesOf, type Resident } from "../arrays/storage.ts";
+
 import type { Launch } from "../devices/backend.ts";
 import type { Builder } from "../language/builder.ts";
 import type { Value } from "../language/ir.ts";
 import type { KernelArray } from "../language/memory.ts";
 import type { KernelDefinition } from "../language/record.ts";
+import type { Call } from "./call.ts";
 import type { Constants } from "./constants.ts";
+import { type Bindings, launchOf } from "./programs.ts";
+import { bytesOf, type Resident } from "./storage.ts";
 
 /** An optional array is left out of the kernel when it is undefined. Numbers become `index` uniforms. */
 export type Arguments = Readonly<Record<string, Resident | readonly Resident[] | number | undefined>>;
@@ -40,7 +41,7 @@ export async function launch<Inputs extends Arguments, Outputs extends Arguments
 ): Promise<Launch> {
   const { name, dtype, lanes, groupSize, inputs, outputs, constants, size, cost } = job;
   const bindings: Bindings = { ...(await constants?.bind(call)) };
-  let [key, bytes] = [`jagged ${name} ${job.key} ${dtype} ${lanes} ${constants?.key}`, 0];
+  let [key, bytes] = [`launch ${name} ${job.key} ${dtype} ${lanes} ${constants?.key}`, 0];
   eachArgument({ ...inputs, ...outputs }, (label, given) => {
     bindings[label] = typeof given === "number" ? given : given.storage;
     if (typeof given === "number") return;
