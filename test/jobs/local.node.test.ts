@@ -184,9 +184,7 @@ test.each([
     json(launch([...command, "-o", "parts.zarr", "--chunks", "time=2", "--memory", "400KiB", "--json"])),
   ]);
   expect(job.tasks).toBeGreaterThan(1);
-  const isPad = command[1] === "pad";
-  await expectStored(at("parts.zarr/t"), await zarr.open(at(isPad ? "whole.zarr" : "whole.zarr/t")));
-  if (isPad) return;
+  await expectStored(at("parts.zarr/t"), await zarr.open(at("whole.zarr/t")));
   const labels = (store) =>
     Object.entries(filesOf(at(store))).filter(([name]) => !/^(t\/|zarr.json)/.test(name));
   expect(Object.fromEntries(labels("parts.zarr"))).toEqual(Object.fromEntries(labels("whole.zarr")));

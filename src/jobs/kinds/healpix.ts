@@ -88,7 +88,7 @@ export async function plan(context: Context): Promise<Work> {
     : operation === "pad"
       ? {
           shape: [12, side, side],
-          dimensionNames: ["face", "row", "column"],
+          dimensionNames: ["face", "y", "x"],
           coordinates: [],
           attributes: {},
         }
