@@ -19,29 +19,29 @@ const launchOptions = {
   ],
 };
 
-/** With `--mode plain` the page is not cross-origin isolated, so it has no threads. */
-export default defineConfig(({ mode }) => ({
-  define: { IS_ISOLATED: mode !== "plain" },
+/** With `--mode plain` the page is not cross-origin isolated, so it has no threads. The page's server is not told the mode. */
+const isPlain = process.argv.includes("plain");
+
+export default defineConfig({
+  define: { IS_ISOLATED: !isPlain },
   assetsInclude: ["**/*.npy"],
   optimizeDeps: {
     include: ["acorn", "fast-check", "fflate", "gifenc", "zstddec", "numcodecs/zstd", "aws4fetch"],
   },
   server: {
-    headers:
-      mode === "plain"
-        ? {}
-        : { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" },
+    headers: isPlain
+      ? {}
+      : { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" },
   },
   test: {
-    include:
-      mode === "plain"
-        ? ["test/devices/*.browser.test.ts", "test/stencil/diffuse.test.ts"]
-        : [
-            "test/{language,arrays,stencil,conformance}/*.test.ts",
-            "test/analysis/analysis.test.ts",
-            "test/histogram/fill.test.ts",
-            "test/**/*.browser.test.ts",
-          ],
+    include: isPlain
+      ? ["test/devices/*.browser.test.ts", "test/stencil/diffuse.test.ts"]
+      : [
+          "test/{language,arrays,stencil,conformance}/*.test.ts",
+          "test/analysis/analysis.test.ts",
+          "test/histogram/fill.test.ts",
+          "test/**/*.browser.test.ts",
+        ],
     exclude: ["**/*.node.test.ts"],
     testTimeout: 180_000,
     fileParallelism: false,
@@ -54,4 +54,4 @@ export default defineConfig(({ mode }) => ({
       instances: [{ browser: "chromium" }],
     },
   },
-}));
+});
