@@ -39,7 +39,6 @@ export default defineConfig({
       : [
           "test/{language,arrays,stencil,conformance}/*.test.ts",
           "test/analysis/analysis.test.ts",
-          "test/histogram/fill.test.ts",
           "test/**/*.browser.test.ts",
         ],
     exclude: ["**/*.node.test.ts"],

@@ -167,7 +167,10 @@ describe.skipIf(!folder).each(devices)("real events on $name", (device) => {
         withAllQueries(ttbar.weight("genWeight")),
       ]),
       ["hzz.root", everything(hzz), withAllQueries(hzz.weight("EventWeight"))],
-    ].map(([file, plain, weighted]) => ({ file, plain, weighted })),
+    ]
+      // A software GPU takes long to compile these, so it gets the first few.
+      .slice(0, device.info.software ? 3 : undefined)
+      .map(([file, plain, weighted]) => ({ file, plain, weighted })),
   )("$file", async ({ file, plain, weighted }) => {
     const expected = JSON.parse(readFileSync(join(folder, "expected", `${file.split(".")[0]}.json`), "utf8"));
     const [counts, sums] = await Promise.all(

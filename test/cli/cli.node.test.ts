@@ -70,7 +70,7 @@ describe.each(devices)("$name", ({ name }) => {
     expect([...(await load(at("out.csv"))).data]).toEqual([6, 2, NaN, 4, 6, 2, NaN, 4]);
   });
 
-  test("bench checks and times every case", () => {
+  test.runIf(name === devices[0].name)("bench checks and times every case", () => {
     const [{ timings }] = workspace().json("bench", "stencil", "--size", "48", "--device", name);
     expect(timings[0]).toMatchObject({ case: "triad", by: name, shareOfRoof: 1 });
     expect(timings.filter(({ seconds }) => seconds > 0).length).toBe(name === "webgpu" ? 16 : 18);

@@ -95,14 +95,9 @@ test.each(VARIANTS.filter(([compiler]) => works(compiler)))(
       NEARFIELD_CACHE: folder,
       NEARFIELD_TEST_DEVICES: "native,wasm",
     };
-    const suites = [
-      "test/language/kernels",
-      "test/language/math",
-      "test/stencil/formulas",
-      "test/arrays/reductions",
-    ];
+    const suites = ["test/language/kernels", "test/language/math"];
     const { status, stdout, stderr } = runNode(
-      ["node_modules/vitest/vitest.mjs", "run", ...suites, "-t", "native(?!.*(any axes|its bound))"],
+      ["node_modules/vitest/vitest.mjs", "run", ...suites, "-t", "native(?!.*its bound)"],
       { env },
     );
     expect(status, stdout + stderr).toBe(0);

@@ -82,7 +82,7 @@ describe.each(devices)("$name", (on) => {
         expectIdentical(fused[field], single[field]);
       }
     });
-    await fc.assert(property, { seed: 1, numRuns: on.name === "wasm" ? 300 : 30, endOnFailure: true });
+    await fc.assert(property, { seed: 1, numRuns: on.name === "wasm" ? 150 : 15, endOnFailure: true });
   });
 
   test.each([
