@@ -10,7 +10,7 @@ import { save } from "nearfield/formats";
 import { simulateEvents } from "../dist/bench/events.js";
 import { median, sampler } from "../dist/bench/timing.js";
 import { queries } from "../examples/adl.mjs";
-import { pythonWith, startPeer } from "./python.mjs";
+import { pythonForEvents, startPeer } from "./python.mjs";
 
 const TARGETS = { native: 5, wasm: 2.5 };
 const READERS = { "events.parquet": "pyarrow", "events.arrow": "pyarrow", "events.root": "uproot" };
@@ -21,14 +21,7 @@ export async function run({ devices, threads, size = 10_000_000, only = /(?:)/ }
   const files = Object.keys(READERS).filter((name) => only.test(`file ${name}`));
   if (wanted.length === 0 && files.length === 0 && !only.test("memory")) return;
   const folder = mkdtempSync(join(tmpdir(), "nearfield-bench-"));
-  const python = pythonWith("jagged", [
-    "python=3.11",
-    "numba",
-    "awkward",
-    "boost-histogram",
-    "uproot",
-    "pyarrow",
-  ]);
+  const python = pythonForEvents();
   const peer = startPeer(python, "analysis.py", { THREADS: String(threads) });
   try {
     const events = simulateEvents(size);

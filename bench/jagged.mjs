@@ -6,7 +6,7 @@ import { load, save } from "nearfield/formats";
 import { benchJagged } from "../dist/bench/jagged.js";
 import { ROOF, SETTINGS } from "../dist/bench/jagged-cases.js";
 import { TABLE_HEADER, tableRow } from "../dist/bench/table.js";
-import { pythonWith, startPeer } from "./python.mjs";
+import { pythonForEvents, startPeer } from "./python.mjs";
 
 const SIX = ["sum", "max", "get", "opposite sign", "delta-R mask", "look-up"];
 
@@ -36,9 +36,8 @@ export async function run(options) {
 
 async function runOperations({ devices, threads, size = 10_000_000, only }) {
   const folder = mkdtempSync(join(tmpdir(), "nearfield-bench-"));
-  const packages = ["python=3.11", "numba", "awkward", "boost-histogram", "uproot", "pyarrow"];
   const environment = { NUMBA_NUM_THREADS: String(threads), NUMBA_CACHE_DIR: ".cache/numba" };
-  const python = startPeer(pythonWith("jagged", packages), "jagged.py", environment);
+  const python = startPeer(pythonForEvents(), "jagged.py", environment);
   const peer = async ({ name, inputs: names }, columns) => {
     const [result, ...inputs] = ["result", ...names].map((file) => join(folder, `${file}.npy`));
     for (const [n, path] of inputs.entries()) if (!existsSync(path)) await save(path, columns[names[n]]);

@@ -16,6 +16,11 @@ export function pythonWith(name, packages) {
   return python;
 }
 
+/** Several scripts share this environment, and whichever runs first installs it. */
+export function pythonForEvents() {
+  return pythonWith("jagged", ["python=3.11", "numba", "awkward", "boost-histogram", "uproot", "pyarrow"]);
+}
+
 /** Each request and each answer is one line of JSON. */
 export function startPeer(python, script, environment) {
   const path = fileURLToPath(new URL(`peers/${script}`, import.meta.url));

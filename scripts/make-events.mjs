@@ -1,6 +1,6 @@
 // Writes samples/events.parquet, with pyarrow from conda-forge. Run it after a build.
 import { execFileSync } from "node:child_process";
-import { pythonWith } from "../bench/python.mjs";
+import { pythonForEvents } from "../bench/python.mjs";
 import { simulateEvents } from "../dist/bench/events.js";
 
 const WRITE = `
@@ -21,12 +21,5 @@ const columns = Object.entries(simulateEvents(4000)).map(([name, column]) => [
   name,
   [[...(column.content ?? column)], column.offsets ? [...column.offsets] : null],
 ]);
-const python = pythonWith("jagged", [
-  "python=3.11",
-  "numba",
-  "awkward",
-  "boost-histogram",
-  "uproot",
-  "pyarrow",
-]);
+const python = pythonForEvents();
 execFileSync(python, ["-c", WRITE], { input: JSON.stringify(Object.fromEntries(columns)) });

@@ -160,6 +160,12 @@ export class Call {
     return { storage: this.#hold(storage), shape, dtype };
   }
 
+  async allocateZeros(shape: Shape, dtype: DType): Promise<Resident> {
+    const zeros = await this.allocate(shape, dtype);
+    await this.backend.allocator.clear(zeros.storage.buffer, bytesOf(zeros));
+    return zeros;
+  }
+
   /** One at a time, so that none is still on its way when another fails and the call ends. */
   async allocateLike(models: readonly Described[]): Promise<Resident[]> {
     const arrays: Resident[] = [];

@@ -6,7 +6,6 @@ import { type CallOptions, operation } from "./call.ts";
 import { copyOf } from "./elementwise.ts";
 import { type NDArray, resultOf } from "./ndarray.ts";
 import { MemoryPool } from "./pool.ts";
-import { bytesOf } from "./storage.ts";
 
 export interface ArrayOptions<D extends DType = DType> extends Pick<CallOptions, "device"> {
   readonly dtype?: D;
@@ -38,9 +37,7 @@ export function zeros<D extends DType = "float32">(
     ];
     await call.open();
     call.checkDType("The array", dtype);
-    const resident = await call.allocate(extents, dtype);
-    await call.backend.allocator.clear(resident.storage.buffer, bytesOf(resident));
-    return resultOf(call, resident);
+    return resultOf(call, await call.allocateZeros(extents, dtype));
   });
 }
 

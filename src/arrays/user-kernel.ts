@@ -123,8 +123,7 @@ async function bindArrays(
   const arrays = new Map<string, Resident>();
   for (const { name, dtype, writable } of buffersOf(kernel)) {
     if (name === FAULT_ARGUMENT) {
-      const report = await call.allocate([3], "int32");
-      await call.backend.allocator.clear(report.storage.buffer, bytesOf(report));
+      const report = await call.allocateZeros([3], "int32");
       arrays.set(name, report);
       continue;
     }

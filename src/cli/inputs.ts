@@ -61,13 +61,19 @@ async function readZarr(source: string, flags: InputFlags, reading: Reading): Pr
   return { format: "zarr", arrays: Object.fromEntries(arrays), isNamed: attributes !== undefined };
 }
 
+/** `FILE.npz:NAME` names one array of an archive, unless a file has that very name. */
+export function splitSource(source: string): { path: string; name: string | undefined } {
+  const [, path = source, name] = (existsSync(source) ? null : /^(.*\.npz):(.+)$/is.exec(source)) ?? [];
+  return { path, name };
+}
+
 /** Reads `FILE`, one array of it as `FILE.npz:NAME`, a Zarr group, or `STORE/ARRAY[SELECTION]`. */
 export async function readDataset(source: string, flags: InputFlags, reading: Reading = {}): Promise<Input> {
   if (isZarr(source)) return readZarr(source, flags, reading);
   if (flags.sel && reading.isMain !== false)
     fail("INVALID_ARGUMENT", `--sel needs coordinates, which only Zarr has, but the input is ${source}.`);
   const { delimiter, decimal, header } = flags;
-  const [, path = source, name] = (existsSync(source) ? null : /^(.*\.npz):(.+)$/is.exec(source)) ?? [];
+  const { path, name } = splitSource(source);
   const { notes, ...contents } = await loadAll(path, { delimiter, decimal, header });
   const dataset = { ...contents, isNamed: contents.format === "npz" };
   for (const note of notes) notice(`${path}: ${note}`);

@@ -49,8 +49,7 @@ export async function checking<T>(
   results: readonly Resident[],
   work: (arrays: Resident[], fault: Resident) => Promise<void>,
 ): Promise<void> {
-  const fault = await call.allocate([1], "int32");
-  await call.backend.allocator.clear(fault.storage.buffer, 4);
+  const fault = await call.allocateZeros([1], "int32");
   const arrays = await positions.load();
   if (arrays.some((array) => results.some(({ storage }) => storage === array.storage))) refuseOverlap();
   await work(arrays, fault);

@@ -52,15 +52,6 @@ export function toPolar({ px, py, pz, e }: Cartesian): Polar {
   };
 }
 
-export function addCartesian(a: Cartesian, b: Cartesian): Cartesian {
-  return {
-    px: f`${a.px} + ${b.px}`,
-    py: f`${a.py} + ${b.py}`,
-    pz: f`${a.pz} + ${b.pz}`,
-    e: f`${a.e} + ${b.e}`,
-  };
-}
-
 /** Twice the Minkowski product, in a form where nothing cancels. Over all pairs, plus each m², it sums to M². */
 export function twiceProduct(a: Polar, b: Polar): Value {
   const [p1, p2] = [a, b].map(({ pt, eta }) => f`${pt} * cosh(${eta})`);

@@ -95,16 +95,7 @@ export interface End {
 }
 
 export async function endOf(call: Call, points: Resident, lengths: Int32Array): Promise<End> {
-  return { points, lengths, gradient: await allocateZeros(call, points) };
-}
-
-async function allocateZeros(
-  call: Call,
-  { shape, dtype }: Pick<Resident, "shape" | "dtype">,
-): Promise<Resident> {
-  const zeros = await call.allocate(shape, dtype);
-  await call.backend.allocator.clear(zeros.storage.buffer, bytesOf(zeros));
-  return zeros;
+  return { points, lengths, gradient: await call.allocateZeros(points.shape, points.dtype) };
 }
 
 export async function addGradients(
@@ -168,7 +159,7 @@ export async function addGradients(
       await plan("target gradients", targetGradientsByScan, clouds * count, { gradient, stretches }),
     ]);
   }
-  const counts = await allocateZeros(call, { shape: [clouds * targets], dtype: "int32" });
+  const counts = await call.allocateZeros([clouds * targets], "int32");
   await call.run([
     ofQueries,
     await plan("count links", (k) => fileLinks(k, false), clouds * size, { counters: counts.storage }),

@@ -106,7 +106,7 @@ export async function pack(
 async function tryPacking(call: Call, packings: readonly Packing[], space: Space): Promise<boolean> {
   const { dtype, periods } = space;
   const onSphere = space.sphere !== undefined;
-  const alarm = await call.allocate([1], "int32");
+  const alarm = await call.allocateZeros([1], "int32");
   const launches: Launch[] = [];
   for (const { packed, source } of packings) {
     const { layout, size } = packed;
@@ -125,7 +125,6 @@ async function tryPacking(call: Call, packings: readonly Packing[], space: Space
       launchOf(program, bindings, { size: layout.clouds * layout.slots, cost, bytes: 2 * bytesOf(source) }),
     );
   }
-  await call.backend.allocator.clear(alarm.storage.buffer, 4);
   await call.run(launches);
   return (await readResident(call.backend, alarm))[0] === 0;
 }

@@ -1,5 +1,3 @@
-// Reads the clouds that a command is given, and settles the space that they are searched in.
-import { existsSync } from "node:fs";
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
 import { plural } from "../../core/text.ts";
@@ -17,7 +15,7 @@ import {
   oneOrEach,
   type PictureFlags,
 } from "../flags.ts";
-import { isZarr, readDataset } from "../inputs.ts";
+import { isZarr, readDataset, splitSource } from "../inputs.ts";
 import { formatNumber, notice } from "../terminal.ts";
 import { showSource } from "../zarr/locations.ts";
 
@@ -92,7 +90,7 @@ export async function readClouds(given: readonly string[], flags: CloudFlags): P
 /** Reads `FILE`, one array of it as `FILE.npz:NAME`, or a Zarr array or group. */
 async function readCloud(source: string, flags: CloudFlags): Promise<PointCloud> {
   const { columns, delimiter, decimal, header, output } = flags;
-  const [, path = source, name] = (existsSync(source) ? null : /^(.*\.npz):(.+)$/is.exec(source)) ?? [];
+  const { path, name } = splitSource(source);
   const attributes = output?.some((target) => /\.ply$/i.test(target)) === true;
   const cloud = isZarr(source)
     ? pointsAmong((await readDataset(source, flags)).arrays, [], { format: "npz", columns, attributes })

@@ -4,8 +4,8 @@ import { type Call, operation, readResident } from "../../arrays/call.ts";
 import { load } from "../../arrays/elementwise.ts";
 import { run } from "../../arrays/launch.ts";
 import { type NDArray, resultOf } from "../../arrays/ndarray.ts";
-import { bytesOf, type Resident } from "../../arrays/storage.ts";
-import type { DType, FloatType } from "../../core/dtypes.ts";
+import type { Resident } from "../../arrays/storage.ts";
+import type { FloatType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { ceilDiv } from "../../core/numbers.ts";
 import { checkShape, formatShape, sameShape, sizeOf } from "../../core/shapes.ts";
@@ -53,7 +53,7 @@ export function binPoints(angles: Angles, options: BinOptions): Promise<Bundle<C
     await call.open();
     const values = given && (await load(call, given, dtype));
     const [pixels] = await pixelsAt(call, grid, positions, { dtype: "uint32" });
-    const count = await zeroed(call, shape[0], "int32");
+    const count = await call.allocateZeros([shape[0]], "int32");
     const totals = await (call.backend.target.schedule === "groups" ? addAtomically : addInOrder)(
       call,
       pixels,
@@ -87,12 +87,6 @@ export function binPoints(angles: Angles, options: BinOptions): Promise<Bundle<C
   });
 }
 
-async function zeroed(call: Call, length: number, dtype: DType): Promise<Resident> {
-  const resident = await call.allocate([length], dtype);
-  await call.backend.allocator.clear(resident.storage.buffer, bytesOf(resident));
-  return resident;
-}
-
 /** Each thread owns a share of the pixels, and goes through all the points for them. */
 async function addInOrder(
   call: Call,
@@ -100,7 +94,7 @@ async function addInOrder(
   values: Resident | undefined,
   count: Resident,
 ): Promise<Resident | undefined> {
-  const totals = values && (await zeroed(call, count.shape[0], "float64"));
+  const totals = values && (await call.allocateZeros([count.shape[0]], "float64"));
   const [points, shares] = [sizeOf(pixels.shape), Math.max(1, call.backend.info.threads)];
   for (let first = 0; first < points; first += STRETCH) {
     const end = Math.min(points, first + STRETCH);
@@ -132,7 +126,7 @@ async function addAtomically(
   count: Resident,
 ): Promise<Resident | undefined> {
   const { shape } = count;
-  const cells = values && (await zeroed(call, shape[0] * CELL_WORDS, "uint32"));
+  const cells = values && (await call.allocateZeros([shape[0] * CELL_WORDS], "uint32"));
   await run(call, {
     name: "bin points",
     inputs: { pixels, values },

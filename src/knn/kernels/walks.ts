@@ -62,9 +62,6 @@ export const bruteForce: Walk = (scene) => (packet, collector) => {
   collector.end();
 };
 
-/** The most axes whose tiles fit a workgroup's memory. */
-export const MOST_TILED_AXES = 32;
-
 /** Every target, through tiles that a workgroup loads together. All its packets must be of one cloud. */
 export const tiledBruteForce: Walk = (scene) => {
   const { k, axes, targets, spec } = scene;
