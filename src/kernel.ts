@@ -2,8 +2,8 @@ export {
   type Kernel,
   type KernelArguments,
   type KernelOptions,
+  type KernelRunOptions,
   kernel,
-  type RunOptions,
 } from "./arrays/user-kernel.ts";
 export type { Builder } from "./language/builder.ts";
 export type { Span } from "./language/control.ts";

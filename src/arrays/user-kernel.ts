@@ -26,7 +26,7 @@ export interface KernelOptions {
   readonly checked?: boolean;
 }
 
-export interface RunOptions extends CallOptions {
+export interface KernelRunOptions extends CallOptions {
   /** The number of items. The default is the size of the first output. */
   readonly size?: number;
   /** Roughly the nanoseconds that one item takes on one core. It sizes the threads' tasks. */
@@ -38,7 +38,7 @@ export type KernelArguments = Readonly<Record<string, ArrayInput | number | bigi
 export interface Kernel {
   readonly name: string;
   /** Compiles on first use for each device. Outputs are `NDArray`s, and are written in place. */
-  run(args: KernelArguments, options?: RunOptions): Promise<void>;
+  run(args: KernelArguments, options?: KernelRunOptions): Promise<void>;
 }
 
 let lastId = 0;
@@ -62,7 +62,7 @@ function run(
   key: string,
   definition: KernelDefinition,
   args: KernelArguments,
-  options: RunOptions,
+  options: KernelRunOptions,
 ): Promise<void> {
   return operation("run", options, ["size", "cost"], async (call, options) => {
     if (!isRecord(args)) refuse("A kernel's arguments", "an object", args);

@@ -3,8 +3,9 @@ import { checkChoice, checkFlag, checkOptions } from "../core/checks.ts";
 import { throwIfAborted } from "../core/errors.ts";
 import { checkProgressHandler } from "../core/progress.ts";
 import { environment } from "../core/runtime.ts";
+import { type ByteSize, checkByteSize } from "../core/sizes.ts";
 import { DEVICE_NAMES, Device, type DeviceChoice, device } from "../devices/device.ts";
-import { checkMemory, defaultMemory, USUAL_WORKER_MEMORY } from "./budget.ts";
+import { defaultMemory, USUAL_WORKER_MEMORY } from "./budget.ts";
 import { checkJob, type Job, type JobKind } from "./job.ts";
 import { Workbench } from "./lane.ts";
 import { runHere, type Watching } from "./local.ts";
@@ -13,8 +14,8 @@ import type { Stage } from "./stage.ts";
 import { memoryOf, type Prepared, prepare, type Wishes } from "./start.ts";
 
 export interface JobOptions extends Watching {
-  /** For each process: bytes, or text such as "512MiB". The default is half of what is free, or 512 MiB on a cluster. */
-  readonly memory?: number | string;
+  /** For each process. The default is half of what is free, or 512 MiB on a cluster. */
+  readonly memory?: ByteSize;
   /** A `redis://` or `rediss://` URL, whose workers then run the tasks. */
   readonly cluster?: string;
   /** On a cluster it only chooses between the workers on CPUs and those on GPUs. */
@@ -64,7 +65,7 @@ function wishesOf(options: JobOptions): Wishes {
     device instanceof Device ? device.name : checkChoice("The device", device, ["auto", ...DEVICE_NAMES]);
   const usual = cluster === undefined ? defaultMemory : () => USUAL_WORKER_MEMORY;
   return {
-    budget: { memory: memory === undefined ? usual() : checkMemory("memory", memory), workers: 1 },
+    budget: { memory: memory === undefined ? usual() : checkByteSize("memory", memory), workers: 1 },
     isStrict: memory !== undefined,
     processor: name === "webgpu" ? "gpu" : "cpu",
     overwrite: checkFlag("overwrite", options.overwrite),

@@ -3,10 +3,10 @@ import { hostname } from "node:os";
 import type * as Bull from "bullmq";
 import { checkInteger, checkOptions, checkPositive } from "../../core/checks.ts";
 import { fail, messageOf, NearfieldError } from "../../core/errors.ts";
+import { type ByteSize, checkByteSize } from "../../core/sizes.ts";
 import { formatBytes } from "../../core/text.ts";
 import { Device, type DeviceChoice, device } from "../../devices/device.ts";
 import { Forbidden } from "../../zarr/stores/requests.ts";
-import { checkMemory } from "../budget.ts";
 import { checkJob, checkLocation } from "../job.ts";
 import { toJson } from "../json.ts";
 import { Workbench } from "../lane.ts";
@@ -22,7 +22,7 @@ export interface WorkerOptions {
   readonly roots: readonly string[];
   readonly device?: Device | DeviceChoice;
   /** It refuses a job whose tasks need more. */
-  readonly memory?: number | string;
+  readonly memory?: ByteSize;
   /** The seconds of silence after which its tasks go to other workers; 10 by default. */
   readonly lease?: number;
   /** Hears of each job that it takes up, and of each fault. */
@@ -122,7 +122,7 @@ class Server {
 export async function startWorker(cluster: string, options: WorkerOptions): Promise<JobWorker> {
   checkOptions("startWorker", options, ["roots", "device", "memory", "lease", "onNotice"]);
   const roots = Roots.of(options.roots);
-  const memory = options.memory === undefined ? Infinity : checkMemory("memory", options.memory);
+  const memory = options.memory === undefined ? Infinity : checkByteSize("memory", options.memory);
   const lease = Math.ceil(1000 * checkPositive("lease", options.lease ?? 10));
   const { onNotice: notice = () => undefined } = options;
   const bench = new Workbench(
