@@ -9,6 +9,7 @@ const ORDER = [
   ["threads"],
   ["devices"],
   ["arrays"],
+  ["compression"],
   ["zarr"],
   ["formats"],
   ["stencil", "jagged", "histogram", "knn", "healpix"],

@@ -1,6 +1,5 @@
 // The entry point of every worker thread. Its imports are static, since by default Vite 7 cannot split a worker's code.
-import { zarrTasks } from "#zarr-tasks";
 import * as wasm from "./devices/wasm/runner.ts";
 import { serve } from "./threads/serve.ts";
 
-serve({ wasm: async () => wasm, zarr: zarrTasks });
+serve({ wasm: async () => wasm });

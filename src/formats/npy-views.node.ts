@@ -2,9 +2,9 @@
 import { fstatSync, openSync } from "node:fs";
 import { bytesOfData } from "../core/bytes.ts";
 import { fail } from "../core/errors.ts";
+import { locating } from "../core/eventually.ts";
 import { showPath } from "../core/paths.ts";
 import { type Shape, sizeOf, stridesOf } from "../core/shapes.ts";
-import { locating } from "../zarr/eventually.ts";
 import { dataTypeNamed, formatTypeString, type ZarrDType } from "../zarr/metadata/data-types.ts";
 import { formatDocument } from "../zarr/metadata/json.ts";
 import { open } from "../zarr/open.ts";

@@ -1,6 +1,5 @@
 // NumPy's format for several arrays: a zip archive of .npy files.
-import { fail, NearfieldError } from "../core/errors.ts";
-import { describe } from "../core/text.ts";
+
 import {
   dataOffset,
   findDirectory,
@@ -9,7 +8,9 @@ import {
   unpackEntry,
   writeZip,
   type ZipEntry,
-} from "../zarr/stores/zip-format.ts";
+} from "../compression/zip.ts";
+import { fail, NearfieldError } from "../core/errors.ts";
+import { describe } from "../core/text.ts";
 import type { Contents, DecodeRequest, FileArray, LoadedArray } from "./dataset.ts";
 import { readNpy, writeNpy } from "./npy.ts";
 import { isNpy } from "./npy-header.ts";

@@ -1,12 +1,12 @@
 // What a task works with: memory that is used again and again, and turns on the device.
 import { MemoryPool } from "../arrays/pool.ts";
 import { byteSize, type DType, type TypedArray, viewAs } from "../core/dtypes.ts";
+import { Limiter } from "../core/eventually.ts";
 import { clamp, roundUp, times } from "../core/numbers.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { HostArray, Region } from "../core/source.ts";
 import { type Device, threadCount } from "../devices/device.ts";
 import { slice } from "../indexing/terms.ts";
-import { Limiter } from "../zarr/eventually.ts";
 import { dataTypeNamed } from "../zarr/metadata/data-types.ts";
 import { allocateCells } from "../zarr/stored.ts";
 import type { Value } from "../zarr/values.ts";

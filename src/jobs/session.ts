@@ -1,8 +1,8 @@
 // A job with its inputs open and its plan made. Both executors run tasks and close stages through this alone.
 import { fail } from "../core/errors.ts";
+import { Limiter } from "../core/eventually.ts";
 import { device } from "../devices/device.ts";
 import { ZarrArray } from "../zarr/array.ts";
-import { Limiter } from "../zarr/eventually.ts";
 import { placeWithin } from "../zarr/location.ts";
 import { defineArray } from "../zarr/metadata/define.ts";
 import { StoredArray } from "../zarr/stored.ts";

@@ -1,4 +1,13 @@
-import type { Reply, Request, ThreadHost } from "./protocol.ts";
+import type { Reply, Request, ThreadHost, WorkerEvents, WorkerHandle } from "./protocol.ts";
+
+export function handleOf(worker: Worker, { onReply, onDeath }: WorkerEvents): WorkerHandle {
+  worker.onmessage = (event: MessageEvent<Reply>) => onReply(event.data);
+  worker.onerror = (event) => {
+    worker.terminate();
+    onDeath(new Error(event.message ?? "its script could not be loaded (see the manual on bundlers)"));
+  };
+  return { send: (request) => worker.postMessage(request), setBusy: () => undefined };
+}
 
 export const host: ThreadHost = {
   cores: () => globalThis.navigator?.hardwareConcurrency ?? 1,
@@ -10,16 +19,9 @@ export const host: ThreadHost = {
     return "the page is not cross-origin isolated (serve it with Cross-Origin-Opener-Policy: same-origin and Cross-Origin-Embedder-Policy: require-corp)";
   },
 
-  spawn({ onReply, onDeath }) {
-    // Bundlers look for exactly this spelling.
-    const worker = new Worker(new URL("../worker.js", import.meta.url), { type: "module" });
-    worker.onmessage = (event: MessageEvent<Reply>) => onReply(event.data);
-    worker.onerror = (event) => {
-      worker.terminate();
-      onDeath(new Error(event.message ?? "its script could not be loaded (see the manual on bundlers)"));
-    };
-    return { send: (request) => worker.postMessage(request), setBusy: () => undefined };
-  },
+  // Bundlers look for exactly this spelling.
+  spawn: (events) =>
+    handleOf(new Worker(new URL("../worker.js", import.meta.url), { type: "module" }), events),
 
   listen(answer) {
     self.onmessage = async (event: MessageEvent<Request>) => self.postMessage(await answer(event.data));

@@ -1,7 +1,7 @@
-// The one pool of workers. They start on first use, are replaced when they die, and cost nothing while idle.
+// The pool of workers. They start on first use, are replaced when they die, and cost nothing while idle.
 import { host } from "#threads";
 import { type ErrorCode, messageOf, NearfieldError } from "../core/errors.ts";
-import type { Reply, Task, WorkerHandle } from "./protocol.ts";
+import type { Reply, Task, ThreadHost, WorkerHandle } from "./protocol.ts";
 
 interface Waiter {
   resolve(output: unknown): void;
@@ -12,10 +12,11 @@ class PoolWorker {
   readonly waiting = new Map<number, Waiter>();
   dead = false;
   #lastId = 0;
-  readonly #handle: WorkerHandle = host.spawn({
-    onReply: (reply) => this.#settle(reply),
-    onDeath: (cause) => this.#bury(cause),
-  });
+  readonly #handle: WorkerHandle;
+
+  constructor(spawn: ThreadHost["spawn"]) {
+    this.#handle = spawn({ onReply: (reply) => this.#settle(reply), onDeath: (cause) => this.#bury(cause) });
+  }
 
   run(task: Task): Promise<unknown> {
     return new Promise((resolve, reject) => {
@@ -49,16 +50,32 @@ class PoolWorker {
   }
 }
 
-const workers: PoolWorker[] = [];
+/** Workers that all run one script. */
+export class Pool {
+  readonly #workers: PoolWorker[] = [];
+
+  constructor(readonly spawn: ThreadHost["spawn"]) {}
+
+  async runOnWorker(slot: number, task: Task): Promise<unknown> {
+    const workers = this.#workers;
+    if (!workers[slot] || workers[slot].dead) workers[slot] = new PoolWorker(this.spawn);
+    return workers[slot].run(task);
+  }
+
+  runTask(task: Task, threads: number): Promise<unknown> {
+    const loads = Array.from({ length: threads }, (_, slot) => this.#workers[slot]?.waiting.size ?? 0);
+    return this.runOnWorker(loads.indexOf(Math.min(...loads)), task);
+  }
+}
+
+const common = new Pool(host.spawn);
 
 /** Runs a task on the worker with this number. */
-export async function runOnWorker(slot: number, task: Task): Promise<unknown> {
-  if (!workers[slot] || workers[slot].dead) workers[slot] = new PoolWorker();
-  return workers[slot].run(task);
+export function runOnWorker(slot: number, task: Task): Promise<unknown> {
+  return common.runOnWorker(slot, task);
 }
 
 /** Runs a task on the least busy of the first `threads` workers. */
 export function runTask(task: Task, threads = host.cores()): Promise<unknown> {
-  const loads = Array.from({ length: threads }, (_, slot) => workers[slot]?.waiting.size ?? 0);
-  return runOnWorker(loads.indexOf(Math.min(...loads)), task);
+  return common.runTask(task, threads);
 }

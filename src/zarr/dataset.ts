@@ -1,12 +1,12 @@
 // New stores that appear whole: a zip file, or a group of arrays as xarray opens it.
 import { host } from "#zarr-host";
+import { writeZip } from "../compression/zip.ts";
 import { checkFlag } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { listDescriptions, writeCatalogue, writeDescription } from "./documents.ts";
 import { checkVacancy, defineGroup, establish, formatAt } from "./establish.ts";
 import { findPlace, type Location, type OpenOptions, type Place, placeWithin } from "./location.ts";
 import { checkApart, type Saved, type SaveOptions, saveAt } from "./save.ts";
-import { writeZip } from "./stores/zip-format.ts";
 
 /** Where something new goes. A local zip file is built in memory, and written at the end. */
 export interface Destination {

@@ -1,7 +1,7 @@
 // Reads and writes the documents that describe arrays and groups, and their consolidated copies.
 import { isRecord } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
-import { exclusively, locating } from "./eventually.ts";
+import { exclusively, locating } from "../core/eventually.ts";
 import { ancestorsOf, type Place } from "./location.ts";
 import { type Document, formatDocument, objectIn, parseDocument } from "./metadata/json.ts";
 import type { Metadata } from "./metadata/model.ts";

@@ -1,6 +1,7 @@
 // Makes a new array or group. What is there already goes only when asked, and in a folder only once the new is whole.
 import { checkFlag } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import { exclusively } from "../core/eventually.ts";
 import {
   announce,
   changing,
@@ -12,7 +13,6 @@ import {
   readDescription,
   writeDescription,
 } from "./documents.ts";
-import { exclusively } from "./eventually.ts";
 import { ancestorsOf, type Place } from "./location.ts";
 import { checkFormat } from "./metadata/define.ts";
 import type { Attributes, GroupMetadata } from "./metadata/model.ts";

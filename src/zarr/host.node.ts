@@ -5,10 +5,12 @@ import { fileURLToPath } from "node:url";
 import { fail, messageOf } from "../core/errors.ts";
 import { roundUp } from "../core/numbers.ts";
 import { type KoffiModule, loadKoffi, newGate } from "../devices/native/loader.ts";
+import { runTask } from "../threads/pool.ts";
 import type { WorkerContext, ZarrHost } from "./host.ts";
 import { disk } from "./stores/files.node.ts";
 import { FolderStore } from "./stores/folder.node.ts";
 
+const TASKS = new URL("./engine/worker.node.js", import.meta.url).href;
 const HUGE_PAGE = 2 * 2 ** 20;
 const MADV_HUGEPAGE = 14;
 
@@ -69,6 +71,7 @@ export const host: ZarrHost = {
 
   disk,
   workersEncode: true,
+  runBatch: (input, threads) => runTask({ module: TASKS, name: "run", input }, threads),
 
   workerContext(wantsUnshuffler): WorkerContext | undefined {
     if (!koffiHere()) return undefined;

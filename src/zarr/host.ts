@@ -20,6 +20,8 @@ export interface ZarrHost {
   readonly disk: Disk | undefined;
   /** Whether workers can encode, as well as decode. */
   readonly workersEncode: boolean;
+  /** On the least busy of so many workers. */
+  runBatch(batch: object, threads: number): Promise<unknown>;
   workerContext(wantsUnshuffler: boolean): WorkerContext | undefined;
   /** Lets workers reach memory of this thread, which the caller must keep alive meanwhile. */
   lend(data: ArrayBufferView): Lent | undefined;

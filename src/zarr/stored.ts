@@ -1,7 +1,9 @@
 // One opened array: its metadata, and what all its views share.
 import { host } from "#zarr-host";
+import { type Decompressors, decompressors } from "../compression/decompress.ts";
 import { newTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import type { Eventually } from "../core/eventually.ts";
 import { LIMITS } from "../core/limits.ts";
 import { formatShape, type Shape, sizeOf, stridesOf } from "../core/shapes.ts";
 import { formatBytes } from "../core/text.ts";
@@ -9,7 +11,6 @@ import { stridesForWriting } from "../indexing/axes.ts";
 import { planTransform, type Target } from "../indexing/plan.ts";
 import type { Transform } from "../indexing/transform.ts";
 import { ChunkDecoder } from "./codecs/decode.ts";
-import { type Decompressors, decompressors } from "./compression/decompress.ts";
 import { checkWritable } from "./documents.ts";
 import type { ChunkCache } from "./engine/cache.ts";
 import { Job, type Subject, type TransferOptions } from "./engine/job.ts";
@@ -17,11 +18,10 @@ import { Layout } from "./engine/layout.ts";
 import { runRead } from "./engine/read.ts";
 import { newStats } from "./engine/tasks.ts";
 import { runWrite } from "./engine/write.ts";
-import type { Eventually } from "./eventually.ts";
 import type { Place } from "./location.ts";
 import { cellBytesOf, type DataType } from "./metadata/data-types.ts";
 import type { Cell } from "./metadata/fill.ts";
-import type { ArrayMetadata } from "./metadata/model.ts";
+import { type ArrayMetadata, mayHoldZstd } from "./metadata/model.ts";
 import type { Store } from "./stores/store.ts";
 import type { AcceptedValue } from "./values.ts";
 
@@ -61,7 +61,8 @@ export class StoredArray implements Subject {
   #resizing: Promise<unknown> | undefined;
 
   static async open(place: Place, metadata: ArrayMetadata): Promise<StoredArray> {
-    return new StoredArray(place, metadata, await decompressors());
+    const stages = [metadata.chunk, ...metadata.shards].flatMap((level) => level.stages);
+    return new StoredArray(place, metadata, await decompressors(mayHoldZstd(stages)));
   }
 
   private constructor(

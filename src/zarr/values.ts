@@ -9,10 +9,10 @@ import {
   newTypedArray,
   type TypedArray,
 } from "../core/dtypes.ts";
+import { andThen, type Eventually } from "../core/eventually.ts";
 import { checkShape, type Shape, sizeOf } from "../core/shapes.ts";
 import { type ArrayInput, acceptInput } from "../core/source.ts";
 import { checkTextFits } from "./codecs/text.ts";
-import { andThen, type Eventually } from "./eventually.ts";
 import type { DataType } from "./metadata/data-types.ts";
 import type { Cell } from "./metadata/fill.ts";
 

@@ -2,6 +2,7 @@
 import { checkChoice, checkOptions, isRecord, refuse } from "../core/checks.ts";
 import { type DType, type FloatType, isFloat, type TypedArray } from "../core/dtypes.ts";
 import { fail, throwIfAborted } from "../core/errors.ts";
+import { andThen, locating } from "../core/eventually.ts";
 import { checkProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { Region } from "../core/source.ts";
@@ -17,7 +18,6 @@ import { decodedTypeOf, type Packing, pack, packingOf, unpack, withoutPacking } 
 import { TimeAxis } from "./cf/times.ts";
 import type { TransferOptions } from "./engine/job.ts";
 import type { Stats } from "./engine/tasks.ts";
-import { andThen, locating } from "./eventually.ts";
 import {
   type DataType,
   type DataTypeName,

@@ -1,4 +1,5 @@
 // The CF conventions for missing and packed values: mask first, then `raw * scale_factor + add_offset`.
+import { toBase64 } from "../../core/base64.ts";
 import { bytesOfData } from "../../core/bytes.ts";
 import {
   byteSize,
@@ -16,7 +17,7 @@ import { timeSlicer } from "../../core/runtime.ts";
 import { describe } from "../../core/text.ts";
 import { roundToEven } from "../codecs/filters.ts";
 import type { DataType } from "../metadata/data-types.ts";
-import { doubleFromBase64, toBase64 } from "../metadata/fill.ts";
+import { doubleFromBase64 } from "../metadata/fill.ts";
 import { type ArrayMetadata, type Attributes, DIMENSIONS_ATTRIBUTE } from "../metadata/model.ts";
 
 export interface Packing {

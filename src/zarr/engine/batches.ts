@@ -1,7 +1,8 @@
 // A worker's side of a call: batches of tasks.
+
+import type { Decompressors } from "../../compression/decompress.ts";
 import { Copier, type Words, wordsOf, wordsPerCell } from "../../indexing/copy.ts";
 import { ChunkDecoder } from "../codecs/decode.ts";
-import { decompressors } from "../compression/decompress.ts";
 import type { WorkerContext } from "../host.ts";
 import type { ChunkFormat } from "../metadata/model.ts";
 import { type Bench, type Lent, newStats, type ReadTask, type Source, type Stats } from "./tasks.ts";
@@ -23,8 +24,9 @@ export interface BatchResult<Result> {
   readonly stats: Stats;
 }
 
-/** How a platform's workers reach files and lent memory. */
+/** What a platform gives its workers. */
 export interface Reach extends Partial<Pick<Bench, "disk" | "unshuffle">> {
+  readonly decompressors: Decompressors;
   borrow?(lent: Lent): Uint8Array;
 }
 
@@ -34,10 +36,10 @@ function isLent(value: unknown): value is Lent {
 
 export async function runBatch<Task extends ReadTask, Result>(
   { format, array, isWrite, tasks }: Batch<Task>,
-  { disk, borrow, unshuffle }: Reach,
+  { decompressors, disk, borrow, unshuffle }: Reach,
   run: (bench: Bench, task: Task) => Result | Promise<Result>,
 ): Promise<BatchResult<Result>> {
-  const decoder = new ChunkDecoder(format, await decompressors());
+  const decoder = new ChunkDecoder(format, decompressors);
   const words = isLent(array) ? borrow && wordsOf(borrow(array), decoder.cellBytes) : array;
   const bench = {
     decoder,

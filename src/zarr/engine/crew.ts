@@ -2,7 +2,6 @@
 import { host } from "#zarr-host";
 import { isShared } from "../../core/bytes.ts";
 import { nextTurn } from "../../core/runtime.ts";
-import { runTask } from "../../threads/pool.ts";
 import type { Batch, BatchResult, Sent } from "./batches.ts";
 import type { ReadTask, Stats } from "./tasks.ts";
 
@@ -61,10 +60,7 @@ export class Crew {
     try {
       const tasks = pending.map(({ task }) => sendable(task));
       const input: Batch = { ...this.common, tasks: tasks.every(isPlain) ? JSON.stringify(tasks) : tasks };
-      const { results, stats } = (await runTask(
-        { module: "zarr", name: "run", input },
-        this.threads,
-      )) as BatchResult<unknown>;
+      const { results, stats } = (await host.runBatch(input, this.threads)) as BatchResult<unknown>;
       for (const name of Object.keys(stats) as (keyof Stats)[]) this.stats[name] += stats[name];
       for (const [n, { resolve }] of pending.entries()) resolve(results[n]);
     } catch (error) {

@@ -1,10 +1,10 @@
 // Fills the caller's array from the chunks that a plan touches.
 import { fail } from "../../core/errors.ts";
+import { andThen, type Eventually, Limiter, locate } from "../../core/eventually.ts";
 import { sizeOf } from "../../core/shapes.ts";
 import type { Words } from "../../indexing/copy.ts";
 import { undoStages } from "../codecs/decode.ts";
 import { type Extent, ShardLayout } from "../codecs/shard.ts";
-import { andThen, type Eventually, Limiter, locate } from "../eventually.ts";
 import { Replaced } from "../stores/http.ts";
 import { type ByteRange, type RangeReader, readerOf } from "../stores/store.ts";
 import { type Job, pauseIfDue } from "./job.ts";

@@ -1,7 +1,9 @@
 import { platform } from "#compression";
+import { decompressors } from "../../compression/decompress.ts";
 import type { Entry } from "../../devices/cpu/shift.ts";
 import { loadEntry, loadKoffi, throughGate } from "../../devices/native/loader.ts";
 import { type Unshuffle, unshuffleIntoRows } from "../codecs/shuffles.ts";
+import { mayHoldZstd } from "../metadata/model.ts";
 import { disk } from "../stores/files.node.ts";
 import { type Batch, type BatchResult, runBatch } from "./batches.ts";
 import { readChunk } from "./read-task.ts";
@@ -40,14 +42,14 @@ function nativeUnshuffle(entry: Entry): Unshuffle {
 let isReady = false;
 let unshuffle: Unshuffle | undefined;
 
-export function run(batch: Batch<WriteTask>): Promise<BatchResult<unknown>> {
+export async function run(batch: Batch<WriteTask>): Promise<BatchResult<unknown>> {
   const { gate, unshuffler } = batch.context ?? {};
   if (gate && !isReady) throughGate(gate, () => [loadKoffi(), platform.libraries()]);
   if (gate && unshuffler) unshuffle ??= nativeUnshuffle(throughGate(gate, () => loadEntry(unshuffler)));
   isReady = true;
   return runBatch<WriteTask, unknown>(
     batch,
-    { disk, borrow, unshuffle },
+    { decompressors: await decompressors(mayHoldZstd(batch.format.stages)), disk, borrow, unshuffle },
     batch.isWrite ? writeChunk : readChunk,
   );
 }

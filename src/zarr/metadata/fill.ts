@@ -1,4 +1,5 @@
 // Fill values, between a document's spelling and one cell as reading delivers it.
+import { fromBase64, toBase64 } from "../../core/base64.ts";
 import { bytesOfData, decodeText } from "../../core/bytes.ts";
 import {
   byteSize,
@@ -19,18 +20,6 @@ export type Cell = TypedArray | string[];
 export type Scalar = number | bigint | boolean | string | readonly [number, number];
 
 const NOT_A_TIME = -(2n ** 63n);
-
-function fromBase64(text: unknown): Uint8Array | undefined {
-  try {
-    return Uint8Array.from(atob(text as string), (character) => character.charCodeAt(0));
-  } catch {
-    return undefined;
-  }
-}
-
-export function toBase64(bytes: Uint8Array): string {
-  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
-}
 
 /** xarray spells a float in an attribute as the base64 of a double. */
 export function doubleFromBase64(text: string): number | undefined {

@@ -93,3 +93,8 @@ export type Metadata = ArrayMetadata | GroupMetadata;
 
 /** Where format 2 keeps the names of dimensions. */
 export const DIMENSIONS_ATTRIBUTE = "_ARRAY_DIMENSIONS";
+
+/** Each chunk of Blosc names its own compressor, whatever the metadata says. */
+export function mayHoldZstd(stages: readonly Stage[]): boolean {
+  return stages.some(({ name }) => name === "zstd" || name === "blosc");
+}

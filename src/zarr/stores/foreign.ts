@@ -1,8 +1,8 @@
 // Callers' own stores: a Map, or anything with zarrita's interface.
 import { concatenate } from "../../core/bytes.ts";
 import { fail, messageOf, NearfieldError, throwIfAborted } from "../../core/errors.ts";
+import { andThen, type Eventually, Limiter } from "../../core/eventually.ts";
 import { describe } from "../../core/text.ts";
-import { andThen, type Eventually, Limiter } from "../eventually.ts";
 import { type ByteRange, listKeys, type Store, USUAL_CONCURRENCY } from "./store.ts";
 
 type Answer<T> = T | PromiseLike<T>;

@@ -1,7 +1,8 @@
 // Reads over HTTP, with ranges. S3 builds on it.
+
+import { toBase64 } from "../../core/base64.ts";
 import { decodeText } from "../../core/bytes.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
-import { toBase64 } from "../metadata/fill.ts";
 import {
   type Answer,
   Forbidden,

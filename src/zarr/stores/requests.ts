@@ -1,8 +1,8 @@
 // HTTP requests: bounded, timed, and tried again when the fault may pass.
 import { concatenate } from "../../core/bytes.ts";
 import { fail, NearfieldError, throwIfAborted } from "../../core/errors.ts";
+import { Limiter } from "../../core/eventually.ts";
 import { plural } from "../../core/text.ts";
-import { Limiter } from "../eventually.ts";
 import { USUAL_CONCURRENCY } from "./store.ts";
 
 export interface RequestOptions {

@@ -1,7 +1,7 @@
 // What the rest of the code asks of a place that keeps bytes by key. A key is a path with no leading slash.
 import { fail } from "../../core/errors.ts";
+import type { Eventually } from "../../core/eventually.ts";
 import { describe } from "../../core/text.ts";
-import type { Eventually } from "../eventually.ts";
 
 export type ByteRange =
   { readonly offset: number; readonly length: number } | { readonly suffixLength: number };

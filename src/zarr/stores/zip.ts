@@ -1,17 +1,5 @@
 // A store within a zip archive, which is read in parts wherever it is.
-import { fail } from "../../core/errors.ts";
-import { describe } from "../../core/text.ts";
-import { type Eventually, locate } from "../eventually.ts";
-import {
-  type ByteRange,
-  joinKey,
-  type Listing,
-  leavesStore,
-  listKeys,
-  type RangeReader,
-  type Store,
-  sliceRange,
-} from "./store.ts";
+
 import {
   dataOffset,
   findDirectory,
@@ -22,7 +10,20 @@ import {
   TAIL_BYTES,
   unpackEntry,
   type ZipEntry,
-} from "./zip-format.ts";
+} from "../../compression/zip.ts";
+import { fail } from "../../core/errors.ts";
+import { type Eventually, locate } from "../../core/eventually.ts";
+import { describe } from "../../core/text.ts";
+import {
+  type ByteRange,
+  joinKey,
+  type Listing,
+  leavesStore,
+  listKeys,
+  type RangeReader,
+  type Store,
+  sliceRange,
+} from "./store.ts";
 
 /** The archive's own bytes. */
 export interface Archive extends Pick<Store, "id" | "isRemote" | "concurrency"> {

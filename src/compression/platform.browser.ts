@@ -1,9 +1,7 @@
 import { deflateSync, gunzipSync, gzipSync, inflateSync, unzlibSync, zlibSync } from "fflate";
-// Workers need it, and their code cannot be split.
-import * as zstd from "zstddec";
-import { dataViewOf, uint32At } from "../../core/bytes.ts";
-import { adler32, crc32 } from "../../core/checksums.ts";
-import { messageOf } from "../../core/errors.ts";
+import { dataViewOf, uint32At } from "../core/bytes.ts";
+import { adler32, crc32 } from "../core/checksums.ts";
+import { messageOf } from "../core/errors.ts";
 import { type CompressionPlatform, damaged, overflow, type Wrapper } from "./contract.ts";
 
 const INFLATERS = { gzip: gunzipSync, zlib: unzlibSync, deflate: inflateSync };
@@ -34,5 +32,4 @@ export const platform: CompressionPlatform = {
 
   deflate: (wrapper, source, level) => DEFLATERS[wrapper](source, { level: level as 1, mtime: 0 }),
   crc32,
-  portableZstd: async () => zstd,
 };

@@ -1,6 +1,8 @@
 // Decompressors from bytes into a given buffer: the system's libraries where present, and portable code elsewhere.
+
 import { platform } from "#compression";
-import { uint32At } from "../../core/bytes.ts";
+import { fromBase64 } from "../core/base64.ts";
+import { uint32At } from "../core/bytes.ts";
 import { type Decompress, damaged, Overflow, overflow, type Wrapper } from "./contract.ts";
 import { decodeLz4 } from "./lz4.ts";
 import { decodeSnappy } from "./snappy.ts";
@@ -40,9 +42,26 @@ function refuseZstd(source: Uint8Array, target: Uint8Array): never {
   );
 }
 
-async function portableZstd(): Promise<Decompress> {
-  const decoder = new (await platform.portableZstd()).ZSTDDecoder();
-  await decoder.init();
+type ZstdPackage = typeof import("zstddec");
+
+/**
+ * zstddec fetches its WebAssembly from a `data:` URL, which a strict content security policy forbids and which is slow
+ * in Node. It does so at once, so no other code sees the stand-in that answers it.
+ */
+function initialised(decoder: InstanceType<ZstdPackage["ZSTDDecoder"]>): Promise<void> {
+  const { fetch } = globalThis;
+  const answer = async (url: string) => ({ arrayBuffer: () => fromBase64(url.slice(url.indexOf(",") + 1)) });
+  globalThis.fetch = answer as unknown as typeof fetch;
+  try {
+    return decoder.init();
+  } finally {
+    globalThis.fetch = fetch;
+  }
+}
+
+async function portableZstd({ ZSTDDecoder }: ZstdPackage): Promise<Decompress> {
+  const decoder = new ZSTDDecoder();
+  await initialised(decoder);
   return (source, target) => {
     // A size of 0 would mean "any", and every failure gives no bytes.
     const decoded = decoder.decode(source, Math.max(1, target.length));
@@ -61,22 +80,15 @@ export function inflater(wrapper: Wrapper): Decompress {
   );
 }
 
-async function load(): Promise<Decompressors> {
+/** Without its package, zstd is decoded only where the system has the library. */
+export async function decodersWith(zstdPackage: ZstdPackage | undefined): Promise<Decompressors> {
   const { zstd, lz4, snappy } = platform.libraries();
   return {
-    zstd: preferring(zstd?.decompress ?? (await portableZstd()), refuseZstd),
+    zstd: preferring(zstd?.decompress ?? (zstdPackage && (await portableZstd(zstdPackage))), refuseZstd),
     lz4: preferring(lz4?.decompress, decodeLz4),
     snappy: preferring(snappy?.decompress, decodeSnappy),
     gzip: inflater("gzip"),
     zlib: inflater("zlib"),
     deflate: inflater("deflate"),
   };
-}
-
-let loaded: Promise<Decompressors> | undefined;
-
-/** Each is synchronous, and fails with `INVALID_FILE` on damage or a target that is too small. */
-export function decompressors(): Promise<Decompressors> {
-  loaded ??= load();
-  return loaded;
 }

@@ -1,6 +1,6 @@
 import zlib from "node:zlib";
-import { crc32 } from "../../core/checksums.ts";
-import { messageOf } from "../../core/errors.ts";
+import { crc32 } from "../core/checksums.ts";
+import { messageOf } from "../core/errors.ts";
 import { type CompressionPlatform, damaged, overflow, type SystemLibraries } from "./contract.ts";
 import { bindLibraries } from "./libraries.node.ts";
 
@@ -36,5 +36,4 @@ export const platform: CompressionPlatform = {
 
   // zlib has had it since Node 20.15.
   crc32: zlib.crc32 ?? crc32,
-  portableZstd: () => import("zstddec"),
 };

@@ -1,5 +1,5 @@
 // Memory and local files answer at once, and a promise for each tiny chunk would cost more than the chunk.
-import { NearfieldError } from "../core/errors.ts";
+import { NearfieldError } from "./errors.ts";
 
 export type Eventually<T> = T | Promise<T>;
 

@@ -1,5 +1,5 @@
 // Snappy's raw format: the decoded size, then tagged literals and copies.
-import { uint32At } from "../../core/bytes.ts";
+import { uint32At } from "../core/bytes.ts";
 import { damaged, overflow } from "./contract.ts";
 import { copyLiterals, copyMatch, findMatches, Output } from "./matches.ts";
 

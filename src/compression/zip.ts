@@ -1,10 +1,10 @@
 // The zip format: stored and deflated entries, and zip64. Offsets are those of PKWARE's APPNOTE.
 import { platform } from "#compression";
-import { concatenate, decodeText } from "../../core/bytes.ts";
-import { fail } from "../../core/errors.ts";
-import { formatBytes } from "../../core/text.ts";
-import { Overflow } from "../compression/contract.ts";
-import { inflater } from "../compression/decompress.ts";
+import { concatenate, decodeText } from "../core/bytes.ts";
+import { fail } from "../core/errors.ts";
+import { formatBytes } from "../core/text.ts";
+import { Overflow } from "./contract.ts";
+import { inflater } from "./decoders.ts";
 
 export interface ZipEntry {
   readonly name: string;

@@ -1,5 +1,5 @@
 // What every byte-level compressor provides, and how it fails.
-import { fail, NearfieldError } from "../../core/errors.ts";
+import { fail, NearfieldError } from "../core/errors.ts";
 
 /** Decodes all of `source` into the start of `target`, and gives the number of bytes written. */
 export type Decompress = (source: Uint8Array, target: Uint8Array) => number;
@@ -32,7 +32,6 @@ export interface CompressionPlatform {
   inflate(wrapper: Wrapper, source: Uint8Array, target: Uint8Array): number;
   deflate(wrapper: Wrapper, source: Uint8Array, level: number): Uint8Array;
   crc32(bytes: Uint8Array): number;
-  portableZstd(): Promise<typeof import("zstddec")>;
 }
 
 /** The data decodes to more than its target holds. */

@@ -1,7 +1,7 @@
 // Binds the compression libraries that the system has.
 import type { LibraryHandle } from "koffi";
-import { environment } from "../../core/runtime.ts";
-import { loadKoffi } from "../../devices/native/loader.ts";
+import { environment } from "../core/runtime.ts";
+import { loadKoffi } from "../devices/native/loader.ts";
 import type { SystemLibraries } from "./contract.ts";
 
 type Bindings = { [Name in keyof SystemLibraries]-?: NonNullable<SystemLibraries[Name]> };

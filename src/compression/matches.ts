@@ -1,5 +1,5 @@
 // What LZ4, Snappy and BloscLZ share: each is runs of literal bytes, and copies of earlier output.
-import { uint32At } from "../../core/bytes.ts";
+import { uint32At } from "../core/bytes.ts";
 import { damaged, overflow } from "./contract.ts";
 
 /** Below this a loop beats a call into the runtime. */
