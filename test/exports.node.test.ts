@@ -27,7 +27,7 @@ test("the exports are exactly these", async () => {
     "./jobs": "cancelJob followJob listJobs planJob runJob startWorker",
     "./formats": "decode decodePoints encode encodePoints load loadAll loadPoints openTable save savePoints",
     "./plot":
-      "COLORMAPS animation drawHeatmap faceAtlas heatmap histogramPicture histogramSvg histogramText plotPoints pointColors skyMap toPng",
+      "COLORMAPS animation drawField drawHeatmap faceAtlas heatmap histogramPicture histogramSvg histogramText plotPoints pointColors skyMap toPng",
     "./bench": "bench gaussianDemo",
   });
 });

@@ -1,5 +1,5 @@
 export { type Animation, type AnimationOptions, animation } from "./animation.ts";
-export { drawHeatmap } from "./canvas.ts";
+export { type DrawFieldOptions, drawField, drawHeatmap } from "./canvas.ts";
 export { COLORMAPS, type ColormapName } from "./colormaps.ts";
 export { heatmap } from "./heatmap.ts";
 export type { HistogramStyle } from "./histogram-bins.ts";
