@@ -25,9 +25,9 @@ test("the exports are exactly these", async () => {
     "./healpix":
       "PAD_ORDER UNSEEN ang2pix binPoints convertPixels correlate decodeFits encodeFits interpolate interpolationWeights loadMap neighbours nsideOf pad padAdjoint pix2ang pix2vec queryDisc regridder reorder saveMap smooth stencil udGrade vec2pix",
     "./jobs": "cancelJob followJob listJobs planJob runJob startWorker",
-    "./formats": "decode decodePoints encode encodePoints load loadAll loadPoints openTable save savePoints",
+    "./formats": "encode encodePoints load loadAll loadPoints openTable save savePoints",
     "./plot":
-      "COLORMAPS animation drawField drawHeatmap faceAtlas heatmap histogramPicture histogramSvg histogramText plotPoints pointColors skyMap toPng",
+      "COLORMAPS animation drawField drawHeatmap faceAtlas heatmap histogramPicture histogramSvg histogramText pointColors pointsPicture skyMap toPng",
     "./bench": "bench gaussianDemo",
   });
 });

@@ -5,7 +5,7 @@ import { fail } from "../core/errors.ts";
 import { showPath } from "../core/paths.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { plural } from "../core/text.ts";
-import type { TableOptions } from "../formats/tables/format.ts";
+import type { OpenTableOptions } from "../formats/tables/format.ts";
 import { openTable } from "../formats/tables/open.ts";
 import type { TableSource } from "../formats/tables/source.ts";
 import { acceptColumn, acceptMatching, checkLength, isJagged, lengthOf } from "../jagged/arguments.ts";
@@ -42,7 +42,7 @@ export interface Sample {
 }
 
 /** Takes hold of whatever is in memory at once. Files are opened later, one at a time. */
-export function acceptEvents(call: Call, events: unknown, options: TableOptions): Sample[] {
+export function acceptEvents(call: Call, events: unknown, options: OpenTableOptions): Sample[] {
   const list: unknown[] = Array.isArray(events) ? events : [events];
   if (list.length === 0) fail("INVALID_ARGUMENT", "The list of files is empty.");
   return list.map((given, n) => {

@@ -3,8 +3,8 @@ import { type Call, type CallOptions, operation } from "../arrays/call.ts";
 import { fail, NearfieldError } from "../core/errors.ts";
 import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts";
 import { describe } from "../core/text.ts";
-import { DECODE_OPTIONS } from "../formats/bytes.ts";
-import type { TableOptions } from "../formats/tables/format.ts";
+import type { OpenTableOptions } from "../formats/tables/format.ts";
+import { TEXT_OPTIONS } from "../formats/text/options.ts";
 import { checkParams, type Params } from "../language/formula/inputs.ts";
 import { BatchRun, checkBatch, type Outcome } from "./batch.ts";
 import type { Bound, Setting } from "./bind.ts";
@@ -16,7 +16,7 @@ import { withRanges } from "./ranges.ts";
 import { type AnalysisResult, Totals } from "./results.ts";
 import { allSteps, lacksRange, type Step } from "./steps.ts";
 
-export interface RunOptions extends CallOptions, TableOptions {
+export interface RunOptions extends CallOptions, OpenTableOptions {
   /** Named numbers for the formulas. Changing their values does not compile again. */
   readonly params?: Params;
   /** Counts events. Choosing a range reads them twice, and they then count twice. */
@@ -31,7 +31,7 @@ export function runAnalysis(
   return operation(
     "run",
     options,
-    ["params", "onProgress", "tree", ...DECODE_OPTIONS],
+    ["params", "onProgress", "tree", ...TEXT_OPTIONS],
     async (call, options) => {
       const onProgress = checkProgressHandler(options.onProgress);
       const params = checkParams(options.params, []);

@@ -1,10 +1,10 @@
 // What `nearfield info` says of tables of events and of point clouds.
 import { NearfieldError } from "../core/errors.ts";
 import { plural } from "../core/text.ts";
-import type { DecodeOptions } from "../formats/dataset.ts";
 import { loadPoints, pointFormatOf } from "../formats/points/files.ts";
 import { isTablePath, openTable } from "../formats/tables/open.ts";
 import type { TableSource } from "../formats/tables/source.ts";
+import type { TextOptions } from "../formats/text/options.ts";
 import { formatStatistics, statisticsOf } from "./statistics.ts";
 import { notice } from "./terminal.ts";
 
@@ -18,7 +18,7 @@ const CLOUD_FORMATS = ["ply", "pcd", "las", "laz", "xyz", "pts"];
 /** Gives undefined for a file whose name says neither events nor points. */
 export async function describeRecords(
   file: string,
-  { delimiter, decimal, header }: DecodeOptions,
+  { delimiter, decimal, header }: TextOptions,
 ): Promise<Description | undefined> {
   if (CLOUD_FORMATS.includes(pointFormatOf(file) ?? ""))
     return describeCloud(file, { delimiter, decimal, header });
@@ -31,7 +31,7 @@ export async function describeRecords(
 /** The columns of delimited text, if it has a header and all of them can be read. */
 export async function describeNamedColumns(
   file: string,
-  { delimiter, decimal, header }: DecodeOptions,
+  { delimiter, decimal, header }: TextOptions,
 ): Promise<Description | undefined> {
   if (!/\.(csv|tsv|txt)$/i.test(file)) return undefined;
   try {
@@ -57,7 +57,7 @@ function describeTable({ stored, rows, columns, unreadable }: TableSource): Desc
   };
 }
 
-async function describeCloud(file: string, options: DecodeOptions): Promise<Description> {
+async function describeCloud(file: string, options: TextOptions): Promise<Description> {
   const { data, shape, dtype, columns, geographic, attributes, stored, notes } = await loadPoints(
     file,
     options,

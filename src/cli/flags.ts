@@ -1,7 +1,7 @@
 // Flags that several commands share, and the parsers of their values.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type { DeviceChoice } from "../devices/device.ts";
-import type { DecodeOptions } from "../formats/dataset.ts";
+import type { TextOptions } from "../formats/text/options.ts";
 import { COLORMAPS, type ColormapName } from "../plot/colormaps.ts";
 
 export interface DeviceFlags {
@@ -21,7 +21,7 @@ export interface PictureFlags {
   readonly fps?: number;
 }
 
-export interface InputFlags extends DecodeOptions {
+export interface InputFlags extends TextOptions {
   readonly sel?: string[];
   readonly nearest?: boolean;
   readonly raw?: boolean;

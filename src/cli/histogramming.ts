@@ -9,7 +9,7 @@ import { fail, messageOf } from "../core/errors.ts";
 import type { HostArray } from "../core/source.ts";
 import { describe, plural } from "../core/text.ts";
 import { device as openDevice } from "../devices/device.ts";
-import { namingFile } from "../formats/paths.ts";
+import { namingFile } from "../formats/sources.ts";
 import { isTablePath } from "../formats/tables/open.ts";
 import { toText } from "../formats/text/lines.ts";
 import type { AxisOptions } from "../histogram/axis.ts";
@@ -73,7 +73,8 @@ export async function runHist(args: readonly string[], flags: Flags): Promise<vo
 
   const [histogram, noValue] = [result.histograms[NAME], result.noValue[NAME]];
   const { logX, logY, logZ, density, yLabel } = flags;
-  const style = { logX, logY, logZ, density, yLabel };
+  const scaleOf = (isLog?: boolean): "log" | undefined => (isLog ? "log" : undefined);
+  const style = { xScale: scaleOf(logX), yScale: scaleOf(logY), scale: scaleOf(logZ), density, yLabel };
   const width = Math.max(40, Math.min(process.stdout.columns ?? 80, 160));
   const drawn = flags.json ? [] : histogramText(histogram, { ...style, width }).split("\n");
   const counts = [`${plural(result.events, "event")} in ${plural(files.length, "file")}`];

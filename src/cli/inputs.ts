@@ -4,7 +4,7 @@ import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { describe, listNames, suggestion } from "../core/text.ts";
 import type { Device } from "../devices/device.ts";
-import type { FileArray, FormatName } from "../formats/dataset.ts";
+import type { ArrayFormat, FileArray } from "../formats/dataset.ts";
 import { loadAll } from "../formats/files.ts";
 import type { InputFlags } from "./flags.ts";
 import { notice } from "./terminal.ts";
@@ -19,7 +19,7 @@ export interface InputArray extends FileArray {
 }
 
 export interface Input {
-  readonly format: FormatName | "zarr";
+  readonly format: ArrayFormat | "zarr";
   readonly arrays: Readonly<Record<string, InputArray>>;
   /** Whether its arrays have names of their own: it is an .npz file or a Zarr group. */
   readonly isNamed: boolean;

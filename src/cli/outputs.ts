@@ -3,9 +3,9 @@ import { resolve } from "node:path";
 import { checkWritable, writeFiles } from "#disk";
 import { fail } from "../core/errors.ts";
 import type { ArraySource, HostArray } from "../core/source.ts";
-import { encode } from "../formats/bytes.ts";
-import type { FormatName, Layout } from "../formats/dataset.ts";
-import { checkEncodable, FORMAT_NAMES, formatOfPath } from "../formats/registry.ts";
+import type { ArrayFormat, Layout } from "../formats/dataset.ts";
+import { encode } from "../formats/files.ts";
+import { ARRAY_FORMATS, checkEncodable, formatOfPath } from "../formats/registry.ts";
 import type { OutputFlags } from "./flags.ts";
 import { checkNothingLost } from "./inputs.ts";
 import type { AnyView } from "./zarr/inputs.ts";
@@ -40,7 +40,7 @@ export async function checkArrayOutput(
   others = "",
 ): Promise<void> {
   if (isZarrOutput(path)) return (await import("./zarr/outputs.ts")).checkZarrOutput(path, arrays, flags);
-  const known = `${FORMAT_NAMES.map((each) => `.${each}`).join(", ")}, .zarr${others}`;
+  const known = `${ARRAY_FORMATS.map((each) => `.${each}`).join(", ")}, .zarr${others}`;
   const format =
     formatOfPath(path) ??
     fail("INVALID_ARGUMENT", `The format of ${path} is unknown: its name must end in one of ${known}.`);
@@ -57,7 +57,7 @@ export async function writeOutputs(outputs: readonly Output[], flags: OutputFlag
     const { path } = output;
     if ("bytes" in output) files.push(output);
     else if (isZarrOutput(path)) stores.push(output);
-    else files.push({ path, bytes: await encode(output.arrays, formatOfPath(path) as FormatName) });
+    else files.push({ path, bytes: await encode(output.arrays, formatOfPath(path) as ArrayFormat) });
   }
   for (const { path, arrays, origins = {} } of stores)
     await (await import("./zarr/outputs.ts")).writeZarrOutput(path, arrays, origins, flags);

@@ -1,65 +1,81 @@
-// Arrays to and from paths.
-import { readBytes, writeFiles } from "#disk";
+// Arrays to and from files.
+import { writeFiles } from "#disk";
 import { refuse } from "../core/checks.ts";
-import { fail, NearfieldError } from "../core/errors.ts";
+import { fail } from "../core/errors.ts";
 import { showPath } from "../core/paths.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { describe } from "../core/text.ts";
-import { checkDecodeOptions, DECODE_OPTIONS, decodeRequest, encode } from "./bytes.ts";
-import type { Dataset, DecodeOptions, FileArray, FormatName } from "./dataset.ts";
-import type { NamedArrays } from "./input.ts";
-import { FORMAT_NAMES, formatOfPath, listNames } from "./registry.ts";
+import { describe, listNames, suggestion } from "../core/text.ts";
+import type { ArrayFormat, Dataset, FileArray } from "./dataset.ts";
+import { acceptArrays, type NamedArrays } from "./input.ts";
+import { ARRAY_FORMATS, checkEncodable, decodeRequest, formatOfPath, openCodec } from "./registry.ts";
+import { chooseFormat, type FileSource, nameOfSource, readSource } from "./sources.ts";
+import { checkTextOptions, type TextOptions } from "./text/options.ts";
 
-export interface LoadOptions extends DecodeOptions {
+/** The options of `loadAll`. */
+export interface LoadAllOptions extends TextOptions {
+  /** By default the extension tells it. Bytes and a Blob without a name need it. */
+  readonly format?: ArrayFormat;
+  /** Stops the reading. */
+  readonly signal?: AbortSignal;
+}
+
+/** The options of `load`. */
+export interface LoadOptions extends LoadAllOptions {
   /** Which array of a file that holds several. */
   readonly name?: string;
 }
 
-/** Reads one array. The extension picks the format. */
-export async function load(path: string, options: LoadOptions = {}): Promise<FileArray> {
-  checkDecodeOptions("load", options, ["name", ...DECODE_OPTIONS]);
+/** One array of a file. */
+export interface LoadedArray extends FileArray {
+  /** Sentences for the user about whatever was skipped or guessed. */
+  readonly notes: readonly string[];
+}
+
+/** Reads one array from a NumPy file or from delimited text. Unless it needs converting, it shares the memory of bytes that are given. */
+export async function load(source: FileSource, options: LoadOptions = {}): Promise<LoadedArray> {
+  checkTextOptions("load", options, ["name", "format", "signal"]);
   const { name } = options;
   if (name !== undefined && typeof name !== "string") refuse("name", "text", name);
-  const { arrays } = await read(path, options);
+  const { arrays, notes } = await read(source, options);
   const names = Object.keys(arrays);
-  if (name === undefined && names.length === 1) return arrays[names[0]];
-  if (name !== undefined && name in arrays) return arrays[name];
-  const problem = name === undefined ? `holds ${names.length} arrays` : `has no array ${describe(name)}`;
-  return fail("INVALID_ARGUMENT", `${showPath(path)} ${problem}. Choose by name: ${listNames(names)}.`);
+  const chosen = name ?? (names.length === 1 ? names[0] : undefined);
+  if (chosen !== undefined && chosen in arrays) return { ...arrays[chosen], notes };
+  const problem =
+    name === undefined
+      ? `holds ${names.length} arrays.`
+      : `has no array ${describe(name)}.${suggestion(name, names)}`;
+  const shown = showPath(nameOfSource(source) ?? "The file");
+  return fail("INVALID_ARGUMENT", `${shown} ${problem} Choose by name: ${listNames(names)}.`);
 }
 
-/** Reads every array of a file, with notes on whatever was skipped or guessed. */
-export async function loadAll(path: string, options: DecodeOptions = {}): Promise<Dataset> {
-  checkDecodeOptions("loadAll", options, DECODE_OPTIONS);
-  return read(path, options);
+/** Reads every array of a file. */
+export async function loadAll(source: FileSource, options: LoadAllOptions = {}): Promise<Dataset> {
+  checkTextOptions("loadAll", options, ["format", "signal"]);
+  return read(source, options);
 }
 
-/** Writes one array, or several by name. The file appears whole or not at all. */
+/** Writes one array, or several by name. The extension picks the format, and the file appears whole or not at all. */
 export async function save(path: string, arrays: ArrayInput | NamedArrays): Promise<void> {
-  await writeFiles([{ path, bytes: await encode(arrays, requireFormat(path)) }]);
-}
-
-async function read(path: string, options: LoadOptions): Promise<Dataset> {
-  const format = requireFormat(path);
-  const bytes = await readBytes(path);
-  try {
-    return await decodeRequest(bytes, { ...options, format });
-  } catch (error) {
-    if (!(error instanceof NearfieldError)) throw error;
-    return fail(error.code, `${showPath(path)}: ${error.message}`, error.cause);
-  }
-}
-
-function requireFormat(path: string): FormatName {
   if (typeof path !== "string") refuse("The path", "text", path);
-  if (!formatOfPath(path) && /\.zarr(\.zip)?(\/|$)/i.test(path))
-    fail("INVALID_ARGUMENT", `${showPath(path)} is Zarr. Use open() and save() from "nearfield/zarr".`);
-  const known = FORMAT_NAMES.map((format) => `.${format}`).join(", ");
-  return (
-    formatOfPath(path) ??
-    fail(
-      "INVALID_ARGUMENT",
-      `The format of ${showPath(path)} is unknown: its name must end in one of ${known}.`,
-    )
-  );
+  await writeFiles([{ path, bytes: await encode(arrays, formatOf(path, undefined)) }]);
+}
+
+/** The bytes of a file that holds one array, or several by name. */
+export async function encode(arrays: ArrayInput | NamedArrays, format: ArrayFormat): Promise<Uint8Array> {
+  const pending = acceptArrays(arrays);
+  checkEncodable(format, Object.fromEntries(pending));
+  // Every read starts before the first await, so that the caller may dispose of an array meanwhile.
+  const fetched = await Promise.all(pending.map(async ([name, { fetch }]) => [name, await fetch()] as const));
+  return (await openCodec(format)).encode(new Map(fetched), format);
+}
+
+function read(source: FileSource, options: LoadOptions): Promise<Dataset> {
+  const format = formatOf(source, options.format);
+  return readSource(source, options.signal, (bytes) => decodeRequest(bytes, { ...options, format }));
+}
+
+function formatOf(source: FileSource, given: ArrayFormat | undefined): ArrayFormat {
+  if (typeof source === "string" && !(given ?? formatOfPath(source)) && /\.zarr(\.zip)?(\/|$)/i.test(source))
+    fail("INVALID_ARGUMENT", `${showPath(source)} is Zarr. Use open() and save() from "nearfield/zarr".`);
+  return chooseFormat(source, given, ARRAY_FORMATS);
 }

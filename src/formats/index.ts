@@ -1,18 +1,27 @@
-export { decode, encode } from "./bytes.ts";
-export type { Dataset, DecodeOptions, FileArray, FormatName } from "./dataset.ts";
-export { type LoadOptions, load, loadAll, save } from "./files.ts";
+export type { ArrayFormat, Dataset, FileArray } from "./dataset.ts";
+export {
+  encode,
+  type LoadAllOptions,
+  type LoadedArray,
+  type LoadOptions,
+  load,
+  loadAll,
+  save,
+} from "./files.ts";
 export type { NamedArrays } from "./input.ts";
-export type { PointCloud, PointFormat, PointOptions } from "./points/cloud.ts";
-export { decodePoints, loadPoints, savePoints } from "./points/files.ts";
-export { encodePoints, type SavePointOptions } from "./points/ply-write.ts";
-export type { TableOptions } from "./tables/format.ts";
+export type { LoadPointsOptions, PointCloud, PointFormat } from "./points/cloud.ts";
+export { loadPoints, savePoints } from "./points/files.ts";
+export { encodePoints, type SavePointsOptions } from "./points/ply-write.ts";
+export type { FileSource } from "./sources.ts";
+export type { OpenTableOptions } from "./tables/format.ts";
 export { openTable } from "./tables/open.ts";
 export type {
   Batch,
   Column,
   ColumnInfo,
-  ReadOptions,
+  ReadBatchesOptions,
   RowRange,
   TableSource,
   UnreadableColumn,
 } from "./tables/source.ts";
+export type { TextOptions } from "./text/options.ts";

@@ -3,13 +3,14 @@ import { isRecord } from "../core/checks.ts";
 import { isTypedArray } from "../core/dtypes.ts";
 import { type ArrayInput, acceptInput, isArraySource } from "../core/source.ts";
 import { describe } from "../core/text.ts";
-import { type Layout, type LoadedArray, SOLE_NAME } from "./dataset.ts";
+import { type FetchedArray, type Layout, SOLE_NAME } from "./dataset.ts";
 
+/** Several arrays by name, as a .npz file holds them. */
 export type NamedArrays = Readonly<Record<string, ArrayInput>>;
 
 /** An array whose layout can be checked before its values are fetched. */
 export interface PendingArray extends Layout {
-  fetch(): Promise<LoadedArray>;
+  fetch(): Promise<FetchedArray>;
 }
 
 export function acceptArray(name: string, value: unknown): PendingArray {

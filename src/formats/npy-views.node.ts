@@ -11,7 +11,7 @@ import { open } from "../zarr/open.ts";
 import { explaining, readInto } from "../zarr/stores/files.node.ts";
 import type { ZarrView } from "../zarr/view.ts";
 import type { FileArray } from "./dataset.ts";
-import { parseHeader } from "./npy-header.ts";
+import { parseHeader } from "./numpy/header.ts";
 
 const SLAB_BYTES = 2 ** 20;
 const MOST_HEADER_BYTES = 2 ** 20 + 12;

@@ -1,55 +1,65 @@
 // The formats: what each can hold, and its code, which is loaded on demand.
+
 import { checkChoice } from "../core/checks.ts";
 import { byteSize } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sizeOf } from "../core/shapes.ts";
 import { describe, formatBytes, listNames } from "../core/text.ts";
-import { type Codec, type FormatName, type Layout, MOST_FILE_BYTES } from "./dataset.ts";
+import type { Dataset, DecodeRequest, FileArray } from "./dataset.ts";
+import { type ArrayFormat, type Codec, type Layout, MOST_FILE_BYTES } from "./dataset.ts";
+import { formatNamedBy } from "./sources.ts";
 
 type Entries = readonly (readonly [string, Layout])[];
 
 interface Format {
   readonly open: () => Promise<Codec>;
-  readonly check: (arrays: Entries, format: FormatName) => void;
+  readonly check: (arrays: Entries, format: ArrayFormat) => void;
 }
 
 const TEXT: Format = { open: () => import("./text/codec.ts"), check: checkTable };
 
-const FORMATS: Readonly<Record<FormatName, Format>> = {
-  npy: { open: () => import("./npy.ts"), check: checkSingle },
-  npz: { open: () => import("./npz.ts"), check: checkArchive },
+const FORMATS: Readonly<Record<ArrayFormat, Format>> = {
+  npy: { open: () => import("./numpy/npy.ts"), check: checkSingle },
+  npz: { open: () => import("./numpy/npz.ts"), check: checkArchive },
   csv: TEXT,
   tsv: TEXT,
   txt: TEXT,
 };
 
-export const FORMAT_NAMES: readonly FormatName[] = Object.keys(FORMATS) as FormatName[];
+export const ARRAY_FORMATS: readonly ArrayFormat[] = Object.keys(FORMATS) as ArrayFormat[];
 
 /** More than the headers and the name of one array ever take. */
 const OVERHEAD_BYTES = 2048;
 const MOST_ARCHIVE_ENTRIES = 65_534;
 
-export function formatOfPath(path: string): FormatName | undefined {
-  const lowered = path.toLowerCase();
-  return FORMAT_NAMES.find((format) => lowered.endsWith(`.${format}`));
+export function formatOfPath(path: string): ArrayFormat | undefined {
+  return formatNamedBy(path, ARRAY_FORMATS);
 }
 
-export function openCodec(format: FormatName): Promise<Codec> {
-  return FORMATS[checkChoice("format", format, FORMAT_NAMES)].open();
+export function openCodec(format: ArrayFormat): Promise<Codec> {
+  return FORMATS[checkChoice("format", format, ARRAY_FORMATS)].open();
+}
+
+export async function decodeRequest(bytes: Uint8Array, request: DecodeRequest): Promise<Dataset> {
+  const contents = await (await openCodec(request.format)).decode(bytes, request);
+  // Without a prototype, "__proto__" and "constructor" are names like any other.
+  const arrays: Record<string, FileArray> = Object.create(null);
+  for (const [name, array] of contents.arrays) arrays[name] = array;
+  return { format: request.format, arrays, notes: contents.notes };
 }
 
 /** Throws what encoding arrays of these shapes would, so that it can be known before they are computed. */
-export function checkEncodable(format: FormatName, arrays: Readonly<Record<string, Layout>>): void {
+export function checkEncodable(format: ArrayFormat, arrays: Readonly<Record<string, Layout>>): void {
   const entries = Object.entries(arrays);
   if (entries.length === 0) fail("INVALID_ARGUMENT", "There are no arrays to write.");
-  FORMATS[checkChoice("format", format, FORMAT_NAMES)].check(entries, format);
+  FORMATS[checkChoice("format", format, ARRAY_FORMATS)].check(entries, format);
   let bytes = 0;
   for (const [, { shape, dtype }] of entries) bytes += sizeOf(shape) * byteSize(dtype) + OVERHEAD_BYTES;
   if (bytes > MOST_FILE_BYTES)
     fail("LIMIT_EXCEEDED", `The arrays take ${formatBytes(bytes)}; a .${format} file must be under 4 GiB.`);
 }
 
-function checkSingle(arrays: Entries, format: FormatName): void {
+function checkSingle(arrays: Entries, format: ArrayFormat): void {
   if (arrays.length === 1) return;
   const names = listNames(arrays.map(([name]) => name));
   fail(
@@ -58,7 +68,7 @@ function checkSingle(arrays: Entries, format: FormatName): void {
   );
 }
 
-function checkTable(arrays: Entries, format: FormatName): void {
+function checkTable(arrays: Entries, format: ArrayFormat): void {
   checkSingle(arrays, format);
   const { shape } = arrays[0][1];
   if (shape.length <= 2 && sizeOf(shape) > 0) return;
@@ -80,5 +90,3 @@ function checkArchive(arrays: Entries): void {
     );
   }
 }
-
-export { listNames };

@@ -10,11 +10,13 @@ import { checkStyle, checkText, type HeatmapOptions, type Style } from "./option
 import { scaleFor } from "./scale.ts";
 import { FIXED_COLORS } from "./sheet.ts";
 
+/** The options of `animation`. Without a `range`, that of all the frames is taken. */
 export interface AnimationOptions extends HeatmapOptions {
-  /** Frames a second, 10 by default. */
+  /** Frames a second, from 0.01 to 50. The default is 10. */
   readonly fps?: number;
 }
 
+/** Heat maps of one shape, on one colour bar. */
 export interface Animation {
   /** Appends a frame. The field may be changed or disposed of once this has settled. */
   add(field: ArrayInput, options?: { readonly title?: string }): Promise<void>;
@@ -30,7 +32,7 @@ const FPS = { least: 0.01, most: 50 };
 
 /** Collects heat maps of one shape, which share one colour bar. */
 export function animation(options: AnimationOptions = {}): Animation {
-  const style = checkStyle("animation", options, ["fps"]);
+  const style = checkStyle("animation", options, ["origin", "fps"]);
   const { fps = 10 } = options;
   if (typeof fps !== "number" || !(fps >= FPS.least && fps <= FPS.most))
     refuse("fps", `a number from ${FPS.least} to ${FPS.most}`, fps);

@@ -41,7 +41,7 @@ export function drawField(
 ): Promise<void> {
   return operation("drawField", options, ["colormap", "range", "scale", "origin"], async (call, options) => {
     checkCanvas(canvas);
-    const style = checkStyle("drawField", options, ["device", "signal"]);
+    const style = checkStyle("drawField", options, ["origin", "device", "signal"]);
     const given = call.accept("The field", field);
     const [height, width] = sidesOf(given.shape);
     await call.open();

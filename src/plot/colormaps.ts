@@ -1,5 +1,6 @@
 import { TABLES } from "./colormap-tables.ts";
 
+/** The colour maps. "blue-red" and "brown-teal" are diverging. */
 export const COLORMAPS = Object.freeze([
   "viridis",
   "turbo",
@@ -12,6 +13,7 @@ export const COLORMAPS = Object.freeze([
   "brown-teal",
 ] as const);
 
+/** One of `COLORMAPS`. */
 export type ColormapName = (typeof COLORMAPS)[number];
 
 export type Color = readonly [red: number, green: number, blue: number];

@@ -1,18 +1,14 @@
 // Lays out and draws a field with its axes, colour bar and title.
+
 import type { Axis, Frame, Grid } from "./frame.ts";
+import { BAR, GAP, MARGIN, roomFor, TEXT, TICK } from "./layout.ts";
 import { letter, textWidth } from "./lettering.ts";
 import type { Style } from "./options.ts";
 import type { Scale } from "./scale.ts";
 import { type Box, FAINT_RULE, RULE, Sheet } from "./sheet.ts";
-import { indexTicks, linearTicks, logTicks, type Tick } from "./ticks.ts";
+import { indexTicks, ticksOf } from "./ticks.ts";
 
-// Lengths in pixels. The sizes of text are the heights of capitals.
-const TEXT = { tick: 11, label: 12, title: 15 };
-const MARGIN = 22;
-const TICK = 5;
-const GAP = 6;
 const TITLE_BAND = 30;
-const BAR = { gap: 22, width: 18 };
 const TICK_SPACING = { across: 70, down: 44 };
 
 /** What the frames of an animation share. */
@@ -101,10 +97,6 @@ function lengthOf({ cells, zoom }: Axis): number {
   return cells * zoom;
 }
 
-function roomFor(marks: readonly Mark[]): number {
-  return TICK + GAP + Math.max(0, ...marks.map(({ label }) => textWidth(label, TEXT.tick)));
-}
-
 function markIndices(axis: Axis, spacing: number, isFlipped: boolean): Mark[] {
   const length = lengthOf(axis);
   return indexTicks(axis.extent, Math.min(12, length / spacing)).map(({ value, label }) => {
@@ -113,12 +105,11 @@ function markIndices(axis: Axis, spacing: number, isFlipped: boolean): Mark[] {
   });
 }
 
-function markValues({ range, isLog, fractionOf }: Scale, height: number): Mark[] {
+function markValues(scale: Scale, height: number): Mark[] {
   const count = Math.min(12, Math.max(5, Math.floor(height / TICK_SPACING.down)));
-  const ticks: Tick[] = isLog ? logTicks(range, count) : linearTicks(range, count);
-  return ticks.map(({ value, label }) => ({
+  return ticksOf(scale, count).map(({ value, label }) => ({
     label,
-    offset: Math.round((1 - fractionOf(value)) * (height - 1)),
+    offset: Math.round((1 - scale.fractionOf(value)) * (height - 1)),
   }));
 }
 

@@ -1,39 +1,43 @@
 // What every drawing of a histogram starts from: its options, the bins that can be shown, and their scales.
-import { checkChoice, checkFlag, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { checkFlag, isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { Histogram } from "../histogram/histogram.ts";
-import { COLORMAPS, type ColormapName } from "./colormaps.ts";
-import { checkRange, checkText, type Range } from "./options.ts";
+import type { ColormapName } from "./colormaps.ts";
+import {
+  checkRange,
+  checkScale,
+  checkStyle,
+  checkText,
+  type PictureOptions,
+  type ScaleName,
+  type ValueRange,
+} from "./options.ts";
 import { type Scale, scaleOver } from "./scale.ts";
 
-export interface HistogramStyle {
-  /** The default is the histogram's own. */
-  readonly title?: string;
-  /** The defaults are the axes' labels, and "Entries" or "Sum of weights" for the contents. */
+/**
+ * The options of a histogram's pictures. `scale`, `range` and `label` are those of the contents: the heights over one axis,
+ * and the colours over two. The default title is the histogram's own, and the label "Entries" or "Sum of weights".
+ */
+export interface HistogramPictureOptions extends PictureOptions {
+  /** Below the horizontal axis. The default is the first axis's label. */
   readonly xLabel?: string;
+  /** Beside the vertical axis. The default is the second axis's label, or with one axis `label`. */
   readonly yLabel?: string;
-  /** Along the colour bar, with two axes. */
-  readonly zLabel?: string;
-  /** An axis of log bins has a log scale by default. */
-  readonly logX?: boolean;
-  readonly logY?: boolean;
-  readonly logZ?: boolean;
-  /** Of the contents. */
-  readonly range?: Range;
-  /** Divide each bin by its width, or its area. */
+  /** Of the horizontal axis. The default is "log" for log bins. */
+  readonly xScale?: ScaleName;
+  /** Of the vertical axis. The default is as for `xScale`, or with one axis `scale`. */
+  readonly yScale?: ScaleName;
+  /** Divides each bin by its width, or its area. */
   readonly density?: boolean;
-  /** On by default. */
+  /** Bars of √Σw², over one axis. The default is true. */
   readonly errorBars?: boolean;
-  readonly colormap?: ColormapName;
-  /** In pixels, or in characters for text. */
+  /** In pixels, 800 by default; or for text in characters, 80 by default. */
   readonly width?: number;
+  /** In pixels, 520 by default; or for text in rows of bars, 16 by default. */
   readonly height?: number;
 }
 
-const OPTIONS = [
-  ...["title", "xLabel", "yLabel", "zLabel", "logX", "logY", "logZ"],
-  ...["range", "density", "errorBars", "colormap", "width", "height"],
-];
+const OPTIONS = ["xLabel", "yLabel", "xScale", "yScale", "density", "errorBars", "width", "height"];
 
 export interface ShownAxis {
   /** Of the bins that have a place on the scale: those that are finite, and above 0 on a log scale. */
@@ -60,18 +64,19 @@ export interface Chart {
   readonly colormap: ColormapName;
 }
 
-export function planChart(operation: string, given: unknown, style: HistogramStyle): Chart {
-  checkOptions(operation, style, OPTIONS);
+export function planChart(operation: string, given: unknown, style: HistogramPictureOptions): Chart {
+  const { scale, colormap } = checkStyle(operation, style, OPTIONS);
   const named = namedHistograms(given);
   const [[, first]] = named;
   const rank = first.axes.length;
   if (named.length > 1 && named.some(([, { axes }]) => axes.length > 1))
     fail("INVALID_ARGUMENT", "Only histograms of one axis can share a picture.");
-  const logs = (["logX", "logY", "logZ"] as const).map((name, n) =>
-    checkFlag(name, style[name] ?? first.axes[n]?.kind === "log"),
-  );
-  if (rank === 1 && logs[2])
-    fail("INVALID_ARGUMENT", "logZ needs a histogram of two axes. For its contents, use logY.");
+  const usual = [...first.axes.map(({ kind }) => (kind === "log" ? "log" : "linear")), scale];
+  const logs = [
+    checkScale("xScale", style.xScale ?? usual[0]),
+    checkScale("yScale", style.yScale ?? usual[1]),
+    scale,
+  ].map((each) => each === "log");
   const [density, errorBars] = [
     checkFlag("density", style.density),
     checkFlag("errorBars", style.errorBars ?? true),
@@ -83,7 +88,7 @@ export function planChart(operation: string, given: unknown, style: HistogramSty
   const quantity =
     (first.weighted ? "Sum of weights" : "Entries") +
     (density ? ` / bin ${rank === 1 ? "width" : "area"}` : "");
-  const defaults = [...first.axes.map(({ label }) => label), quantity];
+  const defaults = [...first.axes.map(({ label }) => label), style.label ?? quantity];
   const spans = first.axes.map((_, n) => {
     const ends = series.flatMap(({ axes }) => axes[n].scale.range);
     return scaleOver([Math.min(...ends), Math.max(...ends)], logs[n]);
@@ -97,10 +102,12 @@ export function planChart(operation: string, given: unknown, style: HistogramSty
     series,
     title: checkText("title", style.title ?? (typeof title === "string" ? title : "")),
     scales: [...spans, scaleOver(range, isLog)],
-    labels: (["xLabel", "yLabel", "zLabel"] as const).map((name, n) =>
-      checkText(name, style[name] ?? defaults[n] ?? ""),
-    ),
-    colormap: checkChoice("colormap", style.colormap ?? "viridis", COLORMAPS),
+    labels: [
+      checkText("xLabel", style.xLabel ?? defaults[0]),
+      checkText("yLabel", style.yLabel ?? defaults[1]),
+      defaults[2] ?? "",
+    ],
+    colormap,
   };
 }
 
@@ -161,7 +168,7 @@ export function rangeOf(
   series: readonly Pick<Series, "values" | "errors">[],
   isLog: boolean,
   padded: boolean,
-): Range {
+): ValueRange {
   let [low, high] = [Infinity, isLog ? -Infinity : 0];
   for (const { values, errors } of series) {
     for (const [bin, value] of values.entries()) {

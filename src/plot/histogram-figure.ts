@@ -1,32 +1,32 @@
 // Histograms as figures: steps with error bars over one axis, and coloured cells over two.
+
 import { checkInteger } from "../core/checks.ts";
 import { clamp, times } from "../core/numbers.ts";
 import type { Histogram } from "../histogram/histogram.ts";
 import { type Color, colorAt, missingColor } from "./colormaps.ts";
-import { type Chart, type HistogramStyle, planChart, type Series } from "./histogram-bins.ts";
+import { type Chart, type HistogramPictureOptions, planChart, type Series } from "./histogram-bins.ts";
+import { BAR, GAP, INK, MARGIN, roomFor, TEXT, TICK } from "./layout.ts";
 import { textWidth } from "./lettering.ts";
 import type { Scale } from "./scale.ts";
-import { INK, Scene } from "./scene.ts";
+import { Scene } from "./scene.ts";
 import type { Picture } from "./sheet.ts";
 import { type Tick, ticksOf } from "./ticks.ts";
 
 /** One histogram, or several of one axis by the names for their legend. */
-export type Drawable = Histogram | Readonly<Record<string, Histogram>>;
+export type DrawnHistograms = Histogram | Readonly<Record<string, Histogram>>;
 
 /** A figure as the text of an SVG file. */
-export function histogramSvg(histogram: Drawable, options: HistogramStyle = {}): string {
+export function histogramSvg(histogram: DrawnHistograms, options: HistogramPictureOptions = {}): string {
   return draw(planChart("histogramSvg", histogram, options), options).toSvg();
 }
 
 /** The same figure as pixels, for `toPng` or a canvas. */
-export function histogramPicture(histogram: Drawable, options: HistogramStyle = {}): Picture {
+export function histogramPicture(histogram: DrawnHistograms, options: HistogramPictureOptions = {}): Picture {
   return draw(planChart("histogramPicture", histogram, options), options).toPicture();
 }
 
-// Lengths in pixels. The sizes of text are the heights of capitals.
-const TEXT = { note: 9, tick: 11, label: 12, title: 15 };
-const [MARGIN, TICK, GAP, LINE] = [22, 5, 6, 20];
-const BAR = { gap: 22, width: 18 };
+/** The height of a line of the legend, and the length of its sample. */
+const LINE = 20;
 
 const RULE: Color = [104, 106, 110];
 const GRID: Color = [235, 235, 236];
@@ -55,7 +55,7 @@ interface Mapping {
   y(value: number): number;
 }
 
-function draw(chart: Chart, style: HistogramStyle): Scene {
+function draw(chart: Chart, style: HistogramPictureOptions): Scene {
   const { series, title, scales, labels } = chart;
   const width = checkInteger("width", style.width ?? 800, 320, 8192);
   const height = checkInteger("height", style.height ?? 520, 240, 8192);
@@ -97,11 +97,6 @@ function draw(chart: Chart, style: HistogramStyle): Scene {
   scene.write({ text: title, x: center, y: MARGIN + TEXT.title / 2, size: TEXT.title, room });
   scene.write({ text: notes, x: frame.right, y: top - GAP - TEXT.note / 2, size: TEXT.note, anchor: "end" });
   return scene;
-}
-
-function roomFor(ticks: readonly Tick[], label = ""): number {
-  const widest = Math.max(0, ...ticks.map((tick) => textWidth(tick.label, TEXT.tick)));
-  return TICK + GAP + widest + (label ? 2 * GAP + TEXT.label : 0);
 }
 
 function outline(scene: Scene, { left, right, top, bottom }: Frame): void {

@@ -1,6 +1,6 @@
 import { checkChoice } from "../core/checks.ts";
 import type { Histogram } from "../histogram/histogram.ts";
-import type { HistogramStyle } from "./histogram-bins.ts";
+import type { HistogramPictureOptions } from "./histogram-bins.ts";
 import { histogramPicture, histogramSvg } from "./histogram-figure.ts";
 import { toPng } from "./png.ts";
 
@@ -10,7 +10,7 @@ export const HISTOGRAM_FORMATS = ["json", "csv", "svg", "png"] as const;
 export function encodeHistogram(
   histogram: Histogram,
   format: (typeof HISTOGRAM_FORMATS)[number],
-  style: HistogramStyle = {},
+  style: HistogramPictureOptions = {},
 ): Uint8Array {
   if (checkChoice("A histogram's format", format, HISTOGRAM_FORMATS) === "png")
     return toPng(histogramPicture(histogram, style));

@@ -5,7 +5,7 @@ import { Histogram } from "../histogram/histogram.ts";
 import {
   brief,
   type Chart,
-  type HistogramStyle,
+  type HistogramPictureOptions,
   planChart,
   rangeOf,
   type ShownAxis,
@@ -19,7 +19,7 @@ const SHADES = " ░▒▓█";
 const GUTTER = 11;
 
 /** Lines of text: bars over one axis, or shades over two. Bins that share a character are added. */
-export function histogramText(histogram: Histogram, options: HistogramStyle = {}): string {
+export function histogramText(histogram: Histogram, options: HistogramPictureOptions = {}): string {
   if (!(histogram instanceof Histogram)) refuse("What is drawn", "a Histogram", histogram);
   const chart = planChart("histogramText", histogram, options);
   const width = checkInteger("width", options.width ?? 80, 24, 1000);
@@ -92,11 +92,11 @@ interface Body {
 }
 
 /** Densities do not add, so they are averaged. */
-function merged(values: Float64Array, bins: readonly number[], { density }: HistogramStyle): number {
+function merged(values: Float64Array, bins: readonly number[], { density }: HistogramPictureOptions): number {
   return bins.reduce((sum, bin) => sum + values[bin], 0) / (density ? bins.length : 1);
 }
 
-function scaleFor(values: Float64Array, fitted: Scale, { range }: HistogramStyle): Scale {
+function scaleFor(values: Float64Array, fitted: Scale, { range }: HistogramPictureOptions): Scale {
   if (range) return fitted;
   const [low, high] = rangeOf([{ values, errors: new Float64Array(values.length) }], fitted.isLog, false);
   return scaleOver([fitted.isLog ? low / 2 : low, high], fitted.isLog);
@@ -106,7 +106,7 @@ function drawBars(
   { series: [{ values }], scales }: Chart,
   columns: number[][],
   height: number,
-  style: HistogramStyle,
+  style: HistogramPictureOptions,
 ): Body {
   const totals = Float64Array.from(columns, (bins) => merged(values, bins, style));
   const side = scaleFor(totals, scales[1], style);
@@ -129,7 +129,7 @@ function drawShades(
   { series: [{ axes, values }], scales, labels }: Chart,
   columns: number[][],
   height: number,
-  style: HistogramStyle,
+  style: HistogramPictureOptions,
 ): Body {
   const [lines, stride] = [slice(axes[1], height).reverse(), axes[1].edges.length - 1];
   const totals = lines.map((down) =>

@@ -1,31 +1,49 @@
 import { checkChoice, checkOptions, refuse } from "../core/checks.ts";
 import { COLORMAPS, type ColormapName } from "./colormaps.ts";
 
-export type Range = readonly [low: number, high: number];
+/** The two ends of a scale, the lower first. */
+export type ValueRange = readonly [low: number, high: number];
 
-export interface HeatmapOptions {
-  /** The default is viridis. */
+/** How values are spaced along an axis or a colour bar. */
+export type ScaleName = "linear" | "log";
+
+/** How values become colours. */
+export interface ColorOptions {
+  /** The default is "viridis". */
   readonly colormap?: ColormapName;
-  /** The values at the ends of the colour bar. The default spans the finite values. */
-  readonly range?: Range;
+  /** The values at the ends of the scale. The default fits the data, and is centred on 0 for a diverging map of both signs. */
+  readonly range?: ValueRange;
+  /** The default is "linear". With "log", the default range starts at the least value above 0. */
+  readonly scale?: ScaleName;
+}
+
+/** What every picture takes. */
+export interface PictureOptions extends ColorOptions {
+  /** Written above the picture. */
   readonly title?: string;
-  /** Written along the colour bar. */
+  /** What the values are, written along their scale. */
   readonly label?: string;
-  readonly scale?: "linear" | "log";
+}
+
+/** The options of `heatmap`. */
+export interface HeatmapOptions extends PictureOptions {
   /** Where row 0 is. The default is "upper". */
   readonly origin?: "upper" | "lower";
 }
 
 /** Options, checked and with their defaults. */
-export type Style = Required<Omit<HeatmapOptions, "range">> & { readonly range: Range | undefined };
+export type Style = Required<Omit<HeatmapOptions, "range">> & { readonly range: ValueRange | undefined };
 
+export const COLOR_OPTIONS: readonly string[] = ["colormap", "range", "scale"];
+
+/** `others` are the operation's options beyond those of every picture. */
 export function checkStyle(
   operation: string,
   options: HeatmapOptions,
-  others: readonly string[] = [],
+  others: readonly string[] = ["origin"],
 ): Style {
-  checkOptions(operation, options, ["colormap", "range", "title", "label", "scale", "origin", ...others]);
-  const scale = checkChoice("scale", options.scale ?? "linear", ["linear", "log"]);
+  checkOptions(operation, options, [...COLOR_OPTIONS, "title", "label", ...others]);
+  const scale = checkScale("scale", options.scale ?? "linear");
   return {
     colormap: checkChoice("colormap", options.colormap ?? "viridis", COLORMAPS),
     range: options.range === undefined ? undefined : checkRange(options.range, scale),
@@ -36,11 +54,15 @@ export function checkStyle(
   };
 }
 
+export function checkScale(name: string, value: unknown): ScaleName {
+  return checkChoice(name, value, ["linear", "log"]);
+}
+
 export function checkText(name: string, value: unknown): string {
   return typeof value === "string" ? value : refuse(name, "text", value);
 }
 
-export function checkRange(range: Range, scale: Style["scale"]): Range {
+export function checkRange(range: ValueRange, scale: ScaleName): ValueRange {
   if (!Array.isArray(range) || range.length !== 2 || !range.every(Number.isFinite) || range[0] >= range[1])
     refuse("range", "two finite numbers, the lower first", range);
   if (scale === "log" && range[0] <= 0) refuse("The range of a log scale", "above 0", range);

@@ -1,9 +1,11 @@
 // Chooses from where a cloud is seen, and projects it.
-import type { Range } from "./options.ts";
+import type { ValueRange } from "./options.ts";
 
-/** In degrees, with z up. Azimuth 0 has x to the right; elevation 90 looks straight down. */
-export interface View {
+/** From where a cloud is seen, in degrees, with z up. */
+export interface ViewAngles {
+  /** At 0, x points to the right. */
   readonly azimuth: number;
+  /** 90 looks straight down. */
   readonly elevation: number;
 }
 
@@ -14,7 +16,7 @@ export interface Projection {
   readonly near: Float64Array;
 }
 
-export const FROM_ABOVE: View = { azimuth: 0, elevation: 90 };
+export const FROM_ABOVE: ViewAngles = { azimuth: 0, elevation: 90 };
 
 const MOST_SAMPLED = 20_000;
 
@@ -32,7 +34,7 @@ export function sortedSample(values: ArrayLike<number>, first = 0, step = 1): Fl
 }
 
 /** The range of all but a hundredth at either end, widened by up to `reach` of its length to take in more. */
-export function robustRange(sorted: Float64Array, reach: number): Range {
+export function robustRange(sorted: Float64Array, reach: number): ValueRange {
   if (sorted.length === 0) return [0, 0];
   const cut = sorted.length < 20 ? 0 : Math.ceil(sorted.length / 100);
   const [low, high] = [sorted[cut], sorted[sorted.length - 1 - cut]];
@@ -42,7 +44,7 @@ export function robustRange(sorted: Float64Array, reach: number): Range {
 }
 
 /** Terrain is seen from the air, a scan that faces along z from the front, and anything else from the side. */
-export function chooseView(data: ArrayLike<number>, dimensions: number): View {
+export function chooseView(data: ArrayLike<number>, dimensions: number): ViewAngles {
   if (dimensions < 3) return FROM_ABOVE;
   const [x, y, z] = [0, 1, 2].map((axis) => {
     const [low, high] = robustRange(sortedSample(data, axis, dimensions), 0);
@@ -57,7 +59,7 @@ export function chooseView(data: ArrayLike<number>, dimensions: number): View {
 export function project(
   data: ArrayLike<number>,
   dimensions: number,
-  { azimuth, elevation }: View,
+  { azimuth, elevation }: ViewAngles,
 ): Projection {
   const count = data.length / dimensions;
   const [right, up, near] = [0, 1, 2].map(() => new Float64Array(count));

@@ -8,32 +8,46 @@ import type { ArrayInput, HostArray } from "../core/source.ts";
 import { acceptArray } from "../formats/input.ts";
 import { colorAt, missingColor } from "./colormaps.ts";
 import { drawSurround, type Mark } from "./figure.ts";
-import { checkStyle, type HeatmapOptions, type Range, type Style } from "./options.ts";
+import {
+  COLOR_OPTIONS,
+  type ColorOptions,
+  checkStyle,
+  type PictureOptions,
+  type Style,
+  type ValueRange,
+} from "./options.ts";
 import { chooseSize, paintPoints, type Window } from "./points-paint.ts";
-import { chooseView, type Projection, project, robustRange, sortedSample, type View } from "./points-view.ts";
+import {
+  chooseView,
+  type Projection,
+  project,
+  robustRange,
+  sortedSample,
+  type ViewAngles,
+} from "./points-view.ts";
 import { type Scale, scaleFor } from "./scale.ts";
 import type { Picture } from "./sheet.ts";
 import { linearTicks } from "./ticks.ts";
 
-export type ColorOptions = Pick<HeatmapOptions, "colormap" | "range" | "scale">;
-
-export interface PlotPointsOptions extends Omit<HeatmapOptions, "origin"> {
-  /** One for each point. The default is the third coordinate, or else the second. */
+/** The options of `pointsPicture`. */
+export interface PointsPictureOptions extends PictureOptions {
+  /** One for each point, to colour it. The default is the third coordinate, or else the second. */
   readonly values?: ArrayInput;
-  /** The default depends on the shape of the cloud. */
-  readonly view?: View;
-  /** The width of a point in pixels. The default depends on how densely they lie. */
+  /** From where it is seen. The default depends on the shape of the cloud. */
+  readonly view?: ViewAngles;
+  /** The width of a point in pixels, from 1 to 64. The default depends on how densely they lie. */
   readonly size?: number;
 }
 
-const COLOR_OPTIONS = ["colormap", "range", "scale"];
 /** Sizes of the plot area, in pixels. */
 const SIDES = { widest: 1000, tallest: 760, shortest: 320, padding: 16 };
 
 /** Draws a cloud of shape [P, D], with a colour bar. Far outliers fall outside the frame. */
-export async function plotPoints(points: ArrayInput, options: PlotPointsOptions = {}): Promise<Picture> {
-  checkOptions("plotPoints", options, [...COLOR_OPTIONS, "title", "label", "values", "view", "size"]);
-  const style = checkStyle("plotPoints", options, ["values", "view", "size"]);
+export async function pointsPicture(
+  points: ArrayInput,
+  options: PointsPictureOptions = {},
+): Promise<Picture> {
+  const style = checkStyle("pointsPicture", options, ["values", "view", "size"]);
   checkViewAndSize(options);
   const cloud = acceptArray("The points", points);
   const [count, dimensions] = cloud.shape;
@@ -68,7 +82,7 @@ export async function plotPoints(points: ArrayInput, options: PlotPointsOptions 
   return picture;
 }
 
-/** The colours that `plotPoints` gives to these values, as red, green and blue of shape [P, 3]. */
+/** The colours that `pointsPicture` gives to these values, as red, green and blue of shape [P, 3]. */
 export async function pointColors(
   values: ArrayInput,
   options: ColorOptions = {},
@@ -79,7 +93,7 @@ export async function pointColors(
   return { data: colorsOf(data, robustScale(data, style), style), shape: [data.length, 3] };
 }
 
-function checkViewAndSize({ view, size }: PlotPointsOptions): void {
+function checkViewAndSize({ view, size }: PointsPictureOptions): void {
   if (size !== undefined && !(typeof size === "number" && size >= 1 && size <= 64))
     refuse("size", "a number of pixels from 1 to 64", size);
   if (view === undefined) return;
@@ -113,11 +127,11 @@ function colorsOf(values: Float64Array, { fractionOf }: Scale, { colormap }: Sty
 /** Lengths are the same across and up. */
 function frame({ right, up }: Projection): { width: number; height: number; window: Window } {
   const [across, upward] = [right, up].map((values) => robustRange(sortedSample(values), 0.15));
-  const spanOf = ([low, high]: Range): number => high - low;
-  const middleOf = ([low, high]: Range): number => low / 2 + high / 2;
+  const spanOf = ([low, high]: ValueRange): number => high - low;
+  const middleOf = ([low, high]: ValueRange): number => low / 2 + high / 2;
   const fit = Math.min(SIDES.widest / spanOf(across), SIDES.tallest / spanOf(upward));
   const zoom = fit > 0 && Number.isFinite(fit) ? fit : SIDES.shortest / 2;
-  const sideOf = (range: Range): number =>
+  const sideOf = (range: ValueRange): number =>
     Math.max(SIDES.shortest, Math.min(SIDES.widest, Math.round(spanOf(range) * zoom)) + 2 * SIDES.padding);
   const [width, height] = [sideOf(across), sideOf(upward)];
   const window = {

@@ -2,10 +2,10 @@
 import { fail } from "../core/errors.ts";
 import { isDiverging } from "./colormaps.ts";
 import type { Extremes } from "./frame.ts";
-import type { Range, Style } from "./options.ts";
+import type { Style, ValueRange } from "./options.ts";
 
 export interface Scale {
-  readonly range: Range;
+  readonly range: ValueRange;
   readonly isLog: boolean;
   /** From 0 to 1, and NaN for NaN. */
   fractionOf(value: number): number;
@@ -15,7 +15,7 @@ export function scaleFor(style: Style, frames: readonly Extremes[]): Scale {
   return scaleOver(style.range ?? rangeOf(style, frames), style.scale === "log");
 }
 
-export function scaleOver(range: Range, isLog: boolean): Scale {
+export function scaleOver(range: ValueRange, isLog: boolean): Scale {
   // Halves keep the widest ranges from overflowing.
   const factor = Number.isFinite(range[1] - range[0]) ? 1 : 0.5;
   const warp = isLog ? Math.log : (value: number): number => value * factor;
@@ -26,7 +26,7 @@ export function scaleOver(range: Range, isLog: boolean): Scale {
   return { range, isLog, fractionOf };
 }
 
-function rangeOf({ scale, colormap }: Style, frames: readonly Extremes[]): Range {
+function rangeOf({ scale, colormap }: Style, frames: readonly Extremes[]): ValueRange {
   const isLog = scale === "log";
   let [low, high] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
   for (const { least, leastPositive, most } of frames) {

@@ -1,10 +1,10 @@
 // A drawing of upright rectangles and text, which becomes either SVG or pixels.
+
 import { clamp } from "../core/numbers.ts";
 import type { Color } from "./colormaps.ts";
+import { INK } from "./layout.ts";
 import { letter, shorten, textWidth } from "./lettering.ts";
 import type { Box, Picture } from "./sheet.ts";
-
-export const INK: Color = [24, 26, 32];
 
 interface Text {
   readonly text: string;

@@ -1,10 +1,15 @@
 // A drawing in numbered colours, which a GIF takes as it is and a picture looks up.
+
 import { times } from "../core/numbers.ts";
 import { type Color, type ColormapName, colorAt, missingColor } from "./colormaps.ts";
+import { INK } from "./layout.ts";
 import type { Lettering } from "./lettering.ts";
 
+/** Pixels, for `toPng` or a canvas. */
 export interface Picture {
+  /** In pixels. */
   readonly width: number;
+  /** In pixels. */
   readonly height: number;
   /** RGBA, row by row from the top, as in `ImageData`. */
   readonly data: Uint8ClampedArray;
@@ -23,8 +28,6 @@ const MISSING = SHADES;
 export const FIXED_COLORS = SHADES + 1;
 export const RULE = 15;
 export const FAINT_RULE = 2;
-
-const INK: Color = [24, 26, 32];
 
 export class Sheet {
   readonly width: number;

@@ -6,11 +6,12 @@ import { formatShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { acceptArray } from "../formats/input.ts";
 import { drawSurround, type Mark } from "./figure.ts";
-import { checkStyle, type HeatmapOptions } from "./options.ts";
+import { checkStyle, type PictureOptions } from "./options.ts";
 import type { Picture } from "./sheet.ts";
 import { clippedScale, dot, withNaNIfMissing } from "./sky.ts";
 
-export interface AtlasOptions extends Omit<HeatmapOptions, "origin"> {
+/** The options of `faceAtlas`. */
+export interface FaceAtlasOptions extends PictureOptions {
   /** The width of the halos, which are then set off by a dotted line. */
   readonly padding?: number;
 }
@@ -19,7 +20,7 @@ const [FACE_PIXELS, GAP] = [256, 6];
 const ROWS = ["north 0-3", "equator 4-7", "south 8-11"];
 
 /** Draws the twelve faces of one map, padded or not, in three rows: [12, side, side], or flat. */
-export async function faceAtlas(faces: ArrayInput, options: AtlasOptions = {}): Promise<Picture> {
+export async function faceAtlas(faces: ArrayInput, options: FaceAtlasOptions = {}): Promise<Picture> {
   const style = checkStyle("faceAtlas", options, ["padding"]);
   const array = acceptArray("The faces", faces);
   const side = Math.sqrt(sizeOf(array.shape) / 12);

@@ -24,9 +24,10 @@ const mollweide: Projection = {
   },
 };
 
-export const PROJECTIONS = {
+/** How the sphere is laid out on the page. */
+export type SkyProjection = "mollweide" | "lat-lon";
+
+export const PROJECTIONS: Readonly<Record<SkyProjection, Projection>> = {
   mollweide,
   "lat-lon": { parallel: (y) => ({ lat: 90 * y, width: 1 }), heightOf: (lat) => lat / 90 },
-} satisfies Record<string, Projection>;
-
-export type ProjectionName = keyof typeof PROJECTIONS;
+};

@@ -11,14 +11,17 @@ import { gridOfMap, isMissingNumber, type Order } from "../healpix/grid.ts";
 import { ang2pix } from "../healpix/lookups.ts";
 import { udGrade } from "../healpix/resize.ts";
 import { drawSurround, type Mark } from "./figure.ts";
-import { checkStyle, type HeatmapOptions, type Style } from "./options.ts";
+import { checkStyle, type PictureOptions, type Style } from "./options.ts";
 import { type Scale, scaleFor } from "./scale.ts";
 import type { Box, Picture } from "./sheet.ts";
-import { PROJECTIONS, type Projection, type ProjectionName } from "./sky-projections.ts";
+import { PROJECTIONS, type Projection, type SkyProjection } from "./sky-projections.ts";
 
-export interface GlobeOptions extends Omit<HeatmapOptions, "origin"> {
+/** The options of `skyMap`. The default `range` leaves out 0.5% of the sphere at each end. */
+export interface SkyMapOptions extends PictureOptions {
+  /** The order of the map's pixels. */
+  readonly order: Order;
   /** The default is "mollweide". */
-  readonly projection?: ProjectionName;
+  readonly projection?: SkyProjection;
   /** The sky is seen from inside, with east on the left. The Earth, which is the default, has it on the right. */
   readonly frame?: Frame;
   /** Overrides what the frame implies. */
@@ -29,9 +32,7 @@ export interface GlobeOptions extends Omit<HeatmapOptions, "origin"> {
   readonly graticule?: boolean;
 }
 
-export interface SkyMapOptions extends GlobeOptions {
-  readonly order: Order;
-}
+export type GlobeOptions = Omit<SkyMapOptions, "order">;
 
 /** A field's values at these points, in degrees. */
 type Sampler = (points: { lon: Float64Array; lat: Float64Array }) => Promise<Float64Array>;
@@ -85,7 +86,7 @@ export function checkGlobe(
       checkChoice(
         "projection",
         options.projection ?? "mollweide",
-        Object.keys(PROJECTIONS) as ProjectionName[],
+        Object.keys(PROJECTIONS) as SkyProjection[],
       )
     ];
   return {

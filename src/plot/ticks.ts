@@ -1,6 +1,6 @@
 // Round numbers for axes and colour bars.
 import { times } from "../core/numbers.ts";
-import type { Range } from "./options.ts";
+import type { ValueRange } from "./options.ts";
 import type { Scale } from "./scale.ts";
 
 export interface Tick {
@@ -34,7 +34,7 @@ export function ticksOf({ range, isLog }: Scale, count: number): Tick[] {
   return (isLog ? logTicks : linearTicks)(range, Math.max(2, Math.floor(count)));
 }
 
-export function linearTicks([low, high]: Range, count: number): Tick[] {
+export function linearTicks([low, high]: ValueRange, count: number): Tick[] {
   const magnitude = Math.max(-low, high);
   const least = high / count - low / count;
   // Round numbers this close together are not distinct floats.
@@ -52,7 +52,7 @@ export function linearTicks([low, high]: Range, count: number): Tick[] {
     }));
 }
 
-export function logTicks(range: Range, count: number): Tick[] {
+export function logTicks(range: ValueRange, count: number): Tick[] {
   const [low, high] = range;
   const [first, last] = [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
   const decades = Math.log10(high) - Math.log10(low);

@@ -1,5 +1,5 @@
 // A selection of the reference cases, computed by the field's own libraries, on every device and in browsers too.
-import { decode } from "nearfield/formats";
+import { loadAll } from "nearfield/formats";
 import { describe, expect, test } from "vitest";
 import { noise } from "../support/arrays.ts";
 import { devices } from "../support/devices.ts";
@@ -17,7 +17,7 @@ const casesOf = (family) => lists[`./reference/${family}/cases.json`];
 
 const loaderOf = (family) => async (file) => {
   const response = await fetch(await files[`./reference/${family}/${file}`]());
-  return (await decode(new Uint8Array(await response.arrayBuffer()), "npy")).arrays.data;
+  return (await loadAll(new Uint8Array(await response.arrayBuffer()), { format: "npy" })).arrays.data;
 };
 
 describe.each(devices)("$name", (device) => {

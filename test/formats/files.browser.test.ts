@@ -1,4 +1,4 @@
-import { decodePoints, encodePoints, openTable } from "nearfield/formats";
+import { encodePoints, loadPoints, openTable } from "nearfield/formats";
 import { expect, test } from "vitest";
 
 const blobOf = async (name) => (await fetch(`/test/formats/fixtures/${name}`)).blob();
@@ -22,7 +22,9 @@ test("a page reads an RNTuple", async () => {
 });
 
 test("a page reads and writes points, and is told that it has no paths", async () => {
-  const cloud = await decodePoints(new TextEncoder().encode("Y,X\n2,1\n4,3\n"), "csv");
-  expect([...(await decodePoints(await encodePoints(cloud), "ply")).data]).toEqual([1, 2, 0, 3, 4, 0]);
+  const cloud = await loadPoints(new TextEncoder().encode("Y,X\n2,1\n4,3\n"), { format: "csv" });
+  expect([...(await loadPoints(await encodePoints(cloud), { format: "ply" })).data]).toEqual([
+    1, 2, 0, 3, 4, 0,
+  ]);
   await expect(openTable("events.root")).rejects.toThrow(/cannot open paths/);
 });

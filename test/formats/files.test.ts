@@ -2,14 +2,12 @@ import * as fs from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { array } from "nearfield";
-import * as formats from "nearfield/formats";
+import { encode, load, loadAll, loadPoints, save } from "nearfield/formats";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import * as browserDisk from "../../dist/formats/disk.browser.js";
 import { checkWritable, writeFiles } from "../../dist/formats/disk.node.js";
 import { checkEncodable, formatOfPath } from "../../dist/formats/registry.js";
 import { fixturePath, GRID, refusal, utf8 } from "./helpers.ts";
-
-const { decode, encode, load, loadAll, save } = formats;
 
 let folder: string;
 const at = (name: string): string => join(folder, name);
@@ -19,19 +17,26 @@ beforeEach(async () => {
 });
 afterEach(() => fs.rm(folder, { recursive: true }));
 
-test("exports what the manual lists", () => {
-  expect(Object.keys(formats).sort()).toEqual([
-    "decode",
-    "decodePoints",
-    "encode",
-    "encodePoints",
-    "load",
-    "loadAll",
-    "loadPoints",
-    "openTable",
-    "save",
-    "savePoints",
-  ]);
+test("a path, a File, a Blob and bytes are read alike, and format overrides a name", async () => {
+  const text = "x,y\n1,2\n3,4\n";
+  await fs.writeFile(at("a.dat"), text);
+  const format = "csv";
+  for (const [source, options] of [
+    [new File([text], "a.CSV")],
+    [at("a.dat"), { format }],
+    [new Blob([text]), { format }],
+    [utf8(text), { format }],
+  ]) {
+    const expected = { data: Float64Array.of(1, 2, 3, 4), shape: [2, 2] };
+    expect(await load(source, options)).toMatchObject({
+      ...expected,
+      notes: [expect.stringMatching(/header/)],
+    });
+    expect(await loadPoints(source, options)).toMatchObject(expected);
+  }
+  expect(await refusal(load(utf8(text)))).toMatch(/format must be one of npy/);
+  expect(await refusal(load(new File(["1,2\n3"], "b.csv")))).toMatch(/b.csv: Line 2/);
+  expect(await refusal(loadPoints(at("a.dat"), { format, signal: AbortSignal.abort() }))).toMatch(/^ABORTED/);
 });
 
 test.each(["a.npy", "a.NPZ", "a.b.Csv", "a.tsv", "a.txt"])("saves an NDArray as %s", async (name) => {
@@ -69,9 +74,9 @@ test("errors name the file", async () => {
 });
 
 test("checks arguments", async () => {
-  expect(await refusal(decode("1,2" as never, "csv"))).toMatch(/a Uint8Array/);
-  expect(await refusal(decode(utf8("1"), "toString" as never))).toMatch(/format must be one of/);
-  expect(await refusal(decode(utf8("1"), "csv", { delimiter: "" }))).toMatch(/delimiter must be/);
+  expect(await refusal(loadAll([1, 2] as never, { format: "csv" }))).toMatch(/a Uint8Array/);
+  expect(await refusal(loadAll(utf8("1"), { format: "toString" as never }))).toMatch(/format must be one of/);
+  expect(await refusal(loadAll(utf8("1"), { format: "csv", delimiter: "" }))).toMatch(/delimiter must be/);
   expect(await refusal(load("a.csv", { headers: true } as never))).toMatch(/Did you mean "header"/);
 });
 
@@ -111,7 +116,7 @@ test.skipIf(process.platform === "win32")("keeps modes and writes through links"
   expect((await fs.readdir(folder)).sort()).toEqual(["absent", "dangling", "link", "real"]);
 });
 
-test("in browsers, paths point to decode and encode", async () => {
-  expect(await refusal(browserDisk.readBytes("a.npy"))).toMatch(/decode\(\)/);
+test("in browsers, paths point to what works there", async () => {
+  expect(await refusal(browserDisk.readBytes("a.npy"))).toMatch(/Pass a File/);
   expect(await refusal(browserDisk.writeFiles([]))).toMatch(/encode\(\)/);
 });

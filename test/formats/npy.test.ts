@@ -1,4 +1,4 @@
-import { decode, encode } from "nearfield/formats";
+import { encode, loadAll } from "nearfield/formats";
 import { expect, test } from "vitest";
 import { fixture, GRID, refusal, utf8 } from "./helpers.ts";
 
@@ -8,7 +8,7 @@ function withHeader(descr: string, shape: string, dataBytes: number): Uint8Array
 }
 
 test.each([1, 2, 3])("reads version %i", async (version) => {
-  const { format, arrays, notes } = await decode(fixture(`version${version}.npy`), "npy");
+  const { format, arrays, notes } = await loadAll(fixture(`version${version}.npy`), { format: "npy" });
   expect([format, notes]).toEqual(["npy", []]);
   expect(arrays.data).toEqual({
     data: Float64Array.from(GRID),
@@ -25,7 +25,7 @@ test("writes the bytes that NumPy writes", async () => {
 });
 
 test("reads every type in either byte order and either layout", async () => {
-  const { arrays } = await decode(fixture("layouts.npz"), "npz");
+  const { arrays } = await loadAll(fixture("layouts.npz"), { format: "npz" });
   expect(Object.keys(arrays)).toHaveLength(44);
   for (const [name, { data, shape, dtype }] of Object.entries(arrays)) {
     expect(dtype, name).toBe(name.split(" ")[0].replace("float16", "float32"));
@@ -36,7 +36,9 @@ test("reads every type in either byte order and either layout", async () => {
 });
 
 test("reads 0-d, empty, bool, float16 and extreme arrays", async () => {
-  const { scalar, empty, mask, halves, longs, tiles } = (await decode(fixture("edges.npz"), "npz")).arrays;
+  const { scalar, empty, mask, halves, longs, tiles } = (
+    await loadAll(fixture("edges.npz"), { format: "npz" })
+  ).arrays;
   expect([scalar.shape, scalar.data]).toEqual([[], Float64Array.of(2.5)]);
   expect([empty.shape, empty.data]).toEqual([[0, 3], new Float32Array(0)]);
   expect([mask.stored, mask.data]).toEqual(["bool", Uint8Array.of(1, 0, 1)]);
@@ -49,20 +51,20 @@ test.each([0, 1, 4, 8])(
   "reads a Buffer at offset %i, and copies only if it is misaligned",
   async (offset) => {
     const { buffer } = Uint8Array.of(...new Uint8Array(offset), ...fixture("version1.npy"));
-    const { data } = (await decode(Buffer.from(buffer, offset), "npy")).arrays.data;
+    const { data } = (await loadAll(Buffer.from(buffer, offset), { format: "npy" })).arrays.data;
     expect([...data]).toEqual(GRID);
     expect(data.buffer === buffer).toBe(offset % 8 === 0);
   },
 );
 
 test("reads Python 2's shapes, and notes bytes after the array", async () => {
-  const { arrays, notes } = await decode(withHeader("|u1", "(2L, 3L)", 10), "npy");
+  const { arrays, notes } = await loadAll(withHeader("|u1", "(2L, 3L)", 10), { format: "npy" });
   expect(arrays.data.shape).toEqual([2, 3]);
   expect(notes).toEqual(["Ignored 4 bytes after the end of the array."]);
 });
 
 test.each(["complex", "structured", "object", "strings", "datetime"])("refuses %s by name", async (kind) => {
-  expect(await refusal(decode(fixture(`${kind}.npy`), "npy"))).toMatch(
+  expect(await refusal(loadAll(fixture(`${kind}.npy`), { format: "npy" }))).toMatch(
     new RegExp(`^UNSUPPORTED_DTYPE .*${kind}`),
   );
 });
@@ -78,5 +80,5 @@ test.each([
   [fixture("mixed.npz"), /name it \.npz/],
   [new Uint8Array(0), /empty/],
 ])("explains a bad header (%#)", async (bytes, message) => {
-  expect(await refusal(decode(bytes, "npy"))).toMatch(message);
+  expect(await refusal(loadAll(bytes, { format: "npy" }))).toMatch(message);
 });

@@ -1,6 +1,6 @@
 import { deflateRawSync } from "node:zlib";
 import { unzipSync, zipSync } from "fflate";
-import { decode, encode } from "nearfield/formats";
+import { encode, loadAll } from "nearfield/formats";
 import { expect, test } from "vitest";
 import { platform as inBrowsers } from "../../dist/compression/platform.browser.js";
 import { platform as inNode } from "../../dist/compression/platform.node.js";
@@ -15,15 +15,17 @@ function withDeclaredSize(size: number): Uint8Array {
 }
 
 test("skips an entry of text with a note, and keeps awkward names", async () => {
-  const { arrays, notes } = await decode(fixture("mixed.npz"), "npz");
+  const { arrays, notes } = await loadAll(fixture("mixed.npz"), { format: "npz" });
   expect(Object.keys(arrays)).toEqual(["grid", "__proto__", "é"]);
   expect([...arrays.grid.data]).toEqual(GRID);
   expect(notes).toEqual([expect.stringMatching(/^Skipped "units": .*strings/)]);
-  expect(Object.keys((await decode(await encode(arrays, "npz"), "npz")).arrays)).toEqual(Object.keys(arrays));
+  expect(Object.keys((await loadAll(await encode(arrays, "npz"), { format: "npz" })).arrays)).toEqual(
+    Object.keys(arrays),
+  );
 });
 
 test("reads zip64", async () => {
-  const { first, second } = (await decode(fixture("zip64.npz"), "npz")).arrays;
+  const { first, second } = (await loadAll(fixture("zip64.npz"), { format: "npz" })).arrays;
   expect([...first.data]).toEqual(GRID);
   expect([...second.data]).toEqual([0, 3, 1, 4, 2, 5].map((n) => GRID[n]));
 });
@@ -38,7 +40,9 @@ test("writes an archive that another reader opens", async () => {
 
 test("verifies the CRC", async () => {
   const bytes = zipSync({ "a.npy": npy }, { level: 0 });
-  expect(await refusal(decode(bytes.with(180, bytes[180] ^ 1), "npz"))).toMatch(/INVALID_FILE In "a".*CRC/);
+  expect(await refusal(loadAll(bytes.with(180, bytes[180] ^ 1), { format: "npz" }))).toMatch(
+    /INVALID_FILE In "a".*CRC/,
+  );
 });
 
 test.each([
@@ -49,7 +53,7 @@ test.each([
   [zipSync({ "readme.txt": utf8("hello") }), /no array.*"readme.txt"/],
   [npy, /name it \.npy/],
 ])("explains a bad archive (%#)", async (bytes, message) => {
-  expect(await refusal(decode(bytes, "npz"))).toMatch(message);
+  expect(await refusal(loadAll(bytes, { format: "npz" }))).toMatch(message);
 });
 
 test.each([

@@ -1,9 +1,9 @@
 import fc from "fast-check";
-import { decodePoints } from "nearfield/formats";
+import { loadPoints } from "nearfield/formats";
 import { expect, test } from "vitest";
 import { refusal, utf8 } from "./helpers.ts";
 
-const read = (text, format = "csv", options = {}) => decodePoints(utf8(text), format, options);
+const read = (text, format = "csv", options = {}) => loadPoints(utf8(text), { format, ...options });
 const POINTS = [1.5, -2.25, 3, 4, 5.125, 6000];
 
 test.each([
@@ -53,7 +53,7 @@ test.each([
 
 test("UTF-16", async () => {
   const bytes = Buffer.from("\ufeffx\ty\tz\r\n1.5\t-2.25\t3\r\n4\t5.125\t6000\r\n", "utf16le");
-  expect([...(await decodePoints(bytes, "txt")).data]).toEqual(POINTS);
+  expect([...(await loadPoints(bytes, { format: "txt" })).data]).toEqual(POINTS);
 });
 
 test("without a header, .xyz has three coordinates and .csv as many as there are", async () => {

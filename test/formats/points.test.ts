@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { array } from "nearfield";
-import { decodePoints, encode, encodePoints, loadAll, loadPoints, savePoints } from "nearfield/formats";
+import { encode, encodePoints, loadAll, loadPoints, savePoints } from "nearfield/formats";
 import { afterAll, describe, expect, test } from "vitest";
 import { fixture, fixturePath, mutations, outcome, refusal, utf8 } from "./helpers.ts";
 
@@ -37,21 +37,21 @@ describe("files that laspy, plyfile, pandas and NumPy wrote", () => {
   });
 
   test("LAZ of several chunks", async () => {
-    const { data, shape } = await decodePoints(bytesOf("line.laz"), "laz", { attributes: false });
+    const { data, shape } = await loadPoints(bytesOf("line.laz"), { format: "laz", attributes: false });
     expect(shape).toEqual([120_000, 3]);
     expect(data.findIndex((value, n) => value !== Math.floor(n / 3) * [1, 2, -1][n % 3])).toBe(-1);
   });
 
   test("LAZ leaves the process's listeners as they were", async () => {
     const before = process.listeners("uncaughtException");
-    await decodePoints(bytesOf("format3.laz"), "laz");
+    await loadPoints(bytesOf("format3.laz"), { format: "laz" });
     expect(process.listeners("uncaughtException")).toEqual(before);
   });
 
   test("LAS 1.0 reads as 1.1 does", async () => {
-    const cloud = await decodePoints(
+    const cloud = await loadPoints(
       patched("format0.las", (view) => view.setUint8(25, 0)),
-      "las",
+      { format: "las" },
     );
     expect([cloud.stored, cloud.data]).toEqual([
       "LAS 1.0, point format 0",
@@ -60,7 +60,8 @@ describe("files that laspy, plyfile, pandas and NumPy wrote", () => {
   });
 
   test("a cloud is an array input, and other columns can be its coordinates", async () => {
-    const cloud = await decodePoints(bytesOf("little.ply"), "ply", {
+    const cloud = await loadPoints(bytesOf("little.ply"), {
+      format: "ply",
       columns: ["Y", "label"],
       attributes: false,
     });
@@ -70,25 +71,26 @@ describe("files that laspy, plyfile, pandas and NumPy wrote", () => {
   });
 
   test("line ends from Windows, in the header of a binary file too", async () => {
-    const text = await decodePoints(edited("text.ply", /\n/g, "\r\n"), "ply");
+    const text = await loadPoints(edited("text.ply", /\n/g, "\r\n"), { format: "ply" });
     expect(text.data).toEqual(expected["text.ply/points"].data);
     const binary = edited("big.ply", /^.*end_header\n/s, (header) => header.replaceAll("\n", "\r\n"));
-    expect((await decodePoints(binary, "ply")).data).toEqual(expected["big.ply/points"].data);
+    expect((await loadPoints(binary, { format: "ply" })).data).toEqual(expected["big.ply/points"].data);
   });
 });
 
 describe("NumPy files", () => {
   const points = { data: Float32Array.of(1, 2, 3, 4, 5, 6), shape: [2, 3] };
-  const read = async (arrays, options) => decodePoints(await encode(arrays, "npz"), "npz", options);
+  const read = async (arrays, options) =>
+    loadPoints(await encode(arrays, "npz"), { format: "npz", ...options });
 
   test("float32 stays, and integers widen", async () => {
-    expect(await decodePoints(await encode(points, "npy"), "npy")).toMatchObject({
+    expect(await loadPoints(await encode(points, "npy"), { format: "npy" })).toMatchObject({
       ...points,
       columns: ["x", "y", "z"],
     });
     const whole = await encode({ data: Int32Array.of(2 ** 30 + 1, 2), shape: [1, 2] }, "npy");
-    expect((await decodePoints(whole, "npy")).data).toEqual(Float64Array.of(2 ** 30 + 1, 2));
-    expect((await decodePoints(await encode(points, "npy"), "npy", { columns: [2, 0] })).data).toEqual(
+    expect((await loadPoints(whole, { format: "npy" })).data).toEqual(Float64Array.of(2 ** 30 + 1, 2));
+    expect((await loadPoints(await encode(points, "npy"), { format: "npy", columns: [2, 0] })).data).toEqual(
       Float32Array.of(3, 1, 6, 4),
     );
   });
@@ -147,8 +149,8 @@ describe("writing PLY", () => {
   });
 
   test("a cloud keeps its attributes, with the 16-bit colours of LAS in 8", async () => {
-    const cloud = await decodePoints(bytesOf("format3.las"), "las");
-    const again = await decodePoints(await encodePoints(cloud), "ply");
+    const cloud = await loadPoints(bytesOf("format3.las"), { format: "las" });
+    const again = await loadPoints(await encodePoints(cloud), { format: "ply" });
     expect([again.data, again.attributes.gps_time]).toEqual([cloud.data, cloud.attributes.gps_time]);
     expect([...again.attributes.red]).toEqual(
       Array.from(cloud.attributes.red, (value) => Math.round(value / 257)),
@@ -156,7 +158,7 @@ describe("writing PLY", () => {
   });
 
   test("flat points get z = 0, and what does not fit is refused", async () => {
-    expect([...(await decodePoints(await encodePoints([[1, 2]]), "ply")).data]).toEqual([1, 2, 0]);
+    expect([...(await loadPoints(await encodePoints([[1, 2]]), { format: "ply" })).data]).toEqual([1, 2, 0]);
     expect(await refusal(encodePoints([[1, 2, 3, 4]]))).toMatch(/SHAPE_MISMATCH/);
     expect(await refusal(encodePoints([[1, 2]], { attributes: { d: [1, 2] } }))).toMatch(
       /"d" must have shape/,
@@ -201,21 +203,20 @@ describe("damaged files", () => {
     ],
     ["xyz", utf8("3\n1 2 3\n4 5 6\n"), /promises 3 points, but holds 2/],
   ])("%s %# names the cause", async (format, bytes, message) => {
-    expect(await refusal(decodePoints(bytes, format))).toMatch(message);
+    expect(await refusal(loadPoints(bytes, { format }))).toMatch(message);
   });
 
   test("a count that is too low is noted", async () => {
-    const cloud = await decodePoints(
-      edited("ascii.pcd", /HEIGHT 4(.*)POINTS 24/s, "HEIGHT 3$1POINTS 18"),
-      "pcd",
-    );
+    const cloud = await loadPoints(edited("ascii.pcd", /HEIGHT 4(.*)POINTS 24/s, "HEIGHT 3$1POINTS 18"), {
+      format: "pcd",
+    });
     expect(cloud.notes).toEqual(["Ignored 6 lines after all that the header describes."]);
   });
 
   test("so are points outside the bounds of a LAS file", async () => {
-    const { notes } = await decodePoints(
+    const { notes } = await loadPoints(
       patched("format0.las", (view) => view.setInt32(227, 2e9, true)),
-      "las",
+      { format: "las" },
     );
     expect(notes).toEqual(["For 1 point, x lies outside the header's bounds. The file may be damaged."]);
   });
@@ -232,9 +233,10 @@ describe("damaged files", () => {
     // Text that is cut within its last number looks whole, and LAZ needs only the start of its last table.
     const spare = /text|ascii/.test(file) ? 4 : file.endsWith("laz") ? 8 : 0;
     for (let length = 0; length < bytes.length - spare; length += 7)
-      expect(await refusal(decodePoints(bytes.subarray(0, length), formatOf(file))), `at ${length}`).toMatch(
-        /^INVALID_FILE/,
-      );
+      expect(
+        await refusal(loadPoints(bytes.subarray(0, length), { format: formatOf(file) })),
+        `at ${length}`,
+      ).toMatch(/^INVALID_FILE/);
   });
 
   test.each([...counted, "stations.csv", "savetxt.txt"])(
@@ -242,7 +244,7 @@ describe("damaged files", () => {
     async (file) => {
       const outcomes = new Set();
       for (const bytes of mutations(bytesOf(file), Number(process.env.NEARFIELD_MUTATIONS ?? 60)))
-        outcomes.add(await outcome(decodePoints(bytes, formatOf(file))));
+        outcomes.add(await outcome(loadPoints(bytes, { format: formatOf(file) })));
       expect(outcomes).toContain("refused");
     },
   );

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { NearfieldError } from "nearfield";
-import { decode, encode, type FormatName } from "nearfield/formats";
+import { type ArrayFormat, encode, loadAll } from "nearfield/formats";
 import { expect, test } from "vitest";
 import { byteSize, DTYPES, viewAs } from "../../dist/core/dtypes.js";
 import { sizeOf } from "../../dist/core/shapes.js";
@@ -21,7 +21,7 @@ function arraysOf(shapes: fc.Arbitrary<number[]>) {
 test("binary formats give back every array", async () => {
   const arrays = arraysOf(fc.array(fc.nat(4), { maxLength: 4 }));
   const property = fc.asyncProperty(arrays, fc.constantFrom("npy", "npz"), async (array, format) => {
-    const { data } = (await decode(await encode(array, format), format)).arrays;
+    const { data } = (await loadAll(await encode(array, format), { format })).arrays;
     expect(data).toEqual({ ...array, stored: array.dtype });
   });
   await fc.assert(property, RUNS);
@@ -30,7 +30,7 @@ test("binary formats give back every array", async () => {
 test("text gives back every value in its dtype", async () => {
   const arrays = arraysOf(fc.array(fc.integer({ min: 1, max: 4 }), { minLength: 2, maxLength: 2 }));
   const property = fc.asyncProperty(arrays, fc.constantFrom("csv", "tsv", "txt"), async (array, format) => {
-    const { data, shape } = (await decode(await encode(array, format), format)).arrays.data;
+    const { data, shape } = (await loadAll(await encode(array, format), { format })).arrays.data;
     expect(shape).toEqual(array.shape.includes(1) ? [data.length] : array.shape);
     const narrow = array.dtype === "float32" ? Math.fround : Number;
     expect(Array.from(data as Float64Array, narrow)).toEqual(Array.from(array.data as Float64Array, Number));
@@ -38,7 +38,7 @@ test("text gives back every value in its dtype", async () => {
   await fc.assert(property, RUNS);
 });
 
-test.each<[FormatName, Uint8Array]>([
+test.each<[ArrayFormat, Uint8Array]>([
   ["npy", fixture("version2.npy")],
   ["npz", fixture("mixed.npz")],
   ["npz", fixture("zip64.npz")],
@@ -50,7 +50,7 @@ test.each<[FormatName, Uint8Array]>([
   const length = fc.option(fc.nat(original.length), { nil: undefined, freq: 2 });
   const property = fc.asyncProperty(edits, length, async (changes, end) => {
     const bytes = changes.reduce((each, [at, value]) => each.with(at, value), original).subarray(0, end);
-    const outcome = await decode(bytes, format).catch((error: Error) => error);
+    const outcome = await loadAll(bytes, { format }).catch((error: Error) => error);
     if (outcome instanceof Error) {
       expect(outcome).toBeInstanceOf(NearfieldError);
       expect(outcome.message).not.toMatch(/[\r\n]/);

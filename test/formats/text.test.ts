@@ -1,4 +1,4 @@
-import { type DecodeOptions, decode, encode } from "nearfield/formats";
+import { encode, loadAll, type TextOptions } from "nearfield/formats";
 import { expect, test } from "vitest";
 import { fixture, GRID, refusal, utf8 } from "./helpers.ts";
 
@@ -6,9 +6,12 @@ type Rows = number[] | number[][];
 
 async function read(
   text: string | Uint8Array,
-  options?: DecodeOptions,
+  options?: TextOptions,
 ): Promise<{ rows: Rows; notes: string }> {
-  const { arrays, notes } = await decode(typeof text === "string" ? utf8(text) : text, "csv", options);
+  const { arrays, notes } = await loadAll(typeof text === "string" ? utf8(text) : text, {
+    format: "csv",
+    ...options,
+  });
   const values = [...(arrays.data.data as Float64Array)];
   const [height, width] = arrays.data.shape;
   const rows = width
@@ -68,7 +71,7 @@ test.each<[string | Uint8Array, RegExp]>([
 });
 
 test("reads np.savetxt", async () => {
-  const { data } = (await decode(fixture("savetxt.txt"), "txt")).arrays;
+  const { data } = (await loadAll(fixture("savetxt.txt"), { format: "txt" })).arrays;
   expect(data).toEqual({
     data: Float64Array.from(GRID),
     shape: [2, 3],
@@ -87,7 +90,7 @@ test("reads missing and infinite values", async () => {
   });
 });
 
-test.each<[string, DecodeOptions, Rows]>([
+test.each<[string, TextOptions, Rows]>([
   ["1,2,3", {}, [1, 2, 3]],
   ["7", {}, [7]],
   ['height in m\n1\n""\n3', {}, [1, NaN, 3]],
@@ -137,7 +140,9 @@ test.each([
 });
 
 test("says how the text is laid out", async () => {
-  expect((await decode(utf8("1,5;2"), "txt")).arrays.data.stored).toBe("text, semicolons and decimal commas");
+  expect((await loadAll(utf8("1,5;2"), { format: "txt" })).arrays.data.stored).toBe(
+    "text, semicolons and decimal commas",
+  );
 });
 
 test("writes the digits of NumPy's repr", async () => {

@@ -1,5 +1,5 @@
 // A selection of the reference cases, computed by Awkward, NumPy and boost-histogram.
-import { decode } from "nearfield/formats";
+import { loadAll } from "nearfield/formats";
 import { describe, expect, test } from "vitest";
 import { runCase } from "../conformance/cases.mjs";
 import * as family from "../conformance/jagged.mjs";
@@ -13,7 +13,7 @@ const files = import.meta.glob("../conformance/reference/jagged/*.npy", {
 
 async function load(file) {
   const response = await fetch(await files[`../conformance/reference/jagged/${file}`]());
-  return (await decode(new Uint8Array(await response.arrayBuffer()), "npy")).arrays.data;
+  return (await loadAll(new Uint8Array(await response.arrayBuffer()), { format: "npy" })).arrays.data;
 }
 
 const FLOAT64_DATA = [

@@ -1,5 +1,5 @@
 import { array, device, memoryUsage, zeros } from "nearfield";
-import { decode, encode, load } from "nearfield/formats";
+import { encode, load, loadAll } from "nearfield/formats";
 import { animation, drawField, drawHeatmap, heatmap, type Picture, toPng } from "nearfield/plot";
 import { describe, expect, test, vi } from "vitest";
 import { plotArea, VIRIDIS } from "./helpers.ts";
@@ -42,8 +42,8 @@ test("the browser opens our PNG and GIF", async () => {
 
 test("files are bytes in a browser", async () => {
   for (const format of ["npy", "npz", "csv"] as const)
-    expect((await decode(await encode(field, format), format)).arrays.data).toMatchObject(field);
-  await expect(load("field.npy")).rejects.toThrow(/decode\(\)/);
+    expect((await loadAll(await encode(field, format), { format })).arrays.data).toMatchObject(field);
+  await expect(load("field.npy")).rejects.toThrow(/Pass a File/);
 });
 
 // matplotlib's viridis at 0, 1/2 and 1.

@@ -46,12 +46,12 @@ test("bars and error bars stand as high as their values", () => {
 });
 
 test("a log scale gives each power of ten the same height", () => {
-  const color = reader(histogramPicture(steps, { logY: true, range: [1, 1e4] }));
+  const color = reader(histogramPicture(steps, { scale: "log", range: [1, 1e4] }));
   expect([color(0.05, 0.25), color(0.3, 0.5), color(0.8, 0.75)]).toEqual([BLUE, BLUE, BLUE]);
 });
 
 test("two axes put y upward, and leave empty cells blank", () => {
-  const color = reader(histogramPicture(grid, { logZ: true }));
+  const color = reader(histogramPicture(grid, { scale: "log" }));
   expect([color(0.25, 0.25), color(0.75, 0.75), color(0.25, 0.75)]).toEqual([
     "68,1,84",
     "253,231,37",
@@ -67,7 +67,7 @@ test("SVG has the labels, the legend and what lies outside as text", () => {
   expect(texts(histogramSvg({ data: steps, simulation: steps.scale(2) }))).toEqual(
     expect.arrayContaining(["data", "simulation"]),
   );
-  expect(texts(histogramSvg(steps, { logX: true }))).toContain("underflow 10, overflow 7");
+  expect(texts(histogramSvg(steps, { xScale: "log" }))).toContain("underflow 10, overflow 7");
 });
 
 test("users' text stays text", () => {
@@ -107,19 +107,19 @@ test.each([
   ["not finite", filled([[1, 2, 3, Infinity]], [0, Number.NaN, Infinity, 1, 0])],
   ["empty, with two axes", new Histogram([{ edges: [1, 2] }, { edges: [1, 2] }])],
 ])("a histogram that is %s still draws", (_, histogram) => {
-  for (const logY of [false, true]) {
-    expect(histogramSvg(histogram, { logY }) + histogramText(histogram, { logY })).not.toMatch(
+  for (const scale of ["linear", "log"]) {
+    expect(histogramSvg(histogram, { scale }) + histogramText(histogram, { scale })).not.toMatch(
       /undefined|(?<!weights )NaN/,
     );
-    expect(histogramPicture(histogram, { logY })).toMatchObject({ width: 800, height: 520 });
+    expect(histogramPicture(histogram, { scale })).toMatchObject({ width: 800, height: 520 });
   }
 });
 
 test("mistakes are named", () => {
-  expect(() => histogramSvg(steps, { logy: true })).toThrow('Did you mean "logY"');
+  expect(() => histogramSvg(steps, { yscale: "log" })).toThrow('Did you mean "yScale"');
   expect(() => histogramSvg(steps.toJSON())).toThrow("must be a Histogram");
   expect(() => histogramSvg({ steps, grid })).toThrow("Only histograms of one axis");
-  expect(() => histogramSvg(new Histogram({ bins: 2, range: [-2, 0] }), { logX: true })).toThrow(
+  expect(() => histogramSvg(new Histogram({ bins: 2, range: [-2, 0] }), { xScale: "log" })).toThrow(
     "No bin of the x axis is above 0",
   );
 });

@@ -1,4 +1,4 @@
-import { plotPoints, pointColors } from "nearfield/plot";
+import { pointColors, pointsPicture } from "nearfield/plot";
 import { expect, test } from "vitest";
 import { refusal, seeded } from "../formats/helpers.ts";
 
@@ -23,7 +23,7 @@ test("a map has x to the right and y upward, at one scale, even far from the ori
     [494000, 4877000],
     [494000.2, 4877000.1],
   ];
-  const picture = await plotPoints(points, { values: [0, 1], label: "value" });
+  const picture = await pointsPicture(points, { values: [0, 1], label: "value" });
   const [low, high] = [centerOf(picture, LOWEST), centerOf(picture, HIGHEST)];
   expect(high[0] - low[0]).toBeCloseTo(1000, -0.5);
   expect(low[1] - high[1]).toBeCloseTo(500, -0.5);
@@ -35,7 +35,7 @@ test.each([
 ])("the nearer point hides the farther, in the order %i, %i", async (...heights) => {
   const points = heights.map((z) => [0, 0, z]);
   const seen = async (elevation) => {
-    const picture = await plotPoints(points, { view: { azimuth: 0, elevation } });
+    const picture = await pointsPicture(points, { view: { azimuth: 0, elevation } });
     return [LOWEST, HIGHEST].filter((color) => centerOf(picture, color));
   };
   expect([await seen(90), await seen(-90)]).toEqual([[HIGHEST], [LOWEST]]);
@@ -45,8 +45,8 @@ test("a far outlier and points that are not finite leave the picture as it was",
   const random = seeded(1);
   const points = Array.from({ length: 950 }, () => [random(1000), random(1000), random(100)]);
   const [plain, spoilt] = [
-    await plotPoints(points),
-    await plotPoints([...points, [1e12, 0, 1e9], [NaN, 0, 50], [0, Infinity, 50]]),
+    await pointsPicture(points),
+    await pointsPicture([...points, [1e12, 0, 1e9], [NaN, 0, 50], [0, Infinity, 50]]),
   ];
   expect([spoilt.width, spoilt.height]).toEqual([plain.width, plain.height]);
   expect(spoilt.data.findIndex((value, n) => value !== plain.data[n])).toBe(-1);
@@ -61,9 +61,9 @@ test("colours for a file follow the range, and NaN is grey", async () => {
 });
 
 test("what cannot be drawn is refused", async () => {
-  expect(await refusal(plotPoints([1, 2, 3]))).toMatch(/SHAPE_MISMATCH/);
-  expect(await refusal(plotPoints([[1, 2]], { values: [1, 2] }))).toMatch(/but values has shape/);
-  expect(await refusal(plotPoints([[1, 2]], { view: { azimuth: 3 } }))).toMatch(
+  expect(await refusal(pointsPicture([1, 2, 3]))).toMatch(/SHAPE_MISMATCH/);
+  expect(await refusal(pointsPicture([[1, 2]], { values: [1, 2] }))).toMatch(/but values has shape/);
+  expect(await refusal(pointsPicture([[1, 2]], { view: { azimuth: 3 } }))).toMatch(
     /elevation must be a finite number/,
   );
 });

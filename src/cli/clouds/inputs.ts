@@ -2,7 +2,7 @@ import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
 import { plural } from "../../core/text.ts";
 import { type Device, device as openDevice } from "../../devices/device.ts";
-import type { PointCloud, PointOptions } from "../../formats/points/cloud.ts";
+import type { LoadPointsOptions, PointCloud } from "../../formats/points/cloud.ts";
 import { loadPoints } from "../../formats/points/files.ts";
 import { pointsAmong } from "../../formats/points/numpy.ts";
 import type { Method } from "../../knn/method-names.ts";
@@ -24,7 +24,7 @@ export interface CloudFlags
     PictureFlags,
     InputFlags,
     OutputFlags,
-    PointOptions,
+    LoadPointsOptions,
     Pick<MetricOptions, "p" | "dtype"> {
   readonly box?: number[];
   readonly sphere?: number | "earth" | false;

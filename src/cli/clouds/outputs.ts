@@ -6,7 +6,7 @@ import { dtypeOf } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import type { Shape } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
-import type { FormatName } from "../../formats/dataset.ts";
+import type { ArrayFormat } from "../../formats/dataset.ts";
 import type { PointCloud } from "../../formats/points/cloud.ts";
 import { formatOfPath } from "../../formats/registry.ts";
 import { delimiterOf, encodePieces, spellNumber } from "../../formats/text/write.ts";
@@ -84,7 +84,7 @@ function targetFor(path: string, flags: CloudFlags): Target {
   return { path, names: ["indices", "distances"] };
 }
 
-function table({ indices, distances }: Found, format: FormatName): Uint8Array {
+function table({ indices, distances }: Found, format: ArrayFormat): Uint8Array {
   const [gap, count, dtype] = [delimiterOf(format), indices.shape[1], dtypeOf(distances.data)];
   const header = ["query", "rank", "index", "distance"].join(gap);
   return encodePieces(indices.data.length, (n) => {
@@ -119,11 +119,11 @@ async function colouredCloud(found: Found, flags: CloudFlags): Promise<Uint8Arra
 }
 
 async function picture(found: Found, flags: CloudFlags): Promise<Uint8Array> {
-  const [{ plotPoints }, { toPng }] = await Promise.all([
+  const [{ pointsPicture }, { toPng }] = await Promise.all([
     import("../../plot/points.ts"),
     import("../../plot/png.ts"),
   ]);
   const view = flags.view && { azimuth: flags.view[0], elevation: flags.view[1] };
   const style = { ...colourOptions(flags), title: flags.title, label: found.label, view };
-  return toPng(await plotPoints(found.queries, { ...style, values: lastDistances(found) }));
+  return toPng(await pointsPicture(found.queries, { ...style, values: lastDistances(found) }));
 }

@@ -1,6 +1,6 @@
 import type { Analysis } from "../../analysis/chain.ts";
 import type { AnalysisResult } from "../../analysis/results.ts";
-import type { DecodeOptions } from "../../formats/dataset.ts";
+import type { TextOptions } from "../../formats/text/options.ts";
 import { workFolder } from "./arrays.ts";
 import { execute } from "./execute.ts";
 import type { JobFlags } from "./flags.ts";
@@ -9,7 +9,7 @@ import type { JobFlags } from "./flags.ts";
 export async function analyseAsJob(
   chain: Analysis,
   files: readonly string[],
-  flags: JobFlags & DecodeOptions,
+  flags: JobFlags & TextOptions,
 ): Promise<AnalysisResult | undefined> {
   const { delimiter, decimal, header } = flags;
   const job = {

@@ -8,7 +8,7 @@ import { isFits, loadMap } from "../../healpix/files/files.ts";
 import type { View } from "../../healpix/files/labels.ts";
 import { chooseFields, type HealpixMap, mapFields } from "../../healpix/files/map.ts";
 import { gridOfMap, type HealpixGrid, type Order } from "../../healpix/grid.ts";
-import type { ProjectionName } from "../../plot/sky-projections.ts";
+import type { SkyProjection } from "../../plot/sky-projections.ts";
 import type { DeviceFlags, InputFlags, OutputFlags, PictureFlags } from "../flags.ts";
 import { isZarr, readDataset } from "../inputs.ts";
 import { notice } from "../terminal.ts";
@@ -18,7 +18,7 @@ export interface SkyFlags extends DeviceFlags, InputFlags, OutputFlags, PictureF
   readonly order?: Order;
   readonly field?: string[];
   readonly dtype?: "float32" | "float64";
-  readonly projection?: ProjectionName;
+  readonly projection?: SkyProjection;
   readonly east?: "left" | "right";
   readonly center?: number;
   readonly graticule?: boolean;

@@ -8,7 +8,7 @@ import type { HostArray } from "../../core/source.ts";
 import { formatSeconds } from "../../core/text.ts";
 import type { Device } from "../../devices/device.ts";
 import { SOLE_NAME } from "../../formats/dataset.ts";
-import { FORMAT_NAMES, formatOfPath } from "../../formats/registry.ts";
+import { ARRAY_FORMATS, formatOfPath } from "../../formats/registry.ts";
 import { isFits } from "../../healpix/files/files.ts";
 import { checkFitsOrder, encodeFits } from "../../healpix/files/fits.ts";
 import { mapFields, withNaN } from "../../healpix/files/map.ts";
@@ -46,7 +46,7 @@ export async function checkOutputs(surface: Surface, { labels }: Described, flag
         scale: flags.log ? "log" : "linear",
       });
     else if (!formatOfPath(path)) {
-      const known = [...FORMAT_NAMES, "zarr", "fits", "fits.gz", "png"].map((each) => `.${each}`).join(", ");
+      const known = [...ARRAY_FORMATS, "zarr", "fits", "fits.gz", "png"].map((each) => `.${each}`).join(", ");
       fail("INVALID_ARGUMENT", `The format of ${path} is unknown: its name must end in one of ${known}.`);
     }
     if (!isZarrOutput(path)) await checkWritable(path);

@@ -5,7 +5,7 @@ import { byteSize, convertData, type DType, type TypedArray } from "../../core/d
 import { explainFileError } from "../../core/paths.ts";
 import type { ProgressHandler } from "../../core/progress.ts";
 import { sizeOf, stridesOf } from "../../core/shapes.ts";
-import { formatHeader } from "../../formats/npy-header.ts";
+import { formatHeader } from "../../formats/numpy/header.ts";
 import { offsetsOf } from "../../indexing/transform.ts";
 import { readInChunks } from "../../zarr/copy.ts";
 import { explaining, temporaryBeside } from "../../zarr/stores/files.node.ts";

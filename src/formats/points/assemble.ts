@@ -1,6 +1,6 @@
 // Makes a cloud of a file's columns.
 import { convertData, dtypeOf, type TypedArray } from "../../core/dtypes.ts";
-import type { Direct, Field, PointCloud, PointOptions } from "./cloud.ts";
+import type { Direct, Field, LoadPointsOptions, PointCloud } from "./cloud.ts";
 import { type Choice, chooseCoordinates, plainName, refuseNames } from "./coordinates.ts";
 
 export interface Parts {
@@ -11,7 +11,7 @@ export interface Parts {
   readonly choice?: Choice;
 }
 
-export function assemble({ fields, stored, notes, choice }: Parts, options: PointOptions): PointCloud {
+export function assemble({ fields, stored, notes, choice }: Parts, options: LoadPointsOptions): PointCloud {
   const names = fields.map(({ name }) => name);
   const { axes, geographic } =
     choice ?? chooseCoordinates(names, options.columns, notes) ?? refuseNames(names);
@@ -33,7 +33,10 @@ export function assemble({ fields, stored, notes, choice }: Parts, options: Poin
   };
 }
 
-export function attributesOf(fields: readonly Field[], options: PointOptions): Record<string, TypedArray> {
+export function attributesOf(
+  fields: readonly Field[],
+  options: LoadPointsOptions,
+): Record<string, TypedArray> {
   const attributes: Record<string, TypedArray> = Object.create(null);
   if (options.attributes === false) return attributes;
   for (const field of fields) {

@@ -1,14 +1,18 @@
 // What a point cloud is, and what the reader of each format provides.
 import type { FloatType, TypedArray } from "../../core/dtypes.ts";
-import type { DecodeOptions } from "../dataset.ts";
+import type { TextOptions } from "../text/options.ts";
 
+/** The formats of point clouds, by their extensions. */
 export type PointFormat =
   "ply" | "pcd" | "las" | "laz" | "xyz" | "pts" | "csv" | "tsv" | "txt" | "npy" | "npz";
 
 /** The coordinates of P points in D dimensions. It serves wherever an array is taken. */
 export interface PointCloud {
+  /** Point by point. Rows that are not finite stay, so that row numbers are the file's. */
   readonly data: Float32Array | Float64Array;
+  /** [P, D]. */
   readonly shape: readonly [points: number, dimensions: number];
+  /** float32 if the file holds all coordinates as binary float32. Text, integers and float64 give float64. */
   readonly dtype: FloatType;
   /** The names of the coordinates, as the file spells them. */
   readonly columns: readonly string[];
@@ -19,19 +23,24 @@ export interface PointCloud {
   /** How the file holds it, such as "PLY, binary little-endian". */
   readonly stored: string;
   /** Sentences for the user about whatever was skipped or guessed. */
-  readonly notes: string[];
+  readonly notes: readonly string[];
 }
 
-export interface PointOptions extends DecodeOptions {
+/** The options of `loadPoints`. */
+export interface LoadPointsOptions extends TextOptions {
+  /** By default the extension tells it. Bytes and a Blob without a name need it. */
+  readonly format?: PointFormat;
   /** Which columns are the coordinates, by name in any letter case, or by position from 0. */
   readonly columns?: readonly (string | number)[];
   /** False reads the coordinates alone. */
   readonly attributes?: boolean;
   /** Which array of a .npz file. */
   readonly name?: string;
+  /** Stops the reading. */
+  readonly signal?: AbortSignal;
 }
 
-export interface PointRequest extends PointOptions {
+export interface PointRequest extends LoadPointsOptions {
   readonly format: PointFormat;
 }
 

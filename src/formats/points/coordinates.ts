@@ -1,7 +1,6 @@
 // Decides which columns are the coordinates.
 import { fail } from "../../core/errors.ts";
-import { describe, plural, suggestion } from "../../core/text.ts";
-import { listNames } from "../registry.ts";
+import { describe, listNames, plural, suggestion } from "../../core/text.ts";
 
 export interface Choice {
   /** Positions among the columns. */

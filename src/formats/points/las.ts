@@ -42,7 +42,7 @@ export async function decode(bytes: Uint8Array, request: PointRequest): Promise<
   const { count, stride, isCompressed } = header;
   const notes: string[] = [];
   const body = isCompressed
-    ? await (await import("./laz.ts")).decompress(bytes, header)
+    ? await (await import("./laz.ts")).decompress(bytes, header, request.signal)
     : bytes.subarray(header.start);
   checkRoom(count, "point", count * stride, body.length);
   // Later versions may keep waveforms and other records there.

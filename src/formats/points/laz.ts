@@ -1,7 +1,7 @@
 // LAZ, through laz-perf. It trusts its input, so whatever can be checked is checked first.
 
 import { concatenate, dataViewOf } from "../../core/bytes.ts";
-import { fail } from "../../core/errors.ts";
+import { fail, throwIfAborted } from "../../core/errors.ts";
 import { importOptional } from "../../core/optional.ts";
 import { timeSlicer } from "../../core/runtime.ts";
 import { formatBytes, plural } from "../../core/text.ts";
@@ -27,7 +27,11 @@ const BLOCK_BYTES = 2 ** 20;
 const MOST_LAZ_BYTES = 2 ** 31 - 2 ** 26;
 
 /** The point records, as a LAS file holds them. */
-export async function decompress(bytes: Uint8Array, header: LasHeader): Promise<Uint8Array> {
+export async function decompress(
+  bytes: Uint8Array,
+  header: LasHeader,
+  signal?: AbortSignal,
+): Promise<Uint8Array> {
   const { count, stride } = header;
   if (count === 0) return new Uint8Array(0);
   checkChunks(bytes, header);
@@ -43,7 +47,7 @@ export async function decompress(bytes: Uint8Array, header: LasHeader): Promise<
     engine.HEAPU8.set(bytes, file);
     const reader = new engine.LASZip();
     reader.open(file, bytes.length);
-    for (let done = 0; done < count; done += blockPoints) {
+    for (let done = 0; done < count && !signal?.aborted; done += blockPoints) {
       const end = block + Math.min(blockPoints, count - done) * stride;
       for (let at = block; at < end; at += stride) reader.getPoint(at);
       blocks.push(engine.HEAPU8.slice(block, end));
@@ -52,6 +56,7 @@ export async function decompress(bytes: Uint8Array, header: LasHeader): Promise<
   } catch (error) {
     fail("INVALID_FILE", "The compressed points are damaged, or the header is wrong about them.", error);
   }
+  throwIfAborted(signal);
   return concatenate(blocks);
 }
 

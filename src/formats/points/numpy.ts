@@ -5,10 +5,9 @@ import { byteSize, convertData } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
 import { formatShape } from "../../core/shapes.ts";
-import { describe } from "../../core/text.ts";
-import { decodeRequest } from "../bytes.ts";
+import { describe, listNames } from "../../core/text.ts";
 import type { FileArray } from "../dataset.ts";
-import { listNames } from "../registry.ts";
+import { decodeRequest } from "../registry.ts";
 import { assemble, attributesOf } from "./assemble.ts";
 import type { Field, PointCloud, PointRequest } from "./cloud.ts";
 import { chooseCoordinates } from "./coordinates.ts";
@@ -19,7 +18,7 @@ const USUAL_NAME = /^(points|xyz|positions|coords|coordinates|vertices)$/i;
 
 export async function decode(bytes: Uint8Array, request: PointRequest): Promise<PointCloud> {
   const { arrays, notes } = await decodeRequest(bytes, { format: request.format === "npy" ? "npy" : "npz" });
-  return pointsAmong(arrays, notes, request);
+  return pointsAmong(arrays, [...notes], request);
 }
 
 export function pointsAmong(

@@ -11,7 +11,8 @@ import { MOST_FILE_BYTES } from "../dataset.ts";
 import { acceptArray, type PendingArray } from "../input.ts";
 import { PLY_TYPES, SCALAR_PREFIX } from "./ply-header.ts";
 
-export interface SavePointOptions {
+/** The options of `savePoints` and `encodePoints`. */
+export interface SavePointsOptions {
   /** One value for each point, by name. The default is the cloud's own, if it has any. */
   readonly attributes?: Readonly<Record<string, ArrayInput>>;
   /** Red, green and blue, of shape [P, 3]: from 0 to 255, or floats from 0 to 1. */
@@ -28,8 +29,8 @@ const CHANNELS = ["red", "green", "blue"];
 /** Viewers know these by their own names. */
 const STANDARD = ["nx", "ny", "nz", ...CHANNELS, "alpha", "quality"];
 
-/** The bytes of a binary PLY file. */
-export async function encodePoints(points: ArrayInput, options: SavePointOptions = {}): Promise<Uint8Array> {
+/** The bytes of a binary PLY file of points of shape [P, 3], or [P, 2] for z = 0. */
+export async function encodePoints(points: ArrayInput, options: SavePointsOptions = {}): Promise<Uint8Array> {
   checkOptions("encodePoints", options, ["attributes", "colors"]);
   const cloud = acceptArray("The points", points);
   const [count, dimensions] = cloud.shape;

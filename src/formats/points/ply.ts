@@ -1,8 +1,7 @@
 // The vertices of a PLY file. Other elements are passed over, but must be whole.
 import { byteSize } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
-import { describe } from "../../core/text.ts";
-import { listNames } from "../registry.ts";
+import { describe, listNames } from "../../core/text.ts";
 import { narrowText } from "../text/lines.ts";
 import type { RowReader } from "../text/rows.ts";
 import { asDeclared, bodyReader, checkRows, columnsFor, noteLeftover, readHeader } from "./ascii.ts";

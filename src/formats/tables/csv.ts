@@ -4,7 +4,7 @@ import { type Dialect, describeDialect } from "../text/dialect.ts";
 import { findLayout, withoutTotals } from "../text/layout.ts";
 import { RowReader, type Targets } from "../text/rows.ts";
 import { Arena } from "./arena.ts";
-import { columnName, type Plan, type TableFile, type TableOptions, type Workspace } from "./format.ts";
+import { columnName, type OpenTableOptions, type Plan, type TableFile, type Workspace } from "./format.ts";
 import type { Input } from "./input.ts";
 import type { Column, RowRange } from "./source.ts";
 
@@ -25,7 +25,7 @@ interface TextPlan extends Plan, Block {
 const BLOCK_BYTES = 2 ** 22;
 const [LF, CR, QUOTE] = [10, 13, 34];
 
-export async function open(input: Input, options: TableOptions): Promise<TableFile<TextPlan>> {
+export async function open(input: Input, options: OpenTableOptions): Promise<TableFile<TextPlan>> {
   const arena = new Arena("reused");
   const linesFrom = async (at: number): Promise<Uint8Array> => {
     arena.used = 0;

@@ -1,11 +1,12 @@
 // What each format of tables provides, and the rules that they share.
 import { fail } from "../../core/errors.ts";
-import type { DecodeOptions } from "../dataset.ts";
+import type { TextOptions } from "../text/options.ts";
 import type { Arena } from "./arena.ts";
 import type { Input } from "./input.ts";
 import type { Column, ColumnInfo, RowRange, UnreadableColumn } from "./source.ts";
 
-export interface TableOptions extends DecodeOptions {
+/** The options of `openTable`. */
+export interface OpenTableOptions extends TextOptions {
   /** Which TTree or RNTuple of a ROOT file, with its folders, such as "analysis/Events". */
   readonly tree?: string;
 }

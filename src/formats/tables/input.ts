@@ -1,7 +1,9 @@
 // Ranges of a file's bytes, wherever it is.
+
 import { openRanges } from "#disk";
 import { fail } from "../../core/errors.ts";
 import { showPath } from "../../core/paths.ts";
+import { readBlob } from "../sources.ts";
 import { type Arena, FRESH } from "./arena.ts";
 
 export interface Input {
@@ -32,12 +34,7 @@ export async function withInput<T>(origin: Origin, work: (input: Input) => Promi
   if (origin instanceof Uint8Array)
     return work(bounded(origin.length, async (start, length) => origin.subarray(start, start + length)));
   if (origin instanceof Blob)
-    return work(
-      bounded(
-        origin.size,
-        async (start, length) => new Uint8Array(await origin.slice(start, start + length).arrayBuffer()),
-      ),
-    );
+    return work(bounded(origin.size, (start, length) => readBlob(origin.slice(start, start + length))));
   const file = await openRanges(origin.place);
   try {
     if (file.stamp !== origin.stamp)

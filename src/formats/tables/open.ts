@@ -1,22 +1,28 @@
 // Opens a file of events. Its first bytes tell its format, whose code is loaded on demand.
+
 import { host } from "#threads";
 import { decodeText } from "../../core/bytes.ts";
-import { checkInteger, checkOptions, refuse } from "../../core/checks.ts";
+import { checkFlag, checkInteger, checkOptions, refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
-import { describe, suggestion } from "../../core/text.ts";
-import { checkBytes, checkDecodeOptions, DECODE_OPTIONS } from "../bytes.ts";
-import { namingFile } from "../paths.ts";
-import { listNames } from "../registry.ts";
+import { describe, listNames, suggestion } from "../../core/text.ts";
+import { checkSource, type FileSource, nameOfSource, namingFile } from "../sources.ts";
 import { narrowText, wideEncodingOf } from "../text/lines.ts";
+import { checkTextOptions } from "../text/options.ts";
 import { type Reading, readBatches } from "./batches.ts";
 import { withinBounds } from "./decode.ts";
-import type { TableOptions } from "./format.ts";
+import type { OpenTableOptions } from "./format.ts";
 import { findFile, type Input, type Origin, withInput } from "./input.ts";
-import type { Batch, Column, ColumnInfo, ReadOptions, TableSource, UnreadableColumn } from "./source.ts";
+import type {
+  Batch,
+  Column,
+  ColumnInfo,
+  ReadBatchesOptions,
+  TableSource,
+  UnreadableColumn,
+} from "./source.ts";
 
 type Opened = Pick<Reading, "kind" | "origin" | "file">;
-type Naming = <T>(work: () => Promise<T>) => Promise<T>;
 
 const BINARY_EXTENSION = /\.(parquet|parq|pq|arrows?|feather|ipc|root(:.+)?)$/i;
 
@@ -25,27 +31,17 @@ export function isTablePath(path: string): boolean {
   return BINARY_EXTENSION.test(path);
 }
 
-/** Reads the description of a Parquet, Arrow, ROOT or CSV file, from a path, its bytes, or a Blob such as a File. */
-export async function openTable(
-  source: string | Uint8Array | Blob,
-  options: TableOptions = {},
-): Promise<TableSource> {
-  checkDecodeOptions("openTable", options, ["tree", ...DECODE_OPTIONS]);
+/** Reads the description of a Parquet, Arrow, ROOT or CSV file, whose first bytes tell its format. */
+export async function openTable(source: FileSource, options: OpenTableOptions = {}): Promise<TableSource> {
+  checkTextOptions("openTable", options, ["tree"]);
   // uproot names a tree in this way.
   const [, path, tree] = (typeof source === "string" && /^(.*\.root):(.+)$/is.exec(source)) || [];
   if (path && !isTablePath(tree)) return openTable(path, { tree, ...options });
   if (options.tree !== undefined && typeof options.tree !== "string") refuse("tree", "text", options.tree);
-  if (typeof source !== "string" && !(source instanceof Blob) && !ArrayBuffer.isView(source))
-    refuse("The file", "a path, a Uint8Array or a Blob", source);
-  const name = typeof source === "string" ? source : (source as Partial<File>).name;
-  const naming: Naming = (work) => (name === undefined ? work() : namingFile(name, work));
-  const origin =
-    typeof source === "string"
-      ? await findFile(source)
-      : source instanceof Blob
-        ? source
-        : checkBytes(source);
-  const opened = await naming(() => withinBounds(() => open(origin, name ?? "", options)));
+  const given = checkSource(source);
+  const name = nameOfSource(given);
+  const origin = typeof given === "string" ? await findFile(given) : given;
+  const opened = await namingFile(name, () => withinBounds(() => open(origin, name ?? "", options)));
   const { stored, batches, notes } = opened.file;
   const all = distinguish(opened.file.columns, notes);
   return {
@@ -55,11 +51,11 @@ export async function openTable(
     rows: batches.reduce((sum, { rows }) => sum + rows, 0),
     batches: batches.map(({ start, rows }) => ({ start, rows })),
     notes,
-    read: (names, readOptions = {}) => read(opened, all, names, readOptions, naming),
+    read: (names, readOptions = {}) => read(opened, all, names, readOptions, name),
   };
 }
 
-function open(origin: Origin, name: string, options: TableOptions): Promise<Opened> {
+function open(origin: Origin, name: string, options: OpenTableOptions): Promise<Opened> {
   return withInput(origin, async (input: Input): Promise<Opened> => {
     if (input.size === 0) fail("INVALID_FILE", "The file is empty.");
     const head = await input.read(0, Math.min(8, input.size));
@@ -98,17 +94,17 @@ async function* read(
   opened: Opened,
   all: readonly (ColumnInfo | UnreadableColumn)[],
   names: readonly string[],
-  options: ReadOptions,
-  naming: Naming,
+  options: ReadBatchesOptions,
+  fileName: string | undefined,
 ): AsyncGenerator<Batch> {
   checkOptions("read", options, ["batches", "reuse", "threads", "signal"]);
   if (!Array.isArray(names) || !names.every((name) => typeof name === "string"))
     refuse("The columns", "a list of names", names);
   const ranges = opened.file.batches;
-  const { batches = [...ranges.keys()], reuse = false, signal } = options;
+  const { batches = [...ranges.keys()], signal } = options;
   if (!Array.isArray(batches)) refuse("batches", "a list of positions", batches);
   for (const batch of batches) checkInteger("Each of batches", batch, 0, ranges.length - 1);
-  if (typeof reuse !== "boolean") refuse("reuse", "true or false", reuse);
+  const reuse = checkFlag("reuse", options.reuse);
   const threads = checkInteger(
     "threads",
     options.threads ?? Math.min(host.cores(), LIMITS.threads),
@@ -116,13 +112,13 @@ async function* read(
     LIMITS.threads,
   );
   // In the file's order, the columns of a collection are neighbours.
-  const columns = await naming(async () =>
+  const columns = await namingFile(fileName, async () =>
     [...new Set(names)].map((name) => findColumn(all, name)).sort((a, b) => a - b),
   );
   const decoder = readBatches({ ...opened, columns, batches, reuse, threads, signal });
   try {
     for (const batch of batches) {
-      const { value } = await naming(() => decoder.next());
+      const { value } = await namingFile(fileName, () => decoder.next());
       const byName: Record<string, Column> = Object.create(null);
       for (const [index, column] of columns.entries()) byName[all[column].name] = value[index];
       yield { start: ranges[batch].start, rows: ranges[batch].rows, columns: byName };

@@ -1,6 +1,7 @@
 // A table of events, read a batch of rows at a time.
 import type { DType, TypedArray } from "../../core/dtypes.ts";
 
+/** A column that can be read. */
 export interface ColumnInfo {
   /** The field `pt` of a struct, or of a list of structs, `Jet` is `Jet_pt`. */
   readonly name: string;
@@ -16,12 +17,15 @@ export interface ColumnInfo {
 
 /** A column of a kind that cannot be read, such as text. It is in nobody's way until it is asked for. */
 export interface UnreadableColumn {
+  /** Spelt as that of a readable column. */
   readonly name: string;
+  /** What it holds, such as "text". */
   readonly stored: string;
 }
 
-/** A null list is an empty row. A null value is NaN in a float column and 0 in others, and `valid` marks it. */
+/** One column of a batch. A null list is an empty row. A null value is NaN in a float column and 0 in others, and `valid` marks it. */
 export interface Column {
+  /** The values. They may be a view of the file's bytes, so do not write to them. */
   readonly content: TypedArray;
   /**
    * Only in a jagged column: row r is `content[offsets[r] .. offsets[r + 1])`. They start at 0, never decrease and end
@@ -32,18 +36,22 @@ export interface Column {
   readonly valid?: Uint8Array;
 }
 
+/** Consecutive rows of a table. */
 export interface RowRange {
   /** The first row, counted from 0 in the whole table. */
   readonly start: number;
+  /** How many rows. */
   readonly rows: number;
 }
 
+/** The wanted columns of some rows. */
 export interface Batch extends RowRange {
-  /** Has no prototype. The arrays may be views of the file's bytes, so do not write to them. */
+  /** By name, in an object without a prototype. */
   readonly columns: Readonly<Record<string, Column>>;
 }
 
-export interface ReadOptions {
+/** The options of a table's `read`. */
+export interface ReadBatchesOptions {
   /** Which batches, by their positions in `batches`. By default all, in order. */
   readonly batches?: readonly number[];
   /**
@@ -53,20 +61,24 @@ export interface ReadOptions {
   readonly reuse?: boolean;
   /** How many threads may decode. By default every core. */
   readonly threads?: number;
+  /** Stops the reading. */
   readonly signal?: AbortSignal;
 }
 
-/** It holds no file open between reads, so there is nothing to close. */
+/** A table of events. It holds no file open between reads, so there is nothing to close. */
 export interface TableSource {
   /** How the file holds it, such as "Parquet, Snappy". */
   readonly stored: string;
+  /** The columns that can be read, in the file's order. */
   readonly columns: readonly ColumnInfo[];
+  /** The others, such as text, decimals, maps and lists of lists. Asking for one is an error. */
   readonly unreadable: readonly UnreadableColumn[];
+  /** How many rows it has. */
   readonly rows: number;
   /** They depend on the file alone, cover its rows in order, and can be read apart from each other. None is empty. */
   readonly batches: readonly RowRange[];
   /** Sentences for the user about whatever was skipped or guessed. */
   readonly notes: readonly string[];
   /** Reads only these columns, and holds only a few batches at a time. */
-  read(columns: readonly string[], options?: ReadOptions): AsyncIterable<Batch>;
+  read(columns: readonly string[], options?: ReadBatchesOptions): AsyncIterable<Batch>;
 }

@@ -2,9 +2,9 @@
 import { fail } from "../../core/errors.ts";
 import { type Contents, type DecodeRequest, SOLE_NAME } from "../dataset.ts";
 import { checkCommasSeparate, describeDialect, findDecimal, findDelimiter } from "./dialect.ts";
+import { readTable } from "./grid.ts";
 import { findHeading } from "./heading.ts";
 import { isVoid, readLines } from "./lines.ts";
-import { readTable } from "./table.ts";
 
 export { encode } from "./write.ts";
 

@@ -1,7 +1,7 @@
 // Works out what separates the cells, and what marks the decimals.
 import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
-import type { FormatName } from "../dataset.ts";
+import type { ArrayFormat } from "../dataset.ts";
 import { type Line, splitCells } from "./lines.ts";
 import { type Decimal, isText, parseNumber } from "./numbers.ts";
 
@@ -60,7 +60,7 @@ function scoreSplit(text: string, delimiter: string): number {
 export function checkCommasSeparate(
   rows: readonly Line[],
   above: Line | undefined,
-  format: FormatName,
+  format: ArrayFormat,
   notes: string[],
 ): void {
   const pairCount = splitCells(rows[0].text, ",").length / 2;

@@ -3,10 +3,10 @@
 import { decodeText } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
-import type { DecodeOptions } from "../dataset.ts";
 import { DELIMITERS, type Dialect, findDecimal } from "./dialect.ts";
 import { delimiterDeclaredBy, filledWidth, isVoid, type Line, splitCells, withoutComment } from "./lines.ts";
 import { alignNames, findHeader, namesInComment } from "./names.ts";
+import type { TextOptions } from "./options.ts";
 import { isNumber, isValue, RowReader } from "./rows.ts";
 
 export interface TextLayout {
@@ -31,7 +31,7 @@ interface Sampled extends Line {
 const MOST_SAMPLED = { lines: 200, bytes: 2 ** 18 };
 
 /** `head` is the file, or enough of its start, in an encoding of which ASCII is a part. */
-export function findLayout(head: Uint8Array, options: DecodeOptions): TextLayout {
+export function findLayout(head: Uint8Array, options: TextOptions): TextLayout {
   const { sample, declared } = sampleOf(head);
   const lines = sample.filter(({ isComment }) => !isComment);
   const delimiter = options.delimiter ?? declared ?? findDelimiter(lines, options);
@@ -100,7 +100,7 @@ function sampleOf(head: Uint8Array): { sample: Sampled[]; declared: string | und
 }
 
 /** Semicolons, tabs and bars seldom occur by chance, so they win if nearly every line has them beside a number. */
-function findDelimiter(lines: readonly Line[], { decimal }: DecodeOptions): string {
+function findDelimiter(lines: readonly Line[], { decimal }: TextOptions): string {
   const filled = lines.filter(({ text }) => /\w/.test(text));
   const body = filled.slice(Math.floor(filled.length / 2)).slice(-16);
   const split = (delimiter: string): string[][] =>

@@ -3,6 +3,7 @@ import { dataViewOf } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import type { Dialect } from "./dialect.ts";
+import { refuseCell } from "./grid.ts";
 import {
   filledWidth,
   hasOddQuotes,
@@ -15,7 +16,6 @@ import {
 } from "./lines.ts";
 import { type Decimal, parseNumber } from "./numbers.ts";
 import { scanNumber } from "./scan.ts";
-import { refuseCell } from "./table.ts";
 
 const [TAB, LF, CR, END_OF_TEXT, SPACE, QUOTE, HASH, BACKTICK] = [9, 10, 13, 26, 32, 34, 35, 96];
 

@@ -3,13 +3,13 @@
 import { concatenate } from "../../core/bytes.ts";
 import type { DType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
-import type { FormatName, LoadedArray } from "../dataset.ts";
+import type { ArrayFormat, FetchedArray } from "../dataset.ts";
 import { MOST_FILE_BYTES } from "../dataset.ts";
 
 const CHUNK_LENGTH = 2 ** 16;
 const LEAST_NORMAL_FLOAT32 = 2 ** -126;
 
-export function encode(arrays: ReadonlyMap<string, LoadedArray>, format: FormatName): Uint8Array {
+export function encode(arrays: ReadonlyMap<string, FetchedArray>, format: ArrayFormat): Uint8Array {
   const [{ data, shape, dtype }] = arrays.values();
   const [delimiter, columns] = [delimiterOf(format), shape[1] ?? 1];
   return encodePieces(
@@ -18,7 +18,7 @@ export function encode(arrays: ReadonlyMap<string, LoadedArray>, format: FormatN
   );
 }
 
-export function delimiterOf(format: FormatName): string {
+export function delimiterOf(format: ArrayFormat): string {
   return format === "csv" ? "," : format === "tsv" ? "\t" : " ";
 }
 

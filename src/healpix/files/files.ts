@@ -4,7 +4,7 @@ import { checkOptions } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { showPath } from "../../core/paths.ts";
 import type { ArrayInput } from "../../core/source.ts";
-import { namingFile } from "../../formats/paths.ts";
+import { namingFile } from "../../formats/sources.ts";
 import type { Location } from "../../zarr/location.ts";
 import type { SaveOptions } from "../../zarr/save.ts";
 import { decodeFits, encodeFits } from "./fits.ts";

@@ -6,10 +6,10 @@ import { times } from "../../core/numbers.ts";
 import { sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput, HostArray } from "../../core/source.ts";
 import { describe, plural } from "../../core/text.ts";
-import { checkBytes } from "../../formats/bytes.ts";
 import { gunzip, gzip } from "../../formats/fits/gzip.ts";
 import { fitsInCard, type Header, type Unit, unitsOf } from "../../formats/fits/header.ts";
 import { columnsOf, encodeTable, type FitsColumn, isTable } from "../../formats/fits/table.ts";
+import { checkBytes } from "../../formats/sources.ts";
 import { isUnseenNumber, isXy, nsideAlong, type Order, pixelsOf, UNSEEN } from "../grid.ts";
 import {
   chooseFields,

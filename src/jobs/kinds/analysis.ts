@@ -13,9 +13,9 @@ import { checkOptions } from "../../core/checks.ts";
 import { byteSize } from "../../core/dtypes.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
 import { ceilDiv, times } from "../../core/numbers.ts";
-import { DECODE_OPTIONS } from "../../formats/bytes.ts";
 import { isTablePath, openTable } from "../../formats/tables/open.ts";
 import type { TableSource } from "../../formats/tables/source.ts";
+import { TEXT_OPTIONS } from "../../formats/text/options.ts";
 import { checkParams } from "../../language/formula/inputs.ts";
 import type { Context, Facts, Findings, StageWork, Work } from "../kind.ts";
 import { refuseBudget } from "../tiling.ts";
@@ -64,7 +64,7 @@ function partOf(
 }
 
 export async function plan({ job, inputs, budget, trial }: Context): Promise<Work> {
-  checkOptions("analysis", job.options, ["analysis", "params", "tree", ...DECODE_OPTIONS]);
+  checkOptions("analysis", job.options, ["analysis", "params", "tree", ...TEXT_OPTIONS]);
   const { analysis, params: givenParams, ...tableOptions } = job.options;
   const [{ steps }, params] = [Analysis.fromJSON(analysis), checkParams(givenParams, [])];
   const shares = Object.values(job.inputs).flatMap(({ location }) => {

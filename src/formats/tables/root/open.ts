@@ -1,8 +1,7 @@
 // Chooses the table of a ROOT file.
 import { fail } from "../../../core/errors.ts";
-import { describe, suggestion } from "../../../core/text.ts";
-import { listNames } from "../../registry.ts";
-import { type TableFile, type TableOptions, unsupported } from "../format.ts";
+import { describe, listNames, suggestion } from "../../../core/text.ts";
+import { type OpenTableOptions, type TableFile, unsupported } from "../format.ts";
 import type { Input } from "../input.ts";
 import { type Key, openRootFile } from "./file.ts";
 
@@ -10,7 +9,7 @@ const TABLE_CLASS = /^(TTree|TNtupleD?|ROOT::(Experimental::)?RNTuple)$/;
 
 export async function open(
   input: Input,
-  { tree }: TableOptions,
+  { tree }: OpenTableOptions,
 ): Promise<{ kind: "ttree" | "rntuple"; file: TableFile }> {
   const root = await openRootFile(input);
   const paths = [...root.keys]

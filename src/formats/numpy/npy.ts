@@ -1,14 +1,14 @@
 // NumPy's format for one array.
 
-import { bytesOfData, concatenate, swapBytes } from "../core/bytes.ts";
-import { byteSize, type DType, dtypeOf, type TypedArray, viewAs } from "../core/dtypes.ts";
-import { fail } from "../core/errors.ts";
-import { widenFloat16 } from "../core/float16.ts";
-import { formatShape, sizeOf } from "../core/shapes.ts";
-import { plural } from "../core/text.ts";
-import { fromFortranOrder } from "./binary.ts";
-import { type Contents, type FileArray, type LoadedArray, SOLE_NAME } from "./dataset.ts";
-import { formatHeader, parseHeader } from "./npy-header.ts";
+import { bytesOfData, concatenate, swapBytes } from "../../core/bytes.ts";
+import { byteSize, type DType, dtypeOf, type TypedArray, viewAs } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { widenFloat16 } from "../../core/float16.ts";
+import { formatShape, sizeOf } from "../../core/shapes.ts";
+import { plural } from "../../core/text.ts";
+import { type Contents, type FetchedArray, type FileArray, SOLE_NAME } from "../dataset.ts";
+import { fromFortranOrder } from "./fortran.ts";
+import { formatHeader, parseHeader } from "./header.ts";
 
 export function decode(bytes: Uint8Array): Contents {
   const { array, unread } = readNpy(bytes);
@@ -16,12 +16,12 @@ export function decode(bytes: Uint8Array): Contents {
   return { arrays: new Map([[SOLE_NAME, array]]), notes };
 }
 
-export function encode(arrays: ReadonlyMap<string, LoadedArray>): Uint8Array {
+export function encode(arrays: ReadonlyMap<string, FetchedArray>): Uint8Array {
   const [array] = arrays.values();
   return writeNpy(array);
 }
 
-export function writeNpy(array: LoadedArray): Uint8Array {
+export function writeNpy(array: FetchedArray): Uint8Array {
   return concatenate([formatHeader(array), bytesOfData(array.data)]);
 }
 

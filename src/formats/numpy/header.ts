@@ -1,12 +1,12 @@
 // The header of a .npy file: a magic string, a version, and a Python dictionary.
 
-import { dataViewOf, decodeText } from "../core/bytes.ts";
-import { byteSize, DTYPES, type DType } from "../core/dtypes.ts";
-import { fail } from "../core/errors.ts";
-import { roundUp } from "../core/numbers.ts";
-import { checkShape } from "../core/shapes.ts";
-import { describe } from "../core/text.ts";
-import type { Layout } from "./dataset.ts";
+import { dataViewOf, decodeText } from "../../core/bytes.ts";
+import { byteSize, DTYPES, type DType } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { roundUp } from "../../core/numbers.ts";
+import { checkShape } from "../../core/shapes.ts";
+import { describe } from "../../core/text.ts";
+import type { Layout } from "../dataset.ts";
 
 export type StoredType = DType | "bool" | "float16";
 

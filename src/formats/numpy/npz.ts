@@ -8,12 +8,12 @@ import {
   unpackEntry,
   writeZip,
   type ZipEntry,
-} from "../compression/zip.ts";
-import { fail, NearfieldError } from "../core/errors.ts";
-import { describe } from "../core/text.ts";
-import type { Contents, DecodeRequest, FileArray, LoadedArray } from "./dataset.ts";
+} from "../../compression/zip.ts";
+import { fail, NearfieldError } from "../../core/errors.ts";
+import { describe } from "../../core/text.ts";
+import type { Contents, DecodeRequest, FetchedArray, FileArray } from "../dataset.ts";
+import { isNpy } from "./header.ts";
 import { readNpy, writeNpy } from "./npy.ts";
-import { isNpy } from "./npy-header.ts";
 
 export function decode(bytes: Uint8Array, request: DecodeRequest): Contents {
   if (isNpy(bytes)) fail("INVALID_FILE", "This is a .npy file, not a .npz archive: name it .npy.");
@@ -44,7 +44,7 @@ export function decode(bytes: Uint8Array, request: DecodeRequest): Contents {
   return { arrays, notes };
 }
 
-export function encode(arrays: ReadonlyMap<string, LoadedArray>): Uint8Array {
+export function encode(arrays: ReadonlyMap<string, FetchedArray>): Uint8Array {
   return writeZip(Array.from(arrays, ([name, array]) => [`${name}.npy`, writeNpy(array)]));
 }
 

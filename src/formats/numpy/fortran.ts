@@ -1,6 +1,6 @@
-// Moves raw values from a file's order to ours.
-import { dtypeOf, newTypedArray, type TypedArray } from "../core/dtypes.ts";
-import { type Shape, sizeOf, stridesOf } from "../core/shapes.ts";
+// Transposes arrays that are stored in Fortran order.
+import { dtypeOf, newTypedArray, type TypedArray } from "../../core/dtypes.ts";
+import { type Shape, sizeOf, stridesOf } from "../../core/shapes.ts";
 
 /** A tile of this many rows and columns stays in the first-level cache. */
 const TILE = 64;

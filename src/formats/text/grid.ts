@@ -6,7 +6,7 @@ import type { Dialect } from "./dialect.ts";
 import { filledWidth, type Line, splitCells } from "./lines.ts";
 import { countsFrom, type Decimal, isText, parseNumber, resemblesNumber } from "./numbers.ts";
 
-export const INDEX_NAME = /^(?:index|idx|id|row|#|no\.?|nr\.?|unnamed: 0)$/i;
+const INDEX_NAME = /^(?:index|idx|id|row|#|no\.?|nr\.?|unnamed: 0)$/i;
 
 export function readTable(
   rows: readonly Line[],

@@ -1,0 +1,27 @@
+import { checkFlag, checkOptions, refuse } from "../../core/checks.ts";
+
+/** These settle what delimited text leaves open. Binary formats ignore them. */
+export interface TextOptions {
+  /** What separates cells: one character. A space stands for any run of spaces and tabs. */
+  readonly delimiter?: string;
+  /** The decimal mark. */
+  readonly decimal?: "." | ",";
+  /** Whether a row of column names comes before the numbers. */
+  readonly header?: boolean;
+}
+
+export const TEXT_OPTIONS: readonly string[] = ["delimiter", "decimal", "header"];
+
+/** `others` are the operation's further options, whose values it checks itself. */
+export function checkTextOptions(operation: string, options: TextOptions, others: readonly string[]): void {
+  checkOptions(operation, options, [...others, ...TEXT_OPTIONS]);
+  const { delimiter, decimal, header } = options;
+  if (delimiter !== undefined && !(typeof delimiter === "string" && /^[^\w\r\n".#+-]$/.test(delimiter)))
+    refuse(
+      "delimiter",
+      'one character that is no part of a number, such as ",", ";", "\\t" or " "',
+      delimiter,
+    );
+  if (decimal !== undefined && decimal !== "." && decimal !== ",") refuse("decimal", '"." or ","', decimal);
+  checkFlag("header", header);
+}
