@@ -11,6 +11,10 @@ const launchOptions = {
   executablePath: process.env.CHROMIUM ?? onPath.find((path) => existsSync(path)),
   args: [
     "--enable-unsafe-webgpu",
+    // Without these three, headless Chromium loses the GPU when a canvas shows WebGPU.
+    "--enable-features=Vulkan",
+    "--use-vulkan=swiftshader",
+    "--use-angle=swiftshader",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
