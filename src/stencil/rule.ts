@@ -4,7 +4,7 @@ import type { FloatType } from "../core/dtypes.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
-import { bitcast, convert, type Operand } from "../language/values.ts";
+import { convert, type Operand } from "../language/values.ts";
 
 /** The cells being updated, a vector at a time, as they were after the last step. */
 export interface Cell {
@@ -50,9 +50,8 @@ export function along(axis: number, distance: number, rank: number): number[] {
 /** A cell where the field `mask` is not 0 keeps its values, and its neighbours see their own in its place. */
 export function withHoles(rule: Rule, mask: number, dtype: FloatType): Rule {
   const bitsType = dtype === "float32" ? "int32" : "int64";
-  // A hole is prepared as all ones, so that choosing takes no comparison.
-  const choose = (hole: Value, ifHole: Value, ifLive: Value): Value =>
-    bitcast(f`${hole} & ${bitcast(ifHole, bitsType)} | ~${hole} & ${bitcast(ifLive, bitsType)}`, dtype);
+  // A hole is prepared as all ones, since a blend goes by the sign.
+  const choose = (hole: Value, ifHole: Value, ifLive: Value): Value => f`${hole} < 0 ? ${ifHole} : ${ifLive}`;
 
   const define = (k: Builder): Arithmetic => {
     const { update, prepare } = rule.define(k);

@@ -9,7 +9,7 @@ import { isTracing, trace } from "../trace.ts";
 import { argumentBytes, writeArguments } from "./arguments.ts";
 import { type Job, MOST_STEPS, type Step } from "./board.ts";
 import { Crew, type Runner } from "./crew.ts";
-import { CACHE_LINE, type CpuAllocator, type CpuBuffer } from "./memory.ts";
+import { CACHE_LINE, type CpuAllocator, type CpuBuffer, HUGE_PAGE } from "./memory.ts";
 import type { Entry } from "./shift.ts";
 
 export interface CpuProgram extends Program {
@@ -178,8 +178,10 @@ class Workspace {
       this.allocator.free(this.#buffer);
       this.#buffer = this.#view = undefined;
     }
+    // Scratch that fills much of a cache gets huge pages: scattered small ones would crowd some of the cache's sets.
+    const unit = bytes > 2 ** 17 ? HUGE_PAGE : 2 ** 16;
     this.#buffer ??=
-      this.allocator.allocate(roundUp(bytes + 1, 2 ** 16)) ??
+      this.allocator.allocate(roundUp(bytes + 1, unit)) ??
       fail(
         "OUT_OF_MEMORY",
         `There is no room for ${formatBytes(bytes)} of scratch memory. Dispose of some arrays.`,

@@ -12,6 +12,7 @@ export interface CpuBuffer extends DeviceBuffer {
 }
 
 export const CACHE_LINE = 64;
+export const HUGE_PAGE = 2 * 2 ** 20;
 const LARGE = 256 * 1024;
 const SLICE_BYTES = 16 * 2 ** 20;
 

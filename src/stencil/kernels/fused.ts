@@ -11,7 +11,7 @@ import { convert, type Operand } from "../../language/values.ts";
 import { type GridArguments, remembering } from "./arguments.ts";
 import { Rings } from "./rings.ts";
 import { Tile, TileArguments } from "./tile.ts";
-import { loadPlane, writePlane } from "./transfers.ts";
+import { loadPlane, prefetchSlab, writePlane } from "./transfers.ts";
 
 export interface FusedShape {
   /** Planes in a slab. They are updated together, and share the loads of their common neighbours. */
@@ -34,6 +34,7 @@ export function stepsInTiles(grid: GridArguments, { slab, unroll, stream }: Fuse
       k.for(first, f`min(${first} + ${slab}, ${end})`, (z) => loadPlane(rings, z, unroll));
       k.for(1, f`${tiles.steps} + 1`, (level) => {
         const z = f`${first} - ${level} * ${radius}`;
+        prefetchSlab(tile, f`${first} + ${slab}`, slab, level);
         const [from, to] = tile.valid(tile.sweepReach, level);
         k.if(f`${z} + ${slab} > ${from} && ${z} < ${to}`, () => advanceSlab(rings, z, level, slab, unroll));
       });

@@ -129,12 +129,11 @@ export class Tile {
   /** The stretch of a plane that holds every cell worth updating at `level`, with the margins between its rows. */
   flatRun(level: Operand): [start: Value, end: Value] {
     const [outer, { last }] = [this.firstPlaneAxis, this.grid];
-    const [start, end] = this.valid(this.reaches[outer], outer === last ? 0 : level);
-    const aligned = f`${this.tiles.lead} + ${outer === last ? 0 : this.reaches[last].radius}`;
-    return [
-      f`${aligned} + ${this.offsetAlong(outer, start)}`,
-      f`${aligned} + ${this.offsetAlong(outer, end)}`,
-    ];
+    const lead = f`${this.tiles.lead} + ${outer === last ? 0 : this.reaches[last].radius}`;
+    const [start, end] = this.valid(this.reaches[outer], level).map(
+      (position) => f`${lead} + ${this.offsetAlong(outer, position)}`,
+    );
+    return [outer === last ? f`${start} & ${-this.grid.k.lanes}` : start, end];
   }
 
   /** Whether a boundary rule applies anywhere within a plane. */

@@ -1,12 +1,31 @@
 // Moves one plane of a tile between the arrays and its rings.
+import { byteSize } from "../../core/dtypes.ts";
 import { partialSpan, type Span } from "../../language/control.ts";
 import { f } from "../../language/functions.ts";
 import type { Value } from "../../language/ir.ts";
 import { bitcast } from "../../language/values.ts";
 import type { Rings } from "./rings.ts";
+import type { Tile } from "./tile.ts";
 
 /** Rows of a tile are too short for the processor's own prefetcher, so each asks for one this far ahead. */
 const PREFETCH_ROWS = 3;
+
+/** Where a plane is one row, each step asks for a share of the next slab, which then arrives during the arithmetic. */
+export function prefetchSlab(tile: Tile, z: Value, slab: number, level: Value): void {
+  const { grid, tiles, sweep, firstPlaneAxis } = tile;
+  if (sweep < 0 || firstPlaneAxis < grid.last) return;
+  const { start, end } = tile.reaches[grid.last];
+  const line = 64 / byteSize(grid.layout.dtype);
+  const prefetch = (x: Value): void => {
+    for (let plane = 0; plane < slab; plane++)
+      tile.forRows(f`${z} + ${plane}`, "read", (row) => {
+        for (const [field, source] of grid.sources.entries())
+          source.prefetch(f`${grid.rowStart(field, row)} + ${x}`);
+      });
+  };
+  const first = f`${start} + (${level} - 1) * ${line}`;
+  grid.k.for(first, f`${end} + ${line}`, prefetch, { step: f`${tiles.steps} * ${line}` });
+}
 
 export function loadPlane(rings: Rings, z: Value, unroll: number): void {
   const { tile } = rings;
@@ -28,7 +47,8 @@ export function loadPlane(rings: Rings, z: Value, unroll: number): void {
         const keep = (plane: Value, value: Value): void =>
           tile.tiles.scratch.store(span.plus(f`${plane} + ${shift}`), bitcast(value, grid.layout.dtype));
         for (const [field, source] of grid.sources.entries()) {
-          if (last > 0) source.prefetch(f`${grid.rowStart(field, ahead)} + ${span.start}`);
+          if (tile.firstPlaneAxis < last || (tile.sweep < 0 && last > 0))
+            source.prefetch(f`${grid.rowStart(field, ahead)} + ${span.start}`);
           keep(
             rings.field(field, 0, z),
             tile.tiles.stage(field, grid.prepare(field, grid.load(field, grid.rowStart(field, row), span))),
