@@ -3,10 +3,9 @@ import { platform } from "node:os";
 import { host } from "#threads";
 import type { TypedArray } from "../../core/dtypes.ts";
 import { roundUp } from "../../core/numbers.ts";
-import { CACHE_LINE, CpuAllocator, type CpuBuffer } from "../cpu/memory.ts";
+import { CACHE_LINE, CpuAllocator, type CpuBuffer, HUGE_PAGE } from "../cpu/memory.ts";
 import type { KoffiModule } from "./loader.ts";
 
-const HUGE_PAGE = 2 * 2 ** 20;
 const [MADV_DONTNEED, MADV_HUGEPAGE] = [4, 14];
 
 export class NativeAllocator extends CpuAllocator {
@@ -21,14 +20,15 @@ export class NativeAllocator extends CpuAllocator {
 
   allocate(bytes: number): CpuBuffer | undefined {
     const lead = this.stagger(bytes);
+    const alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
     let buffer: ArrayBuffer;
     try {
-      buffer = new ArrayBuffer(lead + bytes + CACHE_LINE);
+      buffer = new ArrayBuffer(lead + bytes + alignment);
     } catch {
       return undefined;
     }
     const base = this.#addressOf(buffer);
-    const address = roundUp(base, CACHE_LINE) + lead;
+    const address = roundUp(base, alignment) + lead;
     const allocated = { bytes, address, home: { buffer }, byteOffset: address - base };
     this.#advise(allocated, MADV_HUGEPAGE);
     return allocated;
@@ -50,10 +50,11 @@ export class NativeAllocator extends CpuAllocator {
     return Number(this.koffi.address(new Uint8Array(buffer, 0, 1)));
   }
 
-  /** Applies to the whole huge pages within the buffer. */
+  /** Applies to the whole huge pages from the start of the buffer's lead, which is less than one. */
   #advise({ address, bytes }: CpuBuffer, advice: number): void {
-    const start = roundUp(address, HUGE_PAGE);
+    if (bytes < HUGE_PAGE) return;
+    const start = address - (address % HUGE_PAGE);
     const length = Math.floor((address + bytes - start) / HUGE_PAGE) * HUGE_PAGE;
-    if (length > 0) this.#madvise?.(start, length, advice);
+    this.#madvise?.(start, length, advice);
   }
 }
