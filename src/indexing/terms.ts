@@ -8,8 +8,11 @@ import { describe } from "../core/text.ts";
 
 /** `start:stop:step`. An absent part is null. */
 export interface Slice<Bound = number> {
+  /** The first position. */
   readonly start: Bound | null;
+  /** The position after the last. For `sel`, the last value itself. */
   readonly stop: Bound | null;
+  /** 1 if null. A negative one counts down. */
   readonly step: number | null;
 }
 
@@ -44,6 +47,7 @@ export class Mask {
   constructor(
     /** @internal In C order, counted over all its axes. */
     readonly chosen: Float64Array,
+    /** That of the array that it was made from. */
     readonly shape: Shape,
   ) {}
 }

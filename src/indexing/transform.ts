@@ -175,3 +175,17 @@ export function restrict(
     axes,
   };
 }
+
+/** The same view of an array that has further axes of these extents, which it takes whole, after its own. */
+export function withAxes({ shape, maps, origins }: Transform, extents: Shape): Transform {
+  const padded = maps.map((map) =>
+    map.kind === "table"
+      ? { ...map, table: { ...map.table, strides: [...map.table.strides, ...extents.map(() => 0)] } }
+      : map,
+  );
+  return {
+    shape: [...shape, ...extents],
+    maps: [...padded, ...extents.map((_, n) => strided(0, 1, shape.length + n))],
+    origins: [...origins, ...extents.map((_, n) => maps.length + n)],
+  };
+}

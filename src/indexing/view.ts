@@ -52,6 +52,7 @@ export function checkRegion(whole: Shape, start: unknown, given: Shape): Region 
 
 /** Selecting makes a new view, and touches no data. */
 export abstract class View<Derived> {
+  /** The extent of each axis. */
   shape!: readonly number[];
   /** The number of elements. */
   size!: number;

@@ -9,7 +9,7 @@ import { type Device, threadCount } from "../devices/device.ts";
 import { slice } from "../indexing/terms.ts";
 import { dataTypeNamed } from "../zarr/metadata/data-types.ts";
 import { allocateCells } from "../zarr/stored.ts";
-import type { Value } from "../zarr/values.ts";
+import type { ZarrValue } from "../zarr/values.ts";
 import type { AnyView } from "./inputs.ts";
 import { CHUNKS_PER_THREAD, chunkBytesOf } from "./tiling.ts";
 
@@ -103,6 +103,6 @@ export class Lane {
 
   async write(view: AnyView, box: Region, data: TypedArray): Promise<void> {
     await this.setting.fence();
-    await view.region(box).write({ data, shape: box.shape } as Value, this.#transfer(view));
+    await view.region(box).write({ data, shape: box.shape } as ZarrValue, this.#transfer(view));
   }
 }

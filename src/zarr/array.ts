@@ -1,4 +1,3 @@
-// A whole stored array: the view that has not been sliced, and whose shape and attributes can change.
 import { checkInteger, checkOptions, refuse } from "../core/checks.ts";
 import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
@@ -20,11 +19,11 @@ import type { TransferOptions } from "./engine/job.ts";
 import { Layout } from "./engine/layout.ts";
 import type { ZarrDType } from "./metadata/data-types.ts";
 import { type ChunkShape, checkAttributes, formatEdges } from "./metadata/define.ts";
-import { type Scalar, scalarOf } from "./metadata/fill.ts";
+import { type FillValue, scalarOf } from "./metadata/fill.ts";
 import { type Document, formatDocument } from "./metadata/json.ts";
 import type { ArrayMetadata, Attributes } from "./metadata/model.ts";
 import { type StoredArray, targetOf } from "./stored.ts";
-import type { Value } from "./values.ts";
+import type { ZarrValue } from "./values.ts";
 import { checkTransfer, TRANSFER_OPTIONS, ZarrView } from "./view.ts";
 
 function chunkShapeOf(grid: readonly GridAxis[]): ChunkShape {
@@ -60,7 +59,14 @@ function encodingOf({
   return String(formatDocument(rest));
 }
 
+export interface AppendOptions extends TransferOptions {
+  /** The number or name of the axis that grows; the first by default. */
+  readonly axis?: number | string;
+}
+
+/** A whole stored array: the view that has not been sliced, and whose shape and attributes can change. */
 export class ZarrArray<D extends ZarrDType = DType> extends ZarrView<D> {
+  /** Tells it from a group. */
   readonly kind = "array";
 
   /** @internal */
@@ -73,6 +79,7 @@ export class ZarrArray<D extends ZarrDType = DType> extends ZarrView<D> {
     return true;
   }
 
+  /** The version of Zarr that it is stored in. */
   get format(): 2 | 3 {
     return this.stored.metadata.format;
   }
@@ -82,12 +89,13 @@ export class ZarrArray<D extends ZarrDType = DType> extends ZarrView<D> {
     return chunkShapeOf(this.stored.layout.grid);
   }
 
+  /** The shape of what is stored under one key, if that holds several chunks. */
   get shards(): ChunkShape | undefined {
     return this.stored.metadata.shards.length > 0 ? chunkShapeOf(this.stored.layout.outerGrid) : undefined;
   }
 
   /** What a missing chunk holds. Where format 2 has null, it holds zeros. */
-  get fillValue(): Scalar | null {
+  get fillValue(): FillValue | null {
     const { fill, type, hasFill } = this.stored.metadata.chunk;
     return hasFill ? scalarOf(fill, type) : null;
   }
@@ -161,11 +169,8 @@ export class ZarrArray<D extends ZarrDType = DType> extends ZarrView<D> {
     });
   }
 
-  /** Grows the array along `axis`, the first by default. The new shape is stored only after the values. */
-  async append(
-    value: Value | ZarrView<ZarrDType>,
-    options: TransferOptions & { readonly axis?: number | string } = {},
-  ): Promise<void> {
+  /** Grows the array along one axis. The new shape is stored only after the values. */
+  async append(value: ZarrValue | ZarrView<ZarrDType>, options: AppendOptions = {}): Promise<void> {
     checkOptions("append", options, ["axis", ...TRANSFER_OPTIONS]);
     checkTransfer(options);
     const { axis: given = 0 } = options;

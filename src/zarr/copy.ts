@@ -8,7 +8,7 @@ import type { TransferOptions } from "./engine/job.ts";
 import { cellBytesOf, dataTypeNamed, type ZarrDType } from "./metadata/data-types.ts";
 import type { Cell } from "./metadata/fill.ts";
 import { allocateCells } from "./stored.ts";
-import type { Value } from "./values.ts";
+import type { ZarrValue } from "./values.ts";
 import { ZarrView } from "./view.ts";
 
 type Source = ZarrView<ZarrDType> | ArraySource;
@@ -65,7 +65,7 @@ export function readInChunks(source: Source): ReturnType<typeof readBoxes> {
 /** Writes all of a new array, in whole chunks or shards. */
 export async function copyInto(
   target: ZarrView<ZarrDType>,
-  source: Value | Source,
+  source: ZarrValue | Source,
   options: TransferOptions,
 ): Promise<void> {
   const { signal, threads, onProgress } = options;
@@ -77,7 +77,7 @@ export async function copyInto(
     grainOf(source),
     options,
   )) {
-    await target.region({ start, shape }).write({ data, shape } as Value, { signal, threads });
+    await target.region({ start, shape }).write({ data, shape } as ZarrValue, { signal, threads });
     done += sizeOf(shape);
     onProgress?.({ done, total: target.size });
   }

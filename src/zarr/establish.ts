@@ -23,7 +23,7 @@ export const JOB_FOLDER = ".nearfield-job";
 export const JOB_RECORD = `${JOB_FOLDER}/record.json`;
 
 export interface Founding {
-  /** Replaces what is there. */
+  /** Replaces an array or group. A folder that holds other things is never replaced. */
   readonly overwrite?: boolean;
   /** That of the group around it by default, or else 3. */
   readonly format?: 2 | 3;

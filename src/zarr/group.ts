@@ -1,7 +1,7 @@
-// A group: attributes, and arrays and groups by name.
 import { checkFlag, checkOptions } from "../core/checks.ts";
 import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { checkSignal } from "../core/signals.ts";
 import { listNames, suggestion } from "../core/text.ts";
 import { ZarrArray } from "./array.ts";
 import {
@@ -39,7 +39,14 @@ import { TRANSFER_OPTIONS } from "./view.ts";
 export interface CreateOptions extends ArrayDefinition, Founding {}
 
 export interface GroupOptions extends Founding {
+  /** Anything that JSON can hold. */
   readonly attributes?: Attributes;
+}
+
+export interface ListOptions {
+  /** Lists all descendants, rather than only the children. */
+  readonly recursive?: boolean;
+  readonly signal?: AbortSignal;
 }
 
 export const CREATE_OPTIONS = ["shape", "dtype", "overwrite", ...LAYOUT_OPTIONS];
@@ -125,7 +132,9 @@ export async function createGroupAt(
   return new ZarrGroup(place, metadata);
 }
 
+/** A group: attributes, and arrays and groups by name. Changes keep any consolidated metadata up to date. */
 export class ZarrGroup {
+  /** Tells it from an array. */
   readonly kind = "group";
   readonly #place: Place;
   #metadata: GroupMetadata;
@@ -138,10 +147,12 @@ export class ZarrGroup {
     this.#catalogue = catalogue && Promise.resolve(catalogue);
   }
 
+  /** The version of Zarr that it is stored in. */
   get format(): 2 | 3 {
     return this.#metadata.format;
   }
 
+  /** A whole number past 2^53 is a bigint. */
   get attributes(): Attributes {
     return this.#metadata.attributes;
   }
@@ -178,9 +189,9 @@ export class ZarrGroup {
   }
 
   /** @internal */
-  async descriptions(isRecursive: boolean): Promise<Catalogue> {
+  async descriptions(isRecursive: boolean, signal?: AbortSignal): Promise<Catalogue> {
     const known = await this.#known();
-    if (!known) return listDescriptions(this.#place, isRecursive);
+    if (!known) return listDescriptions(this.#place, isRecursive, signal);
     const order = (path: string): string => path.replaceAll("/", "\0");
     return new Map(
       [...known]
@@ -190,12 +201,10 @@ export class ZarrGroup {
   }
 
   /** The children, or with `recursive` all descendants, in order of path. */
-  async list(
-    options: { readonly recursive?: boolean } = {},
-  ): Promise<{ path: string; kind: "array" | "group" }[]> {
-    checkOptions("list", options, ["recursive"]);
+  async list(options: ListOptions = {}): Promise<{ path: string; kind: "array" | "group" }[]> {
+    checkOptions("list", options, ["recursive", "signal"]);
     return Array.from(
-      await this.descriptions(checkFlag("recursive", options.recursive ?? false)),
+      await this.descriptions(checkFlag("recursive", options.recursive), checkSignal(options.signal)),
       ([path, { kind }]) => ({ path, kind }),
     );
   }
@@ -217,10 +226,12 @@ export class ZarrGroup {
     );
   }
 
+  /** Opens the array at a path within the group. */
   async open<D extends ZarrDType = DType>(path: string): Promise<ZarrArray<D>> {
     return requireArray(await this.node(path));
   }
 
+  /** Opens the group at a path within this one. */
   async openGroup(path: string): Promise<ZarrGroup> {
     return requireGroup(await this.node(path));
   }
@@ -231,16 +242,19 @@ export class ZarrGroup {
       : fail("INVALID_ARGUMENT", "What a group holds needs a name.");
   }
 
+  /** As `create`, at a path within the group. */
   async create<D extends ZarrDType = DType>(path: string, options: CreateOptions): Promise<ZarrArray<D>> {
     checkOptions("create", options, CREATE_OPTIONS);
     return this.#changed(createAt(this.#child(path), options));
   }
 
+  /** As `save`, at a path within the group. */
   async save(path: string, source: Saved, options: SaveOptions = {}): Promise<ZarrArray> {
     checkOptions("save", options, SAVE_OPTIONS);
     return this.#changed(saveAt(this.#child(path), source, options));
   }
 
+  /** As `createGroup`, at a path within this one. */
   async createGroup(path: string, options: GroupOptions = {}): Promise<ZarrGroup> {
     checkOptions("createGroup", options, GROUP_OPTIONS);
     return this.#changed(createGroupAt(this.#child(path), options));

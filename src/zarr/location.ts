@@ -1,7 +1,10 @@
 // From what a caller names to a store and a path in it.
+
 import { host } from "#zarr-host";
 import { checkFlag, checkInteger, checkPositive, isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import { checkSignal } from "../core/signals.ts";
+import { type ByteSize, checkByteSize } from "../core/sizes.ts";
 import { ChunkCache } from "./engine/cache.ts";
 import { foreignStore, idOf, mapStore, type ZarrStore } from "./stores/foreign.ts";
 import { decodePart, HttpStore } from "./stores/http.ts";
@@ -11,15 +14,16 @@ import { checkPath, joinKey, type Store, sliceRange } from "./stores/store.ts";
 import { type Archive, ZipStore } from "./stores/zip.ts";
 
 /** A path, an `http(s):`, `s3:` or `file:` URL, a Map, a store like zarrita's, or the bytes of a zip file. */
-export type Location = string | URL | Map<string, Uint8Array> | ZarrStore | Uint8Array;
+export type ZarrLocation = string | URL | Map<string, Uint8Array> | ZarrStore | Uint8Array;
 
 export interface OpenOptions extends RequestOptions {
   /** Within the location. */
   readonly path?: string;
-  /** The bytes of decoded chunks to keep. None by default. */
-  readonly cache?: number;
-  /** Whether to trust a group's consolidated metadata. By default it is used where requests are slow. */
+  /** The size of decoded chunks to keep, such as `"256MiB"`; none by default. It sees only the writes made through the same `open`. */
+  readonly cache?: ByteSize;
+  /** Whether to trust a group's consolidated metadata. By default it is, except in a folder, a local zip file or a Map. */
   readonly consolidated?: boolean;
+  /** For an `s3://` location. */
   readonly s3?: S3Options;
   readonly signal?: AbortSignal;
 }
@@ -67,7 +71,7 @@ export function ancestorsOf(place: Place): Place[] {
 }
 
 function checkOpenOptions({
-  cache,
+  signal,
   consolidated,
   headers,
   fetch,
@@ -75,8 +79,8 @@ function checkOpenOptions({
   retries,
   timeout,
 }: OpenOptions): void {
-  if (cache !== undefined) checkInteger("cache, in bytes,", cache);
-  if (consolidated !== undefined) checkFlag("consolidated", consolidated);
+  checkSignal(signal);
+  checkFlag("consolidated", consolidated);
   if (concurrency !== undefined) checkInteger("concurrency", concurrency, 1);
   if (retries !== undefined) checkInteger("retries", retries);
   if (timeout !== undefined) checkPositive("timeout, in seconds,", timeout);
@@ -177,7 +181,7 @@ function findByName(name: string, options: OpenOptions): Found | Promise<Found> 
   );
 }
 
-function find(location: Location, options: OpenOptions): Found | Promise<Found> {
+function find(location: ZarrLocation, options: OpenOptions): Found | Promise<Found> {
   if (location instanceof URL || (typeof location === "string" && location !== ""))
     return findByName(String(location), options);
   const path = checkPath(options.path ?? "");
@@ -194,9 +198,10 @@ function find(location: Location, options: OpenOptions): Found | Promise<Found> 
   return { store: foreignStore(location as ZarrStore, options.concurrency), path, ownsRoot: true };
 }
 
-export async function findPlace(location: Location, options: OpenOptions): Promise<Place> {
+export async function findPlace(location: ZarrLocation, options: OpenOptions): Promise<Place> {
   checkOpenOptions(options);
-  const { cache, consolidated } = options;
+  const { consolidated } = options;
+  const cache = checkByteSize("cache", options.cache ?? 0, 0);
   return {
     ...(await find(location, options)),
     consolidated,

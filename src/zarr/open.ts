@@ -3,7 +3,7 @@ import { checkOptions } from "../core/checks.ts";
 import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { ZarrArray } from "./array.ts";
-import { findDestination } from "./dataset.ts";
+import { findDestination, zipFileAt } from "./dataset.ts";
 import {
   CREATE_OPTIONS,
   type CreateOptions,
@@ -18,44 +18,46 @@ import {
   type ZarrGroup,
   type ZarrNode,
 } from "./group.ts";
-import { findPlace, type Location, OPEN_OPTIONS, type OpenOptions, type Place } from "./location.ts";
+import { findPlace, OPEN_OPTIONS, type OpenOptions, type Place, type ZarrLocation } from "./location.ts";
 import type { ZarrDType } from "./metadata/data-types.ts";
 import { type Saved, type SaveOptions, saveAt } from "./save.ts";
 
-export async function openNode(location: Location, options: OpenOptions = {}): Promise<ZarrNode> {
+export async function openNode(location: ZarrLocation, options: OpenOptions = {}): Promise<ZarrNode> {
   checkOptions("open", options, OPEN_OPTIONS);
   return openNodeAt(await findPlace(location, options), options.signal);
 }
 
 /** Opens an array. Only its metadata is read. */
 export async function open<D extends ZarrDType = DType>(
-  location: Location,
+  location: ZarrLocation,
   options: OpenOptions = {},
 ): Promise<ZarrArray<D>> {
   return requireArray(await openNode(location, options));
 }
 
-export async function openGroup(location: Location, options: OpenOptions = {}): Promise<ZarrGroup> {
+/** Opens a group. Only its own metadata is read. */
+export async function openGroup(location: ZarrLocation, options: OpenOptions = {}): Promise<ZarrGroup> {
   return requireGroup(await openNode(location, options));
 }
 
-function placeToChange(location: Location, options: OpenOptions): Promise<Place> {
-  if (typeof location === "string" && /\.zip(\/|$)/i.test(location))
+function placeToChange(location: ZarrLocation, options: OpenOptions): Promise<Place> {
+  if ((typeof location === "string" || location instanceof URL) && /\.zip(\/|$)/i.test(String(location)))
     fail("FILE_ACCESS", "A zip file cannot be changed. Write a whole one with save(), or use a folder.");
   return findPlace(location, options);
 }
 
 /** Makes an array that holds only its fill value, and any groups above it. */
 export async function create<D extends ZarrDType = DType>(
-  location: Location,
+  location: ZarrLocation,
   options: CreateOptions & OpenOptions,
 ): Promise<ZarrArray<D>> {
   checkOptions("create", options, [...CREATE_OPTIONS, ...OPEN_OPTIONS]);
   return createAt(await placeToChange(location, options), options);
 }
 
+/** Makes a group, and any groups above it. */
 export async function createGroup(
-  location: Location,
+  location: ZarrLocation,
   options: GroupOptions & OpenOptions = {},
 ): Promise<ZarrGroup> {
   checkOptions("createGroup", options, [...GROUP_OPTIONS, ...OPEN_OPTIONS]);
@@ -64,7 +66,7 @@ export async function createGroup(
 
 /** Stores any array or view as a new array, in bounded memory. Its metadata appears last. */
 export async function save(
-  location: Location,
+  location: ZarrLocation,
   source: Saved,
   options: SaveOptions & OpenOptions = {},
 ): Promise<ZarrArray> {
@@ -72,7 +74,5 @@ export async function save(
   const { place, finish } = await findDestination(location, options);
   const array = await saveAt(place, source, options);
   await finish();
-  return typeof location === "string" && /\.zip$/i.test(location)
-    ? open(location, { path: options.path })
-    : array;
+  return zipFileAt(location) ? open(location, { path: options.path }) : array;
 }

@@ -1,20 +1,27 @@
 // Stores any array as a new one, with the names, attributes and coordinates of the view that it comes from.
+
 import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sameShape } from "../core/shapes.ts";
 import { type ArrayInput, acceptInput, isArraySource } from "../core/source.ts";
 import { ZarrArray } from "./array.ts";
-import { findCoordinates } from "./cf/coordinates.ts";
-import { fillValueOf, formatFillAttribute, packingOf, withoutPacking } from "./cf/packing.ts";
+import {
+  BOUNDS_ATTRIBUTES,
+  type Coordinate,
+  findAppendages,
+  findCoordinates,
+  findNamed,
+} from "./cf/coordinates.ts";
+import { packingOf } from "./cf/packing.ts";
 import { copyInto } from "./copy.ts";
-import { checkDescription, readAncestor, readDescription, writeDescription } from "./documents.ts";
+import { readAncestor, readDescription, writeDescription } from "./documents.ts";
 import type { TransferOptions } from "./engine/job.ts";
 import { checkVacancy, establish, type Founding, formatAt } from "./establish.ts";
+import { inheritCopy, inheritResult, namesOf } from "./inherit.ts";
 import { ancestorsOf, type Place, placeWithin } from "./location.ts";
 import { type DataTypeName, dataTypeNamed, type ZarrDType } from "./metadata/data-types.ts";
 import { type ArrayDefinition, defineArray, type LayoutOptions } from "./metadata/define.ts";
-import { scalarOf } from "./metadata/fill.ts";
-import { type ArrayMetadata, DIMENSIONS_ATTRIBUTE } from "./metadata/model.ts";
+import type { ArrayMetadata, Attributes } from "./metadata/model.ts";
 import { StoredArray } from "./stored.ts";
 import { joinKey } from "./stores/store.ts";
 import { ZarrView } from "./view.ts";
@@ -28,65 +35,12 @@ export interface SaveOptions extends LayoutOptions, Founding, TransferOptions {
   readonly like?: ZarrView<ZarrDType>;
 }
 
-type Inherited = Partial<ArrayDefinition>;
-
-/** They name other arrays that are not carried along, or hold figures of the whole of the old one. */
-const STALE_ATTRIBUTES = [
-  DIMENSIONS_ATTRIBUTE,
-  "_FillValue",
-  "coordinates",
-  "bounds",
-  "actual_range",
-  "_ChunkSizes",
-];
-
-/** xarray needs a name for every axis. */
-function namesOf({ dimensionNames }: ZarrView<ZarrDType>, always = false): string[] | undefined {
-  return always || dimensionNames.some((name) => name !== null)
-    ? dimensionNames.map((name, axis) => name ?? `dim_${axis}`)
-    : undefined;
-}
-
-function attributesOf(view: ZarrView<ZarrDType>): Record<string, unknown> {
-  return Object.fromEntries(
-    Object.entries(view.attributes).filter(([name]) => !STALE_ATTRIBUTES.includes(name)),
-  );
-}
-
-/** A copy keeps its type and its meaning of "missing", which the two formats spell differently. */
-function inheritCopy(view: ZarrView<ZarrDType>, format: 2 | 3, isNamed: boolean): Inherited {
-  const { metadata, layout } = view.stored;
-  const attributes = attributesOf(view);
-  if (view.decoding) return { dtype: view.type.name, attributes, fillValue: Number.NaN };
-  const { type, fill, hasFill } = metadata.chunk;
-  const missing = fillValueOf(metadata);
-  if (missing !== undefined && (format === 3 || !isNamed))
-    attributes._FillValue = format === 3 ? formatFillAttribute(missing, type) : missing;
-  const fillValue = format === 2 && isNamed ? missing : hasFill ? scalarOf(fill, type) : undefined;
-  const keepsGrid =
-    sameShape(view.shape, metadata.shape) &&
-    layout.grid.every(({ isRegular }, axis) => isRegular && view.transform.origins[axis] === axis);
-  return {
-    dtype: type.name,
-    attributes,
-    fillValue,
-    chunks: keepsGrid ? layout.grid.map((axis) => axis.extentOf(0)) : undefined,
-  };
-}
-
-/** What was computed from values that were still packed is in no known units. */
-function inheritResult(like: ZarrView<ZarrDType>): Inherited {
-  const packing = like.decoding ? undefined : packingOf(like.stored.metadata);
-  const isScaled = packing && (packing.scale !== 1 || packing.offset !== 0);
-  return { attributes: { ...withoutPacking(attributesOf(like)), ...(isScaled && { units: undefined }) } };
-}
-
 function defineFor(
   source: Saved,
   options: SaveOptions,
   format: 2 | 3,
   names: ArrayDefinition["dimensionNames"],
-  coordinates: readonly string[],
+  references: Attributes,
 ): ArrayMetadata {
   const { like } = options;
   const own = isArraySource(source) ? source : acceptInput("The array", source);
@@ -117,7 +71,7 @@ function defineFor(
     dimensionNames: names,
     attributes: {
       ...inherited.attributes,
-      coordinates: coordinates.join(" ") || undefined,
+      ...references,
       ...options.attributes,
     },
   });
@@ -136,26 +90,34 @@ function store(
   });
 }
 
-/** False if the place is free. Fails if other values are there, which the group's arrays would be taken to share. */
-async function holdsAlready(place: Place, coordinate: ZarrView<ZarrDType>): Promise<boolean> {
-  const description = await readDescription(place);
-  if (!description) return false;
-  const found = checkDescription(place, description);
-  if (
-    found.kind === "array" &&
-    sameShape(found.shape, coordinate.shape) &&
-    found.attributes.units === coordinate.attributes.units
-  ) {
-    const [theirs, ours] = await Promise.all([
-      new ZarrArray(await StoredArray.open(place, found)).read(),
-      coordinate.read(),
-    ]);
-    if ((ours.data as unknown[]).every((value, n) => Object.is(value, theirs.data[n]))) return true;
-  }
+async function holdsSame(place: Place, metadata: ArrayMetadata, view: ZarrView<ZarrDType>): Promise<boolean> {
+  if (!sameShape(metadata.shape, view.shape) || metadata.attributes.units !== view.attributes.units)
+    return false;
+  const [theirs, ours] = await Promise.all([
+    new ZarrArray(await StoredArray.open(place, metadata)).read(),
+    view.read(),
+  ]);
+  return (ours.data as unknown[]).every((value, n) => Object.is(value, theirs.data[n]));
+}
+
+/**
+ * Whether a coordinate must be stored at `beside`, or is found from there already. It fails if other values are in
+ * that place, since the group's arrays would be taken to share them.
+ */
+async function isLacking(beside: Place, name: string, coordinate: ZarrView<ZarrDType>): Promise<boolean> {
+  const found = await findNamed({ place: beside }, name);
+  if (found && (await holdsSame(found.place, found.metadata, coordinate))) return false;
+  if (!(await readDescription(beside))) return true;
   return fail(
     "FILE_ACCESS",
-    `${place.store.show(place.path)} holds other coordinates than the new array has. Save it in another group.`,
+    `${beside.store.show(beside.path)} holds other coordinates than the new array has. Save it in another group.`,
   );
+}
+
+/** The attributes that name an array's cell bounds, if those are among what is saved. */
+function boundsAmong({ attributes }: ZarrView<ZarrDType>, saved: readonly Coordinate[]): Attributes {
+  const kept = BOUNDS_ATTRIBUTES.filter((field) => saved.some(({ name }) => name === attributes[field]));
+  return Object.fromEntries(kept.map((field) => [field, attributes[field]]));
 }
 
 /** Away from a folder the old array goes before the new is written, so it cannot be the source too. */
@@ -196,31 +158,24 @@ export async function planSave(place: Place, source: Saved, options: SaveOptions
     (place.ownsRoot || parent.path !== "" || (await readAncestor(parent))?.kind === "group");
   const format = await formatAt(place, options.format);
 
-  const found =
-    like && inGroup && !options.dimensionNames
-      ? await findCoordinates(like.stored, like.transform, options.signal)
-      : [];
+  const carries = like && inGroup && !options.dimensionNames;
+  const found = carries ? await findCoordinates(like.stored, like.transform, options.signal) : [];
+  const appendages = carries ? await findAppendages(like.stored, like.transform, found, options.signal) : [];
   const names = options.dimensionNames ?? (like && namesOf(like, found.length > 0));
   const coordinates = found.filter(({ name }) => placeWithin(parent, name).path !== place.path);
   const auxiliary = coordinates.map(({ name }) => name).filter((name) => !names?.includes(name));
-  const metadata = defineFor(source, options, format, names, auxiliary);
+  const metadata = defineFor(source, options, format, names, {
+    coordinates: auxiliary.join(" ") || undefined,
+    ...(like && boundsAmong(like, appendages)),
+  });
   const pending: [Place, ArrayMetadata, ZarrView][] = [];
-  for (const { name, stored, transform, axes } of coordinates) {
+  for (const { name, stored, transform, axes } of [...coordinates, ...appendages]) {
     // In its own order of axes, so that arrays which order theirs differently can share it.
     const order = [...axes.keys()].sort((a, b) => transform.origins[a] - transform.origins[b]);
     const [beside, view] = [placeWithin(parent, name), new ZarrView(stored, transform).transpose(order)];
-    if (!(await holdsAlready(beside, view)))
-      pending.push([
-        beside,
-        defineFor(
-          view,
-          {},
-          format,
-          order.map((n) => names?.[axes[n]] ?? null),
-          [],
-        ),
-        view,
-      ]);
+    const own = order.map((n, axis) => names?.[axes[n]] ?? view.dimensionNames[axis]);
+    if (beside.path !== place.path && (await isLacking(beside, name, view)))
+      pending.push([beside, defineFor(view, {}, format, own, boundsAmong(view, appendages)), view]);
   }
   return {
     metadata,

@@ -16,16 +16,14 @@ import { checkTextFits } from "./codecs/text.ts";
 import type { DataType } from "./metadata/data-types.ts";
 import type { Cell } from "./metadata/fill.ts";
 
-type Nested<T> = readonly (T | Nested<T>)[];
-
 /** One value for every cell, or an array that broadcasts to the selection. */
-export type Value =
+export type ZarrValue =
   | number
   | bigint
   | boolean
   | string
   | ArrayInput
-  | Nested<string | bigint>
+  | readonly ZarrValue[]
   | { readonly data: readonly string[]; readonly shape: readonly number[] };
 
 /** A value whose shape can be checked before its cells are fetched. */

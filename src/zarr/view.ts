@@ -1,10 +1,10 @@
-// A lazy view of a stored array.
 import { checkChoice, checkOptions, isRecord, refuse } from "../core/checks.ts";
 import { type DType, type FloatType, isFloat, type TypedArray } from "../core/dtypes.ts";
-import { fail, throwIfAborted } from "../core/errors.ts";
+import { fail } from "../core/errors.ts";
 import { andThen, locating } from "../core/eventually.ts";
 import { checkProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
+import { checkSignal } from "../core/signals.ts";
 import type { Region } from "../core/source.ts";
 import { describe } from "../core/text.ts";
 import { axisNamed, splitName, splitTerms, termsOf } from "../indexing/parse.ts";
@@ -17,7 +17,7 @@ import { type Label, termForLabel } from "./cf/labels.ts";
 import { decodedTypeOf, type Packing, pack, packingOf, unpack, withoutPacking } from "./cf/packing.ts";
 import { TimeAxis } from "./cf/times.ts";
 import type { TransferOptions } from "./engine/job.ts";
-import type { Stats } from "./engine/tasks.ts";
+import type { StoreStats } from "./engine/tasks.ts";
 import {
   type DataType,
   type DataTypeName,
@@ -28,10 +28,10 @@ import {
 import type { Cell } from "./metadata/fill.ts";
 import type { Attributes } from "./metadata/model.ts";
 import { allocateCells, type StoredArray, targetOf } from "./stored.ts";
-import { type AcceptedValue, acceptValue, type Value } from "./values.ts";
+import { type AcceptedValue, acceptValue, type ZarrValue } from "./values.ts";
 
 export interface ReadOptions<D extends ZarrDType = DType> extends TransferOptions {
-  /** Filled instead of a new array. */
+  /** Filled instead of a new array. Its buffer must not be transferred meanwhile. */
   readonly into?: ZarrData<D>;
 }
 
@@ -40,9 +40,18 @@ export interface WriteOptions extends TransferOptions {
   readonly at?: Selection;
 }
 
+/** Values in ordinary memory. */
 export interface ReadResult<D extends ZarrDType = DType> {
+  /** In C order. A complex number is its real and imaginary parts in turn. */
   readonly data: ZarrData<D>;
+  /** That of the selection. */
   readonly shape: number[];
+}
+
+export interface SelOptions {
+  /** With `nearest`, a value that the axis lacks selects the nearest. The default is `exact`. */
+  readonly method?: "exact" | "nearest";
+  readonly signal?: AbortSignal;
 }
 
 interface Decoding {
@@ -56,12 +65,11 @@ const WRITE_OPTIONS = ["at", ...TRANSFER_OPTIONS];
 const NO_PACKING: Packing = { scale: 1, offset: 0, missing: [], wrap: 0 };
 
 export function checkTransfer({ signal, onProgress }: TransferOptions): void {
-  if (signal !== undefined && typeof signal?.aborted !== "boolean")
-    refuse("signal", "an AbortSignal", signal);
-  throwIfAborted(signal);
+  checkSignal(signal);
   checkProgressHandler(onProgress);
 }
 
+/** A lazy selection from a stored array. Any function that takes an array accepts one. */
 export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
   /** Of the values that reading gives. */
   readonly dtype: D;
@@ -96,13 +104,22 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     return this.stored.metadata.chunk.type.name;
   }
 
+  /** Those of the array. A decoded view has none of those that describe packing. */
   get attributes(): Attributes {
     return this.decoding ? withoutPacking(this.stored.metadata.attributes) : this.stored.metadata.attributes;
   }
 
   /** What the array and all its views have done so far. */
-  get stats(): Stats {
+  get stats(): StoreStats {
     return { ...this.stored.stats };
+  }
+
+  /** The positions in the grid of the innermost chunks that reading this view touches. Nothing is fetched. */
+  *touchedChunks(): Iterable<number[]> {
+    const { layout } = this.stored;
+    const plan = targetOf(this.transform).plan(layout.grid);
+    if (plan.chunkCount === 0) return;
+    for (const { spans } of layout.chunksOf(plan)) yield spans.map(({ chunk }) => chunk);
   }
 
   #targetOf(selection: unknown): Target {
@@ -143,7 +160,7 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
   }
 
   /** Writes to everything, or to the selection `at`. The value broadcasts as in NumPy. */
-  async write(value: Value | ZarrView<ZarrDType>, options: WriteOptions = {}): Promise<void> {
+  async write(value: ZarrValue | ZarrView<ZarrDType>, options: WriteOptions = {}): Promise<void> {
     if (!isRecord(options) || "data" in options)
       fail("INVALID_ARGUMENT", "write takes the value first: write(value, { at: selection }).");
     checkOptions("write", options, WRITE_OPTIONS);
@@ -182,18 +199,22 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
   }
 
   /** Reads an array of CF times, or of datetime64, as ISO dates in its own calendar. */
-  async dates(): Promise<string[]> {
+  async dates(options: { readonly signal?: AbortSignal } = {}): Promise<string[]> {
+    checkOptions("dates", options, ["signal"]);
     const { shown, metadata } = this.stored;
     const time =
       locating(shown, () => TimeAxis.of(metadata)) ??
       fail("INVALID_ARGUMENT", `${shown} holds no times: it has no units such as "days since 1950-01-01".`);
-    const { data } = await this.decoded().read();
+    const { data } = await this.decoded().read({ signal: options.signal });
     return Array.from(data as Float64Array, (value) => time.format(time.instantOf(value)));
   }
 
-  /** Views of the coordinate arrays beside this one, cut to match it. */
-  async coordinates(): Promise<Record<string, ZarrView<ZarrDType>>> {
-    const found = await findCoordinates(this.stored, this.transform);
+  /** Views of its coordinate arrays, cut to match it. They are looked for beside it, and then in the groups above. */
+  async coordinates(
+    options: { readonly signal?: AbortSignal } = {},
+  ): Promise<Record<string, ZarrView<ZarrDType>>> {
+    checkOptions("coordinates", options, ["signal"]);
+    const found = await findCoordinates(this.stored, this.transform, checkSignal(options.signal));
     return Object.fromEntries(
       found.map(({ name, stored, transform }) => [name, new ZarrView(stored, transform)]),
     );
@@ -202,7 +223,7 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
   /** Selects by coordinate value, as in `"level=500, time=2020-07, lat=30:60"`. A range includes both ends. */
   async sel(
     labels: string | Readonly<Record<string, Label>>,
-    options: { readonly method?: "exact" | "nearest"; readonly signal?: AbortSignal } = {},
+    options: SelOptions = {},
   ): Promise<ZarrView<D>> {
     checkOptions("sel", options, ["method", "signal"]);
     const isNearest = checkChoice("method", options.method ?? "exact", ["exact", "nearest"]) === "nearest";
@@ -212,13 +233,18 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     const names = entries.map(([name]) => name);
     if (new Set(names).size < names.length) refuse("The dimensions of sel", "distinct", names);
     for (const name of names) axisNamed(name, this.dimensionNames);
-    const coordinates = await findCoordinates(this.stored, this.transform, options.signal, names);
+    const coordinates = await findCoordinates(
+      this.stored,
+      this.transform,
+      checkSignal(options.signal),
+      names,
+    );
     const terms = entries.map(async ([name, label]): Promise<[string, Term]> => {
       const found = coordinates.find((each) => each.name === name && each.axes.length === 1);
       if (!found)
         fail(
           "INVALID_ARGUMENT",
-          `There is no array ${describe(name)} of coordinates beside ${this.stored.shown}. Select by position instead.`,
+          `There is no array ${describe(name)} of coordinates beside or above ${this.stored.shown}. Select by position instead.`,
         );
       const { data } = await new ZarrView(found.stored, found.transform)
         .decoded()

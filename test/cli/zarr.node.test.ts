@@ -101,3 +101,37 @@ test.each([
   ]).toEqual([2, [expect.stringMatching(message)]]);
   expect(existsSync(at("out.zarr"))).toBe(false);
 });
+
+test.each([2, 3])(
+  "a copy of a group of format %i keeps inner groups, bounds and lone coordinates",
+  async (format) => {
+    const { json, run, at } = workspace();
+    const root = await zarr.createGroup(at("in.zarr"), { format, attributes: { title: "run" } });
+    const put = (path, shape, dimensionNames, attributes) =>
+      root.save(path, counting(shape), { dimensionNames, attributes });
+    await put("time", [3], ["time"], { bounds: "time_bnds" });
+    await put("time_bnds", [3, 2], ["time", "bnds"]);
+    await put("unused", [2], ["unused"]);
+    await put("crs", [1], ["crs"], { grid_mapping_name: "healpix" });
+    await put("t", [3], ["time"], { grid_mapping: "crs" });
+    await root.createGroup("ocean/empty", { attributes: { note: "later" } });
+    await put("ocean/sst", [3, 2], ["time", "x"]);
+
+    json("slice", "in.zarr", "--sel", "time=2:3", "-o", "out.zarr");
+    const copy = await zarr.openGroup(at("out.zarr"), { consolidated: true });
+    expect(await copy.list({ recursive: true })).toEqual(await root.list({ recursive: true }));
+    const read = async (path) => [...(await (await copy.open(path)).read()).data];
+    expect(await Promise.all(["time", "time_bnds", "ocean/sst", "unused"].map(read))).toEqual([
+      [2, 3],
+      [3, 4, 5, 6],
+      [3, 4, 5, 6],
+      [1, 2],
+    ]);
+    expect([copy, await copy.open("time"), await copy.openGroup("ocean/empty")]).toMatchObject(
+      [{ title: "run" }, { bounds: "time_bnds" }, { note: "later" }].map((attributes) => ({ attributes })),
+    );
+    expect(run("slice", "in.zarr", "--memory", "256MiB", "-o", "job.zarr").stderr).toContain(
+      'also holds "unused", "ocean"',
+    );
+  },
+);

@@ -194,3 +194,46 @@ test.each(["<i4", "i4", "=i4", "int32"])("a filter's type may be spelt %s, as in
   files.set("/c/0", new Uint8Array(Int32Array.of(5, 1, -2).buffer));
   expect(await values(await zarr.open(files))).toEqual([5, 6, 4]);
 });
+
+test("coordinates are found in the groups above, and the nearest counts", async () => {
+  const root = await zarr.createGroup(new Map());
+  await root.save("x", [10, 20, 30], { dimensionNames: ["x"] });
+  await root.save("y", [1, 2], { dimensionNames: ["y"] });
+  await root.save("a/y", [5, 6], { dimensionNames: ["y"] });
+  const array = await root.save("a/b/v", counting([2, 3]), { dimensionNames: ["y", "x"] });
+  expect(await values(await array.sel("y=6, x=20:30"))).toEqual([5, 6]);
+  await expect(array.sel("y=2")).rejects.toThrow("y has no value 2");
+});
+
+test("a saved view takes along its cell bounds, and a grid mapping with an axis of its own", async () => {
+  const [from, to] = [await zarr.createGroup(new Map()), await zarr.createGroup(new Map())];
+  await from.save("x", [10, 20, 30], { dimensionNames: ["x"], attributes: { bounds: "edges" } });
+  await from.save("edges", counting([3, 2]), { dimensionNames: ["x", "side"] });
+  await from.save("crs", [0], { dimensionNames: ["crs"], attributes: { healpix_order: "nest" } });
+  const array = await from.save("v", [7, 8, 9], {
+    dimensionNames: ["x"],
+    attributes: { grid_mapping: "crs" },
+  });
+  await to.save("v", array.view([[2, 0]]));
+  const [edges, x, crs] = await Promise.all(["edges", "x", "crs"].map((name) => to.open(name)));
+  expect([edges.dimensionNames, await values(edges)]).toEqual([
+    ["x", "side"],
+    [5, 6, 1, 2],
+  ]);
+  expect([x.attributes, crs.attributes]).toEqual([{ bounds: "edges" }, { healpix_order: "nest" }]);
+});
+
+test("a view tells which chunks it touches", async () => {
+  const array = await zarr.create(new Map(), { shape: [10, 10], chunks: [2, 5], shards: [4, 10] });
+  const touched = (view) => [...view.touchedChunks()].join(" ");
+  expect(touched(array.view("1:8:6, 4:6"))).toBe("0,0 0,1 3,0 3,1");
+  expect(
+    touched(
+      array.vindex([
+        [9, 0],
+        [0, 9],
+      ]),
+    ),
+  ).toBe("4,0 0,1");
+  expect(touched(array.view("3:3"))).toBe("");
+});

@@ -1,8 +1,11 @@
 // `slice` as a job. It gives false if the command is to run in one go.
+
 import { formatShape } from "../../core/shapes.ts";
+import { listNames } from "../../core/text.ts";
 import { liesWithin } from "../../jobs/roots.ts";
 import { usualChunks } from "../../zarr/metadata/define.ts";
-import { isZarr } from "../zarr/locations.ts";
+import { openZarr } from "../zarr/inputs.ts";
+import { isZarr, splitSelection } from "../zarr/locations.ts";
 import type { SliceFlags } from "../zarr/slice.ts";
 import {
   allows,
@@ -22,6 +25,11 @@ export async function sliceAsJob(
   flags: SliceFlags & JobFlags,
 ): Promise<boolean> {
   if (!allows(flags, inputObstacle([source]) ?? outputObstacle(flags))) return false;
+  const { arrays: others, groups } =
+    (isZarr(source) && (await openZarr(splitSelection(source).path, {}, { isWhole: true })).remainder) || {};
+  const besides = Object.keys({ ...others, ...groups });
+  const obstacle = `A job copies only data variables with their coordinates, but the group also holds ${listNames(besides)}. Name one array, or copy it without a job.`;
+  if (!allows(flags, besides.length > 0 && obstacle)) return false;
   const arrays = await findArrays(source, flags, {}, selection);
   if (!(await runsAsJob(flags, arrays, 1))) return false;
   // In one go, a store can be replaced by its own rechunking.

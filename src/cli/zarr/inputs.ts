@@ -1,48 +1,37 @@
 // Opens the Zarr arrays that a command is given, and applies its selections.
+
 import { fail } from "../../core/errors.ts";
 import { listNames } from "../../core/text.ts";
 import { splitName, splitTerms } from "../../indexing/parse.ts";
-import { companionsOf } from "../../zarr/cf/coordinates.ts";
-import type { Description } from "../../zarr/documents.ts";
-import { requireArray, type ZarrNode } from "../../zarr/group.ts";
-import type { ZarrDType } from "../../zarr/metadata/data-types.ts";
-import { type Attributes, DIMENSIONS_ATTRIBUTE } from "../../zarr/metadata/model.ts";
+import type { ZarrNode } from "../../zarr/group.ts";
+import type { Attributes } from "../../zarr/metadata/model.ts";
 import { openNode } from "../../zarr/open.ts";
-import type { ZarrView } from "../../zarr/view.ts";
+import {
+  type AnyView,
+  dataVariables,
+  nameOf,
+  openArrays,
+  type Remainder,
+  remainderOf,
+} from "../../zarr/variables.ts";
 import type { InputFlags } from "../flags.ts";
 import { formatNumber, notice } from "../terminal.ts";
 import { showSource, splitSelection } from "./locations.ts";
 
-export type AnyView = ZarrView<ZarrDType>;
+export { type AnyView, nameOf };
 
 export interface Opened {
   /** One array, or the data variables of a group. */
   readonly views: Record<string, AnyView>;
   /** Of the group, if one was named. */
   readonly attributes?: Attributes;
-  /** The group's members that are neither among the views nor their coordinates. */
-  readonly omitted?: readonly string[];
+  /** What else a group holds, if all of it was asked for. */
+  readonly remainder?: Remainder;
 }
 
 /** As for an .npz file, an array may follow a colon. */
 export function openPath(path: string): Promise<ZarrNode> {
   return openNode(/^https?:/i.test(path) ? path : path.replace(/(\.(?:zarr|zip)):/i, "$1/"));
-}
-
-export function nameOf({ stored }: AnyView): string {
-  return (
-    stored.place.path.split("/").at(-1) || /([^/\\]+?)(\.zarr)?(\.zip)?$/i.exec(stored.shown)?.[1] || "data"
-  );
-}
-
-/** The arrays that are not coordinates of others. */
-export function dataVariables(members: ReadonlyMap<string, Description>): string[] {
-  const arrays = [...members].filter(([, { kind }]) => kind === "array");
-  const named = arrays.flatMap(([, each]) => [
-    ...companionsOf(each, ["coordinates", "grid_mapping", "bounds"]),
-    ...[each.document.dimension_names, each.attributes[DIMENSIONS_ATTRIBUTE]].flat(),
-  ]);
-  return arrays.map(([path]) => path).filter((path) => !named.includes(path.split("/").at(-1)));
 }
 
 export function chooseOne(source: string, names: readonly string[]): never {
@@ -82,39 +71,52 @@ export async function applySelection(
   return Object.fromEntries(Object.entries(views).map(([name, view]) => [name, view.view(selection)]));
 }
 
-/** `--sel` comes first, and then the selection in brackets. `isMain` is false for a mask and the like. */
+/** Terms by name apply to the rest of a group too, so that its coordinates go on matching. */
+export async function narrowed(opened: Opened, selection: string | undefined): Promise<Opened> {
+  if (selection?.includes("="))
+    return narrowedByName(opened, selection, true, (view, text) => view.view(text));
+  return { ...opened, views: await applySelection(opened.views, selection) };
+}
+
+async function narrowedByName(
+  opened: Opened,
+  text: string,
+  isRequired: boolean,
+  apply: Parameters<typeof applyByName>[3],
+): Promise<Opened> {
+  const { views, remainder } = opened;
+  return {
+    ...opened,
+    views: await applyByName(views, text, isRequired, apply),
+    remainder: remainder && { ...remainder, arrays: await applyByName(remainder.arrays, text, false, apply) },
+  };
+}
+
+/** `--sel` comes first, and then the selection in brackets. `isMain` is false for a mask and the like, and `isWhole` takes inner groups too. */
 export async function openZarr(
   source: string,
   flags: InputFlags,
-  { isMain = true, isSole = false } = {},
+  { isMain = true, isSole = false, isWhole = false } = {},
 ): Promise<Opened> {
   const { path, selection } = splitSelection(source);
   const node = await openPath(path);
-  let views: Opened["views"];
-  let omitted: string[] | undefined;
-  if (node.kind === "array") views = { [nameOf(node)]: node };
+  let opened: Opened;
+  if (node.kind === "array") opened = { views: { [nameOf(node)]: node } };
   else {
-    const members = await node.descriptions(false);
+    const members = await node.descriptions(isWhole);
     const names = dataVariables(members);
     if (names.length === 0) chooseOne(source, dataVariables(await node.descriptions(true)));
     if (names.length > 1 && isSole) chooseOne(source, names);
-    omitted = [...members].flatMap(([name, each]) =>
-      each.kind === "group" ? [name] : companionsOf(each, ["bounds"]).filter((bounds) => members.has(bounds)),
-    );
-    views = Object.fromEntries(
-      await Promise.all(
-        names.map(async (name) => [name, await requireArray(await node.node(name, members.get(name)))]),
-      ),
-    );
+    const views = await openArrays(node, members, names);
+    const remainder = isWhole ? await remainderOf(node, members, views) : undefined;
+    opened = { views, attributes: node.attributes, remainder };
   }
   const method = flags.nearest ? "nearest" : "exact";
   if (flags.sel)
-    views = await applyByName(views, flags.sel.join(","), isMain, (view, text) => view.sel(text, { method }));
-  return {
-    views: await applySelection(views, selection),
-    attributes: node.kind === "group" ? node.attributes : undefined,
-    omitted,
-  };
+    opened = await narrowedByName(opened, flags.sel.join(","), isMain, (view, text) =>
+      view.sel(text, { method }),
+    );
+  return narrowed(opened, selection);
 }
 
 /** What decoding does to a view's values, or undefined if it does nothing. */

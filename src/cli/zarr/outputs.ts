@@ -1,4 +1,5 @@
 // Writes a command's results as Zarr: a bare array, an array in a group, or a group that xarray opens.
+
 import { fail } from "../../core/errors.ts";
 import type { ProgressHandler } from "../../core/progress.ts";
 import type { Shape } from "../../core/shapes.ts";
@@ -11,6 +12,7 @@ import { defineArray } from "../../zarr/metadata/define.ts";
 import type { Attributes } from "../../zarr/metadata/model.ts";
 import { type Saved, type SaveOptions, saveAt } from "../../zarr/save.ts";
 import { joinKey } from "../../zarr/stores/store.ts";
+import type { Remainder } from "../../zarr/variables.ts";
 import { ZarrView } from "../../zarr/view.ts";
 import type { OutputFlags } from "../flags.ts";
 import { type AnyView, nameOf } from "./inputs.ts";
@@ -26,6 +28,8 @@ export interface Planned {
 export interface ZarrExtras {
   /** Of a group. */
   readonly attributes?: Attributes;
+  /** What the group holds besides the arrays. */
+  readonly remainder?: Remainder;
   readonly dtype?: DataTypeName;
   readonly onProgress?: ProgressHandler;
 }
@@ -110,7 +114,7 @@ export async function writeZarrOutput(
   arrays: Readonly<Record<string, Saved>>,
   origins: Readonly<Record<string, AnyView | undefined>>,
   flags: OutputFlags,
-  { attributes, dtype, onProgress }: ZarrExtras = {},
+  { attributes, remainder, dtype, onProgress }: ZarrExtras = {},
 ): Promise<void> {
   const { place, finish } = await findDestination(path, { overwrite: flags.overwrite }, ADVICE);
   const isAlone = Object.keys(arrays).length === 1;
@@ -119,7 +123,7 @@ export async function writeZarrOutput(
     const layout = layoutOf({ ...(source as Planned), origin }, flags, isAlone);
     const like = source instanceof ZarrView ? undefined : origin;
     return {
-      name: isAlone && origin ? nameOf(origin) : name,
+      name: isAlone && origin && !remainder ? nameOf(origin) : name,
       source,
       options: { ...layout, like, dtype, threads: flags.threads, onProgress },
     };
@@ -130,8 +134,19 @@ export async function writeZarrOutput(
     origin?.stored.metadata.dimensionNames.some((name) => name !== null),
   );
   const isInGroup = place.ownsRoot && place.path !== "";
-  if (isAlone && (isInGroup || !isNamed)) await saveAt(place, source, options);
-  else
-    await saveGroupAt(place, variables, { format: options.format, overwrite: flags.overwrite, attributes });
+  const { arrays: others = {}, groups = {} } = remainder ?? {};
+  const holdsMore = Object.keys({ ...others, ...groups, ...(!isInGroup && attributes) }).length > 0;
+  if (isAlone && !holdsMore && (isInGroup || !isNamed)) await saveAt(place, source, options);
+  else {
+    const rest = Object.entries(others).map(([name, source]) => ({
+      name,
+      source,
+      options: { codec: flags.codec },
+    }));
+    // Outer groups go first, so that inner ones find the coordinates there.
+    const depthOf = ({ name }: { name: string }): number => name.split("/").length;
+    const all = [...rest, ...variables].sort((a, b) => depthOf(a) - depthOf(b));
+    await saveGroupAt(place, all, { format: options.format, overwrite: flags.overwrite, attributes }, groups);
+  }
   await finish();
 }

@@ -5,7 +5,6 @@ import { byteSize, convertData, type DType, isFloat, type TypedArray } from "../
 import { fail } from "../../core/errors.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
 import type { ArraySource } from "../../core/source.ts";
-import { listNames } from "../../core/text.ts";
 import { overMemory, overNpyFile } from "../../formats/npy-views.node.ts";
 import { formatOfPath } from "../../formats/registry.ts";
 import { slice } from "../../indexing/terms.ts";
@@ -23,6 +22,7 @@ import {
   checkNumeric,
   chooseOne,
   decode,
+  narrowed,
   type Opened,
   openZarr,
 } from "./inputs.ts";
@@ -47,7 +47,7 @@ const MOST_DRAWN_CELLS = 2 ** 25;
 const MOST_FRAMES = 500;
 
 async function openInput(source: string, flags: SliceFlags): Promise<Opened> {
-  if (isZarr(source)) return openZarr(source, flags);
+  if (isZarr(source)) return openZarr(source, flags, { isWhole: true });
   const { path, selection } = splitSelection(source);
   const arrays =
     formatOfPath(path) === "npy" && !flags.sel ? undefined : (await readDataset(path, flags)).arrays;
@@ -121,7 +121,7 @@ class Slicing {
       mapViews(views, (origin) => ({ shape: origin.shape, dtype: dtype ?? origin.type.name, origin })),
       flags,
     );
-    const extras = { dtype, attributes: this.opened.attributes };
+    const extras = { dtype, attributes: this.opened.attributes, remainder: this.opened.remainder };
     return () =>
       withProgress(
         (onProgress) =>
@@ -204,14 +204,7 @@ export async function runSlice(
 ): Promise<void> {
   const outputs = flags.output ?? [];
   checkDistinct(outputs);
-  const opened = await openInput(source, flags);
-  if (opened.omitted?.length)
-    notice(`Inner groups and cell bounds are left out: ${listNames(opened.omitted)}.`);
-  const slicing = new Slicing(
-    source,
-    { ...opened, views: await applySelection(opened.views, selection) },
-    flags,
-  );
+  const slicing = new Slicing(source, await narrowed(await openInput(source, flags), selection), flags);
   const writers: Writer[] = [];
   for (const path of outputs)
     writers.push(

@@ -5,7 +5,7 @@ import { fail } from "../../core/errors.ts";
 import { showPath } from "../../core/paths.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import { namingFile } from "../../formats/sources.ts";
-import type { Location } from "../../zarr/location.ts";
+import type { ZarrLocation } from "../../zarr/location.ts";
 import type { SaveOptions } from "../../zarr/save.ts";
 import { decodeFits, encodeFits } from "./fits.ts";
 import type { View } from "./labels.ts";
@@ -19,7 +19,7 @@ export function isFits(path: unknown): path is string {
 }
 
 /** Reads a FITS file, a Zarr group or array, or a view of one. The pixels stay in the order that they are stored in. */
-export async function loadMap(source: Location | View, options: MapOptions = {}): Promise<HealpixMap> {
+export async function loadMap(source: ZarrLocation | View, options: MapOptions = {}): Promise<HealpixMap> {
   checkOptions("loadMap", options, MAP_OPTIONS);
   if (!isFits(source)) return (await import("./zarr.ts")).loadZarrMap(source, options);
   const bytes = await readBytes(source);
@@ -28,7 +28,7 @@ export async function loadMap(source: Location | View, options: MapOptions = {})
 
 /** Writes .fits, .fits.gz or a Zarr group, whole or not at all. */
 export async function saveMap(
-  target: Location,
+  target: ZarrLocation,
   map: HealpixMap<ArrayInput>,
   options: SaveMapOptions = {},
 ): Promise<void> {

@@ -8,7 +8,7 @@ import { describe } from "../../core/text.ts";
 import { companionsOf } from "../../zarr/cf/coordinates.ts";
 import { findDestination, saveGroupAt, type Variable } from "../../zarr/dataset.ts";
 import type { ZarrGroup } from "../../zarr/group.ts";
-import type { Location } from "../../zarr/location.ts";
+import type { ZarrLocation } from "../../zarr/location.ts";
 import { openNode } from "../../zarr/open.ts";
 import type { SaveOptions } from "../../zarr/save.ts";
 import { ZarrView } from "../../zarr/view.ts";
@@ -28,7 +28,7 @@ import {
 
 const nameOf = ({ stored }: View): string => stored.place.path.split("/").at(-1) || "data";
 
-export async function loadZarrMap(source: Location | View, options: MapOptions): Promise<HealpixMap> {
+export async function loadZarrMap(source: ZarrLocation | View, options: MapOptions): Promise<HealpixMap> {
   const node = source instanceof ZarrView ? source : await openNode(source);
   const views = node instanceof ZarrView ? { [nameOf(node)]: node } : await dataOf(node);
   return mapOfViews(
@@ -136,7 +136,7 @@ export function withAxesLast(array: HostArray, axes: readonly number[]): HostArr
 }
 
 export async function saveZarrMap(
-  location: Location,
+  location: ZarrLocation,
   map: HealpixMap,
   options: Pick<SaveOptions, "format" | "overwrite">,
   layoutOf: Parameters<typeof variablesOf>[2],

@@ -1,7 +1,7 @@
-// The arrays beside an array that hold its coordinates.
-import { restrict, type Transform } from "../../indexing/transform.ts";
+// The arrays that belong with an array: its coordinates, their cell bounds, and its grid mapping.
+import { restrict, type Transform, withAxes } from "../../indexing/transform.ts";
 import { checkDescription, readAncestor, readDescription } from "../documents.ts";
-import { ancestorsOf, placeWithin } from "../location.ts";
+import { ancestorsOf, type Place, placeWithin } from "../location.ts";
 import type { ArrayMetadata } from "../metadata/model.ts";
 import { StoredArray } from "../stored.ts";
 import { leavesStore } from "../stores/store.ts";
@@ -11,9 +11,12 @@ export interface Coordinate {
   readonly name: string;
   readonly stored: StoredArray;
   readonly transform: Transform;
-  /** The view's axis for each of its own. */
+  /** The view's axis for each of its own. Axes that the view lacks are numbered on from its last. */
   readonly axes: readonly number[];
 }
+
+/** The attributes that name an array of cell bounds. */
+export const BOUNDS_ATTRIBUTES = ["bounds", "climatology"];
 
 /** The names that attributes give of other arrays which belong with this one. */
 export function companionsOf(
@@ -25,11 +28,54 @@ export function companionsOf(
   );
 }
 
-/** For each axis of `other`, the axis of `array` that it runs along; undefined if it does not fit. */
-function matchAxes(array: ArrayMetadata, other: ArrayMetadata, name: string): number[] | undefined {
-  const names = other.shape.length === 1 ? [other.dimensionNames[0] ?? name] : other.dimensionNames;
-  const axes = names.map((each) => (each === null ? -1 : array.dimensionNames.indexOf(each)));
-  return axes.every((axis, n) => axis >= 0 && array.shape[axis] === other.shape[n]) ? axes : undefined;
+/** As CF searches: beside the array, and then in each group above it. The nearest array of that name counts. */
+export async function findNamed(
+  { place }: Pick<StoredArray, "place">,
+  name: string,
+  signal?: AbortSignal,
+): Promise<{ place: Place; metadata: ArrayMetadata } | undefined> {
+  if (name === "" || /[/\\]/.test(name) || leavesStore(name)) return undefined;
+  for (const group of ancestorsOf(place)) {
+    const candidate = placeWithin(group, name);
+    const description = await readDescription(candidate, signal);
+    if (description?.kind === "array")
+      return { place: candidate, metadata: checkDescription(candidate, description) as ArrayMetadata };
+  }
+  return undefined;
+}
+
+/** Those of `names` that run along the array's axes. With `mayExceed`, they may have axes of their own too. */
+async function findFitting(
+  array: StoredArray,
+  view: Transform,
+  names: readonly string[],
+  mayExceed: boolean,
+  signal?: AbortSignal,
+): Promise<Coordinate[]> {
+  const { shape, dimensionNames } = array.metadata;
+  const searches = [...new Set(names)].map(async (name): Promise<Coordinate[]> => {
+    const found = await findNamed(array, name, signal);
+    if (!found) return [];
+    const { metadata } = found;
+    const own = metadata.shape.length === 1 ? [metadata.dimensionNames[0] ?? name] : metadata.dimensionNames;
+    const further: number[] = [];
+    const axes = own.map((each, n) =>
+      each !== null && dimensionNames.includes(each)
+        ? dimensionNames.indexOf(each)
+        : shape.length + further.push(metadata.shape[n]) - 1,
+    );
+    const agrees = axes.every((axis, n) => axis >= shape.length || shape[axis] === metadata.shape[n]);
+    if (!agrees || (further.length > 0 && (!mayExceed || own.includes(null)))) return [];
+    const stored = await StoredArray.open(found.place, metadata);
+    return [{ name, stored, ...restrict(withAxes(view, further), axes) }];
+  });
+  return (await Promise.all(searches)).flat();
+}
+
+/** A folder around what the caller named may have nothing to do with Zarr. */
+async function isInGroup({ place }: StoredArray, signal?: AbortSignal): Promise<boolean> {
+  const [parent] = ancestorsOf(place);
+  return parent !== undefined && (place.ownsRoot || (await readAncestor(parent, signal)) !== undefined);
 }
 
 /** Those of `names` that exist and fit; by default, all that the array's dimensions and attributes name. */
@@ -37,22 +83,25 @@ export async function findCoordinates(
   array: StoredArray,
   view: Transform,
   signal?: AbortSignal,
-  names?: readonly string[],
+  names = [...array.metadata.dimensionNames.filter((name) => name !== null), ...companionsOf(array.metadata)],
 ): Promise<Coordinate[]> {
-  const { metadata, place } = array;
-  const wanted = names ?? [
-    ...metadata.dimensionNames.filter((name) => name !== null),
-    ...companionsOf(metadata),
-  ];
-  const [parent] = ancestorsOf(place);
-  if (!parent || wanted.length === 0 || (!place.ownsRoot && !(await readAncestor(parent, signal)))) return [];
-  const searches = [...new Set(wanted)].map(async (name): Promise<Coordinate[]> => {
-    if (name === "" || /[/\\]/.test(name) || leavesStore(name)) return [];
-    const beside = placeWithin(parent, name);
-    const description = await readDescription(beside, signal);
-    const found = description && checkDescription(beside, description);
-    const axes = found?.kind === "array" && matchAxes(metadata, found, name);
-    return axes ? [{ name, stored: await StoredArray.open(beside, found), ...restrict(view, axes) }] : [];
-  });
-  return (await Promise.all(searches)).flat();
+  if (names.length === 0 || !(await isInGroup(array, signal))) return [];
+  return findFitting(array, view, names, false, signal);
+}
+
+/** What goes along with an array's `coordinates`, though it has axes of its own: cell bounds, and some grid mappings. */
+export async function findAppendages(
+  array: StoredArray,
+  view: Transform,
+  coordinates: readonly Coordinate[],
+  signal?: AbortSignal,
+): Promise<Coordinate[]> {
+  const names = [
+    ...companionsOf(array.metadata, ["grid_mapping"]),
+    ...[array, ...coordinates.map(({ stored }) => stored)].flatMap(({ metadata }) =>
+      companionsOf(metadata, BOUNDS_ATTRIBUTES),
+    ),
+  ].filter((name) => !coordinates.some((each) => each.name === name));
+  if (names.length === 0 || !(await isInGroup(array, signal))) return [];
+  return findFitting(array, view, names, true, signal);
 }

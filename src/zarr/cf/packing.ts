@@ -1,4 +1,5 @@
 // The CF conventions for missing and packed values: mask first, then `raw * scale_factor + add_offset`.
+
 import { toBase64 } from "../../core/base64.ts";
 import { bytesOfData } from "../../core/bytes.ts";
 import {
@@ -13,6 +14,7 @@ import {
 } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { narrowToFloat16, widenFloat16 } from "../../core/float16.ts";
+import { without } from "../../core/records.ts";
 import { timeSlicer } from "../../core/runtime.ts";
 import { describe } from "../../core/text.ts";
 import { roundToEven } from "../codecs/filters.ts";
@@ -42,9 +44,7 @@ const PACKING_ATTRIBUTES = [
 ];
 
 export function withoutPacking(attributes: Attributes): Attributes {
-  return Object.fromEntries(
-    Object.entries(attributes).filter(([name]) => !PACKING_ATTRIBUTES.includes(name)),
-  );
+  return without(attributes, PACKING_ATTRIBUTES);
 }
 
 function numbersIn(name: string, attributes: Attributes): (number | bigint)[] {

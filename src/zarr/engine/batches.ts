@@ -5,7 +5,7 @@ import { Copier, type Words, wordsOf, wordsPerCell } from "../../indexing/copy.t
 import { ChunkDecoder } from "../codecs/decode.ts";
 import type { WorkerContext } from "../host.ts";
 import type { ChunkFormat } from "../metadata/model.ts";
-import { type Bench, type Lent, newStats, type ReadTask, type Source, type Stats } from "./tasks.ts";
+import { type Bench, type Lent, newStats, type ReadTask, type Source, type StoreStats } from "./tasks.ts";
 
 export type Sent<Task> = Omit<Task, "source"> & { readonly source: Source | Lent | undefined };
 
@@ -21,7 +21,7 @@ export interface Batch<Task extends ReadTask = ReadTask> {
 
 export interface BatchResult<Result> {
   readonly results: readonly Result[];
-  readonly stats: Stats;
+  readonly stats: StoreStats;
 }
 
 /** What a platform gives its workers. */

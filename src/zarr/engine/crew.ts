@@ -3,7 +3,7 @@ import { host } from "#zarr-host";
 import { isShared } from "../../core/bytes.ts";
 import { nextTurn } from "../../core/runtime.ts";
 import type { Batch, BatchResult, Sent } from "./batches.ts";
-import type { ReadTask, Stats } from "./tasks.ts";
+import type { ReadTask, StoreStats } from "./tasks.ts";
 
 interface Pending {
   /** Held until the worker is done, since its bytes may be lent. */
@@ -36,7 +36,7 @@ export class Crew {
     readonly common: Omit<Batch, "tasks">,
     readonly threads: number,
     readonly batchSize: number,
-    readonly stats: Stats,
+    readonly stats: StoreStats,
   ) {}
 
   run<Result>(task: ReadTask): Promise<Result> {
@@ -61,7 +61,7 @@ export class Crew {
       const tasks = pending.map(({ task }) => sendable(task));
       const input: Batch = { ...this.common, tasks: tasks.every(isPlain) ? JSON.stringify(tasks) : tasks };
       const { results, stats } = (await host.runBatch(input, this.threads)) as BatchResult<unknown>;
-      for (const name of Object.keys(stats) as (keyof Stats)[]) this.stats[name] += stats[name];
+      for (const name of Object.keys(stats) as (keyof StoreStats)[]) this.stats[name] += stats[name];
       for (const [n, { resolve }] of pending.entries()) resolve(results[n]);
     } catch (error) {
       for (const { reject } of pending) reject(error);

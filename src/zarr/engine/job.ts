@@ -19,8 +19,9 @@ import type { Store } from "../stores/store.ts";
 import type { ChunkCache } from "./cache.ts";
 import { Crew } from "./crew.ts";
 import type { Box, Layout, Touched } from "./layout.ts";
-import type { Bench, Stats } from "./tasks.ts";
+import type { Bench, StoreStats } from "./tasks.ts";
 
+/** What every call that reads or writes chunks takes. */
 export interface TransferOptions {
   readonly signal?: AbortSignal;
   /** Counts innermost chunks. */
@@ -35,7 +36,7 @@ export interface Subject {
   readonly layout: Layout;
   readonly decoder: ChunkDecoder;
   readonly cache: ChunkCache | undefined;
-  readonly stats: Stats;
+  readonly stats: StoreStats;
 }
 
 /** Rough nanoseconds. They decide where work runs, and never change a result. */

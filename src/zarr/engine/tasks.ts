@@ -29,23 +29,30 @@ export interface Disk {
 }
 
 /** What an array and its views have done so far. */
-export interface Stats {
+export interface StoreStats {
   /** Innermost chunks that selections touched. */
   chunks: number;
   /** Requests for a stored object or a part of one, apart from metadata. */
   gets: number;
+  /** As stored. */
   bytesRead: number;
+  /** Objects that were stored. */
   sets: number;
+  /** Objects that were removed, since they held only the fill value. */
   deletes: number;
+  /** As stored. */
   bytesWritten: number;
+  /** Chunks that were decoded. */
   decodes: number;
+  /** Chunks that were encoded. */
   encodes: number;
   /** Chunks whose cells had to be copied to or from the caller's array. */
   copies: number;
+  /** Chunks that came from the cache. */
   cacheHits: number;
 }
 
-export function newStats(): Stats {
+export function newStats(): StoreStats {
   return {
     chunks: 0,
     gets: 0,
@@ -67,7 +74,7 @@ export interface Bench {
   readonly copier: Copier | undefined;
   readonly disk: Disk | undefined;
   readonly unshuffle?: Unshuffle;
-  readonly stats: Stats;
+  readonly stats: StoreStats;
 }
 
 export interface ReadTask {

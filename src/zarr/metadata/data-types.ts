@@ -7,6 +7,7 @@ import { type Document, integerIn } from "./json.ts";
 /** The dtype of what reading delivers. Complex numbers come as real and imaginary parts in turn. */
 export type ZarrDType = DType | "complex64" | "complex128" | "string";
 
+/** What holds the values that reading delivers: a typed array, or a list of text. */
 export type ZarrData<D extends ZarrDType> = D extends DType
   ? DataOf<D>
   : D extends "string"

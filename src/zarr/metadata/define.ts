@@ -12,7 +12,7 @@ import {
   formatTypeString,
   formatV3DataType,
 } from "./data-types.ts";
-import { formatFill, parseFill, type Scalar } from "./fill.ts";
+import { type FillValue, formatFill, parseFill } from "./fill.ts";
 import { type Document, formatDocument, parseDocument } from "./json.ts";
 import {
   type ArrayMetadata,
@@ -28,25 +28,33 @@ import { parseV3 } from "./v3.ts";
 export type ChunkShape = readonly (number | readonly number[])[];
 
 export interface LayoutOptions {
-  /** The default is about 1 MiB. */
+  /** Extents; a list in place of one makes the grid rectilinear. The default is about 1 MiB. */
   readonly chunks?: ChunkShape;
   /** Chunks are then stored together, in shards of this shape. */
   readonly shards?: ChunkShape;
-  /** `none`, `zstd` (the default), `gzip`, `zlib`, `lz4` or `blosc-lz4` and the like, with an optional `:level`. */
+  /**
+   * `zstd` (the default), `gzip`, `zlib`, `lz4`, `none`, or `blosc-` and one of `lz4`, `lz4hc`, `blosclz`, `zlib` and
+   * `zstd`. `:level` may follow, and for Blosc `:bitshuffle` or `:noshuffle`.
+   */
   readonly codec?: string;
-  /** The whole chain instead, as the format's metadata spells it. */
+  /** The whole chain instead, as the format's metadata spells it: for transposes, filters and nested shards. */
   readonly codecs?: readonly unknown[];
   /** Adds a crc32c to each chunk. */
   readonly checksum?: boolean;
-  readonly fillValue?: Scalar | null;
+  /** What cells hold until they are written; 0 or empty text by default. Only format 2 can have none, which is `null`. */
+  readonly fillValue?: FillValue | null;
+  /** A name for each axis, or null. */
   readonly dimensionNames?: AxisNames;
+  /** Anything that JSON can hold. */
   readonly attributes?: Attributes;
+  /** That of the group around it by default, or else 3. */
   readonly format?: 2 | 3;
   /** Of the parts of a chunk's key. */
   readonly separator?: "." | "/";
 }
 
 export interface ArrayDefinition extends LayoutOptions {
+  /** The extent of each axis, which may be 0. */
   readonly shape: readonly number[];
   /** float32 by default. */
   readonly dtype?: DataTypeName;

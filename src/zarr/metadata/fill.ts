@@ -17,7 +17,7 @@ import { invalid, listIn } from "./json.ts";
 export type Cell = TypedArray | string[];
 
 /** A cell as users see it. A complex number is a pair. */
-export type Scalar = number | bigint | boolean | string | readonly [number, number];
+export type FillValue = number | bigint | boolean | string | readonly [number, number];
 
 const NOT_A_TIME = -(2n ** 63n);
 
@@ -76,7 +76,7 @@ export function parseFill(value: unknown, type: DataType, field = "fill_value"):
   return cell;
 }
 
-export function scalarOf(cell: Cell, { kind }: DataType): Scalar {
+export function scalarOf(cell: Cell, { kind }: DataType): FillValue {
   if (kind === "c") return [cell[0] as number, cell[1] as number];
   return kind === "b" ? cell[0] !== 0 : cell[0];
 }

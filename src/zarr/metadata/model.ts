@@ -6,6 +6,7 @@ import type { Encoded } from "./data-types.ts";
 import type { Cell } from "./fill.ts";
 import type { Document } from "./json.ts";
 
+/** The attributes of an array or group. A whole number past 2^53 is a bigint. */
 export type Attributes = Readonly<Record<string, unknown>>;
 
 export const BLOSC_COMPRESSORS = ["blosclz", "lz4", "lz4hc", "snappy", "zlib", "zstd"] as const;

@@ -5,18 +5,24 @@ import { andThen, type Eventually, Limiter } from "../../core/eventually.ts";
 import { describe } from "../../core/text.ts";
 import { type ByteRange, listKeys, type Store, USUAL_CONCURRENCY } from "./store.ts";
 
-type Answer<T> = T | PromiseLike<T>;
-
 /** zarrita's interface, whose keys start with "/". `delete` and `keys` are as a Map has them. */
 export interface ZarrStore {
-  get(key: `/${string}`, options?: { signal?: AbortSignal }): Answer<Uint8Array | undefined>;
+  /** Undefined means "not found", and so the fill value. */
+  get(
+    key: `/${string}`,
+    options?: { signal?: AbortSignal },
+  ): Uint8Array | undefined | PromiseLike<Uint8Array | undefined>;
+  /** A part of an object. Without it, shards are fetched whole. */
   getRange?(
     key: `/${string}`,
     range: ByteRange,
     options?: { signal?: AbortSignal },
-  ): Answer<Uint8Array | undefined>;
+  ): Uint8Array | undefined | PromiseLike<Uint8Array | undefined>;
+  /** Needed for writing. */
   set?(key: `/${string}`, value: Uint8Array): unknown;
+  /** Needed for overwriting. Without it, chunks of only the fill value are stored. */
   delete?(key: `/${string}`): unknown;
+  /** Needed for overwriting, and for listing without consolidated metadata. */
   keys?(): Iterable<string> | AsyncIterable<string>;
 }
 
@@ -70,7 +76,7 @@ export function foreignStore(own: ZarrStore, concurrency = USUAL_CONCURRENCY): S
     action: string,
     key: string,
     signal: AbortSignal | undefined,
-    call: (key: `/${string}`) => Answer<T>,
+    call: (key: `/${string}`) => T | PromiseLike<T>,
   ): Eventually<T> => {
     const explain = (error: unknown): never => {
       throwIfAborted(signal);

@@ -8,6 +8,7 @@ import { USUAL_CONCURRENCY } from "./store.ts";
 export interface RequestOptions {
   /** Sent with every request. */
   readonly headers?: Readonly<Record<string, string>>;
+  /** Makes every request, in place of the global `fetch`. */
   readonly fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** The most requests in flight; 16 by default. */
   readonly concurrency?: number;

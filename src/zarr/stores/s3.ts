@@ -7,14 +7,19 @@ import { encodeKey, errorCodeIn, RemoteStore } from "./http.ts";
 import { type Answer, PassingFault, type Question, type RequestOptions } from "./requests.ts";
 import { joinKey, type Listing } from "./store.ts";
 
-/** Each has the default of its `AWS_*` variable. */
+/** The keys come all from here or all from the environment. Profiles and instance roles are not consulted. */
 export interface S3Options {
+  /** By default `AWS_ENDPOINT_URL_S3` or `AWS_ENDPOINT_URL`, or else Amazon's. */
   readonly endpoint?: string;
+  /** By default `AWS_REGION` or `AWS_DEFAULT_REGION`, or else us-east-1. */
   readonly region?: string;
+  /** By default `AWS_ACCESS_KEY_ID`. */
   readonly accessKeyId?: string;
+  /** By default `AWS_SECRET_ACCESS_KEY`. */
   readonly secretAccessKey?: string;
+  /** By default `AWS_SESSION_TOKEN`. */
   readonly sessionToken?: string;
-  /** Signs nothing, even if there are keys. Without keys, requests are anonymous anyway. */
+  /** Signs nothing, even if there are keys; by default `AWS_NO_SIGN_REQUEST`. Without keys, requests are anonymous anyway. */
   readonly anonymous?: boolean;
 }
 

@@ -3,6 +3,7 @@ import { fail } from "../../core/errors.ts";
 import type { Eventually } from "../../core/eventually.ts";
 import { describe } from "../../core/text.ts";
 
+/** A part of a stored object: from an offset, or its last bytes. */
 export type ByteRange =
   { readonly offset: number; readonly length: number } | { readonly suffixLength: number };
 

@@ -1,0 +1,63 @@
+// What a new array takes from the view that it is copied or computed from.
+import { without } from "../core/records.ts";
+import { sameShape } from "../core/shapes.ts";
+import { BOUNDS_ATTRIBUTES } from "./cf/coordinates.ts";
+import { fillValueOf, formatFillAttribute, packingOf, withoutPacking } from "./cf/packing.ts";
+import type { ZarrDType } from "./metadata/data-types.ts";
+import type { ArrayDefinition } from "./metadata/define.ts";
+import { scalarOf } from "./metadata/fill.ts";
+import { DIMENSIONS_ATTRIBUTE } from "./metadata/model.ts";
+import type { ZarrView } from "./view.ts";
+
+type Inherited = Partial<ArrayDefinition>;
+
+/** They name other arrays, which may not be carried along, or describe the old array as it was stored. */
+export const STALE_ATTRIBUTES = [
+  DIMENSIONS_ATTRIBUTE,
+  "_FillValue",
+  "coordinates",
+  ...BOUNDS_ATTRIBUTES,
+  "actual_range",
+  "_ChunkSizes",
+];
+
+/** xarray needs a name for every axis. */
+export function namesOf({ dimensionNames }: ZarrView<ZarrDType>, always = false): string[] | undefined {
+  return always || dimensionNames.some((name) => name !== null)
+    ? dimensionNames.map((name, axis) => name ?? `dim_${axis}`)
+    : undefined;
+}
+
+/** A copy keeps its type and its meaning of "missing", which the two formats spell differently. */
+export function inheritCopy(view: ZarrView<ZarrDType>, format: 2 | 3, isNamed: boolean): Inherited {
+  const { metadata, layout } = view.stored;
+  const attributes = without(view.attributes, STALE_ATTRIBUTES);
+  if (view.decoding) return { dtype: view.type.name, attributes, fillValue: Number.NaN };
+  const { type, fill, hasFill } = metadata.chunk;
+  const missing = fillValueOf(metadata);
+  if (missing !== undefined && (format === 3 || !isNamed))
+    attributes._FillValue = format === 3 ? formatFillAttribute(missing, type) : missing;
+  const fillValue = format === 2 && isNamed ? missing : hasFill ? scalarOf(fill, type) : undefined;
+  const keepsGrid =
+    sameShape(view.shape, metadata.shape) &&
+    layout.grid.every(({ isRegular }, axis) => isRegular && view.transform.origins[axis] === axis);
+  if (keepsGrid) attributes.actual_range = view.attributes.actual_range;
+  return {
+    dtype: type.name,
+    attributes,
+    fillValue,
+    chunks: keepsGrid ? layout.grid.map((axis) => axis.extentOf(0)) : undefined,
+  };
+}
+
+/** What was computed from values that were still packed is in no known units. */
+export function inheritResult(like: ZarrView<ZarrDType>): Inherited {
+  const packing = like.decoding ? undefined : packingOf(like.stored.metadata);
+  const isScaled = packing && (packing.scale !== 1 || packing.offset !== 0);
+  return {
+    attributes: {
+      ...withoutPacking(without(like.attributes, STALE_ATTRIBUTES)),
+      ...(isScaled && { units: undefined }),
+    },
+  };
+}
