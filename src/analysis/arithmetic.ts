@@ -1,4 +1,6 @@
 // Operations on nodes. They give what float64 would, but stay in 32 bits where that is exact, as cuts on data are.
+
+import { nextUp } from "../core/floats.ts";
 import { OPERATORS } from "../language/formula/evaluate.ts";
 import { MATH_FUNCTIONS } from "../language/functions.ts";
 import { FALSE, type Node, type NodeType, node, TRUE } from "./graph.ts";
@@ -86,10 +88,8 @@ export function compare(operator: Comparison, left: Operand, right: Operand): No
 function rounded(value: number, type: NodeType, direction: 1 | -1): number {
   if (type === "real" || Number.isNaN(value)) return value;
   if (type !== "single") return direction * Math.ceil(direction * value) + 0;
-  const nearest = Float32Array.of(value);
-  if (direction * nearest[0] < direction * value)
-    new Int32Array(nearest.buffer)[0] += direction * Math.sign(value);
-  return nearest[0];
+  const nearest = Math.fround(direction * value);
+  return direction * (nearest < direction * value ? nextUp(nearest, "float32") : nearest);
 }
 
 export function not(x: Node): Node {

@@ -1,7 +1,6 @@
 // Follows a chain once for each variation, and gathers what must be selected and filled. Whatever a variation leaves
 // unchanged is the same node as before, and so is done once.
-import { Axis } from "../histogram/axis.ts";
-import { cellCount } from "../histogram/cells.ts";
+import { Axis, cellCount } from "../histogram/axis.ts";
 import type { Tally } from "../histogram/tallies.ts";
 import { and, apply, asNumber, constant, convert, select, whole } from "./arithmetic.ts";
 import { type Entries, entriesOf, type Fill, fillOf, type Selection } from "./entries.ts";

@@ -1,20 +1,38 @@
 import { checkOptions, isRecord, refuse } from "../core/checks.ts";
-import { isTypedArray } from "../core/dtypes.ts";
-import { fail } from "../core/errors.ts";
-import { describe } from "../core/text.ts";
+import { asInvalidFile } from "../core/versions.ts";
 import { AXIS_OPTIONS, type AxisOptions } from "../histogram/axis.ts";
 import type { LumiRanges } from "../jagged/lumi.ts";
+import type { LookupTable } from "../jagged/table.ts";
 import type { Events } from "./events.ts";
+import { type AnalysisJson, decodeSteps, encodeSteps } from "./json.ts";
 import type { AnalysisResult } from "./results.ts";
-import { type RunOptions, runAnalysis } from "./run.ts";
-import { checkNames, checkStep, type EntryOptions, type LookupTable, type Step } from "./steps.ts";
+import { type AnalysisRunOptions, runAnalysis } from "./run.ts";
+import { checkNames, checkStep, type EntryOptions, type Step } from "./steps.ts";
 
-export interface HistogramOptions extends EntryOptions {
+export interface BookingOptions extends AxisOptions, EntryOptions {
+  /** Goes into the histogram's metadata. */
   readonly title?: string;
 }
 
+export interface Booking2dOptions extends EntryOptions {
+  /** The axis of the first formula. */
+  readonly x?: AxisOptions;
+  /** The axis of the second. */
+  readonly y?: AxisOptions;
+  /** Goes into the histogram's metadata. */
+  readonly title?: string;
+}
+
+export interface LumiMaskOptions {
+  /** The formula of an event's run; "run" by default. */
+  readonly run?: string;
+  /** The formula of its luminosity block; "luminosityBlock" by default. */
+  readonly lumi?: string;
+  /** Of its line in the cut flow; "certified" by default. */
+  readonly name?: string;
+}
+
 const ENTRY_OPTIONS = ["where", "weight"] as const;
-const VERSION = 1;
 
 /** Steps over a table of events. Each method gives a new chain, and nothing is read before `run`. */
 export class Analysis {
@@ -22,13 +40,8 @@ export class Analysis {
 
   /** Reads what `toJSON` wrote, and checks it as the methods do. */
   static fromJSON(json: unknown): Analysis {
-    if (!isRecord(json) || !Array.isArray(json.steps)) refuse("An analysis", "what toJSON gives", json);
-    if (json.nearfield_analysis !== VERSION)
-      fail(
-        "INVALID_ARGUMENT",
-        `This reads version ${VERSION} of an analysis, but got ${describe(json.nearfield_analysis)}.`,
-      );
-    return new Analysis().#then(...json.steps.map((step) => decode(step)));
+    const steps = decodeSteps(json);
+    return asInvalidFile("This analysis is damaged", () => new Analysis().#then(steps));
   }
 
   /** @internal */
@@ -47,10 +60,7 @@ export class Analysis {
   }
 
   /** Keeps the events of certified luminosity blocks. */
-  lumiMask(
-    certified: LumiRanges,
-    options: { readonly run?: string; readonly lumi?: string; readonly name?: string } = {},
-  ): Analysis {
+  lumiMask(certified: LumiRanges, options: LumiMaskOptions = {}): Analysis {
     checkOptions("lumiMask", options, ["run", "lumi", "name"]);
     const { run = "run", lumi = "luminosityBlock", name = "certified" } = options;
     return this.#then({ kind: "lumiMask", name, run, lumi, ranges: certified });
@@ -61,17 +71,10 @@ export class Analysis {
     return this.#then({ kind: "weight", formula });
   }
 
-  /** Makes `name(x)` or `name(x, y)` look in a binned table. */
+  /** Makes `name(x)` or `name(x, y)` look in a binned table, which must be in ordinary memory. */
   table(name: string, table: LookupTable): Analysis {
-    checkOptions("table", table, ["edges", "values", "outside"]);
-    const { edges, values, outside = "clamp" } = table;
-    const isNested = (list: unknown): list is ArrayLike<number>[] =>
-      Array.isArray(list) && (Array.isArray(list[0]) || isTypedArray(list[0]));
-    const axes = isNested(edges) ? edges : [edges as ArrayLike<number>];
-    if (isNested(values) && values.some((row) => row?.length !== (axes[1]?.length ?? 0) - 1))
-      fail("SHAPE_MISMATCH", `Each row of the values of ${name} needs one for each bin of the second axis.`);
-    const flat = isNested(values) ? values.flatMap((row) => Array.from(row)) : values;
-    return this.#then({ kind: "table", name, edges: axes, values: flat, outside });
+    if (!isRecord(table)) refuse("A table", "{ edges, values }", table);
+    return this.#then({ ...table, kind: "table", name });
   }
 
   /**
@@ -84,13 +87,13 @@ export class Analysis {
     return this.#then({ kind: "vary", column, shifts, name });
   }
 
-  /** An axis with neither `range` nor `edges` gets a range from a first reading of the events. */
-  histogram(name: string, formula: string, options?: AxisOptions & HistogramOptions): Analysis;
-  histogram(
-    name: string,
-    formulas: readonly [string, string],
-    options?: { readonly x?: AxisOptions; readonly y?: AxisOptions } & HistogramOptions,
-  ): Analysis;
+  /**
+   * Fills a histogram with an entry for each event, or for each item if the formula is a list. An axis with neither `range`
+   * nor `edges` gets a range from a first reading of the events, with a bin for each whole number if they span at most 100.
+   */
+  histogram(name: string, formula: string, options?: BookingOptions): Analysis;
+  /** The same with two axes. */
+  histogram(name: string, formulas: readonly [string, string], options?: Booking2dOptions): Analysis;
   histogram(name: string, formula: string | readonly string[], options: object = {}): Analysis {
     const isPair = Array.isArray(formula);
     checkOptions("histogram", options, [...(isPair ? ["x", "y"] : AXIS_OPTIONS), ...ENTRY_OPTIONS, "title"]);
@@ -113,17 +116,18 @@ export class Analysis {
   }
 
   /** Reads the events once, in the order given, and fills everything. */
-  run(events: Events | readonly Events[], options: RunOptions = {}): Promise<AnalysisResult> {
+  run(events: Events | readonly Events[], options: AnalysisRunOptions = {}): Promise<AnalysisResult> {
     return runAnalysis(this.#steps, events, options);
   }
 
-  toJSON(): { nearfield_analysis: number; steps: unknown[] } {
-    return { nearfield_analysis: VERSION, steps: this.#steps.map((step) => encode(step)) };
+  /** The steps as plain data, which every later release reads. */
+  toJSON(): AnalysisJson {
+    return encodeSteps(this.#steps);
   }
 
-  #then(...steps: unknown[]): Analysis {
+  #then(added: object | readonly unknown[]): Analysis {
     const longer = new Analysis();
-    longer.#steps = [...this.#steps, ...steps.map(checkStep)];
+    longer.#steps = [...this.#steps, ...(Array.isArray(added) ? added : [added]).map(checkStep)];
     checkNames(longer.#steps);
     return longer;
   }
@@ -133,22 +137,3 @@ export class Analysis {
 export function analysis(): Analysis {
   return new Analysis();
 }
-
-/** JSON has no infinity or NaN, which edges and tables may hold, so there they are text. */
-function converting(convert: (leaf: unknown) => unknown): (value: unknown, key?: string) => unknown {
-  const visit = (value: unknown, key = ""): unknown => {
-    if (Array.isArray(value)) return value.map((each) => visit(each, key));
-    if (!isRecord(value)) return ["edges", "values", "outside"].includes(key) ? convert(value) : value;
-    return Object.fromEntries(
-      Object.entries(value).map(([name, each]) => [name, visit(each, key === "shifts" ? "" : name)]),
-    );
-  };
-  return visit;
-}
-
-const encode = converting((leaf) =>
-  typeof leaf === "number" && !Number.isFinite(leaf) ? String(leaf) : leaf,
-);
-const decode = converting((leaf) =>
-  typeof leaf === "string" && /^(NaN|-?Infinity)$/.test(leaf) ? Number(leaf) : leaf,
-);

@@ -1,6 +1,7 @@
 // From a chain and the columns of a table to the passes that run it. Nothing here depends on the data's values.
 
 import { Constants } from "../arrays/constants.ts";
+import { realOf } from "../arrays/upload.ts";
 import type { DType } from "../core/dtypes.ts";
 import { ceilDiv, times } from "../core/numbers.ts";
 import { planCells } from "../histogram/cells.ts";
@@ -16,7 +17,7 @@ import { storedType } from "./kernels/evaluate.ts";
 import type { Input, Pass } from "./kernels/pass.ts";
 import { plan } from "./plan.ts";
 import { type Plan, rootsOf, rootsOfFill } from "./stages.ts";
-import { allSteps, type Step } from "./steps.ts";
+import { allSteps, type Step, type StepOf } from "./steps.ts";
 
 export interface Compiled extends Pass {
   readonly bound: Bound;
@@ -83,7 +84,7 @@ function passOf(
 ): Compiled {
   const perStage = planned.stages.map((stage) => nodesUnder(rootsOf(stage)));
   const nodes = new Set(perStage.flatMap((each) => [...each]));
-  const real = target.has64Bit ? "float64" : "float32";
+  const real = realOf(target);
   const [constants, tallies] = [new Constants(target), new Tallies(target, bound.tallies)];
   const searches = new Map<Node, Search>();
   const planOnce = new Map<string, Search>();
@@ -117,13 +118,14 @@ function searchFor(step: Step, constants: Constants, dtypes: readonly DType[]): 
     const isCertified = planLumiMask(constants, step.ranges, [dtypes[0], dtypes[1]]);
     return (k, [run, lumi]) => isCertified(k, run, lumi);
   }
-  const { edges, values, outside } = step as Step & { kind: "table" };
+  const { edges, values, outside } = step as StepOf<"table">;
   const table = {
     edges: edges.map((axis) => Float64Array.from(axis)),
-    contents: Float64Array.from(values),
-    fill: outside === "clamp" ? undefined : outside,
+    values: Float64Array.from(values),
+    outside,
   };
-  return planLookup(constants, table, dtypes, constants.target.has64Bit ? "float64" : "float32");
+  const wordsAt = planLookup(constants, table, dtypes, realOf(constants.target));
+  return (k, point) => wordsAt(k, point)[0];
 }
 
 function inputsOf(nodes: ReadonlySet<Node>, { fills }: Bound, catalog: Catalog): Input[] {

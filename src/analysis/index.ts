@@ -1,5 +1,14 @@
-export { Analysis, analysis, type HistogramOptions } from "./chain.ts";
+export type { LumiRanges } from "../jagged/lumi.ts";
+export type { LookupTable } from "../jagged/table.ts";
+export {
+  Analysis,
+  analysis,
+  type Booking2dOptions,
+  type BookingOptions,
+  type LumiMaskOptions,
+} from "./chain.ts";
 export type { EventColumn, Events } from "./events.ts";
+export type { AnalysisJson } from "./json.ts";
 export type { AnalysisResult, Cut, Yields } from "./results.ts";
-export type { RunOptions } from "./run.ts";
-export type { EntryOptions, LookupTable } from "./steps.ts";
+export type { AnalysisRunOptions } from "./run.ts";
+export type { EntryOptions } from "./steps.ts";

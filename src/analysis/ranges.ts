@@ -1,7 +1,8 @@
 // Gives ranges to the axes that had none, from a survey of their values.
 import type { AxisOptions } from "../histogram/axis.ts";
+import { DEFAULT_BINS } from "../histogram/axis.ts";
 import { chooseRange } from "../histogram/range.ts";
-import { DEFAULT_BINS, type Step } from "./steps.ts";
+import type { Step } from "./steps.ts";
 import { findingsOf, SURVEY_WORDS, type Survey } from "./survey.ts";
 
 /** Whole numbers that span no more than this get a bin each. */

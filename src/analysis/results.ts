@@ -1,5 +1,6 @@
 // Adds up what each piece of each batch gave, in their order.
-import { cellCount } from "../histogram/cells.ts";
+
+import { cellCount } from "../histogram/axis.ts";
 import { Histogram } from "../histogram/histogram.ts";
 import type { Outcome } from "./batch.ts";
 import { axesOf, type Bound, type Output, SPARE_CELLS } from "./bind.ts";
@@ -8,6 +9,7 @@ import { NOTHING_SEEN, SURVEY_WORDS } from "./survey.ts";
 
 /** One line of a cut flow. */
 export interface Cut {
+  /** The name that the filter was given, or else its formula. */
   readonly name: string;
   /** The innermost branch that the filter is in. */
   readonly branch?: string;
@@ -19,14 +21,19 @@ export interface Cut {
   readonly noValue: number;
 }
 
+/** What a chain gives for one variation, or for none. */
 export interface Yields {
+  /** By name. */
   readonly histograms: Readonly<Record<string, Histogram>>;
+  /** By name. */
   readonly sums: Readonly<Record<string, number>>;
   /** For each histogram and sum, the entries that were left out because they had no value. */
   readonly noValue: Readonly<Record<string, number>>;
+  /** A line for each filter, in order. */
   readonly cutflow: readonly Cut[];
 }
 
+/** What `run` gives. */
 export interface AnalysisResult extends Yields {
   /** All that were read. */
   readonly events: number;
@@ -92,7 +99,10 @@ function addCopies(copies: Float64Array, cells: number): Float64Array {
 
 function emptyHistogram(step: Step, weighted: boolean): Histogram | undefined {
   if (step.kind !== "histogram") return undefined;
-  const labelled = { ...step, axes: step.axes.map((axis, n) => ({ label: step.formulas[n], ...axis })) };
+  const labelled = {
+    ...step,
+    axes: step.axes.map((axis, n) => ({ ...axis, label: axis.label ?? step.formulas[n] })),
+  };
   const histogram = new Histogram(axesOf(labelled), step.title === undefined ? {} : { title: step.title });
   const none = new Float64Array(0);
   return histogram.accumulate({ values: none, variances: weighted ? none : undefined });

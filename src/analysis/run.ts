@@ -5,6 +5,7 @@ import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts"
 import { describe } from "../core/text.ts";
 import type { OpenTableOptions } from "../formats/tables/format.ts";
 import { TEXT_OPTIONS } from "../formats/text/options.ts";
+import { lacksRange } from "../histogram/axis.ts";
 import { checkParams, type Params } from "../language/formula/inputs.ts";
 import { BatchRun, checkBatch, type Outcome } from "./batch.ts";
 import type { Bound, Setting } from "./bind.ts";
@@ -14,9 +15,9 @@ import { acceptEvents, type OpenTable, type Sample } from "./events.ts";
 import { spelling } from "./formulas/names.ts";
 import { withRanges } from "./ranges.ts";
 import { type AnalysisResult, Totals } from "./results.ts";
-import { allSteps, lacksRange, type Step } from "./steps.ts";
+import { allSteps, type Step } from "./steps.ts";
 
-export interface RunOptions extends CallOptions, OpenTableOptions {
+export interface AnalysisRunOptions extends CallOptions, OpenTableOptions {
   /** Named numbers for the formulas. Changing their values does not compile again. */
   readonly params?: Params;
   /** Counts events. Choosing a range reads them twice, and they then count twice. */
@@ -26,7 +27,7 @@ export interface RunOptions extends CallOptions, OpenTableOptions {
 export function runAnalysis(
   steps: readonly Step[],
   events: unknown,
-  options: RunOptions,
+  options: AnalysisRunOptions,
 ): Promise<AnalysisResult> {
   return operation(
     "run",

@@ -3,25 +3,15 @@ import { checkChoice, checkOptions, isRecord, refuse } from "../core/checks.ts";
 import { isTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { describe } from "../core/text.ts";
-import { AXIS_OPTIONS, Axis, type AxisOptions } from "../histogram/axis.ts";
-import { checkEdges } from "../jagged/edges.ts";
+import { AXIS_OPTIONS, Axis, type AxisOptions, lacksRange } from "../histogram/axis.ts";
 import { checkLumiRanges, type LumiRange } from "../jagged/lumi.ts";
+import { checkTable, type LookupTable } from "../jagged/table.ts";
 
 export interface EntryOptions {
   /** A formula. Only the entries for which it is true count. */
   readonly where?: string;
   /** A formula, which multiplies the chain's own weight. */
   readonly weight?: string;
-}
-
-/** Numbers in a binned table of one or two axes. */
-export interface LookupTable {
-  /** The edges of the one axis, or a list of those of two. */
-  readonly edges: ArrayLike<number> | readonly ArrayLike<number>[];
-  /** One for each bin. With two axes, a row for each bin of the first. */
-  readonly values: ArrayLike<number> | readonly ArrayLike<number>[];
-  /** What a point outside gives. The default, "clamp", is the nearest bin's value. */
-  readonly outside?: "clamp" | number;
 }
 
 export type Step =
@@ -48,11 +38,11 @@ export type Step =
 
 export type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
 
-export interface TableStep {
+interface TableStep {
   readonly kind: "table";
   readonly name: string;
-  readonly edges: readonly ArrayLike<number>[];
-  readonly values: ArrayLike<number>;
+  readonly edges: readonly (readonly number[])[];
+  readonly values: readonly number[];
   readonly outside: "clamp" | number;
 }
 
@@ -106,7 +96,7 @@ export function checkStep(given: unknown): Step {
     case "vary":
       return { ...step, shifts: checkShifts(step.shifts) };
     case "table":
-      return checkTable(step);
+      return checkTableStep(step);
     case "lumiMask":
       return { ...step, ranges: checkLumiRanges(step.ranges) };
     case "histogram":
@@ -126,25 +116,15 @@ function checkShifts(shifts: unknown): Record<string, string> {
   );
 }
 
-function checkTable(step: TableStep): TableStep {
-  const { name, outside } = step;
-  const edges = checkList(`The axes of ${name}`, step.edges, 2).map((axis) => [
-    ...checkEdges(`The edges of ${name}`, axis),
-  ]);
-  const values = checkList(`The values of ${name}`, step.values);
-  const bins = edges.map((axis) => axis.length - 1);
-  const odd = values.findIndex((value) => typeof value !== "number");
-  if (odd >= 0) refuse(`Value ${odd} of ${name}`, "a number", values[odd]);
-  if (edges.length === 0 || values.length !== bins.reduce((a, b) => a * b))
-    fail("SHAPE_MISMATCH", `${name} has ${bins.join(" x ")} bins, but ${values.length} values.`);
-  if (outside !== "clamp" && typeof outside !== "number") refuse("outside", '"clamp" or a number', outside);
-  return { ...step, edges, values: values as number[] };
-}
-
-export const DEFAULT_BINS = 50;
-
-export function lacksRange({ range, edges }: AxisOptions): boolean {
-  return range === undefined && edges === undefined;
+function checkTableStep({ kind, name, ...given }: TableStep): TableStep {
+  const { edges, values, outside } = checkTable(given as LookupTable);
+  return {
+    kind,
+    name,
+    edges: edges.map((axis) => [...axis]),
+    values: Array.from(values as Float64Array, Number),
+    outside,
+  };
 }
 
 function checkHistogram(step: HistogramStep): HistogramStep {
@@ -154,11 +134,11 @@ function checkHistogram(step: HistogramStep): HistogramStep {
   const axes = checkList("The axes of a histogram", step.axes, 2).map((given) => {
     checkOptions("histogram", given, AXIS_OPTIONS);
     const options = given as AxisOptions;
-    const withBins = options.edges ? options : { ...options, bins: options.bins ?? DEFAULT_BINS };
-    const { edges } = new Axis(lacksRange(options) ? { ...withBins, range: [1, 2] } : withBins);
-    return structuredClone(
-      lacksRange(options) ? options : options.edges ? { ...options, edges: [...edges] } : withBins,
-    );
+    const { bins, edges } = new Axis(lacksRange(options) ? { ...options, range: [1, 2] } : options);
+    if (lacksRange(options)) return { ...options };
+    return options.edges
+      ? { ...options, edges: [...edges] }
+      : { ...options, bins, range: [edges[0], edges[bins]] as const };
   });
   if (formulas.length === 0 || formulas.length !== axes.length)
     fail(

@@ -1,8 +1,10 @@
 // A first reading of the values on axes that have no range. Each measure is a word that keeps the greatest it is given.
+
+import { lacksRange } from "../histogram/axis.ts";
 import { and, apply, asNumber, compare, convert, negate, select, whole } from "./arithmetic.ts";
 import { type Entries, type Fill, fillOf } from "./entries.ts";
 import { type Node, node } from "./graph.ts";
-import { type HistogramStep, lacksRange, type Step } from "./steps.ts";
+import type { HistogramStep, Step } from "./steps.ts";
 
 /** An axis without a range, and the first of its words. */
 export interface Survey {

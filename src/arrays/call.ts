@@ -2,6 +2,7 @@
 import { checkOptions, isRecord, refuse } from "../core/checks.ts";
 import { byteSize, convertData, type DType, newTypedArray, type TypedArray } from "../core/dtypes.ts";
 import { fail, throwIfAborted } from "../core/errors.ts";
+import { joinPairs } from "../core/floats.ts";
 import { formatShape, type Shape, sameShape, sizeOf } from "../core/shapes.ts";
 import { type AcceptedArray, acceptInput } from "../core/source.ts";
 import type { Backend, Launch, Program } from "../devices/backend.ts";
@@ -253,6 +254,5 @@ export async function readResident(
   }
   const pairs = new Float32Array(2 * into.length);
   await allocator.read(storage.buffer, pairs);
-  for (let n = 0; n < into.length; n++) into[n] = pairs[2 * n] + pairs[2 * n + 1];
-  return into;
+  return joinPairs(pairs, into as Float64Array);
 }

@@ -147,7 +147,7 @@ export const CASES: readonly JaggedCase[] = [
     name: "look-up",
     inputs: ["pt"],
     outputs: ["float32"],
-    call: ([pt], [out]) => jagged.lookup({ edges: EDGES, contents: SCALE_FACTORS }, pt, { out }),
+    call: ([pt], [out]) => jagged.lookup({ edges: EDGES, values: SCALE_FACTORS }, pt, { out }),
     expected: (pt) => plain.lookup(pt, EDGES, SCALE_FACTORS),
   },
   {

@@ -1,7 +1,7 @@
 // The cases of the nearest-neighbour benchmark. Cases in one group are timed in turn.
 import { times } from "../core/numbers.ts";
 import type { HostArray } from "../core/source.ts";
-import type { Method } from "../knn/methods.ts";
+import type { SearchMethod } from "../knn/method-names.ts";
 
 export interface KnnCase {
   readonly name: string;
@@ -11,7 +11,7 @@ export interface KnnCase {
   /** Without it the queries and the targets are two clouds of standard-normal points. */
   readonly searchesItself?: "normal" | "identical" | HostArray<Float32Array>;
   /** Timed beside the default. */
-  readonly methods?: readonly Method[];
+  readonly methods?: readonly SearchMethod[];
   /** Squared distances between points that are on the device already, as PyTorch3D's benchmarks have them. */
   readonly resident?: boolean;
 }
@@ -43,7 +43,7 @@ export function gridCases(most: number): Record<"CPU" | "GPU" | "versions", KnnC
     batches: number[],
     sizes: number[],
     counts: number[],
-    methods: (size: number, k: number) => (Method | false)[],
+    methods: (size: number, k: number) => (SearchMethod | false)[],
   ): KnnCase[][] =>
     batches.flatMap((clouds) =>
       sizes

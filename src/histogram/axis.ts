@@ -1,33 +1,48 @@
 import { checkFinite, checkFlag, checkInteger, checkOptions, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
-import { checkEdges, type Edges } from "../jagged/edges.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { checkEdges } from "../jagged/edges.ts";
 
 /** Either `bins` and `range`, or `edges`. */
 export interface AxisOptions {
+  /** The number of bins of equal width. It is 50 by default. */
   readonly bins?: number;
+  /** The first edge and the last. Wherever the values are at hand, the default holds every finite one. */
   readonly range?: readonly [number, number];
   /** Space the bins evenly in the logarithm. */
   readonly log?: boolean;
   /** Increasing. The outer ones may be infinite. */
-  readonly edges?: Edges;
+  readonly edges?: ArrayInput;
   /** Count a value on the last edge in the last bin, as NumPy does, and not as overflow. */
   readonly closedLast?: boolean;
+  /** Text for pictures and JSON. */
   readonly label?: string;
+}
+
+export const DEFAULT_BINS = 50;
+
+export function lacksRange({ range, edges }: AxisOptions): boolean {
+  return range === undefined && edges === undefined;
 }
 
 export const AXIS_OPTIONS = ["bins", "range", "log", "edges", "closedLast", "label"] as const;
 
 /** The most cells in one histogram, flow cells included. */
-export const MOST_CELLS = 2 ** 26;
+const MOST_CELLS = 2 ** 26;
 
 /** Bins that hold their lower edge, between an underflow cell and an overflow cell, which also takes NaN. */
 export class Axis {
+  /** How the edges were given: by a range, by a range with `log`, or one by one. */
   readonly kind: "regular" | "log" | "variable";
+  /** Their number, without the flow cells. */
   readonly bins: number;
+  /** Whether the last bin holds its upper edge too. */
   readonly closedLast: boolean;
+  /** Empty if there is none. */
   readonly label: string;
   readonly #edges: Float64Array;
 
+  /** Edge `i` of a regular axis is `low + i * ((high - low) / bins)`, in float64. */
   constructor(options: AxisOptions) {
     checkOptions("An axis", options, AXIS_OPTIONS);
     const { bins, range, edges, label = "" } = options;
@@ -36,7 +51,8 @@ export class Axis {
       fail("INVALID_ARGUMENT", "An axis takes either edges, or bins and range, but got both.");
     if (typeof label !== "string") refuse("label", "a string", label);
     this.kind = edges !== undefined ? "variable" : log ? "log" : "regular";
-    this.#edges = edges !== undefined ? checkEdges("edges", edges) : evenEdges(bins, range, log);
+    this.#edges =
+      edges !== undefined ? checkEdges("edges", edges) : evenEdges(bins ?? DEFAULT_BINS, range, log);
     this.bins = this.#edges.length - 1;
     this.closedLast = checkFlag("closedLast", options.closedLast);
     this.label = label;
@@ -47,10 +63,12 @@ export class Axis {
     return this.#edges.slice();
   }
 
+  /** The middle of each bin. */
   get centers(): Float64Array {
     return this.#edges.subarray(1).map((high, bin) => this.#edges[bin] / 2 + high / 2);
   }
 
+  /** The width of each bin. */
   get widths(): Float64Array {
     return this.#edges.subarray(1).map((high, bin) => high - this.#edges[bin]);
   }
@@ -58,6 +76,25 @@ export class Axis {
 
 export function toAxis(given: Axis | AxisOptions): Axis {
   return given instanceof Axis ? given : new Axis(given);
+}
+
+/** Flow cells included. */
+export function cellCount(axes: readonly Axis[]): number {
+  const cells = axes.reduce((product, { bins }) => product * (bins + 2), 1);
+  return cells <= MOST_CELLS
+    ? cells
+    : fail("LIMIT_EXCEEDED", `The histogram has ${cells} cells; the limit is ${MOST_CELLS}.`);
+}
+
+/** Gives the lower and upper edge on each axis of a cell, counted in C order among the flow cells. */
+export function cellBounds(axes: readonly Axis[]): (cell: number) => number[][] {
+  const edges = axes.map((axis) => [-Infinity, ...axis.edges, Infinity]);
+  const strides = axes.map((_, n) => cellCount(axes.slice(n + 1)));
+  return (cell) =>
+    axes.map(({ bins }, n) => {
+      const place = Math.floor(cell / strides[n]) % (bins + 2);
+      return edges[n].slice(place, place + 2);
+    });
 }
 
 function evenEdges(count: unknown, range: unknown, log: boolean): Float64Array {

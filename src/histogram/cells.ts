@@ -2,8 +2,8 @@
 
 import type { Constants } from "../arrays/constants.ts";
 import type { DType } from "../core/dtypes.ts";
+import { bitsOfFloat32, nextUp } from "../core/floats.ts";
 import { planSearch, type Search } from "../jagged/search.ts";
-import { bitsOfFloat32, nextUp } from "../jagged/thresholds.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
 import { bitsOf, type Value } from "../language/ir.ts";
@@ -23,10 +23,6 @@ export function planCells(
     searches
       .map((search, n) => search(k, point[n]))
       .reduce((position, cell, n) => f`${position} * ${extents[n](k)} + ${cell}`);
-}
-
-export function cellCount(axes: readonly Axis[]): number {
-  return axes.reduce((cells, { bins }) => cells * (bins + 2), 1);
 }
 
 function planAxis(constants: Constants, { kind, edges, bins, closedLast }: Axis, dtype: DType): Search {

@@ -10,7 +10,6 @@ import {
   acceptMatching,
   checkLength,
   isJagged,
-  type Jagged,
   lengthOf,
   loadAll,
   loadMask,
@@ -18,15 +17,14 @@ import {
 } from "../jagged/arguments.ts";
 import { acceptOffsets, checkSameRows, loadRows, rowCount } from "../jagged/rows.ts";
 
-export type Values = ArrayInput | Jagged;
-
-export interface FillOptions extends CallOptions {
-  /** One for each value. */
-  readonly weights?: ArrayInput;
+export interface FillOptions<Weights = ArrayInput> extends CallOptions {
+  /** One for each value. They may be negative, and a NaN spoils only its own cell. */
+  readonly weights?: Weights;
   /** One for each value. Non-zero keeps. */
   readonly mask?: ArrayInput;
   /** For jagged values: one for each row, by which the weights of its elements are multiplied. */
   readonly rowWeights?: ArrayInput;
+  /** For jagged values: one for each row. Non-zero keeps. */
   readonly rowMask?: ArrayInput;
 }
 
@@ -55,7 +53,7 @@ export interface Entries {
 
 export function acceptEntries(
   call: Call,
-  axes: readonly [string, Values][],
+  axes: readonly [name: string, values: unknown][],
   options: FillOptions,
 ): GivenEntries {
   const offsets: Argument[] = [];

@@ -4,15 +4,16 @@ import type { Call } from "../arrays/call.ts";
 import { Constants } from "../arrays/constants.ts";
 import type { Bindings } from "../arrays/programs.ts";
 import { bytesOf, type Resident } from "../arrays/storage.ts";
+import { realOf } from "../arrays/upload.ts";
 import { times } from "../core/numbers.ts";
-import { realOf } from "../jagged/arguments.ts";
 import type { Builder } from "../language/builder.ts";
 import type { Span } from "../language/control.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { convert } from "../language/values.ts";
 import type { Axis } from "./axis.ts";
-import { cellCount, planCells } from "./cells.ts";
+import { cellCount } from "./axis.ts";
+import { planCells } from "./cells.ts";
 import type { Entries } from "./entries.ts";
 import { type Sums, Tallies } from "./tallies.ts";
 

@@ -8,46 +8,45 @@ import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
 import { formatShape } from "../core/shapes.ts";
 import { type ArrayInput, isArraySource } from "../core/source.ts";
-import { acceptColumn, checkLength, lengthOf, loadAll, loadValues } from "../jagged/arguments.ts";
-import { acceptEdges } from "../jagged/edges.ts";
-import { AXIS_OPTIONS, Axis, type AxisOptions } from "./axis.ts";
 import {
-  acceptEntries,
-  type Entries,
-  FILL_OPTIONS,
-  type FillOptions,
-  loadEntries,
-  type Values,
-} from "./entries.ts";
+  acceptColumn,
+  byAxis,
+  checkLength,
+  type Jagged,
+  lengthOf,
+  loadAll,
+  loadValues,
+} from "../jagged/arguments.ts";
+import { acceptEdges } from "../jagged/edges.ts";
+import { AXIS_OPTIONS, Axis, type AxisOptions, lacksRange } from "./axis.ts";
+import { acceptEntries, type Entries, FILL_OPTIONS, type FillOptions, loadEntries } from "./entries.ts";
 import { fillCells } from "./fill.ts";
 import { Histogram } from "./histogram.ts";
 import { chooseRange, extentOf } from "./range.ts";
 
-interface Titled {
+export interface HistogramOptions<Weights = ArrayInput> extends AxisOptions, FillOptions<Weights> {
   /** Goes into the histogram's metadata. */
   readonly title?: string;
 }
 
-/** Without `range` or `edges`, the axis holds every finite value. `bins` is 50 by default. */
-interface OpenAxisOptions extends Omit<AxisOptions, "edges"> {
-  readonly edges?: ArrayInput;
+export interface Histogram2dOptions extends FillOptions {
+  /** The first axis. By default it has 50 bins that hold every finite value. */
+  readonly x?: Axis | AxisOptions;
+  /** The second axis. */
+  readonly y?: Axis | AxisOptions;
+  /** Goes into the histogram's metadata. */
+  readonly title?: string;
 }
 
-export interface HistogramOptions extends OpenAxisOptions, FillOptions, Titled {}
-
-export interface Histogram2dOptions extends FillOptions, Titled {
-  readonly x?: Axis | OpenAxisOptions;
-  readonly y?: Axis | OpenAxisOptions;
-}
-
-export interface VariationOptions<Weights> extends Omit<HistogramOptions, "weights"> {
+export interface VariationOptions<Weights> extends HistogramOptions<Weights> {
+  /** A weight for each value, in each variation. */
   readonly weights: Weights;
 }
 
 const OPTIONS = [...AXIS_OPTIONS, ...FILL_OPTIONS, "title"];
 
 /** Counts the values, or sums their weights, in the bins of one axis. */
-export function histogram(values: Values, options: HistogramOptions = {}): Promise<Histogram> {
+export function histogram(values: ArrayInput | Jagged, options: HistogramOptions = {}): Promise<Histogram> {
   return operation("histogram", options, OPTIONS, async (call, copy) => {
     const plans = [planAxis(call, axisOptionsIn(copy))];
     const entries = await loadEntries(call, acceptEntries(call, [["values", values]], copy));
@@ -56,20 +55,14 @@ export function histogram(values: Values, options: HistogramOptions = {}): Promi
 }
 
 /** Like `histogram`, over two axes. */
-export function histogram2d(x: Values, y: Values, options: Histogram2dOptions = {}): Promise<Histogram> {
+export function histogram2d(
+  x: ArrayInput | Jagged,
+  y: ArrayInput | Jagged,
+  options: Histogram2dOptions = {},
+): Promise<Histogram> {
   return operation("histogram2d", options, ["x", "y", ...FILL_OPTIONS, "title"], async (call, copy) => {
     const plans = [planAxis(call, copy.x ?? {}), planAxis(call, copy.y ?? {})];
-    const entries = await loadEntries(
-      call,
-      acceptEntries(
-        call,
-        [
-          ["x", x],
-          ["y", y],
-        ],
-        copy,
-      ),
-    );
+    const entries = await loadEntries(call, acceptEntries(call, byAxis({ x, y }, 2), copy));
     return (await filled(call, plans, entries, copy))[0];
   });
 }
@@ -79,14 +72,17 @@ export function histogram2d(x: Values, y: Values, options: Histogram2dOptions = 
  * [variations, values] or a list of columns, which give a list, or columns by name, which give histograms by name.
  */
 export function histograms(
-  values: Values,
+  values: ArrayInput | Jagged,
   options: VariationOptions<ArrayInput | readonly ArrayInput[]>,
 ): Promise<Histogram[]>;
 export function histograms<Name extends string>(
-  values: Values,
+  values: ArrayInput | Jagged,
   options: VariationOptions<Readonly<Record<Name, ArrayInput>>>,
 ): Promise<Record<Name, Histogram>>;
-export function histograms(values: Values, options: VariationOptions<unknown>): Promise<unknown> {
+export function histograms(
+  values: ArrayInput | Jagged,
+  options: VariationOptions<unknown>,
+): Promise<unknown> {
   return operation("histograms", options ?? {}, OPTIONS, async (call, { weights, ...copy }) => {
     const plans = [planAxis(call, axisOptionsIn(copy))];
     const given = acceptEntries(call, [["values", values]], copy);
@@ -138,14 +134,14 @@ async function stack(call: Call, given: readonly Argument[], length: number): Pr
   return table;
 }
 
-function axisOptionsIn(options: OpenAxisOptions): OpenAxisOptions {
+function axisOptionsIn(options: AxisOptions): AxisOptions {
   return Object.fromEntries(AXIS_OPTIONS.map((name) => [name, options[name]]));
 }
 
 type AxisPlan = (entries: Entries, which: number) => Promise<Axis>;
 
 /** Checks an axis at once, though its range may have to wait for the values. */
-function planAxis(call: Call, given: Axis | OpenAxisOptions): AxisPlan {
+function planAxis(call: Call, given: Axis | AxisOptions): AxisPlan {
   if (given instanceof Axis) return async () => given;
   checkOptions("An axis", given, AXIS_OPTIONS);
   const { edges, ...rest } = given;
@@ -153,13 +149,13 @@ function planAxis(call: Call, given: Axis | OpenAxisOptions): AxisPlan {
     const fetch = acceptEdges(call, "edges", edges);
     return async () => new Axis({ ...rest, edges: await fetch() });
   }
-  const [options, isOpen] = [{ ...rest, bins: rest.bins ?? 50 }, rest.range === undefined];
-  const axis = new Axis(isOpen ? { ...options, range: [1, 10] } : options);
+  const isOpen = lacksRange(given);
+  const axis = new Axis(isOpen ? { ...rest, range: [1, 10] } : rest);
   return async (entries, which) => {
     if (!isOpen) return axis;
     const log = axis.kind === "log";
     const [least, most] = await extentOf(call, entries, which, log);
-    return new Axis({ ...options, range: chooseRange(least, most, axis.bins, log) });
+    return new Axis({ ...rest, range: chooseRange(least, most, axis.bins, log) });
   };
 }
 
@@ -167,7 +163,7 @@ async function filled(
   call: Call,
   plans: readonly AxisPlan[],
   entries: Entries,
-  { title }: Titled,
+  { title }: { readonly title?: string },
   variations = 1,
 ): Promise<Histogram[]> {
   if (title !== undefined && typeof title !== "string") refuse("title", "a string", title);

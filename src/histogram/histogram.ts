@@ -1,13 +1,13 @@
 import { operation } from "../arrays/call.ts";
 import { checkFinite, checkFlag, checkInteger, checkOptions, isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
-import { acceptPoints, type Points } from "../jagged/arguments.ts";
-import { type Axis, type AxisOptions, MOST_CELLS, toAxis } from "./axis.ts";
-import { cellCount } from "./cells.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { byAxis, type Jagged } from "../jagged/arguments.ts";
+import { type Axis, type AxisOptions, cellCount, toAxis } from "./axis.ts";
 import { toCsv } from "./csv.ts";
-import { acceptEntries, FILL_OPTIONS, type FillOptions, loadEntries, type Values } from "./entries.ts";
+import { acceptEntries, FILL_OPTIONS, type FillOptions, loadEntries } from "./entries.ts";
 import { fillCells } from "./fill.ts";
-import { coarsen, moveCells, type Rebinning } from "./regroup.ts";
+import { coarsen, moveCells } from "./regroup.ts";
 import type { Sums } from "./tallies.ts";
 import { type Contents, fromUhi, toUhi, type Uhi } from "./uhi.ts";
 
@@ -16,8 +16,14 @@ export interface FlowOptions {
   readonly flow?: boolean;
 }
 
+export interface RebinOptions {
+  /** 0, the default, or 1. */
+  readonly axis?: number;
+}
+
 /** Counts, or sums of weights and of their squares, over one axis or two. It is in ordinary memory, as float64. */
 export class Histogram {
+  /** One or two. */
   readonly axes: readonly Axis[];
   /** Travels with the JSON. Pictures show its `title`. */
   metadata: Record<string, unknown>;
@@ -34,11 +40,8 @@ export class Histogram {
     if (list.length < 1 || list.length > 2) refuse("A histogram's axes", "one axis or a list of two", axes);
     if (!isRecord(metadata)) refuse("metadata", "an object", metadata);
     this.axes = Object.freeze(list.map(toAxis));
-    const cells = cellCount(this.axes);
-    if (cells > MOST_CELLS)
-      fail("LIMIT_EXCEEDED", `The histogram has ${cells} cells; the limit is ${MOST_CELLS}.`);
     this.metadata = { ...metadata };
-    this.#values = new Float64Array(cells);
+    this.#values = new Float64Array(cellCount(this.axes));
   }
 
   /** Reads UHI, as `toJSON` and boost-histogram write it. */
@@ -50,17 +53,18 @@ export class Histogram {
     return new Histogram(axes, metadata).accumulate(sums);
   }
 
+  /** Whether it has been filled with weights, or scaled. */
   get weighted(): boolean {
     return this.#variances !== undefined;
   }
 
   /** Adds entries, in place: values for one axis, or `{ x, y }` for two. A fill that fails adds nothing. */
-  fill(values: Points<Values>, options: FillOptions = {}): Promise<this> {
+  fill(
+    values: ArrayInput | Jagged | { readonly x: ArrayInput | Jagged; readonly y: ArrayInput | Jagged },
+    options: FillOptions = {},
+  ): Promise<this> {
     return operation("fill", options, FILL_OPTIONS, async (call, copy) => {
-      const entries = await loadEntries(
-        call,
-        acceptEntries(call, acceptPoints(values, this.axes.length), copy),
-      );
+      const entries = await loadEntries(call, acceptEntries(call, byAxis(values, this.axes.length), copy));
       return this.accumulate((await fillCells(call, this.axes, entries))[0]);
     });
   }
@@ -85,6 +89,7 @@ export class Histogram {
     return this.#view("variances", this.#variances ?? this.#values, options);
   }
 
+  /** The total of the values. */
   sum(options: FlowOptions = {}): number {
     return this.#view("sum", this.#values, options).reduce((sum, value) => sum + value, 0);
   }
@@ -109,7 +114,7 @@ export class Histogram {
   }
 
   /** A new histogram with every `by` bins merged, or with only the edges listed. Bins left over join the flow cells. */
-  rebin(by: Rebinning, options: { readonly axis?: number } = {}): Histogram {
+  rebin(by: number | ArrayInput, options: RebinOptions = {}): Histogram {
     checkOptions("rebin", options, ["axis"]);
     const which = this.#checkAxis(options.axis ?? 0);
     const { axis, cellOf } = coarsen(this.axes[which], by);
@@ -130,12 +135,12 @@ export class Histogram {
     return Histogram.#of(this.axes.reduce(fold, this.#contents()));
   }
 
-  /** UHI, which boost-histogram reads. */
+  /** UHI, which boost-histogram reads. JSON has no NaN or infinity, so a histogram with one is refused. */
   toJSON(): Uhi {
     return toUhi(this.#contents());
   }
 
-  /** A line for each cell: its edges, value, variance and error. */
+  /** A line for each cell, flow cells included: its edges, value, variance and error. */
   toCSV(): string {
     return toCsv(this.#contents());
   }

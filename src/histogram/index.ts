@@ -8,5 +8,5 @@ export {
   histograms,
   type VariationOptions,
 } from "./functions.ts";
-export { type FlowOptions, Histogram } from "./histogram.ts";
-export type { Uhi } from "./uhi.ts";
+export { type FlowOptions, Histogram, type RebinOptions } from "./histogram.ts";
+export type { Uhi, UhiAxis } from "./uhi.ts";

@@ -1,11 +1,11 @@
 // Choosing an axis for values when the caller gives no range.
 import { type Call, readResident } from "../arrays/call.ts";
 import { run } from "../arrays/launch.ts";
+import { realOf } from "../arrays/upload.ts";
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
-import { realOf } from "../jagged/arguments.ts";
-import { within } from "../jagged/kernels/lanes.ts";
 import { f } from "../language/functions.ts";
+import { inSpan } from "../language/lanes.ts";
 import { convert } from "../language/values.ts";
 import type { Entries } from "./entries.ts";
 
@@ -65,7 +65,7 @@ export async function extentOf(
         const start = f`${first} + ${part} * ${block}`;
         k.forVectors(start, f`${start} + min(${block}, ${last} - ${start})`, (at) => {
           const x = convert(column.load(at), real);
-          const usable = within(at, f`isFinite(${x}) && (${!positive} || ${x} > 0)`);
+          const usable = inSpan(at, f`isFinite(${x}) && (${!positive} || ${x} > 0)`);
           const kept = masks.reduce((all, mask) => f`${all} && ${mask.load(at)}`, usable);
           least.set(f`${kept} && ${x} < ${least} ? ${x} : ${least}`);
           most.set(f`${kept} && ${x} > ${most} ? ${x} : ${most}`);

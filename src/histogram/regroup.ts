@@ -2,13 +2,10 @@
 import { checkInteger } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
-import { checkEdges, type Edges } from "../jagged/edges.ts";
-import { Axis } from "./axis.ts";
-import { cellCount } from "./cells.ts";
+import type { ArrayInput } from "../core/source.ts";
+import { checkEdges } from "../jagged/edges.ts";
+import { Axis, cellCount } from "./axis.ts";
 import type { Contents } from "./uhi.ts";
-
-/** How many neighbouring bins become one, or the edges that stay. */
-export type Rebinning = number | Edges;
 
 /** Replaces the axis at `which`, or drops it. `cellOf` says where each of its cells goes. */
 export function moveCells(
@@ -36,7 +33,11 @@ export function moveCells(
   };
 }
 
-export function coarsen(old: Axis, by: Rebinning): { axis: Axis; cellOf: (cell: number) => number } {
+/** `by` is how many neighbouring bins become one, or the edges that stay. */
+export function coarsen(
+  old: Axis,
+  by: number | ArrayInput,
+): { axis: Axis; cellOf: (cell: number) => number } {
   const { edges, bins, kind, label } = old;
   const even = typeof by === "number";
   const kept = even

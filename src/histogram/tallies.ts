@@ -40,7 +40,7 @@ export interface Part {
   add(tally: number, cell: Operand, amount?: Operand, origin?: Operand): void;
 }
 
-export interface Entries {
+interface Workload {
   readonly count: number;
   /** Nanoseconds for each, on one core. */
   readonly cost: number;
@@ -155,7 +155,7 @@ export class Tallies {
   }
 
   /** Runs a kernel that uses `forParts`, and fetches each tally. A count must stay below 2^32 within one run. */
-  async run(call: Call, program: Program, bindings: Bindings, entries: Entries): Promise<Sums[]> {
+  async run(call: Call, program: Program, bindings: Bindings, entries: Workload): Promise<Sums[]> {
     const { count, cost, bytes, scratchBytes } = entries;
     const words = this.#sizes[0] + this.#sizes[1];
     const spread = Math.max(entries.perPart ?? 65536, 2 * words, (count * words) / MOST_PART_WORDS);

@@ -1,28 +1,45 @@
 // UHI JSON, the interchange format of Scikit-HEP's histograms.
-import { isRecord, refuse } from "../core/checks.ts";
+import { checkInteger, isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
 import { describe } from "../core/text.ts";
-import { Axis } from "./axis.ts";
-import { cellCount } from "./cells.ts";
+import { asInvalidFile, checkVersion } from "../core/versions.ts";
+import { Axis, cellBounds, cellCount } from "./axis.ts";
 import type { Sums } from "./tallies.ts";
 
-export type UhiAxis = (
-  | { readonly type: "regular"; readonly lower: number; readonly upper: number; readonly bins: number }
-  | { readonly type: "variable"; readonly edges: readonly number[] }
-) & {
+/** An axis in UHI. A log axis is a variable one with `log` in its metadata. */
+export interface UhiAxis {
+  /** `regular` has `lower`, `upper` and `bins`, and `variable` has `edges`. */
+  readonly type: "regular" | "variable";
+  /** The first edge. */
+  readonly lower?: number;
+  /** The last edge. */
+  readonly upper?: number;
+  /** The number of bins. */
+  readonly bins?: number;
+  /** All the edges. */
+  readonly edges?: readonly number[];
+  /** Whether the storage has a cell before the bins. We always write one. */
   readonly underflow: boolean;
+  /** Whether it has one after them. We always write one. */
   readonly overflow: boolean;
+  /** Always false. */
   readonly circular: boolean;
+  /** We write `label`, `closedLast` and `log` here. */
   readonly metadata?: Readonly<Record<string, unknown>>;
-};
+}
 
 type Nested = readonly number[] | readonly (readonly number[])[];
 
+/** A histogram in the JSON format of Scikit-HEP. */
 export interface Uhi {
+  /** The version of the format. */
   readonly uhi_schema: 1;
+  /** The histogram's own. */
   readonly metadata?: Readonly<Record<string, unknown>>;
+  /** One or two. */
   readonly axes: readonly UhiAxis[];
+  /** The cells, flow cells included, nested by axis. Only `weighted` has variances. */
   readonly storage: {
     readonly type: "int" | "double" | "weighted";
     readonly values: Nested;
@@ -36,8 +53,18 @@ export interface Contents extends Sums {
 }
 
 export function toUhi({ axes, values, variances, metadata }: Contents): Uhi {
-  const nest = (name: string, cells: Float64Array): Nested => {
-    const [flat, width] = [finiteList(name, cells), axes[axes.length - 1].bins + 2];
+  for (const cells of [values, variances ?? []]) {
+    const spoilt = cells.findIndex((sum) => !Number.isFinite(sum));
+    if (spoilt < 0) continue;
+    const cause = Number.isNaN(cells[spoilt]) ? "NaN" : "infinite or too large";
+    const problem = `The histogram holds ${cells[spoilt]} in ${describeCell(axes, spoilt)}, which JSON cannot hold`;
+    fail(
+      "INVALID_ARGUMENT",
+      `${problem}. The weight of an entry there was ${cause}: leave such entries out.`,
+    );
+  }
+  const nest = (cells: Float64Array): Nested => {
+    const [flat, width] = [Array.from(cells), axes[axes.length - 1].bins + 2];
     if (axes.length === 1) return flat;
     return times(flat.length / width, (row) => flat.slice(row * width, (row + 1) * width));
   };
@@ -48,8 +75,8 @@ export function toUhi({ axes, values, variances, metadata }: Contents): Uhi {
     axes: axes.map(axisToUhi),
     storage: {
       type,
-      values: nest("cell", values),
-      ...(variances && { variances: nest("variance", variances) }),
+      values: nest(values),
+      ...(variances && { variances: nest(variances) }),
     },
   };
 }
@@ -58,7 +85,7 @@ function axisToUhi({ kind, edges, bins, label, closedLast }: Axis): UhiAxis {
   return {
     ...(kind === "regular"
       ? { type: "regular", lower: edges[0], upper: edges[bins], bins }
-      : { type: "variable", edges: finiteList("edge", edges) }),
+      : { type: "variable", edges: finiteEdges(edges) }),
     underflow: true,
     overflow: true,
     circular: false,
@@ -74,11 +101,17 @@ function withMetadata(metadata: Contents["metadata"]): Pick<Uhi, "metadata"> {
   return Object.keys(metadata).length > 0 ? { metadata: { ...metadata } } : {};
 }
 
-function finiteList(name: string, numbers: Float64Array): number[] {
-  const at = numbers.findIndex((number) => !Number.isFinite(number));
+function finiteEdges(edges: Float64Array): number[] {
+  const at = edges.findIndex((edge) => !Number.isFinite(edge));
   if (at >= 0)
-    fail("INVALID_ARGUMENT", `The histogram's ${name} ${at} is ${numbers[at]}, which JSON cannot hold.`);
-  return Array.from(numbers);
+    fail("INVALID_ARGUMENT", `The histogram's edge ${at} is ${edges[at]}, which JSON cannot hold.`);
+  return Array.from(edges);
+}
+
+function describeCell(axes: readonly Axis[], cell: number): string {
+  return `the cell ${cellBounds(axes)(cell)
+    .map(([low, high]) => `[${low}, ${high})`)
+    .join(" by ")}`;
 }
 
 function invalid(problem: string): never {
@@ -87,7 +120,7 @@ function invalid(problem: string): never {
 
 export function fromUhi(json: unknown): Contents {
   if (!isRecord(json)) refuse("A UHI histogram", "an object, as JSON.parse gives", json);
-  if (json.uhi_schema !== 1) invalid(`uhi_schema is ${describe(json.uhi_schema)}, not 1`);
+  checkVersion("a UHI histogram", json, "uhi_schema");
   const { axes: listed, storage, metadata } = json;
   if (!Array.isArray(listed) || listed.length < 1 || listed.length > 2 || !listed.every(isRecord))
     invalid("it must have one axis or two");
@@ -95,7 +128,7 @@ export function fromUhi(json: unknown): Contents {
     invalid(
       `its storage is ${describe(isRecord(storage) ? storage.type : storage)}, not int, double or weighted`,
     );
-  const axes = listed.map(axisFromUhi);
+  const axes = asInvalidFile("This UHI histogram is damaged", () => listed.map(axisFromUhi));
 
   /** Flow cells that the file leaves out stay 0. */
   const flatten = (name: string): Float64Array => {
@@ -125,7 +158,11 @@ function axisFromUhi({ type, lower, upper, bins, edges, circular, metadata }: Re
   const { label, closedLast, log } = isRecord(metadata) ? metadata : ({} as Record<string, unknown>);
   const shared = { label: typeof label === "string" ? label : "", closedLast: closedLast === true };
   if (type === "regular")
-    return new Axis({ ...shared, bins: bins as number, range: [lower as number, upper as number] });
+    return new Axis({
+      ...shared,
+      bins: checkInteger("bins", bins, 1),
+      range: [lower as number, upper as number],
+    });
   const axis = new Axis({ ...shared, edges: edges as number[] });
   const given = axis.edges;
   if (log !== true || given[0] <= 0) return axis;

@@ -2,8 +2,11 @@
 import type { Argument, Call } from "../arrays/call.ts";
 import { Constants } from "../arrays/constants.ts";
 import { load } from "../arrays/elementwise.ts";
+import { copyTo } from "../arrays/fill.ts";
 import { type Arguments, type Declared, run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
+import { producing } from "../arrays/results.ts";
+import { MOST_ELEMENTS } from "../arrays/scan.ts";
 import { STREAMING_BYTES } from "../arrays/tuning.ts";
 import { refuse } from "../core/checks.ts";
 import { clamp } from "../core/numbers.ts";
@@ -12,18 +15,16 @@ import type { Builder } from "../language/builder.ts";
 import type { Span } from "../language/control.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
+import { forLanes, loadWhere } from "../language/lanes.ts";
 import type { KernelArray } from "../language/memory.ts";
 import type { Variable } from "../language/values.ts";
-import { acceptColumn, checkLength, type Jagged, lengthOf, loadIndices, MOST_ELEMENTS } from "./arguments.ts";
+import { acceptColumn, checkLength, type Jagged, lengthOf, loadIndices } from "./arguments.ts";
 import { liveElements } from "./compact.ts";
 import { rowRuns } from "./fold.ts";
-import { forLanes, gather } from "./kernels/lanes.ts";
 import { planSweep, type Runs, sweep } from "./kernels/sweep.ts";
 import { pieceLength } from "./long-rows.ts";
-import { PICK, type Picked, type PickOptions, type ReduceOptions } from "./reduce.ts";
-import { producing } from "./results.ts";
+import { PICK, type Picked, type PickOptions, type RowOptions } from "./reduce.ts";
 import { meanLength, rowCount } from "./rows.ts";
-import { copyTo } from "./scatter.ts";
 import { acceptSelection, loadSelection, MASKS, planValue, type Selection } from "./selection.ts";
 
 /** Each row's live element number `index`, which counts from 0, or back from -1. It is one number, or one for each row. */
@@ -31,7 +32,7 @@ export function get<Content extends ArrayInput>(
   jagged: Jagged<Content>,
   index: number | ArrayInput,
   options: PickOptions = {},
-): Promise<Picked<Content>> {
+): Promise<Picked<DTypeOf<Content>>> {
   return producing({ name: "get", ...PICK }, [jagged, index], options, async (call, masks, place) => {
     const given = acceptSelection(call, jagged, masks);
     const which = acceptIndex(call, index, rowCount(given.offsets));
@@ -46,7 +47,7 @@ export function get<Content extends ArrayInput>(
       inputs: { content },
       outputs: { values: await place(shape, content.dtype), valid: await place(shape, "uint8") },
       visit(k, { content, values, valid }, at, position, found) {
-        values.store(at, f`${found} ? ${gather(content, position, found)} : ${fill(k)}`, { stream });
+        values.store(at, f`${found} ? ${loadWhere(content, position, found)} : ${fill(k)}`, { stream });
         valid.store(at, found);
       },
     });
@@ -58,7 +59,7 @@ export function set<Content extends ArrayInput>(
   jagged: Jagged<Content>,
   index: number | ArrayInput,
   values: number | bigint | ArrayInput,
-  options: ReduceOptions = {},
+  options: RowOptions = {},
 ): Promise<NDArray<DTypeOf<Content>>> {
   return producing(
     { name: "set", known: MASKS },
@@ -158,7 +159,7 @@ async function forChosen<Inputs extends Arguments, Outputs extends Arguments>(
           k,
           all as never,
           at,
-          args.positions ? gather(args.positions, position, found) : position,
+          args.positions ? loadWhere(args.positions, position, found) : position,
           found,
         );
       }),

@@ -1,18 +1,17 @@
 // Results with one value for each element of a content.
 import type { Call } from "../arrays/call.ts";
+import { fill } from "../arrays/fill.ts";
 import { run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
+import { type OutOptions, producing } from "../arrays/results.ts";
+import { MOST_ELEMENTS } from "../arrays/scan.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { checkInteger } from "../core/checks.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import { f } from "../language/functions.ts";
-import { acceptColumn, checkLength, type Jagged, lengthOf, loadValues, MOST_ELEMENTS } from "./arguments.ts";
+import { acceptColumn, checkLength, lengthOf, loadValues, type RowLayout } from "./arguments.ts";
 import { spread } from "./kernels/spread.ts";
-import { type OutOptions, producing } from "./results.ts";
 import { acceptOffsets, loadRows, type Rows, rowArguments, rowCount } from "./rows.ts";
-
-/** Rows whose content does not matter, so it may be left out. */
-export type Layout = Pick<Jagged, "offsets"> & Partial<Jagged>;
 
 export interface AlignedOptions extends OutOptions {
   /** Of the result: by default that of the content, or else the last offset. */
@@ -20,7 +19,7 @@ export interface AlignedOptions extends OutOptions {
 }
 
 /** Each element's place in its row. */
-export function localIndex(layout: Layout, options: AlignedOptions = {}): Promise<NDArray<"int32">> {
+export function localIndex(layout: RowLayout, options: AlignedOptions = {}): Promise<NDArray<"int32">> {
   return producing(
     { name: "localIndex", known: ["length"] },
     [layout],
@@ -50,7 +49,7 @@ export function localIndex(layout: Layout, options: AlignedOptions = {}): Promis
 
 /** Each row's value, repeated for every element of the row. */
 export function broadcast<Values extends ArrayInput>(
-  layout: Layout,
+  layout: RowLayout,
   values: Values,
   options: AlignedOptions = {},
 ): Promise<NDArray<DTypeOf<Values>>> {
@@ -68,7 +67,7 @@ export function broadcast<Values extends ArrayInput>(
   );
 }
 
-export function contentLength(call: Call, { content }: Layout, length?: number): number | undefined {
+export function contentLength(call: Call, { content }: RowLayout, length?: number): number | undefined {
   if (length !== undefined) return checkInteger("length", length, 0, MOST_ELEMENTS);
   return content === undefined ? undefined : lengthOf(acceptColumn(call, "content", content));
 }
@@ -113,24 +112,6 @@ export async function fillOutside(
   array: Resident,
   value: number,
 ): Promise<void> {
-  await fillRange(call, array, 0, first, value);
-  await fillRange(call, array, last, lengthOf(array), value);
-}
-
-/** `value` is a whole number. */
-export function fillRange(
-  call: Call,
-  array: Resident,
-  from: number,
-  to: number,
-  value: number,
-): Promise<void> {
-  return run(call, {
-    name: "fill",
-    inputs: { from, value },
-    outputs: { array },
-    size: to - from,
-    cost: 0.1,
-    body: (k, { array, from, value }) => k.vectors((at) => array.store(at.plus(from), value)),
-  });
+  await fill(call, array, value, 0, first);
+  await fill(call, array, value, last);
 }

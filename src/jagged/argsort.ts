@@ -8,10 +8,10 @@ import { ceilDiv } from "../core/numbers.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
+import { forLanes, inSpan } from "../language/lanes.ts";
 import { perElement } from "./aligned.ts";
 import { type Jagged, lengthOf } from "./arguments.ts";
 import { joinOffsets } from "./compact.ts";
-import { forLanes, within } from "./kernels/lanes.ts";
 import { bisect, forStretches, ITEM_ELEMENTS, spread } from "./kernels/spread.ts";
 import { planSweep, sweep } from "./kernels/sweep.ts";
 import { type JaggedResult, jaggedResult } from "./results.ts";
@@ -19,12 +19,13 @@ import { meanLength, type Rows, rowArguments } from "./rows.ts";
 import { comparable } from "./search.ts";
 import { acceptSelection, loadSelection, type Selection } from "./selection.ts";
 
-export interface SortOptions extends CallOptions {
+export interface ArgsortOptions extends CallOptions {
+  /** Put the greatest first. */
   readonly descending?: boolean;
 }
 
 /** The local indices that sort each row. Ties keep their order and NaN comes last, in either direction. */
-export function argsort(jagged: Jagged, options: SortOptions = {}): Promise<JaggedResult<"int32">> {
+export function argsort(jagged: Jagged, options: ArgsortOptions = {}): Promise<JaggedResult<"int32">> {
   return operation("argsort", options, ["descending"], async (call, copy) => {
     const descending = checkFlag("descending", copy.descending);
     const selection = await loadSelection(call, acceptSelection(call, jagged));
@@ -79,7 +80,7 @@ function sortRuns(
           const [key, index] = [args.content.load(at), f`${at.indices} - ${rowStart}`];
           const own = f`${index} & ${RUN - 1}`;
           const start = f`${at.indices} - ${own}`;
-          const length = f`${within(at)} ? min(${RUN}, ${rowEnd} - ${start}) : 0`;
+          const length = f`${inSpan(at)} ? min(${RUN}, ${rowEnd} - ${start}) : 0`;
           const startOf = at.mask ? undefined : (lane: number): Value => k.lane(start, lane);
           const place = k.variable(f`${start} - int32(${args.first})`);
           sweep(
@@ -91,7 +92,7 @@ function sortRuns(
               place.set(f`${place} + int32(${inside} && ${ahead})`);
             },
           );
-          forLanes(k, within(at), [place.get(), index, key], ([to, from, value]) => {
+          forLanes(k, inSpan(at), [place.get(), index, key], ([to, from, value]) => {
             args.indices.store(to, from);
             args.keys?.store(to, value);
           });

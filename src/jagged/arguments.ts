@@ -1,23 +1,31 @@
 // Taking in what the jagged and histogram functions are given: columns, masks and indices.
 import type { Argument, Call } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
+import { MOST_ELEMENTS } from "../arrays/scan.ts";
 import type { Resident } from "../arrays/storage.ts";
+import { uploadData } from "../arrays/upload.ts";
 import { isRecord, refuse } from "../core/checks.ts";
-import { byteSize, type FloatType, type TypedArray } from "../core/dtypes.ts";
+import { byteSize, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { plural } from "../core/text.ts";
-import type { Target } from "../language/ir.ts";
 
 /** Row `r` is `content[offsets[r]]` up to, but not including, `content[offsets[r + 1]]`. */
 export interface Jagged<Content extends ArrayInput = ArrayInput> {
+  /** One more than there are rows: whole numbers below 2³¹ that never decrease. */
   readonly offsets: ArrayInput;
+  /** The elements of all rows, in one flat array. */
   readonly content: Content;
 }
 
-/** Positions in a jagged array are int32. */
-export const MOST_ELEMENTS = 2 ** 31 - 1;
+/** Rows whose elements do not matter, so that the content may be left out. */
+export interface RowLayout {
+  /** As in a jagged array. */
+  readonly offsets: ArrayInput;
+  /** Only its length is used. */
+  readonly content?: ArrayInput;
+}
 
 export function isJagged(value: unknown): value is Jagged {
   return isRecord(value) && "offsets" in value;
@@ -104,20 +112,6 @@ export function narrowIndices(name: string, data: TypedArray, saturate = false):
   return narrow;
 }
 
-/** Copies what the library itself has worked out to the device. */
-export async function uploadData(
-  call: Call,
-  data: TypedArray,
-  shape: readonly number[] = [data.length],
-): Promise<Resident> {
-  return call.upload({ ...call.accept("A table", data), shape }, undefined, true);
-}
-
-/** The type that geometry is computed in. */
-export function realOf({ has64Bit }: Target): FloatType {
-  return has64Bit ? "float64" : "float32";
-}
-
 /** One at a time, so that none is still on its way when another fails and the call ends. */
 export async function loadAll(call: Call, columns: readonly Argument[]): Promise<Resident[]> {
   const loaded: Resident[] = [];
@@ -125,11 +119,8 @@ export async function loadAll(call: Call, columns: readonly Argument[]): Promise
   return loaded;
 }
 
-/** Values along one axis, or along two. */
-export type Points<Values> = Values | { readonly x: Values; readonly y: Values };
-
 /** The name and the values of each axis. */
-export function acceptPoints<Values>(points: Points<Values>, axes: number): [string, Values][] {
+export function byAxis(points: unknown, axes: number): [string, unknown][] {
   const isPair = isRecord(points) && "x" in points && "y" in points;
   if (isPair !== (axes === 2))
     refuse(
@@ -139,8 +130,8 @@ export function acceptPoints<Values>(points: Points<Values>, axes: number): [str
     );
   return isPair
     ? [
-        ["x", points.x as Values],
-        ["y", points.y as Values],
+        ["x", points.x],
+        ["y", points.y],
       ]
-    : [["values", points as Values]];
+    : [["values", points]];
 }

@@ -1,11 +1,11 @@
 // Keeping the live elements: a running count says where each one goes.
 import type { Call } from "../arrays/call.ts";
 import { run } from "../arrays/launch.ts";
+import { type Scanned, scan } from "../arrays/scan.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { f } from "../language/functions.ts";
 import { broadcastRows } from "./aligned.ts";
 import type { Rows } from "./rows.ts";
-import { type Scanned, scan } from "./scan.ts";
 import type { Selection } from "./selection.ts";
 
 /** Of the `length` positions from `first`, counts those before each that every mask keeps. */

@@ -1,13 +1,10 @@
 // Bin edges, as histograms and look-up tables take them.
 import type { Call } from "../arrays/call.ts";
 import { isRecord, refuse } from "../core/checks.ts";
-import { isTypedArray, type TypedArray } from "../core/dtypes.ts";
+import { isTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import { type HostArray, isArraySource } from "../core/source.ts";
+import { isArraySource } from "../core/source.ts";
 import { acceptColumn } from "./arguments.ts";
-
-/** Edges that are at hand. */
-export type Edges = readonly number[] | TypedArray | HostArray;
 
 /** Takes hold of edges that may have to be fetched, from a device or a file. What it returns gives them checked. */
 export function acceptEdges(call: Call, name: string, given: unknown): () => Promise<Float64Array> {
@@ -18,6 +15,7 @@ export function acceptEdges(call: Call, name: string, given: unknown): () => Pro
 
 /** A copy as float64, with at least two edges, each above the last. */
 export function checkEdges(name: string, given: unknown): Float64Array {
+  if (isArraySource(given)) refuseSource(name, given);
   const flat = isRecord(given) && Array.isArray(given.shape) && given.shape.length === 1 ? given.data : given;
   const list = isTypedArray(flat) || Array.isArray(flat) ? (flat as ArrayLike<unknown>) : [];
   if (list.length < 2) refuse(name, "a list of at least two numbers", given);
@@ -33,4 +31,9 @@ export function checkEdges(name: string, given: unknown): Float64Array {
     }
   }
   return edges;
+}
+
+/** For the few functions that return at once, and so cannot wait for a device or a file. */
+export function refuseSource(name: string, given: unknown): never {
+  return refuse(name, "in ordinary memory here (pass what its read() gives)", given);
 }

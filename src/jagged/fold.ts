@@ -5,15 +5,16 @@ import type { Constants } from "../arrays/constants.ts";
 import { launch } from "../arrays/launch.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { STREAMING_BYTES } from "../arrays/tuning.ts";
+import { uploadData } from "../arrays/upload.ts";
 import type { Launch } from "../devices/backend.ts";
 import type { Builder } from "../language/builder.ts";
 import type { Span } from "../language/control.ts";
 import { f } from "../language/functions.ts";
 import { bitsOf, type Scalar, type Value } from "../language/ir.ts";
+import { forLanes, inSpan } from "../language/lanes.ts";
 import type { KernelArray } from "../language/memory.ts";
 import { bitcast, convert, type Variable } from "../language/values.ts";
-import { lengthOf, uploadData } from "./arguments.ts";
-import { forLanes, within } from "./kernels/lanes.ts";
+import { lengthOf } from "./arguments.ts";
 import { Queue } from "./kernels/queue.ts";
 import type { Reducer } from "./kernels/reducers.ts";
 import { foldInRounds, type RowFold, TILE_ROWS } from "./kernels/rounds.ts";
@@ -82,7 +83,7 @@ export async function foldRows(call: Call, selection: Selection, fold: Fold): Pr
         const [statesAt, queue] = [foldInRounds(k, first, count, job), new Queue(k, TILE_ROWS)];
         k.forVectors(0, count, (place) => {
           const forEach: Folded["forEach"] = (wanted, vectors, body) =>
-            queue.defer(within(place, wanted), vectors, body);
+            queue.defer(inSpan(place, wanted), vectors, body);
           fold.finish(k, { ...ending(statesAt(place), place.plus(first)), forEach });
         });
         queue.drain();
@@ -178,7 +179,7 @@ async function foldLongRows(call: Call, selection: Selection, fold: Fold): Promi
           limit: args.limit,
           eager: 0,
         };
-        forLanes(k, within(at), [at.indices, ...foldRuns(k, reducer, args, runs)], ([piece, ...state]) => {
+        forLanes(k, inSpan(at), [at.indices, ...foldRuns(k, reducer, args, runs)], ([piece, ...state]) => {
           for (const [n, word] of state.entries())
             args.states.store(f`${WORDS} * ${piece} + ${n}`, bitcast(word, unsignedFor(word.type)));
         });

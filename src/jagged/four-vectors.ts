@@ -4,17 +4,18 @@ import type { Bundle } from "../arrays/bundle.ts";
 import type { Argument, Call } from "../arrays/call.ts";
 import { run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
+import { type OutOptions, type Place, producing } from "../arrays/results.ts";
 import type { Resident } from "../arrays/storage.ts";
+import { realOf } from "../arrays/upload.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import type { Value } from "../language/ir.ts";
 import { convert } from "../language/values.ts";
-import { acceptColumns, checkLength, lengthOf, loadAll, loadMask, realOf } from "./arguments.ts";
+import { acceptColumns, checkLength, lengthOf, loadAll, loadMask } from "./arguments.ts";
 import { SUM } from "./kernels/reducers.ts";
 import type { Cartesian, Polar } from "./kinematics.ts";
 import * as kinematics from "./kinematics.ts";
 import { accumulateRows } from "./reduce.ts";
-import { type OutOptions, type Place, producing } from "./results.ts";
 import { loadRows } from "./rows.ts";
 import { acceptSelection, MASKS, type MaskOptions } from "./selection.ts";
 
@@ -23,7 +24,7 @@ type Column = NDArray<FloatType>;
 const POLAR = ["pt", "eta", "phi", "mass"] as const;
 const CARTESIAN = ["px", "py", "pz", "e"] as const;
 
-const polar = ([pt, eta, phi, mass]: Value[]): Polar => ({ pt, eta, phi, mass });
+const polar = ([pt, eta, phi, mass]: Value[]): Polar<Value> => ({ pt, eta, phi, mass });
 
 /** Works on columns, element by element. */
 interface Formula {
@@ -85,6 +86,7 @@ export function pairMass(
   });
 }
 
+/** The momentum and energy of each vector. */
 export function toCartesian(
   vectors: Polar<ArrayInput>,
   options: OutOptions<Partial<Cartesian<NDArray>>> = {},
@@ -94,6 +96,7 @@ export function toCartesian(
   );
 }
 
+/** The inverse of `toCartesian`. A spacelike vector gets the mass 0, and one along the beam an infinite η. */
 export function toPolar(
   vectors: Cartesian<ArrayInput>,
   options: OutOptions<Partial<Polar<NDArray>>> = {},
@@ -103,10 +106,12 @@ export function toPolar(
   );
 }
 
+export interface SumP4Options extends MaskOptions, OutOptions<Partial<Polar<NDArray>>> {}
+
 /** The sum of each row's live four-vectors, which is all zeros for none. */
 export function sumP4(
   vectors: Polar<ArrayInput> & { readonly offsets: ArrayInput },
-  options: MaskOptions & OutOptions<Partial<Polar<NDArray>>> = {},
+  options: SumP4Options = {},
 ): Promise<Bundle<Polar<Column>>> {
   return producing(
     { name: "sumP4", known: MASKS, parts: POLAR },

@@ -3,20 +3,32 @@ import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { exact } from "../language/math/basic.ts";
 
-export interface Direction<T = Value> {
-  readonly eta: T;
-  readonly phi: T;
+export interface Direction {
+  readonly eta: Value;
+  readonly phi: Value;
 }
 
-export interface Polar<T = Value> extends Direction<T> {
+/** A four-vector as colliders store it. `T` is what holds each part, such as a flat column. */
+export interface Polar<T> {
+  /** The transverse momentum. */
   readonly pt: T;
+  /** The pseudorapidity. */
+  readonly eta: T;
+  /** The azimuth, in radians. */
+  readonly phi: T;
+  /** Only its square matters. */
   readonly mass: T;
 }
 
-export interface Cartesian<T = Value> {
+/** A four-vector by its momentum and energy. `T` is what holds each part, such as a flat column. */
+export interface Cartesian<T> {
+  /** The momentum along x. */
   readonly px: T;
+  /** The momentum along y. */
   readonly py: T;
+  /** The momentum along the beam. */
   readonly pz: T;
+  /** The energy. */
   readonly e: T;
 }
 
@@ -34,14 +46,14 @@ export function deltaR2(a: Direction, b: Direction): Value {
   return f`(${a.eta} - ${b.eta}) ** 2 + (${d} - ${TURN} * round(${d} * ${1 / TURN})) ** 2`;
 }
 
-export function toCartesian({ pt, eta, phi, mass }: Polar): Cartesian {
+export function toCartesian({ pt, eta, phi, mass }: Polar<Value>): Cartesian<Value> {
   const pz = f`${pt} * sinh(${eta})`;
   const e = f`sqrt(${pt} ** 2 + ${pz} ** 2 + ${mass} ** 2)`;
   return { px: f`${pt} * cos(${phi})`, py: f`${pt} * sin(${phi})`, pz, e };
 }
 
 /** Parts that go unused cost nothing. */
-export function toPolar({ px, py, pz, e }: Cartesian): Polar {
+export function toPolar({ px, py, pz, e }: Cartesian<Value>): Polar<Value> {
   const pt2 = f`${px} ** 2 + ${py} ** 2`;
   const pt = f`sqrt(${pt2})`;
   return {
@@ -53,7 +65,7 @@ export function toPolar({ px, py, pz, e }: Cartesian): Polar {
 }
 
 /** Twice the Minkowski product, in a form where nothing cancels. Over all pairs, plus each m², it sums to M². */
-export function twiceProduct(a: Polar, b: Polar): Value {
+export function twiceProduct(a: Polar<Value>, b: Polar<Value>): Value {
   const [p1, p2] = [a, b].map(({ pt, eta }) => f`${pt} * cosh(${eta})`);
   const [m1, m2] = [a, b].map(({ mass }) => f`${mass} ** 2`);
   const energies = f`sqrt(${p1} ** 2 + ${m1}) * sqrt(${p2} ** 2 + ${m2}) + ${p1} * ${p2}`;
@@ -64,6 +76,6 @@ export function twiceProduct(a: Polar, b: Polar): Value {
 }
 
 /** The invariant mass of two, accurate even when they are light and collinear. */
-export function pairMass(a: Polar, b: Polar): Value {
+export function pairMass(a: Polar<Value>, b: Polar<Value>): Value {
   return f`sqrt(${a.mass} ** 2 + ${b.mass} ** 2 + ${twiceProduct(a, b)})`;
 }

@@ -7,10 +7,15 @@ import { type Jagged, lengthOf, narrowIndices } from "./arguments.ts";
 import { checkOffsets } from "./rows.ts";
 import { acceptSelection } from "./selection.ts";
 
-/** Packs rows of numbers into typed arrays, as float64 unless `dtype` is given. */
+export interface FromListsOptions<D extends DType = DType> {
+  /** Of the content; float64 by default. */
+  readonly dtype?: D;
+}
+
+/** Packs rows of numbers into typed arrays. */
 export function fromLists<D extends DType = "float64">(
   rows: readonly ArrayLike<number | boolean>[],
-  options: { readonly dtype?: D } = {},
+  options: FromListsOptions<D> = {},
 ): { offsets: Int32Array; content: DataOf<D> } {
   checkOptions("fromLists", options, ["dtype"]);
   const dtype = checkDType("dtype", options.dtype ?? "float64");

@@ -3,7 +3,6 @@ import { type Call, readResident } from "../arrays/call.ts";
 import { run } from "../arrays/launch.ts";
 import { f } from "../language/functions.ts";
 import type { Target } from "../language/ir.ts";
-import { uploadData } from "./arguments.ts";
 import type { Rows } from "./rows.ts";
 
 /** Sums depend on it in their last bits, so all CPUs share one. It is no power of two, which would crowd a cache. */
@@ -48,7 +47,7 @@ async function findLongRows(
   { offsets, count, first, last }: Rows,
   most: number,
 ): Promise<Int32Array> {
-  const list = await uploadData(call, new Int32Array(1 + 3 * Math.floor((last - first) / most)));
+  const list = await call.allocateZeros([1 + 3 * Math.floor((last - first) / most)], "int32");
   await run(call, {
     name: "findLongRows",
     inputs: { offsets },

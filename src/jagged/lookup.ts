@@ -3,12 +3,13 @@ import type { Call } from "../arrays/call.ts";
 import { Constants } from "../arrays/constants.ts";
 import { run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
+import { type OutOptions, producing } from "../arrays/results.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { STREAMING_BYTES } from "../arrays/tuning.ts";
 import { checkChoice, isRecord, refuse } from "../core/checks.ts";
 import { dtypeOf, type FloatType, isTypedArray, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import { formatShape, sameShape, sizeOf } from "../core/shapes.ts";
+import { formatShape, sameShape } from "../core/shapes.ts";
 import { type ArrayInput, isArraySource } from "../core/source.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
@@ -16,20 +17,17 @@ import type { Value } from "../language/ir.ts";
 import {
   acceptColumn,
   acceptColumns,
-  acceptPoints,
+  byAxis,
   lengthOf,
   loadAll,
   loadIndices,
   loadValues,
-  type Points,
 } from "./arguments.ts";
-import { acceptEdges } from "./edges.ts";
 import { checkLumiRanges, type LumiRanges, lumiRangesIn, planLumiMask } from "./lumi.ts";
-import { type OutOptions, producing } from "./results.ts";
 import { planSearch } from "./search.ts";
-import { entriesOf, planBin, planLookup, type Table } from "./table.ts";
+import { acceptTable, type LookupTable, planLookup } from "./table.ts";
 
-export interface SearchOptions extends OutOptions {
+export interface SearchSortedOptions extends OutOptions {
   /** `left`, the default, counts the entries below a value. `right` counts those equal to it too. */
   readonly side?: "left" | "right";
 }
@@ -38,7 +36,7 @@ export interface SearchOptions extends OutOptions {
 export function searchsorted(
   sorted: ArrayInput,
   values: ArrayInput,
-  options: SearchOptions = {},
+  options: SearchSortedOptions = {},
 ): Promise<NDArray<"int32">> {
   return producing(
     { name: "searchsorted", known: ["side"] },
@@ -70,85 +68,25 @@ function checkSorted(entries: TypedArray): TypedArray {
   return entries;
 }
 
-/** A value for each bin. With two axes, `edges` is a pair and `contents` has the shape [x bins, y bins]. */
-export interface LookupTable {
-  readonly edges: ArrayInput | readonly [ArrayInput, ArrayInput];
-  readonly contents: ArrayInput;
-}
-
-export interface LookupOptions extends OutOptions {
-  /** A value outside the table takes the nearest bin (`clamp`, the default, where NaN gives NaN), or gives `fill`. */
-  readonly outside?: "clamp" | "fill";
-  /** NaN by default. */
-  readonly fill?: number;
-}
-
-/** The content of the bin that each value, or each `{ x, y }`, falls in: float32 from a float32 table, else float64. */
+/** The table's value for each point, or for each `{ x, y }`: float32 from a float32 table, and else float64. */
 export function lookup(
   table: LookupTable,
-  values: Points<ArrayInput>,
-  options: LookupOptions = {},
+  points: ArrayInput | { readonly x: ArrayInput; readonly y: ArrayInput },
+  options: OutOptions = {},
 ): Promise<NDArray<FloatType>> {
-  return producing(
-    { name: "lookup", known: ["outside", "fill"] },
-    [table, values],
-    options,
-    async (call, copy, place) => {
-      const fill = checkOutside(copy);
-      const { axes, fetch } = acceptTable(call, table);
-      const given = acceptPoints(values, axes).map(([name, column]) => call.accept(name, column));
-      if (!sameShape(given[0].shape, given[given.length - 1].shape))
-        fail(
-          "SHAPE_MISMATCH",
-          `x has the shape ${formatShape(given[0].shape)}, but y has ${formatShape(given[1].shape)}.`,
-        );
-      await call.open();
-      const [binned, columns] = [{ ...(await fetch()), fill }, await loadAll(call, given)];
-      const [constants, dtypes] = [new Constants(call.backend.target), columns.map(({ dtype }) => dtype)];
-      const dtype = dtypeOf(binned.contents) === "float32" ? "float32" : "float64";
-      const result = await place(given[0].shape, dtype);
-      if (dtype === "float32" || constants.target.has64Bit) {
-        const valueAt = planLookup(constants, binned, dtypes, dtype);
-        return forEach(call, "lookup", constants, columns, result, (k, point) => [valueAt(k, point)]);
-      }
-      const [binOf, entries] = [planBin(constants, binned, dtypes), entriesOf(binned)];
-      const highs = Float32Array.from(entries);
-      const lows = highs.map((high, n) => (Number.isFinite(high) ? entries[n] - high : 0));
-      const halves = [constants.table(highs), constants.table(lows)];
-      return forEach(call, "lookupPairs", constants, columns, result, (k, point) => {
-        const bin = binOf(k, point);
-        return halves.map((half) => half(k, bin));
-      });
-    },
-  );
-}
-
-function checkOutside({ outside, fill }: LookupOptions): number | undefined {
-  if (fill !== undefined && typeof fill !== "number") refuse("fill", "a number", fill);
-  const rule = checkChoice("outside", outside ?? (fill === undefined ? "clamp" : "fill"), ["clamp", "fill"]);
-  if (rule === "clamp" && fill !== undefined)
-    fail("INVALID_ARGUMENT", 'fill has no use when outside is "clamp".');
-  return rule === "fill" ? (fill ?? Number.NaN) : undefined;
-}
-
-/** What it returns fetches the table, and checks that its parts agree. */
-function acceptTable(call: Call, table: LookupTable): { axes: number; fetch(): Promise<Table> } {
-  if (!isRecord(table)) refuse("The table", "{ edges, contents }", table);
-  const listed = table.edges;
-  const axes =
-    Array.isArray(listed) && listed.length === 2 && typeof listed[0] === "object"
-      ? listed.map((axis, n) => acceptEdges(call, `edges[${n}]`, axis))
-      : [acceptEdges(call, "edges", listed)];
-  const contents = call.accept("contents", table.contents);
-  const fetch = async (): Promise<Table> => {
-    const edges = await Promise.all(axes.map((axis) => axis()));
-    const shape = edges.map((axis) => axis.length - 1);
-    if (sameShape(contents.shape, shape) || sameShape(contents.shape, [sizeOf(shape)]))
-      return { edges, contents: await contents.fetch() };
-    const found = `contents has the shape ${formatShape(contents.shape)}`;
-    return fail("SHAPE_MISMATCH", `${found}, but the edges make ${formatShape(shape)} bins.`);
-  };
-  return { axes: axes.length, fetch };
+  return producing({ name: "lookup" }, [table, points], options, async (call, _, place) => {
+    const { axes, fetch } = acceptTable(call, table);
+    const given = byAxis(points, axes).map(([name, column]) => call.accept(name, column));
+    const [x, y = x] = given.map(({ shape }) => shape);
+    if (!sameShape(x, y))
+      fail("SHAPE_MISMATCH", `x has the shape ${formatShape(x)}, but y has ${formatShape(y)}.`);
+    await call.open();
+    const [binned, columns] = [await fetch(), await loadAll(call, given)];
+    const [constants, dtypes] = [new Constants(call.backend.target), columns.map(({ dtype }) => dtype)];
+    const dtype = dtypeOf(binned.values) === "float32" ? "float32" : "float64";
+    const wordsAt = planLookup(constants, binned, dtypes, dtype);
+    await forEach(call, "lookup", constants, columns, await place(x, dtype), wordsAt);
+  });
 }
 
 /** A row mask: 1 for each event whose run and luminosity block lie in one of the ranges. */

@@ -3,7 +3,9 @@ import type { Argument, Call } from "../arrays/call.ts";
 import { Constants } from "../arrays/constants.ts";
 import { run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
+import { type OutOptions, producing } from "../arrays/results.ts";
 import { bytesOf, type Resident } from "../arrays/storage.ts";
+import { realOf } from "../arrays/upload.ts";
 import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import type { ArrayInput } from "../core/source.ts";
@@ -11,28 +13,18 @@ import { f } from "../language/functions.ts";
 import { isUnsigned, type Value } from "../language/ir.ts";
 import type { Position } from "../language/memory.ts";
 import { fillOutside, perElement } from "./aligned.ts";
-import {
-  acceptColumns,
-  acceptMatching,
-  type Jagged,
-  lengthOf,
-  loadMask,
-  loadValues,
-  realOf,
-} from "./arguments.ts";
+import { acceptColumns, acceptMatching, type Jagged, lengthOf, loadMask, loadValues } from "./arguments.ts";
 import { foldRows } from "./fold.ts";
 import { anyWithin, nearestWithin } from "./kernels/nearness.ts";
 import { FIRST_OF_EACH_SIGN, reversed } from "./kernels/reducers.ts";
 import { spread } from "./kernels/spread.ts";
 import { planSweep } from "./kernels/sweep.ts";
-import type { Direction } from "./kinematics.ts";
-import type { ReduceOptions } from "./reduce.ts";
-import { type OutOptions, producing } from "./results.ts";
+import type { RowOptions } from "./reduce.ts";
 import { acceptOffsets, checkSameRows, loadRows, meanLength, type Rows, rowArguments } from "./rows.ts";
 import { acceptSelection, loadSelection, MASKS } from "./selection.ts";
 
-/** A content mask that marks each row's first live element and the first later one of the other sign, if there is one. */
-export function oppositeSign(charges: Jagged, options: ReduceOptions = {}): Promise<NDArray<"uint8">> {
+/** A content mask that marks each row's first live element and the first later one of the other sign, or neither. Charges of 0 are passed over. */
+export function oppositeSign(charges: Jagged, options: RowOptions = {}): Promise<NDArray<"uint8">> {
   return producing({ name: "oppositeSign", known: MASKS }, [charges], options, async (call, masks, place) => {
     const selection = await loadSelection(call, acceptSelection(call, charges, masks));
     if (isUnsigned(selection.content.dtype))
@@ -50,9 +42,15 @@ export function oppositeSign(charges: Jagged, options: ReduceOptions = {}): Prom
   });
 }
 
-/** A collection's directions. Only the elements that `mask` keeps are live. */
-export interface Directions extends Direction<ArrayInput> {
+/** The directions of a collection's elements. */
+export interface Directions {
+  /** As in a jagged array. */
   readonly offsets: ArrayInput;
+  /** The pseudorapidity of each element. */
+  readonly eta: ArrayInput;
+  /** The azimuth of each element, in radians. */
+  readonly phi: ArrayInput;
+  /** One entry for each element. Only those that are not zero are live. */
   readonly mask?: ArrayInput;
 }
 

@@ -5,11 +5,21 @@ import type { Call } from "../arrays/call.ts";
 import { Constants } from "../arrays/constants.ts";
 import { run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
+import { type OutOptions, producing } from "../arrays/results.ts";
 import type { Resident } from "../arrays/storage.ts";
-import { isFloat } from "../core/dtypes.ts";
+import { type DType, isFloat } from "../core/dtypes.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import { f } from "../language/functions.ts";
-import { acceptColumn, acceptMatching, type Jagged, lengthOf, loadMask } from "./arguments.ts";
+import { contentLength } from "./aligned.ts";
+import {
+  acceptColumn,
+  acceptMatching,
+  checkLength,
+  type Jagged,
+  lengthOf,
+  loadMask,
+  type RowLayout,
+} from "./arguments.ts";
 import { foldRows, rowRuns } from "./fold.ts";
 import {
   counter,
@@ -20,7 +30,6 @@ import {
   type Reducer,
   SUM,
 } from "./kernels/reducers.ts";
-import { type OutOptions, producing } from "./results.ts";
 import { acceptOffsets, loadRows, rowCount } from "./rows.ts";
 import {
   acceptSelection,
@@ -31,41 +40,31 @@ import {
   type Selection,
 } from "./selection.ts";
 
-export interface ReduceOptions extends MaskOptions, OutOptions {}
+export interface RowOptions extends MaskOptions, OutOptions {}
 
 export interface PickOptions extends MaskOptions, OutOptions<{ values?: NDArray; valid?: NDArray }> {
   /** The value of a row that has none: NaN by default, or 0 among integers. */
   readonly fill?: number | bigint;
 }
 
-/** A value from each row, and 1 in `valid` for the rows that had one. */
-export type Picked<Content> = Bundle<{
-  readonly values: NDArray<DTypeOf<Content>>;
+/** A value from each row that has one. */
+export type Picked<D extends DType = DType> = Bundle<{
+  /** One for each row, in the content's type. */
+  readonly values: NDArray<D>;
+  /** 1 where the row had a value, and 0 where it is `fill`. */
   readonly valid: NDArray<"uint8">;
 }>;
 
 /** How many elements are live. It needs no content. */
-export function count(
-  jagged: Pick<Jagged, "offsets"> & Partial<Jagged>,
-  options: ReduceOptions = {},
-): Promise<NDArray<"int32">> {
-  return producing({ name: "count", known: MASKS }, [jagged], options, async (call, masks, place) => {
-    const offsets = acceptOffsets(call, "", jagged);
-    const content = jagged.content === undefined ? undefined : acceptColumn(call, "content", jagged.content);
+export function count(layout: RowLayout, options: RowOptions = {}): Promise<NDArray<"int32">> {
+  return producing({ name: "count", known: MASKS }, [layout], options, async (call, masks, place) => {
+    const [offsets, length] = [acceptOffsets(call, "", layout), contentLength(call, layout)];
     const givenRowMask = acceptMatching(call, "rowMask", masks.rowMask, rowCount(offsets), "row");
     const flags =
-      content || masks.contentMask === undefined
-        ? acceptMatching(
-            call,
-            "contentMask",
-            masks.contentMask,
-            content ? lengthOf(content) : 0,
-            "element of the content",
-          )
-        : acceptColumn(call, "contentMask", masks.contentMask);
+      masks.contentMask === undefined ? undefined : acceptColumn(call, "contentMask", masks.contentMask);
+    if (flags && length !== undefined) checkLength(flags, length, "element of the content");
     await call.open();
-    const measure = content ?? flags;
-    const rows = await loadRows(call, offsets, measure && lengthOf(measure));
+    const rows = await loadRows(call, offsets, flags ? lengthOf(flags) : length);
     const [rowMask, counts] = [await loadMask(call, givenRowMask), await place([rows.count], "int32")];
     if (flags) {
       const selection = { rows, rowMask, content: await loadMask(call, flags) };
@@ -87,22 +86,22 @@ export function count(
 }
 
 /** Accumulated in order and returned as float64, whatever the content. An empty row gives 0. */
-export function sum(jagged: Jagged, options: ReduceOptions = {}): Promise<NDArray<"float64">> {
+export function sum(jagged: Jagged, options: RowOptions = {}): Promise<NDArray<"float64">> {
   return accumulate(SUM, jagged, options);
 }
 
 /** Like `sum`. An empty row gives 1. */
-export function prod(jagged: Jagged, options: ReduceOptions = {}): Promise<NDArray<"float64">> {
+export function prod(jagged: Jagged, options: RowOptions = {}): Promise<NDArray<"float64">> {
   return accumulate(PRODUCT, jagged, options);
 }
 
 /** 1 where some live element is not zero. */
-export function any(jagged: Jagged, options: ReduceOptions = {}): Promise<NDArray<"uint8">> {
+export function any(jagged: Jagged, options: RowOptions = {}): Promise<NDArray<"uint8">> {
   return test("any", jagged, options);
 }
 
 /** 1 where no live element is zero. */
-export function all(jagged: Jagged, options: ReduceOptions = {}): Promise<NDArray<"uint8">> {
+export function all(jagged: Jagged, options: RowOptions = {}): Promise<NDArray<"uint8">> {
   return test("all", jagged, options);
 }
 
@@ -110,7 +109,7 @@ export function all(jagged: Jagged, options: ReduceOptions = {}): Promise<NDArra
 export function min<Content extends ArrayInput>(
   jagged: Jagged<Content>,
   options: PickOptions = {},
-): Promise<Picked<Content>> {
+): Promise<Picked<DTypeOf<Content>>> {
   return extreme("min", jagged, options);
 }
 
@@ -118,24 +117,24 @@ export function min<Content extends ArrayInput>(
 export function max<Content extends ArrayInput>(
   jagged: Jagged<Content>,
   options: PickOptions = {},
-): Promise<Picked<Content>> {
+): Promise<Picked<DTypeOf<Content>>> {
   return extreme("max", jagged, options);
 }
 
 /** Where in its row the first least value is, or -1. */
-export function argmin(jagged: Jagged, options: ReduceOptions = {}): Promise<NDArray<"int32">> {
+export function argmin(jagged: Jagged, options: RowOptions = {}): Promise<NDArray<"int32">> {
   return locate("min", jagged, options);
 }
 
 /** Where in its row the first greatest value is, or -1. */
-export function argmax(jagged: Jagged, options: ReduceOptions = {}): Promise<NDArray<"int32">> {
+export function argmax(jagged: Jagged, options: RowOptions = {}): Promise<NDArray<"int32">> {
   return locate("max", jagged, options);
 }
 
 const NON_ZERO = counter("countNonZero", (value) => f`${value} != 0`);
 const ZERO = counter("countZero", (value) => f`${value} == 0`);
 
-function accumulate(reducer: Reducer, jagged: Jagged, options: ReduceOptions): Promise<NDArray<"float64">> {
+function accumulate(reducer: Reducer, jagged: Jagged, options: RowOptions): Promise<NDArray<"float64">> {
   return producing({ name: reducer.name, known: MASKS }, [jagged], options, async (call, masks, place) => {
     const selection = await loadSelection(call, acceptSelection(call, jagged, masks));
     await accumulateRows(call, reducer, selection, await place([selection.rows.count], "float64"));
@@ -160,7 +159,7 @@ export function accumulateRows(
   });
 }
 
-function test(name: "any" | "all", jagged: Jagged, options: ReduceOptions): Promise<NDArray<"uint8">> {
+function test(name: "any" | "all", jagged: Jagged, options: RowOptions): Promise<NDArray<"uint8">> {
   return producing({ name, known: MASKS }, [jagged], options, async (call, masks, place) => {
     const selection = await loadSelection(call, acceptSelection(call, jagged, masks), true);
     await foldRows(call, selection, {
@@ -193,7 +192,7 @@ function extreme<Result>(name: Extreme, jagged: Jagged, options: PickOptions): P
   });
 }
 
-function locate(which: Extreme, jagged: Jagged, options: ReduceOptions): Promise<NDArray<"int32">> {
+function locate(which: Extreme, jagged: Jagged, options: RowOptions): Promise<NDArray<"int32">> {
   return producing({ name: `arg${which}`, known: MASKS }, [jagged], options, async (call, masks, place) => {
     const selection = await loadSelection(call, acceptSelection(call, jagged, masks));
     await foldRows(call, selection, {

@@ -1,6 +1,7 @@
 // Offsets, checked before anything reads through them.
 import { type Argument, type Call, readResident } from "../arrays/call.ts";
 import { run } from "../arrays/launch.ts";
+import { MOST_ELEMENTS } from "../arrays/scan.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
@@ -8,7 +9,7 @@ import { ceilDiv } from "../core/numbers.ts";
 import { plural } from "../core/text.ts";
 import type { Span } from "../language/control.ts";
 import { f } from "../language/functions.ts";
-import { acceptColumn, isJagged, lengthOf, loadIndices, MOST_ELEMENTS } from "./arguments.ts";
+import { acceptColumn, isJagged, lengthOf, loadIndices } from "./arguments.ts";
 
 /** Valid offsets on the call's device. */
 export interface Rows extends Extent {

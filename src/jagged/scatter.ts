@@ -1,15 +1,16 @@
 // Writing values at given places of a flat array.
 import { type Call, readResident } from "../arrays/call.ts";
-import { broadcast, copyLaunch, load } from "../arrays/elementwise.ts";
+import { load } from "../arrays/elementwise.ts";
+import { copyTo } from "../arrays/fill.ts";
 import { run } from "../arrays/launch.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
+import { type OutOptions, producing } from "../arrays/results.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import { f } from "../language/functions.ts";
-import { acceptColumn, checkLength, lengthOf, loadIndices, loadValues, uploadData } from "./arguments.ts";
-import { type OutOptions, producing } from "./results.ts";
+import { acceptColumn, checkLength, lengthOf, loadIndices, loadValues } from "./arguments.ts";
 
 /** A copy of the flat array `target` with `values` at `indices`, which must be distinct and within it. */
 export function scatter<Target extends ArrayInput>(
@@ -36,15 +37,10 @@ export function scatter<Target extends ArrayInput>(
   });
 }
 
-export async function copyTo(call: Call, source: Resident, result: Resident): Promise<Resident> {
-  await call.run([await copyLaunch(call, source.shape, broadcast(source), broadcast(result))]);
-  return result;
-}
-
 async function checkDistinct(call: Call, positions: Resident, length: number): Promise<void> {
   const [seen, fault] = [
-    await uploadData(call, new Uint32Array(ceilDiv(length, 32))),
-    await uploadData(call, new Int32Array(1)),
+    await call.allocateZeros([ceilDiv(length, 32)], "uint32"),
+    await call.allocateZeros([1], "int32"),
   ];
   await run(call, {
     name: "checkDistinct",

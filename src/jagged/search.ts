@@ -11,13 +11,14 @@ import {
   newTypedArray,
   type TypedArray,
 } from "../core/dtypes.ts";
+import { bitsOfFloat32 } from "../core/floats.ts";
 import { clamp } from "../core/numbers.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
 import { registerType, type Value } from "../language/ir.ts";
 import { bits } from "../language/math/format.ts";
 import { convert, type Operand } from "../language/values.ts";
-import { bitsOfFloat32, thresholdsOf } from "./thresholds.ts";
+import { thresholdsOf } from "./thresholds.ts";
 
 /** An int32 for a scalar or a vector of values. */
 export type Search = (k: Builder, value: Value) => Value;

@@ -3,21 +3,24 @@
 import { type Bundle, bundle } from "../arrays/bundle.ts";
 import { type Call, type CallOptions, operation, readResident } from "../arrays/call.ts";
 import { Constants } from "../arrays/constants.ts";
+import { fill } from "../arrays/fill.ts";
 import { run } from "../arrays/launch.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import { type OutOptions, producing } from "../arrays/results.ts";
+import { MOST_ELEMENTS, offsetsOf, tooManyElements } from "../arrays/scan.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { refuse } from "../core/checks.ts";
+import type { DType } from "../core/dtypes.ts";
 import { fail, NearfieldError } from "../core/errors.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import { f } from "../language/functions.ts";
-import { fillRange, perElement } from "./aligned.ts";
-import { acceptColumn, type Jagged, lengthOf, loadIndices, MOST_ELEMENTS } from "./arguments.ts";
+import { inSpan, loadWhere } from "../language/lanes.ts";
+import { perElement } from "./aligned.ts";
+import { acceptColumn, type Jagged, lengthOf, loadIndices } from "./arguments.ts";
 import { compact, joinOffsets, liveElements, rankKept } from "./compact.ts";
-import { gather, within } from "./kernels/lanes.ts";
 import { spread } from "./kernels/spread.ts";
-import { type JaggedResult, jaggedResult, type OutOptions, producing } from "./results.ts";
+import { type JaggedResult, jaggedResult } from "./results.ts";
 import { checkSameRows, loadRows, rowArguments } from "./rows.ts";
-import { offsetsOf, tooManyElements } from "./scan.ts";
 import { acceptSelection, loadSelection, MASKS, type MaskOptions, planValue } from "./selection.ts";
 
 /** The running total, with a leading 0. */
@@ -41,9 +44,9 @@ export function offsetsFromCounts(counts: ArrayInput, options: OutOptions = {}):
 /** The live elements, in order. A row that `rowMask` drops disappears; one that `contentMask` empties stays. */
 export function filter<Content extends ArrayInput>(
   jagged: Jagged<Content>,
-  options: MaskOptions,
+  options: MaskOptions = {},
 ): Promise<JaggedResult<DTypeOf<Content>>> {
-  return operation("filter", options ?? {}, MASKS, async (call, masks) => {
+  return operation("filter", options, MASKS, async (call, masks) => {
     const selection = await loadSelection(call, acceptSelection(call, jagged, masks));
     const { offsets, content } = await liveElements(call, selection, false);
     return jaggedResult(
@@ -58,7 +61,7 @@ export function filter<Content extends ArrayInput>(
 async function dropRows(call: Call, offsets: Resident, rowMask: Resident): Promise<Resident> {
   const { offsets: ranks, total } = await rankKept(call, [rowMask], 0, lengthOf(rowMask));
   const kept = await call.allocate([total + 1], "int32");
-  await fillRange(call, kept, 0, 1, 0);
+  await fill(call, kept, 0, 0, 1);
   await compact(call, ranks, offsets, 1, kept, 1);
   return kept;
 }
@@ -109,7 +112,7 @@ export function concat<Content extends ArrayInput>(
           (at, [seam, ...atSeam]) => {
             const past = f`${at.indices} - ${seam}`;
             const [early, late] = [f`${past} < 0`, f`${past} >= 0`].map((side, n) =>
-              gather(parts[n], f`${atSeam[n]} + ${past}`, within(at, side)),
+              loadWhere(parts[n], f`${atSeam[n]} + ${past}`, inSpan(at, side)),
             );
             content.store(at, f`${past} < 0 ? ${early} : ${late}`);
           },
@@ -124,14 +127,22 @@ export interface TakeOptions extends CallOptions {
   readonly fill?: number | bigint;
 }
 
-export type Taken<Content> = Bundle<JaggedResult<DTypeOf<Content>> & { readonly valid: NDArray<"uint8"> }>;
+/** A jagged array with the rows of the indices. */
+export type Taken<D extends DType = DType> = Bundle<{
+  /** From 0. */
+  readonly offsets: NDArray<"int32">;
+  /** One element for each index. */
+  readonly content: NDArray<D>;
+  /** 1 where the index named an element, and 0 where the content is `fill`. */
+  readonly valid: NDArray<"uint8">;
+}>;
 
 /** For each local index in a row of `indices`, that element of the same row. */
 export function take<Content extends ArrayInput>(
   jagged: Jagged<Content>,
   indices: Jagged,
   options: TakeOptions = {},
-): Promise<Taken<Content>> {
+): Promise<Taken<DTypeOf<Content>>> {
   return operation("take", options, ["fill"], async (call, copy) => {
     const [given, chosen] = [acceptSelection(call, jagged), acceptSelection(call, indices, {}, "indices.")];
     checkSameRows(given.offsets, chosen.offsets);
@@ -139,7 +150,7 @@ export function take<Content extends ArrayInput>(
     const rows = await loadRows(call, chosen.offsets, lengthOf(chosen.content));
     const { dtype } = source.content;
     const constants = new Constants(call.backend.target);
-    const fill = planValue(constants, "fill", copy.fill, dtype);
+    const missing = planValue(constants, "fill", copy.fill, dtype);
     const shape = [rows.last - rows.first];
     const [content, valid] = await call.allocateLike([
       { shape, dtype },
@@ -163,13 +174,13 @@ export function take<Content extends ArrayInput>(
             const found = f`${local} >= 0 && ${local} < ${end} - ${start}`;
             args.content.store(
               to,
-              f`${found} ? ${gather(args.source, f`${start} + ${local}`, found)} : ${fill(k)}`,
+              f`${found} ? ${loadWhere(args.source, f`${start} + ${local}`, found)} : ${missing(k)}`,
             );
             args.valid.store(to, found);
           },
         ),
     });
-    const taken = jaggedResult(call, await joinOffsets(call, [rows]), content);
-    return bundle({ ...taken, valid: resultOf(call, valid) }) as Taken<Content>;
+    const taken = jaggedResult<DTypeOf<Content>>(call, await joinOffsets(call, [rows]), content);
+    return bundle({ ...taken, valid: resultOf<"uint8">(call, valid) });
   });
 }

@@ -1,25 +1,6 @@
 // Edges restated in the type of the data, so that comparing in that type is exact: x >= e just when x >= up(e).
 import { type DType, integerRange, isFloat, newTypedArray, type TypedArray } from "../core/dtypes.ts";
-
-const [SINGLE, DOUBLE] = [new Float32Array(1), new Float64Array(1)];
-const [SINGLE_BITS, DOUBLE_BITS] = [new Int32Array(SINGLE.buffer), new BigInt64Array(DOUBLE.buffer)];
-
-export function bitsOfFloat32(value: number): number {
-  SINGLE[0] = value;
-  return SINGLE_BITS[0];
-}
-
-/** The next float above `value`, which is below infinity. */
-export function nextUp(value: number, dtype: DType): number {
-  if (value === 0) return dtype === "float32" ? 2 ** -149 : Number.MIN_VALUE;
-  if (dtype === "float32") {
-    SINGLE_BITS[0] = bitsOfFloat32(value) + Math.sign(value);
-    return SINGLE[0];
-  }
-  DOUBLE[0] = value;
-  DOUBLE_BITS[0] += value > 0 ? 1n : -1n;
-  return DOUBLE[0];
-}
+import { nextUp } from "../core/floats.ts";
 
 /**
  * For each edge, the least value of `dtype` that reaches it, or that exceeds it from the edge `strictFrom` on. The

@@ -3,27 +3,41 @@
 import { type Bundle, bundle } from "../arrays/bundle.ts";
 import { type Call, type CallOptions, operation } from "../arrays/call.ts";
 import { run } from "../arrays/launch.ts";
+import { MOST_ELEMENTS, scan, tooManyElements } from "../arrays/scan.ts";
 import { checkInteger } from "../core/checks.ts";
 import { ceilDiv, times } from "../core/numbers.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import type { KernelArray } from "../language/memory.ts";
-import { contentLength, type Layout } from "./aligned.ts";
-import { MOST_ELEMENTS } from "./arguments.ts";
+import { contentLength } from "./aligned.ts";
+import type { RowLayout } from "./arguments.ts";
 import { bisect, forStretches, ITEM_ELEMENTS } from "./kernels/spread.ts";
 import { type JaggedResult, jaggedResult } from "./results.ts";
 import { acceptOffsets, checkSameRows, loadRows, type Rows, rowArguments } from "./rows.ts";
-import { scan, tooManyElements } from "./scan.ts";
 
-/** A jagged array of local indices for each member, ready for `take`. */
-export type Pairs = Bundle<{ first: JaggedResult<"int32">; second: JaggedResult<"int32"> }>;
-export type Triples = Bundle<Pairs & { third: JaggedResult<"int32"> }>;
+/** A jagged array of local indices for each member of a pair, ready for `take`. */
+export type Pairs = Bundle<{
+  /** Of each pair's first member. */
+  first: JaggedResult<"int32">;
+  /** Of its second. */
+  second: JaggedResult<"int32">;
+}>;
+
+/** The same as `Pairs`, for three members. */
+export type Triples = Bundle<{
+  /** Of each triple's first member. */
+  first: JaggedResult<"int32">;
+  /** Of its second. */
+  second: JaggedResult<"int32">;
+  /** Of its third. */
+  third: JaggedResult<"int32">;
+}>;
 
 /** Every `size` (2 or 3) distinct elements of a row, with rising indices, in lexicographic order. */
-export function combinations(layout: Layout, size: 2, options?: CallOptions): Promise<Pairs>;
-export function combinations(layout: Layout, size: 3, options?: CallOptions): Promise<Triples>;
-export function combinations(layout: Layout, size: number, options: CallOptions = {}): Promise<Pairs> {
+export function combinations(layout: RowLayout, size: 2, options?: CallOptions): Promise<Pairs>;
+export function combinations(layout: RowLayout, size: 3, options?: CallOptions): Promise<Triples>;
+export function combinations(layout: RowLayout, size: number, options: CallOptions = {}): Promise<Pairs> {
   return operation("combinations", options, [], async (call) => {
     checkInteger("The size of a combination", size, 2, 3);
     const [offsets, length] = [acceptOffsets(call, "", layout), contentLength(call, layout)];
@@ -62,7 +76,7 @@ export function combinations(layout: Layout, size: number, options: CallOptions 
 }
 
 /** Every pair of an element of `first` and one of the same row of `second`, which varies fastest. */
-export function cartesian(first: Layout, second: Layout, options: CallOptions = {}): Promise<Pairs> {
+export function cartesian(first: RowLayout, second: RowLayout, options: CallOptions = {}): Promise<Pairs> {
   return operation("cartesian", options, [], async (call) => {
     const offsets = [acceptOffsets(call, "first.", first), acceptOffsets(call, "second.", second)];
     const lengths = [contentLength(call, first), contentLength(call, second)];

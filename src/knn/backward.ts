@@ -1,89 +1,84 @@
-import { type Bundle, bundle } from "../arrays/bundle.ts";
-import { type Call, operation } from "../arrays/call.ts";
+import type { Bundle } from "../arrays/bundle.ts";
+import type { Call, CallOptions } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import { fill } from "../arrays/fill.ts";
+import type { NDArray } from "../arrays/ndarray.ts";
 import { type Bindings, launchOf } from "../arrays/programs.ts";
+import { type Place, producing } from "../arrays/results.ts";
+import { offsetsOf } from "../arrays/scan.ts";
 import { bytesOf, type Resident } from "../arrays/storage.ts";
-import { checkChoice } from "../core/checks.ts";
-import { type FloatType, floatTypeFor } from "../core/dtypes.ts";
-import { fail } from "../core/errors.ts";
+import { uploadData } from "../arrays/upload.ts";
+import type { FloatType } from "../core/dtypes.ts";
 import { ceilDiv, clamp } from "../core/numbers.ts";
-import { formatShape, sameShape, sizeOf } from "../core/shapes.ts";
+import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import type { Launch } from "../devices/backend.ts";
-import { offsetsOf } from "../jagged/scan.ts";
 import type { Builder } from "../language/builder.ts";
-import { acceptCloud, checkMatch, readLengths, shapeOfCloud } from "./cloud.ts";
-import { loadIndices } from "./indices.ts";
-import {
-  fileLinks,
-  queryGradients,
-  type SlopeSpec,
-  targetGradientsByFile,
-  targetGradientsByScan,
-} from "./kernels/slopes.ts";
+import { acceptCloud, type Cloud, checkMatch, checkShapeOf, readLengths, shapeOfCloud } from "./cloud.ts";
+import { loadNeighbours } from "./indices.ts";
+import type { SpaceSpec } from "./kernels/metric.ts";
+import { fileLinks, queryGradients, targetGradientsByFile, targetGradientsByScan } from "./kernels/slopes.ts";
+import { LENGTH_OPTIONS, type Lengths } from "./options.ts";
 import { commonAxes } from "./packed.ts";
-import { LENGTH_OPTIONS, type PairOptions } from "./problem.ts";
-import { checkGeometry, checkNorm, kindOf, metricBindings, type Space } from "./space.ts";
-import { uploadNumbers } from "./totals.ts";
+import { checkGeometry, checkNorm, checkPrecision, kindOf, metricBindings, type Space } from "./space.ts";
 
-export interface BackwardOptions extends Omit<PairOptions, "sphere" | "skipNonFinite"> {
+export interface KnnBackwardOptions extends CallOptions {
   /** What `knn` or `ballQuery` found. */
   readonly indices: ArrayInput;
   /** The gradient of the loss with respect to each distance. */
   readonly gradient: ArrayInput;
+  /** As in the search. */
+  readonly p?: number;
+  /** As in the search. */
   readonly squared?: boolean;
+  /** As in the search. */
+  readonly box?: number | readonly number[];
+  /** As in the search. */
+  readonly queryLengths?: Lengths;
+  /** As in the search. */
+  readonly targetLengths?: Lengths;
+  /** By default float32 if that holds every point exactly, and float64 otherwise. */
+  readonly dtype?: FloatType;
+  /** Where the results go, in place of new memory. */
+  readonly out?: { readonly queries?: NDArray; readonly targets?: NDArray };
 }
+
+/** A loss's gradients with respect to the points. */
+export type KnnGradients = Bundle<{
+  /** It has the shape of the queries. */
+  queries: NDArray<FloatType>;
+  /** It has the shape of the targets. */
+  targets: NDArray<FloatType>;
+}>;
+
+const BACKWARD = {
+  name: "knnBackward",
+  known: [...LENGTH_OPTIONS, "indices", "gradient", "p", "squared", "box", "dtype"],
+  parts: ["queries", "targets"],
+};
 
 /** The gradient of a loss with respect to the queries and the targets. It gives the same bits on every run. */
 export function knnBackward(
   queries: ArrayInput,
   targets: ArrayInput,
-  options: BackwardOptions,
-): Promise<Bundle<{ queries: NDArray<FloatType>; targets: NDArray<FloatType> }>> {
-  const known = [...LENGTH_OPTIONS, "indices", "gradient", "p", "squared", "box", "dtype"];
-  return operation("knnBackward", options, known, async (call, options) => {
-    const sides = [
-      acceptCloud(call, "queries", queries, "queryLengths", options.queryLengths),
-      acceptCloud(call, "targets", targets, "targetLengths", options.targetLengths),
-    ];
-    const [from, to] = sides;
+  options: KnnBackwardOptions,
+): Promise<KnnGradients> {
+  return producing(BACKWARD, [queries, targets], options ?? {}, async (call, options, place) => {
+    const from = acceptCloud(call, "queries", queries, "queryLengths", options.queryLengths);
+    const to = acceptCloud(call, "targets", targets, "targetLengths", options.targetLengths);
     checkMatch(from, to);
-    const [indices, weights] = [
-      call.accept("indices", options.indices),
-      call.accept("gradient", options.gradient),
-    ];
-    const expected = [...from.shape.slice(0, -1), indices.shape.at(-1) ?? 1];
-    for (const { name, shape } of [indices, weights]) {
-      if (!sameShape(shape, expected))
-        fail(
-          "SHAPE_MISMATCH",
-          `${name} must have shape ${formatShape(expected)}, but has ${formatShape(shape)}.`,
-        );
-    }
+    const indices = call.accept("indices", options.indices);
+    const weights = call.accept("gradient", options.gradient);
+    for (const each of [indices, weights])
+      checkShapeOf(each, [...from.shape.slice(0, -1), indices.shape.at(-1) ?? 1]);
     const geometry = checkGeometry(options, from.columns);
-    const dtype = checkChoice(
-      "dtype",
-      options.dtype ?? floatTypeFor(sides.map(({ points }) => points.dtype)),
-      ["float32", "float64"],
-    );
+    const dtype = checkPrecision(options.dtype, [from.points.dtype, to.points.dtype]);
     const space = { ...geometry, ...checkNorm(options, geometry), dtype };
 
     await call.open();
-    const ends: End[] = [];
-    for (const { points, lengths, clouds, size } of sides)
-      ends.push(await endOf(call, await load(call, points, dtype), await readLengths(lengths, clouds, size)));
-    await addGradients(
-      call,
-      space,
-      ends,
-      await loadIndices(call, indices, to),
-      await load(call, weights, dtype),
-    );
-    return bundle({
-      queries: resultOf<FloatType>(call, ends[0].gradient),
-      targets: resultOf<FloatType>(call, ends[1].gradient),
-    });
+    const links = await loadNeighbours(call, indices, to);
+    const ends = await loadEnds(call, [from, to], dtype, place);
+    await addGradients(call, space, ends, links, await load(call, weights, dtype));
   });
 }
 
@@ -94,8 +89,21 @@ export interface End {
   readonly gradient: Resident;
 }
 
-export async function endOf(call: Call, points: Resident, lengths: Int32Array): Promise<End> {
-  return { points, lengths, gradient: await call.allocateZeros(points.shape, points.dtype) };
+/** Their gradients start at 0. */
+export async function loadEnds(
+  call: Call,
+  clouds: readonly Cloud[],
+  dtype: FloatType,
+  place: Place,
+): Promise<End[]> {
+  const ends: End[] = [];
+  for (const cloud of clouds) {
+    const lengths = await readLengths(cloud.lengths, cloud.clouds, cloud.size);
+    const [points, gradient] = [await load(call, cloud.points, dtype), await place(cloud.shape, dtype)];
+    await fill(call, gradient, 0);
+    ends.push({ points, lengths, gradient });
+  }
+  return ends;
 }
 
 export async function addGradients(
@@ -111,13 +119,8 @@ export async function addGradients(
   ];
   const links = sizeOf(indices.shape);
   if (links === 0 || targets === 0) return;
-  const spec: SlopeSpec = { ...kindOf(space), fixedAxes: commonAxes({ axes: columns }) };
-  const lengths = await uploadNumbers(
-    call,
-    Int32Array.from([...from.lengths, ...to.lengths]),
-    [2, clouds],
-    "int32",
-  );
+  const spec: SpaceSpec = { ...kindOf(space), fixedAxes: commonAxes({ axes: columns }) };
+  const lengths = await uploadData(call, Int32Array.from([...from.lengths, ...to.lengths]), [2, clouds]);
   const shared: Bindings = {
     ...metricBindings(space),
     queries: from.points.storage,
@@ -130,7 +133,7 @@ export async function addGradients(
   };
   const plan = async (
     name: string,
-    body: (k: Builder, spec: SlopeSpec) => void,
+    body: (k: Builder, spec: SpaceSpec) => void,
     items: number,
     own: Bindings,
   ): Promise<Launch> => {

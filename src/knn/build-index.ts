@@ -1,17 +1,20 @@
 import { type CallOptions, operation } from "../arrays/call.ts";
+import { uploadData } from "../arrays/upload.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { fromIndexData, type IndexData } from "./index-data.ts";
+import type { Lengths } from "./options.ts";
 import { PointIndex } from "./point-index.ts";
-import { type Given, type Lengths, Problem } from "./problem.ts";
+import { type Given, Problem } from "./problem.ts";
 import { SPACE_OPTIONS, type SpaceOptions } from "./space.ts";
 import { fittingLaunches } from "./tree.ts";
 
-export interface IndexOptions extends SpaceOptions {
+export interface BuildIndexOptions extends SpaceOptions {
+  /** How many rows of each cloud are points. */
   readonly lengths?: Lengths;
 }
 
 /** Builds a tree once, to be passed in place of the points to any number of searches, with any `p`. */
-export function buildIndex(points: ArrayInput, options: IndexOptions = {}): Promise<PointIndex> {
+export function buildIndex(points: ArrayInput, options: BuildIndexOptions = {}): Promise<PointIndex> {
   return operation("buildIndex", options, [...SPACE_OPTIONS, "lengths"], async (call, options) => {
     const given: Given = ["points", points, "lengths", options.lengths];
     const problem = new Problem(call, given, given, options);
@@ -29,7 +32,7 @@ export function importIndex(data: IndexData, options: CallOptions = {}): Promise
     await call.open();
     const precision = call.backend.target.has64Bit ? undefined : dtype;
     const points = await call.upload(call.accept("The index", stored.points), precision, true);
-    const rows = await call.upload(call.accept("The index", stored.rows), undefined, true);
+    const rows = await uploadData(call, stored.rows);
     const packed = { ...stored, points, rows };
     await call.run(await fittingLaunches(call, packed));
     return new PointIndex(call, shape, dtype, geometry, packed);

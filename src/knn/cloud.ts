@@ -4,7 +4,7 @@ import { checkInteger } from "../core/checks.ts";
 import { convertData, type FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { formatShape, type Shape } from "../core/shapes.ts";
+import { formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import { plural } from "../core/text.ts";
 import { LARGEST_COORDINATE } from "./kernels/pack.ts";
 
@@ -78,6 +78,14 @@ export async function readLengths(
   if (!lengths) return new Int32Array(clouds).fill(most);
   const given = convertData(await lengths.fetch(), "float64") as Float64Array;
   return Int32Array.from(given, (length, n) => checkInteger(`${lengths.name}[${n}]`, length, 0, most));
+}
+
+export function checkShapeOf({ name, shape }: Argument, expected: Shape): void {
+  if (!sameShape(shape, expected))
+    fail(
+      "SHAPE_MISMATCH",
+      `${name} must have shape ${formatShape(expected)}, but has ${formatShape(shape)}.`,
+    );
 }
 
 export function checkMatch(a: CloudShape, b: CloudShape): void {

@@ -1,22 +1,27 @@
-// How far apart two clouds are: the Chamfer and Hausdorff distances.
-import { type Bundle, bundle } from "../arrays/bundle.ts";
-import { type Call, operation } from "../arrays/call.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+// What the Chamfer and Hausdorff distances share: each point's nearest in the other cloud.
+import type { Call } from "../arrays/call.ts";
 import type { Resident } from "../arrays/storage.ts";
-import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { checkProgressHandler, type Progress, type ProgressHandler } from "../core/progress.ts";
 import { formatShape } from "../core/shapes.ts";
-import { checkMethod, chooseVariant, type Method } from "./methods.ts";
-import { type Lengths, Problem, type Targets } from "./problem.ts";
-import { searchNearest, sizesOf } from "./search.ts";
+import type { SearchMethod } from "./method-names.ts";
+import { checkMethod } from "./methods.ts";
+import type { Lengths } from "./options.ts";
+import { Problem } from "./problem.ts";
+import { searchNearest } from "./search.ts";
 import { METRIC_OPTIONS, type MetricOptions, type Space } from "./space.ts";
-import { totalsOf, uploadNumbers } from "./totals.ts";
 
 export interface CompareOptions extends MetricOptions {
+  /** How many rows of each cloud of x are points. */
   readonly xLengths?: Lengths;
+  /** How many rows of each cloud of y are points. */
   readonly yLengths?: Lengths;
+  /** Use the squares of the distances, as PyTorch3D does. It is for p = 2. */
   readonly squared?: boolean;
-  readonly method?: Method;
+  /** `auto` by default. */
+  readonly method?: SearchMethod;
+  /** Counts the points of x, and then those of y. */
+  readonly onProgress?: ProgressHandler;
 }
 
 export const COMPARE_OPTIONS: readonly string[] = [
@@ -25,6 +30,7 @@ export const COMPARE_OPTIONS: readonly string[] = [
   "yLengths",
   "squared",
   "method",
+  "onProgress",
 ];
 
 export function problemOf(call: Call, x: unknown, y: unknown, options: CompareOptions): Problem {
@@ -52,15 +58,13 @@ export interface Direction {
 /** From x to y and, unless `oneWay`, back. Each tree serves both. */
 export async function nearestBothWays(
   problem: Problem,
-  method: unknown,
+  options: CompareOptions,
   oneWay: boolean,
 ): Promise<{ space: Space; directions: Direction[] }> {
   const { call } = problem;
-  const chosen = checkMethod(method);
-  await call.open();
-  const sizes = sizesOf(problem, 1);
-  const variant = chooseVariant(call.backend, chosen, sizes);
-  const there = await problem.prepare(variant.walk === "tree", !oneWay);
+  const report = checkProgressHandler(options.onProgress);
+  const { variant, sizes, prepared: there } = await problem.plan(checkMethod(options.method), 1, !oneWay);
+  const total = sizes.clouds * (sizes.queries + (oneWay ? 0 : sizes.targets));
   const back = { ...there, queries: there.targets, targets: there.queries, launches: [], spares: [] };
   const directions: Direction[] = [];
   for (const prepared of oneWay ? [there] : [there, back]) {
@@ -71,39 +75,14 @@ export async function nearestBothWays(
       { shape, dtype: space.dtype },
     ]);
     const oriented = { ...sizes, queries: queries.size, targets: targets.size };
-    await searchNearest(call, prepared, { variant, sizes: oriented, missing: [0, -1], indices, distances });
+    const before = prepared === there ? 0 : sizes.clouds * sizes.queries;
+    const onProgress = report && (({ done }: Progress): void => report({ done: before + done, total }));
+    const job = { fill: { index: -1, distance: 0 }, indices, distances, onProgress };
+    await searchNearest(call, { variant, sizes: oriented, prepared }, job);
     const [own, other] = [queries, targets].map(
       ({ counts, size }) => counts ?? new Int32Array(sizes.clouds).fill(size),
     );
     directions.push({ indices, distances, own, other });
   }
   return { space: there.space, directions };
-}
-
-/**
- * The farthest that a point of either cloud lies from the other: one number, or `[N]` for a batch. `directed` has a
- * last axis of two, from x to y and from y to x. From no points the distance is 0, and to none it is Infinity.
- */
-export function hausdorff(
-  x: Targets,
-  y: Targets,
-  options: CompareOptions = {},
-): Promise<Bundle<{ distance: NDArray<FloatType>; directed: NDArray<FloatType> }>> {
-  return operation("hausdorff", options, COMPARE_OPTIONS, async (call, options) => {
-    const problem = problemOf(call, x, y, options);
-    const { directions } = await nearestBothWays(problem, options.method, false);
-    const directed = new Float64Array(2 * problem.queries.clouds);
-    for (const [side, { distances, own, other }] of directions.entries()) {
-      for (const [cloud, most] of (await totalsOf(call, distances, "max")).entries())
-        directed[2 * cloud + side] = own[cloud] > 0 && other[cloud] === 0 ? Infinity : most;
-    }
-    const larger = Float64Array.from({ length: directed.length / 2 }, (_, n) =>
-      Math.max(directed[2 * n], directed[2 * n + 1]),
-    );
-    const batch = problem.shape.slice(0, -1);
-    return bundle({
-      distance: resultOf<FloatType>(call, await uploadNumbers(call, larger, batch, problem.dtype)),
-      directed: resultOf<FloatType>(call, await uploadNumbers(call, directed, [...batch, 2], problem.dtype)),
-    });
-  });
 }

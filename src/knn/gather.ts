@@ -1,23 +1,22 @@
-import { type Call, type CallOptions, operation } from "../arrays/call.ts";
+import type { Call } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
 import { run } from "../arrays/launch.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import type { NDArray } from "../arrays/ndarray.ts";
+import { type OutOptions, producing } from "../arrays/results.ts";
 import type { Resident } from "../arrays/storage.ts";
-import { refuse } from "../core/checks.ts";
+import { uploadData } from "../arrays/upload.ts";
 import { fail } from "../core/errors.ts";
 import { checkShape, formatShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import { f } from "../language/functions.ts";
 import { unravel } from "../language/indexing.ts";
 import { acceptLengths, type CloudShape, readLengths, shapeOfCloud } from "./cloud.ts";
-import { loadIndices } from "./indices.ts";
-import type { Lengths } from "./problem.ts";
-import { uploadNumbers } from "./totals.ts";
+import { loadNeighbours } from "./indices.ts";
+import type { Lengths } from "./options.ts";
 
-export interface GatherOptions extends CallOptions {
-  /** The targets' lengths, for indices with zero padding: neighbours past a cloud's length are missing. */
+export interface GatherOptions extends OutOptions {
+  /** The targets' lengths, for indices whose missing neighbours are 0 and not -1: neighbours past a cloud's length are missing. */
   readonly lengths?: Lengths;
-  readonly out?: NDArray;
 }
 
 /**
@@ -29,29 +28,27 @@ export function gather<Values extends ArrayInput>(
   indices: ArrayInput,
   options: GatherOptions = {},
 ): Promise<NDArray<DTypeOf<Values>>> {
-  return operation("gather", options, ["lengths", "out"], async (call, options) => {
-    const [source, rows] = [call.accept("values", values), call.accept("indices", indices)];
-    const out = call.acceptOut("out", options.out);
-    const isFlat = source.shape.length === 1;
-    const of = shapeOfCloud("values", isFlat ? [source.shape[0], 1] : source.shape);
-    const lengths = acceptLengths(call, "lengths", options.lengths, of);
-    if (source.shape.length === 3 && (rows.shape.length < 2 || rows.shape[0] !== of.clouds)) {
-      const shapes = `values has shape ${formatShape(source.shape)} and indices has ${formatShape(rows.shape)}`;
-      fail("SHAPE_MISMATCH", `The batches differ in their number of clouds: ${shapes}.`);
-    }
-    if (out && [source, rows].some(({ handle }) => handle?.storage === out.handle?.storage))
-      refuse("out", "an array other than the inputs", options.out);
-    const shape = checkShape("The result's shape", isFlat ? rows.shape : [...rows.shape, of.columns]);
+  return producing(
+    { name: "gather", known: ["lengths"] },
+    [values, indices],
+    options,
+    async (call, options, place) => {
+      const [source, rows] = [call.accept("values", values), call.accept("indices", indices)];
+      const isFlat = source.shape.length === 1;
+      const of = shapeOfCloud("values", isFlat ? [source.shape[0], 1] : source.shape);
+      const lengths = acceptLengths(call, "lengths", options.lengths, of);
+      if (source.shape.length === 3 && (rows.shape.length < 2 || rows.shape[0] !== of.clouds)) {
+        const shapes = `values has shape ${formatShape(source.shape)} and indices has ${formatShape(rows.shape)}`;
+        fail("SHAPE_MISMATCH", `The batches differ in their number of clouds: ${shapes}.`);
+      }
+      const shape = checkShape("The result's shape", isFlat ? rows.shape : [...rows.shape, of.columns]);
 
-    await call.open();
-    const counts =
-      lengths &&
-      (await uploadNumbers(call, await readLengths(lengths, of.clouds, of.size), [of.clouds], "int32"));
-    const [from, chosen] = [await load(call, source), await loadIndices(call, rows, of)];
-    const target = await call.output(out, shape, source.dtype);
-    await gatherRows(call, of, from, chosen, target, counts);
-    return resultOf(call, target, out);
-  });
+      await call.open();
+      const counts = lengths && (await uploadData(call, await readLengths(lengths, of.clouds, of.size)));
+      const [from, chosen] = [await load(call, source), await loadNeighbours(call, rows, of)];
+      await gatherRows(call, of, from, chosen, await place(shape, source.dtype), counts);
+    },
+  );
 }
 
 export function gatherRows(

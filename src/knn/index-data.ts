@@ -1,22 +1,25 @@
 // An index as plain data. It holds only the points in the tree's order, so it outlasts changes to the nodes.
-import { isRecord } from "../core/checks.ts";
+import { isRecord, refuse } from "../core/checks.ts";
 import { type FloatType, newTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { checkShape } from "../core/shapes.ts";
-import { describe } from "../core/text.ts";
+import { checkVersion } from "../core/versions.ts";
 import { shapeOfCloud } from "./cloud.ts";
 import { type Layout, LEAF, layoutOf, pointsLength, rowsLength } from "./kernels/layout.ts";
 import { LARGEST_COORDINATE } from "./kernels/pack.ts";
 import { checkGeometry, type Geometry } from "./space.ts";
 
-const FORMAT = "nearfield point index";
-
+/** What an index's `export()` gives. Every later release opens it, on any device. */
 export interface IndexData {
-  readonly format: typeof FORMAT;
-  readonly version: 1;
+  /** The version of this format. */
+  readonly nearfield_index: 1;
+  /** Of the points. */
   readonly shape: readonly number[];
+  /** Of the distances, unless the queries need more. */
   readonly dtype: FloatType;
+  /** The period of each axis, if it was built with one. */
   readonly box?: readonly number[];
+  /** The radius, if it was built on a sphere. */
   readonly sphere?: number;
   /** The number of points in each cloud. */
   readonly counts: Int32Array;
@@ -57,7 +60,7 @@ export function toIndexData(
       coordinates.set(points.subarray(from, from + count), axis * rows.length + place);
   }
   const box = periods.length > 0 ? [...periods] : undefined;
-  return { format: FORMAT, version: 1, shape: [...shape], dtype, box, sphere, counts, rows, coordinates };
+  return { nearfield_index: 1, shape: [...shape], dtype, box, sphere, counts, rows, coordinates };
 }
 
 export interface Restored extends Contents {
@@ -70,14 +73,9 @@ export interface Restored extends Contents {
 /** Kernels trust rows and coordinates, so every one is checked. */
 export function fromIndexData(data: IndexData): Restored {
   const damaged = (problem: string): never =>
-    fail("INVALID_ARGUMENT", `The index's data is damaged: ${problem}.`);
-  if (!isRecord(data) || data.format !== FORMAT)
-    fail("INVALID_ARGUMENT", `importIndex takes what an index's export() gave, but got ${describe(data)}.`);
-  if (data.version !== 1)
-    fail(
-      "INVALID_ARGUMENT",
-      `The index has version ${describe(data.version)}, which needs a newer nearfield.`,
-    );
+    fail("INVALID_FILE", `The index's data is damaged: ${problem}.`);
+  if (!isRecord(data)) refuse("The data of importIndex", "what an index's export() gave", data);
+  checkVersion("an exported index", data, "nearfield_index");
   const { dtype, counts, rows, coordinates } = data;
   const { shape, clouds, size, columns } = shapeOfCloud(
     "The index",

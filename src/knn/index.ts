@@ -1,23 +1,25 @@
-export { type BackwardOptions, knnBackward } from "./backward.ts";
-export { type BallOptions, ballQuery } from "./ball.ts";
-export { buildIndex, type IndexOptions, importIndex } from "./build-index.ts";
+export { type KnnBackwardOptions, type KnnGradients, knnBackward } from "./backward.ts";
+export { type BuildIndexOptions, buildIndex, importIndex } from "./build-index.ts";
 export { type Chamfer, type ChamferOptions, chamfer } from "./chamfer.ts";
-export { type CompareOptions, hausdorff } from "./compare.ts";
-export { type FarthestOptions, farthestPoints } from "./farthest.ts";
+export type { CompareOptions } from "./compare.ts";
+export { type FarthestPoints, type FarthestPointsOptions, farthestPoints } from "./farthest.ts";
 export { type GatherOptions, gather } from "./gather.ts";
+export { type Hausdorff, hausdorff } from "./hausdorff.ts";
 export type { IndexData } from "./index-data.ts";
-export { type KnnOptions, knn, type Neighbours } from "./knn.ts";
-export type { Method } from "./methods.ts";
+export { type BallQueryOptions, ballQuery, type KnnOptions, knn, type Neighbours } from "./knn.ts";
+export type { SearchMethod } from "./method-names.ts";
+export type { Lengths, NeighbourFill, Points } from "./options.ts";
 export type { PointIndex } from "./point-index.ts";
 export {
-  type CountOptions,
+  type CountPairsOptions,
+  type CountWithinOptions,
   countPairs,
   countWithin,
   type NeighbourLists,
-  type PairCountOptions,
-  type PairsOptions,
+  type PairsWithinOptions,
+  type PointPairs,
   pairsWithin,
-  type RadiusOptions,
+  type WithinRadiusOptions,
   withinRadius,
 } from "./radius.ts";
 export { type Recentered, recenter } from "./recenter.ts";

@@ -2,14 +2,15 @@
 import type { Argument, Call } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
 import type { Resident } from "../arrays/storage.ts";
+import { uploadData } from "../arrays/upload.ts";
 import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sizeOf, stridesOf } from "../core/shapes.ts";
 import type { CloudShape } from "./cloud.ts";
-import { totalsOf, uploadNumbers } from "./totals.ts";
+import { totalsOf } from "./totals.ts";
 
 /** As int32, each a row of `of` or -1. */
-export async function loadIndices(call: Call, indices: Argument, of: CloudShape): Promise<Resident> {
+export async function loadNeighbours(call: Call, indices: Argument, of: CloudShape): Promise<Resident> {
   const { name, shape } = indices;
   const resident = call.inPlace(indices);
   if (resident?.dtype === "int32") {
@@ -31,5 +32,5 @@ export async function loadIndices(call: Call, indices: Argument, of: CloudShape)
       `${name}${where} is ${row}, but must be -1 or one of the ${of.size} rows of ${of.name}.`,
     );
   }
-  return uploadNumbers(call, values, shape, "int32");
+  return uploadData(call, values, shape, "int32");
 }

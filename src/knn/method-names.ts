@@ -1,3 +1,4 @@
+// Apart from the rest, so that the command line can list them without loading any kernel.
 export const METHODS = [
   "auto",
   "tree",
@@ -11,4 +12,5 @@ export const METHODS = [
   "naive",
 ] as const;
 
-export type Method = (typeof METHODS)[number];
+/** A way to search. All give the same answer, and `auto` picks the quickest from a model of their costs. */
+export type SearchMethod = (typeof METHODS)[number];

@@ -6,10 +6,8 @@ import { ceilDiv } from "../core/numbers.ts";
 import type { Backend } from "../devices/backend.ts";
 import { LEAF } from "./kernels/layout.ts";
 import type { NearestSpec } from "./kernels/nearest.ts";
-import { METHODS, type Method } from "./method-names.ts";
+import { METHODS, type SearchMethod } from "./method-names.ts";
 import { splitCost } from "./tree.ts";
-
-export type { Method };
 
 export type Variant = Pick<NearestSpec, "walk" | "list" | "fixedAxes" | "fixedCount">;
 
@@ -30,11 +28,11 @@ export interface Sizes {
   readonly hasIndex: boolean;
 }
 
-export function checkMethod(method: unknown, choices: readonly Method[] = METHODS): Method {
+export function checkMethod(method: unknown, choices: readonly SearchMethod[] = METHODS): SearchMethod {
   return checkChoice("method", method ?? "auto", choices);
 }
 
-export function chooseVariant(backend: Backend, method: Method, sizes: Sizes): Variant {
+export function chooseVariant(backend: Backend, method: SearchMethod, sizes: Sizes): Variant {
   const { axes, count } = sizes;
   const onGpu = backend.target.schedule === "groups";
   const needs = (what: "D" | "K", most: number): number => {

@@ -13,7 +13,9 @@ import type { Geometry } from "./space.ts";
 export class PointIndex {
   /** Of the points. */
   readonly shape: readonly number[];
+  /** Of the distances, unless the queries need more. */
   readonly dtype: FloatType;
+  /** Where the tree is. */
   readonly device: Device;
   /** @internal */
   readonly geometry: Geometry;
@@ -61,6 +63,7 @@ export class PointIndex {
     if (!this.disposed) this.widened ??= new Handle(device, points);
   }
 
+  /** Whether it has been freed. */
   get disposed(): boolean {
     return this.arrays[0].disposed;
   }

@@ -1,29 +1,26 @@
 // What every search starts from: queries and targets that match, packed on one device, in one precision.
 import type { Argument, Call } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
-import { checkChoice, checkFlag } from "../core/checks.ts";
-import { type FloatType, floatTypeFor } from "../core/dtypes.ts";
+import { checkFlag } from "../core/checks.ts";
+import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { Shape } from "../core/shapes.ts";
-import type { ArrayInput } from "../core/source.ts";
 import { acceptCloud, type Cloud, type CloudShape, checkMatch, shapeOfCloud } from "./cloud.ts";
+import type { SceneSpec } from "./kernels/packet.ts";
+import type { SearchMethod } from "./method-names.ts";
+import { chooseVariant, type Sizes, type Variant } from "./methods.ts";
+import type { SearchOptions } from "./options.ts";
 import { type Order, type Packed, pack } from "./packed.ts";
 import { PointIndex } from "./point-index.ts";
-import { checkGeometry, checkNorm, type Geometry, type MetricOptions, type Space } from "./space.ts";
+import {
+  checkGeometry,
+  checkNorm,
+  checkPrecision,
+  type Geometry,
+  type MetricOptions,
+  type Space,
+} from "./space.ts";
 import { type Pending, planTrees } from "./tree.ts";
-
-/** Points, or an index that was built over them. */
-export type Targets = ArrayInput | PointIndex;
-
-/** How many rows of each cloud in a batch are points. The rest are never looked at. */
-export type Lengths = number | ArrayInput;
-
-export interface PairOptions extends MetricOptions {
-  readonly queryLengths?: Lengths;
-  readonly targetLengths?: Lengths;
-}
-
-export const LENGTH_OPTIONS: readonly string[] = ["queryLengths", "targetLengths"];
 
 interface Indexed extends CloudShape {
   readonly index: PointIndex;
@@ -40,6 +37,12 @@ export interface Prepared extends Pending {
   readonly space: Space;
   readonly queries: Packed;
   readonly targets: Packed;
+}
+
+export interface Planned {
+  readonly variant: Variant;
+  readonly sizes: Sizes;
+  readonly prepared: Prepared;
 }
 
 export class Problem {
@@ -67,10 +70,10 @@ export class Problem {
     const dtypes = [this.queries, this.targets].map(
       (side) => ("index" in side ? side.index : side.points).dtype,
     );
-    this.dtype = checkChoice("dtype", options.dtype ?? floatTypeFor(dtypes), ["float32", "float64"]);
+    this.dtype = checkPrecision(options.dtype, dtypes);
   }
 
-  static of(call: Call, queries: unknown, targets: unknown, options: PairOptions): Problem {
+  static of(call: Call, queries: unknown, targets: unknown, options: SearchOptions): Problem {
     const { queryLengths, targetLengths } = options;
     return new Problem(
       call,
@@ -85,12 +88,33 @@ export class Problem {
     return this.queries.shape.slice(0, -1);
   }
 
-  get axes(): number {
-    return this.#space.sphere === undefined ? this.queries.columns : 3;
+  /** Which targets count for a query. */
+  pairs({ excludeSelf }: SearchOptions): SceneSpec["pairs"] {
+    const { queries, targets } = this;
+    if (!checkFlag("excludeSelf", excludeSelf)) return "all";
+    if (queries.size === targets.size) return "others";
+    const sizes = `there are ${queries.size} queries and ${targets.size} targets`;
+    return fail(
+      "SHAPE_MISMATCH",
+      `excludeSelf is for a cloud that is searched against itself, but ${sizes}.`,
+    );
   }
 
-  get hasIndex(): boolean {
-    return "index" in this.targets;
+  /** Opens the device, picks a way to find `count` neighbours, and packs the clouds for it, to be searched `both` ways or one. */
+  async plan(method: SearchMethod, count: number, both = false): Promise<Planned> {
+    const { call, queries, targets, dtype } = this;
+    await call.open();
+    const sizes = {
+      clouds: queries.clouds,
+      queries: queries.size,
+      targets: targets.size,
+      axes: this.#space.sphere === undefined ? queries.columns : 3,
+      count,
+      dtype,
+      hasIndex: "index" in targets,
+    };
+    const variant = chooseVariant(call.backend, method, sizes);
+    return { variant, sizes, prepared: await this.prepare(variant.walk === "tree", both) };
   }
 
   /** With `trees`, the targets get one, and so do the queries where packets must be of near neighbours or `both` are searched. */

@@ -1,8 +1,11 @@
 // Every target within a radius: as lists, counts, pairs and counts of pairs.
 import { type Bundle, bundle } from "../arrays/bundle.ts";
-import { type Argument, operation } from "../arrays/call.ts";
+import { type Argument, type Call, operation } from "../arrays/call.ts";
 import { run } from "../arrays/launch.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import { type OutOptions, producing } from "../arrays/results.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { uploadData } from "../arrays/upload.ts";
 import { checkChoice } from "../core/checks.ts";
 import { convertData, type FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
@@ -10,156 +13,168 @@ import type { ProgressHandler } from "../core/progress.ts";
 import { formatShape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { f } from "../language/functions.ts";
-import { checkPairs, SEARCH_OPTIONS, type SearchOptions } from "./knn.ts";
-import { type Given, Problem, type Targets } from "./problem.ts";
+import { type Points, SEARCH_OPTIONS, type SearchOptions } from "./options.ts";
+import { type Given, Problem } from "./problem.ts";
 import { RadiusSearch } from "./radius-search.ts";
 import { checkDistance, METRIC_OPTIONS, type MetricOptions } from "./space.ts";
-import { totalsOf, uploadNumbers } from "./totals.ts";
+import { totalsOf } from "./totals.ts";
 
 type RadiusMethod = "auto" | "tree" | "brute";
 
-export interface CountOptions extends SearchOptions {
-  /** Targets at exactly this distance count. An array gives one for each query. */
+export interface RadiusOptions extends SearchOptions {
+  /** Targets at exactly this distance count. An array gives one for each query. It is never squared. */
   readonly radius: number | ArrayInput;
+  /** `auto` by default. */
   readonly method?: RadiusMethod;
 }
 
-export interface RadiusOptions extends CountOptions {
+export interface WithinRadiusOptions extends RadiusOptions {
   /** The order within each list: by "index", the default, or by "distance". */
   readonly order?: "index" | "distance";
+  /** Give the squares of the distances. It is for p = 2. */
   readonly squared?: boolean;
 }
 
-/** A jagged array of the targets' rows, with a row for each query. `distances` goes beside `content`. */
+/** A jagged array with a row for each query. The lists of a batch follow each other. */
 export type NeighbourLists = Bundle<{
+  /** Where each query's list starts, and then the end of the last. */
   offsets: NDArray<"int32">;
+  /** The targets' rows within their cloud. */
   content: NDArray<"int32">;
+  /** One for each entry of `content`. */
   distances: NDArray<FloatType>;
 }>;
 
-/** The targets within `radius` of each query. The lists of a batch follow each other. */
+/** The targets within `radius` of each query. */
 export function withinRadius(
-  queries: Targets,
-  targets: Targets,
-  options: RadiusOptions,
+  queries: Points,
+  targets: Points,
+  options: WithinRadiusOptions,
 ): Promise<NeighbourLists> {
-  return operation(
-    "withinRadius",
-    options,
-    [...SEARCH_OPTIONS, "radius", "order", "squared"],
-    async (call, options) => {
-      const problem = Problem.of(call, queries, targets, options);
-      const order = checkChoice("order", options.order ?? "index", ["index", "distance"]);
-      const radius = await acceptRadius(problem, options.radius);
-      const search = await RadiusSearch.start(problem, checkPairs(problem, options), options);
-      const { offsets, indices, distances } = await search.list(await search.limitOf(radius), order);
-      return bundle({
-        offsets: resultOf<"int32">(call, offsets),
-        content: resultOf<"int32">(call, indices),
-        distances: resultOf<FloatType>(call, distances),
-      });
-    },
-  );
-}
-
-/** The number of targets within `radius` of each query. */
-export function countWithin(
-  queries: Targets,
-  targets: Targets,
-  options: CountOptions,
-): Promise<NDArray<"int32">> {
-  return operation("countWithin", options, [...SEARCH_OPTIONS, "radius"], async (call, options) => {
+  const known = [...SEARCH_OPTIONS, "radius", "order", "squared"];
+  return operation("withinRadius", options ?? {}, known, async (call, options) => {
     const problem = Problem.of(call, queries, targets, options);
+    const order = checkChoice("order", options.order ?? "index", ["index", "distance"]);
     const radius = await acceptRadius(problem, options.radius);
-    const search = await RadiusSearch.start(problem, checkPairs(problem, options), options);
-    const counts = await search.count(await search.limitOf(radius), search.onProgress);
-    return resultOf(call, { ...counts, shape: problem.shape });
+    const search = await RadiusSearch.start(problem, problem.pairs(options), options);
+    const { offsets, indices, distances } = await search.list(radius, order);
+    return bundle({
+      offsets: resultOf<"int32">(call, offsets),
+      content: resultOf<"int32">(call, indices),
+      distances: resultOf<FloatType>(call, distances),
+    });
   });
 }
 
-export interface PairsOptions extends MetricOptions {
+export interface CountWithinOptions extends RadiusOptions, OutOptions {}
+
+/** The number of targets within `radius` of each query. */
+export function countWithin(
+  queries: Points,
+  targets: Points,
+  options: CountWithinOptions,
+): Promise<NDArray<"int32">> {
+  const product = { name: "countWithin", known: [...SEARCH_OPTIONS, "radius"] };
+  return producing(product, [queries, targets], options ?? {}, async (call, options, place) => {
+    const problem = Problem.of(call, queries, targets, options);
+    const radius = await acceptRadius(problem, options.radius);
+    const search = await RadiusSearch.start(problem, problem.pairs(options), options);
+    await search.count(radius, await place(problem.shape, "int32"), search.onProgress);
+  });
+}
+
+export interface PairsWithinOptions extends MetricOptions {
+  /** Pairs at exactly this distance count. It is never squared. */
   readonly radius: number;
+  /** Give the squares of the distances. It is for p = 2. */
+  readonly squared?: boolean;
+  /** `auto` by default. */
   readonly method?: RadiusMethod;
+  /** Counts points. */
   readonly onProgress?: ProgressHandler;
 }
 
-/** The pairs of rows i < j of one cloud that lie within `radius`, as `[M, 2]` in lexical order, and their distances. */
-export function pairsWithin(
-  points: Targets,
-  options: PairsOptions,
-): Promise<Bundle<{ pairs: NDArray<"int32">; distances: NDArray<FloatType> }>> {
-  return operation(
-    "pairsWithin",
-    options,
-    [...METRIC_OPTIONS, "radius", "method", "onProgress"],
-    async (call, options) => {
-      const given: Given = ["points", points];
-      const problem = new Problem(call, given, given, options);
-      const radius = checkDistance("radius", options.radius);
-      if (problem.targets.clouds !== 1)
-        fail(
-          "SHAPE_MISMATCH",
-          `pairsWithin takes one cloud, but points has shape ${formatShape(problem.targets.shape)}.`,
-        );
-      const search = await RadiusSearch.start(problem, "later", options);
-      const { offsets, indices, distances } = await search.list(await search.limitOf(radius), "index");
-      const pairs = await call.allocate([indices.shape[0], 2], "int32");
-      await run(call, {
-        name: "pairs",
-        inputs: { offsets, indices },
-        outputs: { pairs },
-        size: problem.targets.size,
-        cost: 2 + indices.shape[0] / problem.targets.size,
-        body: (k, { offsets, indices, pairs }) =>
-          k.items((row) =>
-            k.for(f`index(${offsets.load(row)})`, offsets.load(f`${row} + 1`), (at) => {
-              pairs.store(f`2 * ${at}`, row);
-              pairs.store(f`2 * ${at} + 1`, indices.load(at));
-            }),
-          ),
-      });
-      return bundle({
-        pairs: resultOf<"int32">(call, pairs),
-        distances: resultOf<FloatType>(call, distances),
-      });
-    },
-  );
+/** Pairs of points of one cloud. */
+export type PointPairs = Bundle<{
+  /** The rows i < j, as `[M, 2]` in lexical order. */
+  pairs: NDArray<"int32">;
+  /** One for each pair. */
+  distances: NDArray<FloatType>;
+}>;
+
+/** The pairs of points of one cloud that lie within `radius` of each other. */
+export function pairsWithin(points: Points, options: PairsWithinOptions): Promise<PointPairs> {
+  const known = [...METRIC_OPTIONS, "radius", "squared", "method", "onProgress"];
+  return operation("pairsWithin", options ?? {}, known, async (call, options) => {
+    const given: Given = ["points", points];
+    const problem = new Problem(call, given, given, options);
+    const [radius, { clouds, shape }] = [checkDistance("radius", options.radius), problem.targets];
+    if (clouds !== 1)
+      fail("SHAPE_MISMATCH", `pairsWithin takes one cloud, but points has shape ${formatShape(shape)}.`);
+    const search = await RadiusSearch.start(problem, "later", options);
+    const { offsets, indices, distances } = await search.list(radius, "index");
+    return bundle({
+      pairs: resultOf<"int32">(call, await pairsOf(call, offsets, indices)),
+      distances: resultOf<FloatType>(call, distances),
+    });
+  });
 }
 
-export interface PairCountOptions extends SearchOptions {
+/** Puts each entry of the lists beside the number of its list. */
+async function pairsOf(call: Call, offsets: Resident, indices: Resident): Promise<Resident> {
+  const [rows, [total]] = [offsets.shape[0] - 1, indices.shape];
+  const pairs = await call.allocate([total, 2], "int32");
+  await run(call, {
+    name: "pairs",
+    inputs: { offsets, indices },
+    outputs: { pairs },
+    size: rows,
+    cost: 2 + total / rows,
+    body: (k, { offsets, indices, pairs }) =>
+      k.items((row) =>
+        k.for(f`index(${offsets.load(row)})`, offsets.load(f`${row} + 1`), (at) => {
+          pairs.store(f`2 * ${at}`, row);
+          pairs.store(f`2 * ${at} + 1`, indices.load(at));
+        }),
+      ),
+  });
+  return pairs;
+}
+
+export interface CountPairsOptions extends SearchOptions {
+  /** A list, in any order. Pairs at exactly a radius count. */
   readonly radii: ArrayInput;
+  /** `auto` by default. */
   readonly method?: RadiusMethod;
+  /** Counts radii. */
+  readonly onProgress?: ProgressHandler;
 }
 
 /** For each of `radii`, the number of (query, target) pairs within it: `[R]`, or `[N, R]` for a batch. */
 export function countPairs(
-  queries: Targets,
-  targets: Targets,
-  options: PairCountOptions,
+  queries: Points,
+  targets: Points,
+  options: CountPairsOptions,
 ): Promise<NDArray<"float64">> {
-  return operation("countPairs", options, [...SEARCH_OPTIONS, "radii"], async (call, options) => {
+  return operation("countPairs", options ?? {}, [...SEARCH_OPTIONS, "radii"], async (call, options) => {
     const problem = Problem.of(call, queries, targets, options);
     const given = call.accept("radii", options.radii);
     if (given.shape.length !== 1)
       fail("SHAPE_MISMATCH", `radii must be a list, but has shape ${formatShape(given.shape)}.`);
-    const pairs = checkPairs(problem, options);
     const radii = await readRadii(given);
-    const search = await RadiusSearch.start(problem, pairs, options);
+    const search = await RadiusSearch.start(problem, problem.pairs(options), options);
     const { clouds, size } = problem.queries;
-    const totals = new Float64Array(clouds * radii.length);
+    const [counts, totals] = [
+      await call.allocate([clouds, size], "int32"),
+      new Float64Array(clouds * radii.length),
+    ];
     for (const [n, radius] of radii.entries()) {
-      const counts = await search.count(await search.limitOf(radius));
-      for (const [cloud, total] of (
-        await totalsOf(call, { ...counts, shape: [clouds, size] }, "sum")
-      ).entries())
-        totals[cloud * radii.length + n] = total;
-      call.drop(counts);
+      await search.count(radius, counts);
+      const perCloud = await totalsOf(call, counts, "sum");
+      for (const [cloud, total] of perCloud.entries()) totals[cloud * radii.length + n] = total;
       search.onProgress?.({ done: n + 1, total: radii.length });
     }
-    return resultOf(
-      call,
-      await uploadNumbers(call, totals, [...problem.shape.slice(0, -1), radii.length], "float64"),
-    );
+    return resultOf(call, await uploadData(call, totals, [...problem.shape.slice(0, -1), radii.length]));
   });
 }
 

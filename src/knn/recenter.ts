@@ -3,6 +3,7 @@ import { convertData } from "../core/dtypes.ts";
 import { type ArrayInput, acceptInput, type HostArray } from "../core/source.ts";
 import { checkMatch, shapeOfCloud } from "./cloud.ts";
 
+/** What `recenter` gives. */
 export interface Recentered {
   /** The clouds in the order given, less `origin`, as float32. */
   readonly clouds: HostArray<Float32Array>[];

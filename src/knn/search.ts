@@ -1,6 +1,6 @@
 // Launches searches over prepared clouds.
 import type { Call } from "../arrays/call.ts";
-import { broadcast, elementwise } from "../arrays/elementwise.ts";
+import { fillLaunch } from "../arrays/fill.ts";
 import { type Bindings, launchOf } from "../arrays/programs.ts";
 import { bytesOf, type Resident } from "../arrays/storage.ts";
 import { fail } from "../core/errors.ts";
@@ -8,28 +8,15 @@ import { ceilDiv, roundUp } from "../core/numbers.ts";
 import type { ProgressHandler } from "../core/progress.ts";
 import { formatBytes } from "../core/text.ts";
 import type { Launch, Program } from "../devices/backend.ts";
-import { constant } from "../language/values.ts";
 import { LEAF } from "./kernels/layout.ts";
 import { fillMatrix, findNearest, type NearestSpec } from "./kernels/nearest.ts";
 import type { SceneSpec } from "./kernels/packet.ts";
 import { lanesFor, packetCost, type Sizes, type Variant } from "./methods.ts";
+import type { NeighbourFill } from "./options.ts";
 import { asQueries, asTargets } from "./packed.ts";
-import type { Prepared, Problem } from "./problem.ts";
+import type { Planned, Prepared } from "./problem.ts";
 import { kindOf, metricBindings } from "./space.ts";
 import type { Pending } from "./tree.ts";
-
-export function sizesOf(problem: Problem, count: number): Sizes {
-  const { queries, targets, axes, dtype, hasIndex } = problem;
-  return {
-    clouds: queries.clouds,
-    queries: queries.size,
-    targets: targets.size,
-    axes,
-    count,
-    dtype,
-    hasIndex,
-  };
-}
 
 /** In a core's nanoseconds: short enough for a progress bar, and for a GPU's watchdog. */
 const PART_COST = { reported: 1e8, gpu: 2e9 };
@@ -87,33 +74,17 @@ export async function runPass(call: Call, prepared: Prepared, pass: Pass, before
   for (const spare of before.spares) call.drop(spare);
 }
 
-export function fillLaunch(call: Call, target: Resident, value: number): Promise<Launch> {
-  const { shape, dtype } = target;
-  const compute = () => () => constant(value, dtype as "int32");
-  return elementwise(call, {
-    name: "fill",
-    key: `${value}`,
-    shape,
-    sources: [],
-    target: broadcast(target),
-    dtype,
-    weight: 0,
-    compute,
-  });
-}
-
 function sceneKey({ dtype, norm, periodicAxes, onSphere, fixedAxes, pairs }: SceneSpec): string {
   return `${dtype} ${norm} ${periodicAxes} ${onSphere} ${fixedAxes} ${pairs}`;
 }
 
 export interface NearestJob {
-  readonly variant: Variant;
-  readonly sizes: Sizes;
   readonly pairs?: SceneSpec["pairs"];
+  /** Keep the lowest rows within the limit, and leave their distances to `measureByRow`. */
   readonly byRow?: boolean;
   /** Only measures below this count. */
   readonly limit?: number;
-  readonly missing?: readonly [distance: number, index: number];
+  readonly fill: Required<NeighbourFill>;
   /** In the precision of the search. */
   readonly distances: Resident;
   readonly indices: Resident;
@@ -123,8 +94,12 @@ export interface NearestJob {
 /** How many leaves' widths from the packet's first lane another may lie and still go along, at K = 1. */
 const REACH = 2;
 
-export async function searchNearest(call: Call, prepared: Prepared, job: NearestJob): Promise<void> {
-  const { variant, sizes, distances, indices, limit = Infinity, missing = [Infinity, -1] } = job;
+export async function searchNearest(
+  call: Call,
+  { variant, sizes, prepared }: Planned,
+  job: NearestJob,
+): Promise<void> {
+  const { distances, indices, limit = Infinity, fill } = job;
   const { space } = prepared;
   const spec: NearestSpec = Object.assign(kindOf(space), variant, {
     pairs: job.pairs ?? "all",
@@ -146,12 +121,17 @@ export async function searchNearest(call: Call, prepared: Prepared, job: Nearest
     distances: distances.storage,
     indices: indices.storage,
     count: sizes.count,
-    ends: [limit, ...missing],
+    limit,
+    "missing distance": fill.distance,
+    "missing index": job.byRow ? -1 : fill.index,
     reach: space.p === 2 ? reach ** 2 : reach,
   };
   const [launches, spares] = [[...prepared.launches], [...prepared.spares]];
   if (prepared.queries.counts)
-    launches.push(await fillLaunch(call, distances, missing[0]), await fillLaunch(call, indices, missing[1]));
+    launches.push(
+      await fillLaunch(call, distances, fill.distance),
+      await fillLaunch(call, indices, fill.index),
+    );
   if (variant.walk === "matrix") {
     const matrix = await allocateMatrix(call, prepared, program);
     const filler = await call.program(`matrix ${sceneKey(spec)}`, () => ({

@@ -1,8 +1,9 @@
 // The space that points lie in, and how distance is measured there.
 import type { CallOptions } from "../arrays/call.ts";
 import type { Bindings } from "../arrays/programs.ts";
-import { checkFlag, checkPositive, refuse } from "../core/checks.ts";
+import { checkChoice, checkFlag, checkPositive, refuse } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
+import { type DType, floatTypeFor } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { MetricKind } from "./kernels/metric.ts";
@@ -12,13 +13,13 @@ export const EARTH_RADIUS = 6_371_008.8;
 
 /** What an index is built for. */
 export interface SpaceOptions extends CallOptions {
-  /** The period of every axis, or of each; Infinity where an axis has none. */
+  /** The period of every axis, or of each; Infinity where an axis has none. Points outside are wrapped in. */
   readonly box?: number | readonly number[];
   /** Points are longitude and latitude in degrees, and distances are along great circles of this radius. */
   readonly sphere?: number;
   /** By default float32 if that holds every input exactly, and float64 otherwise. */
   readonly dtype?: FloatType;
-  /** Leaves out points with NaN or an infinity, which are otherwise refused. Rows keep their numbers. */
+  /** Leaves out points with NaN or an infinity, which are otherwise refused. Rows keep their numbers, and a skipped query has no neighbours. */
   readonly skipNonFinite?: boolean;
 }
 
@@ -75,6 +76,10 @@ export function checkNorm(
       "squared is for straight-line distances with p = 2. Leave it out for any other.",
     );
   return { p, squared: squared === true };
+}
+
+export function checkPrecision(dtype: unknown, inputs: readonly DType[]): FloatType {
+  return checkChoice("dtype", dtype ?? floatTypeFor(inputs), ["float32", "float64"]);
 }
 
 export function kindOf({ dtype, p, periods, sphere }: Space): MetricKind {

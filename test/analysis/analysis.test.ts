@@ -3,6 +3,7 @@ import { Analysis, analysis } from "nearfield/analysis";
 import { describe, expect, test } from "vitest";
 import { simulateEvents } from "../../dist/bench/events.js";
 import { cpus, devices } from "../support/devices.ts";
+import STORED from "./fixtures/analysis-1.json";
 import { cellsOf, lists, objectsIn, withSums } from "./tables.ts";
 
 const MUONS = {
@@ -167,7 +168,8 @@ describe.each(devices)("on $name", (device) => {
         y: { bins: 1, range: [0, 10] },
         weight: "Muon.tight + 1",
         where: "Muon.pt > 5",
-      });
+      })
+      .branch("region", (events) => events.define("twice", "2 * MET_pt").sum("twice", "twice"));
     const options = { device, params: { cut: 15 } };
     const result = await chain.run(columns, options);
     const flowOf = ({ cutflow }) => cutflow.map(({ events, weight }) => [events, weight]);
@@ -176,7 +178,7 @@ describe.each(devices)("on $name", (device) => {
         [3, undefined],
         [2, -1.5],
       ],
-      { flat: -3, grid: -5 },
+      { flat: -3, grid: -5, twice: -8 },
     ]);
     expect([[...result.histograms.map.values()], [...result.histograms.map.variances()]]).toEqual([
       [-6, 1.5],
@@ -185,13 +187,16 @@ describe.each(devices)("on $name", (device) => {
     const { "scale:up": up, "w:flat": flat, ...others } = result.variations;
     expect([flowOf(up)[1], up.sums, flat.sums, others]).toEqual([
       [3, -0.5],
-      { flat: -7, grid: -6 },
-      { flat: 24, grid: 10 },
+      { flat: -7, grid: -6, twice: -10 },
+      { flat: 24, grid: 10, twice: 24 },
       {},
     ]);
 
-    const copy = Analysis.fromJSON(JSON.parse(JSON.stringify(chain)));
-    expect(JSON.stringify(await copy.run(columns, options))).toBe(JSON.stringify(result));
+    // The stored file is this chain as version 1 wrote it, with every kind of step. It must always open.
+    for (const json of [JSON.parse(JSON.stringify(chain)), STORED])
+      expect(JSON.stringify(await Analysis.fromJSON(json).run(columns, options))).toBe(
+        JSON.stringify(result),
+      );
     expect((await chain.run(columns, { device, params: { cut: 45 } })).cutflow[1].events).toBe(1);
   });
 

@@ -77,7 +77,11 @@ test.each([
     /"h" is given twice/,
   ],
   [(chain) => chain.filter((event) => event.x > 1), "INVALID_ARGUMENT", /formula of filter must be a string/],
-  [(chain) => chain.table("t", { edges: [0, 1, 2], values: [1] }), "SHAPE_MISMATCH", /2 bins, but 1 value/],
+  [
+    (chain) => chain.table("t", { edges: [0, 1, 2], values: [1] }),
+    "SHAPE_MISMATCH",
+    /shape \[1\], but its edges make \[2\] bins/,
+  ],
   [
     (chain) =>
       chain.table("t", {
@@ -88,14 +92,26 @@ test.each([
         values: [[1, 2]],
       }),
     "SHAPE_MISMATCH",
-    /Each row/,
+    /shape \[1, 2\], but its edges make \[2, 1\] bins/,
   ],
+  [
+    (chain) => chain.table("t", { edges: [0, 1], values: { shape: [1], dtype: "float32", readRegion() {} } }),
+    "INVALID_ARGUMENT",
+    /values must be in ordinary memory/,
+  ],
+  [
+    () =>
+      Analysis.fromJSON({ nearfield_analysis: 1, steps: JSON.parse("[".repeat(5000) + "]".repeat(5000)) }),
+    "LIMIT_EXCEEDED",
+    /nest/,
+  ],
+  [() => Analysis.fromJSON({ steps: [] }), "INVALID_FILE", /not an analysis/],
   [(chain) => chain.lumiMask({ 1: [[5, 4]] }), "INVALID_ARGUMENT", /first at most last/],
   [(chain) => chain.branch("b", () => undefined), "INVALID_ARGUMENT", /returns a chain/],
-  [() => Analysis.fromJSON({ nearfield_analysis: 2, steps: [] }), "INVALID_ARGUMENT", /version 1/],
+  [() => Analysis.fromJSON({ nearfield_analysis: 2 }), "INVALID_FILE", /version 2.*Upgrade/],
   [
     () => Analysis.fromJSON({ nearfield_analysis: 1, steps: [{ kind: "eval" }] }),
-    "INVALID_ARGUMENT",
+    "INVALID_FILE",
     /kind of a step/,
   ],
 ])("a bad step is refused as it is added: %#", (build, code, message) =>

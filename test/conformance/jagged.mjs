@@ -82,8 +82,12 @@ export const operations = {
   searchsorted: async ({ sorted, values }, options) => ({
     index: await jagged.searchsorted(sorted, values, options),
   }),
-  lookup: async ({ edges, contents, values }, options) => ({
-    value: await jagged.lookup({ edges: edges.data, contents }, values, options),
+  lookup: async ({ edges, contents, values }, { outside, fill = Number.NaN, ...options }) => ({
+    value: await jagged.lookup(
+      { edges, values: contents, outside: outside === "fill" ? fill : outside },
+      values,
+      options,
+    ),
   }),
   async histogram(
     { x, edges, weight, mask, offsets, rowWeight, rowMask },

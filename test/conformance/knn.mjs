@@ -21,7 +21,12 @@ const likeSciPy = ({ p, boxsize }) => ({ p: p === "inf" ? Infinity : p, box: box
 /** Each gives the outputs by name, and may have been asked for a `method`. */
 export const operations = {
   async knn_points(inputs, params, options) {
-    const settings = { ...likePyTorch(inputs, params), k: params.K, padding: "zero", ...options };
+    const settings = {
+      ...likePyTorch(inputs, params),
+      k: params.K,
+      fill: { index: 0, distance: 0 },
+      ...options,
+    };
     const { indices, distances } = await nearest.knn(inputs.p1, inputs.p2, settings);
     return { idx: indices, dists: distances };
   },
@@ -39,7 +44,7 @@ export const operations = {
     return { grad_p1: queries, grad_p2: targets };
   },
   async ball_query(inputs, { K, radius }, options) {
-    const settings = { ...likePyTorch(inputs, {}), k: K, radius, padding: "zero", ...options };
+    const settings = { ...likePyTorch(inputs, {}), k: K, radius, fill: { distance: 0 }, ...options };
     const { indices, distances } = await nearest.ballQuery(inputs.p1, inputs.p2, settings);
     return { idx: indices, dists: distances };
   },

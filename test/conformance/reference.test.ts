@@ -5,11 +5,12 @@ import { noise } from "../support/arrays.ts";
 import { devices } from "../support/devices.ts";
 import { runCase } from "./cases.mjs";
 import * as healpix from "./healpix.mjs";
+import * as jagged from "./jagged.mjs";
 import * as knn from "./knn.mjs";
 import SKIPPED_ON_GPU from "./skipped-on-gpu.json";
 import * as stencil from "./stencil.mjs";
 
-const FAMILIES = { stencil, healpix, knn };
+const FAMILIES = { stencil, healpix, knn, jagged };
 
 const lists = import.meta.glob("./reference/*/cases.json", { eager: true, import: "default" });
 const files = import.meta.glob("./reference/*/*.npy", { query: "?inline", import: "default" });
@@ -38,5 +39,14 @@ describe.each(devices)("$name", (device) => {
     expect(await outcome({ op: "advection" })).toBe("failed");
     const doubles = async () => ({ ...noise([4, 4], 0, "float64"), dtype: "float64" });
     expect(await outcome({}, doubles)).toBe(device.name === "webgpu" ? "skipped" : "failed");
+  });
+
+  test.each([
+    ["max-edge", { op: "min" }],
+    ["histogram-edge", { params: { closedLast: true } }],
+    ["deltaRMask-random", { params: { cut: 0.7 } }],
+  ])("the jagged case %s fails with %o", async (name, changes) => {
+    const entry = { ...casesOf("jagged").find((each) => each.name === name), ...changes };
+    expect((await runCase(jagged, entry, device, loaderOf("jagged"))).outcome).toBe("failed");
   });
 });

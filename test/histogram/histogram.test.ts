@@ -1,6 +1,7 @@
 // Arithmetic on histograms, and their files.
-import { Axis, Histogram } from "nearfield/histogram";
+import { Axis, Histogram, histogram } from "nearfield/histogram";
 import { expect, test } from "vitest";
+import { cpus } from "../support/devices.ts";
 
 const regular = (bins, lower, upper) => ({
   type: "regular",
@@ -101,11 +102,18 @@ test("an axis without flow cells reads with empty ones", () => {
   ]);
 });
 
-test("what JSON cannot hold is refused, and so is what is not UHI", () => {
+test("what JSON cannot hold is refused, and so is what is not UHI", async () => {
   expect(() => JSON.stringify(new Histogram({ edges: [0, Infinity] }))).toThrow("edge 1 is Infinity");
-  expect(() => JSON.stringify(line().scale(1e200))).toThrow("variance 0 is Infinity");
+  expect(() => JSON.stringify(line().scale(1e200))).toThrow("Infinity in the cell [-Infinity, 0)");
+  const spoilt = await histogram([0.5, 1.5], { edges: [0, 1, 2], weights: [1, Number.NaN], device: cpus[0] });
+  expect(() => spoilt.toJSON()).toThrow(/cell \[1, 2\).*weight of an entry there was NaN/);
   const good = line().toJSON();
-  expect(() => Histogram.fromJSON({ ...good, uhi_schema: 2 })).toThrow("uhi_schema is 2, not 1");
+  expect(() => Histogram.fromJSON({ ...good, uhi_schema: 2 })).toThrow(/version 2.*Upgrade/);
+  const failureOf = (axes) => expect(() => Histogram.fromJSON(uhi(axes, [])));
+  failureOf([regular(2, 1, 0)]).toThrow(expect.objectContaining({ code: "INVALID_FILE" }));
+  failureOf([regular(1e5, 0, 1), regular(1e5, 0, 1)]).toThrow(
+    expect.objectContaining({ code: "LIMIT_EXCEEDED" }),
+  );
   expect(() => Histogram.fromJSON({ ...good, storage: { type: "mean" } })).toThrow('storage is "mean"');
   expect(() => Histogram.fromJSON({ ...good, storage: { type: "int", values: [1] } })).toThrow(
     "not a list of 7",

@@ -6,7 +6,7 @@ import { devices } from "../support/devices.ts";
 const content = Float32Array.of(1, 2, 3);
 const given = { offsets: Int32Array.of(0, 2, 3), content };
 const directions = { offsets: given.offsets, eta: content, phi: content };
-const table = { edges: [0, 1, 2], contents: [5, 6] };
+const table = { edges: [0, 1, 2], values: [5, 6] };
 
 /** Long enough to be checked by a kernel. */
 const longOffsets = (at, value) => new Int32Array(9001).fill(1).fill(value, at, at + 1);
@@ -65,11 +65,8 @@ const MISTAKES = [
   ["mass must be an NDArray", (o) => jagged.toCartesian({ pt: content, eta: content, phi: content }, o)],
   ["sorted[2] is 1, after 2", (o) => jagged.searchsorted([0, 2, 1], content, o)],
   ["edges[2] is 1, after 1", (o) => jagged.lookup({ ...table, edges: [0, 1, 1] }, content, o)],
-  ["the edges make [2] bins", (o) => jagged.lookup({ ...table, contents: [1, 2, 3] }, content, o)],
-  [
-    'fill has no use when outside is "clamp"',
-    (o) => jagged.lookup(table, content, { ...o, outside: "clamp", fill: 1 }),
-  ],
+  ["its edges make [2] bins", (o) => jagged.lookup({ ...table, values: [1, 2, 3] }, content, o)],
+  ['outside must be "clamp" or a number', (o) => jagged.lookup({ ...table, outside: "fill" }, content, o)],
   ["Range 0 must be three whole numbers", (o) => jagged.lumiMask([[1, 5, 4]], { run: [1], lumi: [1] }, o)],
 ];
 

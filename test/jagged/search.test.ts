@@ -55,11 +55,11 @@ describe.each(devices)("$name", (device) => {
         );
   });
 
-  test("a table of two axes clamps or fills, and keeps float64 contents", async () => {
+  test("a table of two axes clamps or fills, and keeps float64 values", async () => {
     using etaEdges = await array(Float32Array.of(-1, 0, 1, 2), { device });
     const table = {
       edges: [[0, 10, 20], etaEdges],
-      contents: [
+      values: [
         [0.1, 0.2, 0.3],
         [1.1, 1.2, 1.3],
       ],
@@ -69,7 +69,9 @@ describe.each(devices)("$name", (device) => {
     expect(await plain(jagged.lookup(table, points, { device }))).toEqual(
       near([0.1, 1.2, 1.3, 0.3, Number.NaN]),
     );
-    expect(await plain(jagged.lookup(table, points, { fill: 7, device }))).toEqual(near([0.1, 1.2, 7, 7, 7]));
+    expect(await plain(jagged.lookup({ ...table, outside: 7 }, points, { device }))).toEqual(
+      near([0.1, 1.2, 7, 7, 7]),
+    );
   });
 
   test("lumiMask takes a certification file, with overlapping and open-ended ranges", async () => {

@@ -123,6 +123,35 @@ describe.each(devices)("$name", (device) => {
     );
   });
 
+  test("results go into out whatever it held, and comparing reports its progress", async () => {
+    const [x, y] = [cloud([9, 3], "uniform", 1), cloud([12, 3], "uniform", 2)];
+    const stale = (shape, dtype) =>
+      array(
+        filled(shape, () => 5),
+        { dtype, device },
+      );
+    const backward = { indices: filled([9, 1], (n) => n, "int32"), gradient: noise([9, 1]) };
+    for (const [call, out] of [
+      [
+        (options) => knnBackward(x, y, { ...backward, ...options }),
+        { queries: await stale([9, 3]), targets: await stale([12, 3]) },
+      ],
+      [
+        (options) => farthestPoints(x, { k: 10, ...options }),
+        { indices: await stale([10], "int32"), points: await stale([10, 3]) },
+      ],
+    ]) {
+      await call({ out });
+      expect(await listsOf(out)).toEqual(await listsOf(call({ device })));
+    }
+    const reports = [];
+    await hausdorff(x, y, { device, onProgress: ({ done, total }) => reports.push([done, total]) });
+    expect(reports).toEqual([
+      [9, 21],
+      [21, 21],
+    ]);
+  });
+
   test("opposite normals agree unless they are signed", async () => {
     const [x, xNormals, yNormals] = [cloud([5, 3]), filled([5, 3], () => 1), filled([5, 3], () => -2)];
     const misfit = async (signedNormals) =>

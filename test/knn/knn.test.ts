@@ -3,6 +3,7 @@ import { buildIndex, EARTH_RADIUS, importIndex, knn, recenter } from "nearfield/
 import { describe, expect, test } from "vitest";
 import { expectClose, expectError, filled, listOf } from "../support/arrays.ts";
 import { cpus, devices, floatTypes } from "../support/devices.ts";
+import STORED from "./fixtures/index-1.json";
 import { cloud, cloudsOf, forAll, listsOf, measure, plainKnn, problems } from "./plain.ts";
 
 const points = (rows, dtype = "float32") =>
@@ -104,10 +105,14 @@ describe.each(devices)("$name", (device) => {
       indices: [3, 0, 1, 2, 4, -1, -1, -1],
       distances: [0.5, 1, 1, 1, 1, Infinity, Infinity, Infinity],
     });
-    expect(await search(origin, cross, { k: 8, maxDistance: 1, squared: true, padding: "zero" })).toEqual({
+    expect(
+      await search(origin, cross, { k: 8, maxDistance: 1, squared: true, fill: { index: 0, distance: 0 } }),
+    ).toEqual({
       indices: [3, 0, 0, 0, 0, 0, 0, 0],
       distances: [0.25, 0, 0, 0, 0, 0, 0, 0],
     });
+    const marked = await search(origin, cross, { k: 8, fill: { index: 2 ** 24 + 1, distance: Number.NaN } });
+    expect([marked.indices[7], marked.distances[7]]).toEqual([2 ** 24 + 1, Number.NaN]);
     expect((await search(origin, origin, { k: 8, maxDistance: 1e-30 })).indices[0]).toBe(0);
     expect((await knn(Float32Array.of(0, 0, 0), cross, { k: 8, device })).indices.shape).toEqual([8]);
   });
@@ -212,29 +217,31 @@ describe.each(devices)("$name", (device) => {
     await expectError(search(queries, index, { box: 2 }), "INVALID_ARGUMENT", /keeps the box/);
     await expectError(
       importIndex({ ...data, rows: data.rows.with(3, 300) }),
-      "INVALID_ARGUMENT",
+      "INVALID_FILE",
       /damaged: row 300/,
     );
-    await expectError(importIndex({ ...data, version: 2 }), "INVALID_ARGUMENT", /newer/);
+    await expectError(importIndex({ ...data, nearfield_index: 2 }), "INVALID_FILE", /version 2.*Upgrade/);
     index.dispose();
     await expectError(search(queries, index), "DISPOSED", /targets/);
   });
 
-  test("version 1 of an index's data opens", async () => {
-    const data = {
-      format: "nearfield point index",
-      version: 1,
-      shape: [3, 3],
-      dtype: "float32",
-      counts: Int32Array.of(2),
-      rows: Int32Array.of(0, 2),
-      coordinates: Float32Array.of(3, 0, 4, 0, 0, 1),
+  test("an index that version 1 exported opens", async () => {
+    const { counts, rows, coordinates } = STORED;
+    const arrays = {
+      counts: Int32Array.from(counts),
+      rows: Int32Array.from(rows),
+      coordinates: Float32Array.from(coordinates),
     };
-    const found = await search(origin, await importIndex(data, { device }), { k: 8, method: "tree" });
-    expect([found.indices.slice(0, 3), found.distances.slice(0, 3)]).toEqual([
-      [2, 0, -1],
-      [1, 5, Infinity],
-    ]);
+    const index = await importIndex({ ...STORED, ...arrays }, { device });
+    // What it was built from.
+    const [targets, built] = [
+      filled([2, 40, 3], (n) => ((n * n) % 23) / 16),
+      { box: 1.5, targetLengths: [40, 19] },
+    ];
+    const [queries, options] = [cloud([2, 20, 3], "lattice"), { k: 8, p: 1 }];
+    expect(await search(queries, index, { ...options, method: "tree" })).toEqual(
+      plainKnn(queries, targets, { ...options, ...built }),
+    );
   });
 
   test("map coordinates keep their precision, through recenter where there is no float64", async () => {
@@ -279,6 +286,7 @@ describe.each(devices)("$name", (device) => {
     ],
     [[cloud([2, 4, 3]), cloud([2, 4, 3]), { queryLengths: [4] }], "SHAPE_MISMATCH", /each of the 2 clouds/],
     [[cloud([4, 3]), cloud([5, 3]), { excludeSelf: true }], "SHAPE_MISMATCH", /against itself/],
+    [[cloud([4, 3]), cloud([4, 3]), { fill: 0 }], "INVALID_ARGUMENT", /fill must be an object/],
     [[cloud([4, 3]), cloud([4, 3]), { p: 0.5 }], "INVALID_ARGUMENT", /p must be/],
     [[cloud([4, 3]), cloud([4, 3]), { box: [1, 1] }], "INVALID_ARGUMENT", /box must be/],
     [[cloud([4, 3]), cloud([4, 3]), { k: 2, method: "brute-nearest" }], "LIMIT_EXCEEDED", /K up to 1/],

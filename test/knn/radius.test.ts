@@ -51,7 +51,8 @@ describe.each(devices)("$name", (device) => {
     const pairs = inside(candidates(points, points)).flatMap((list, own) =>
       list.flatMap(({ row }) => (row > own ? [own, row] : [])),
     );
-    expect((await listsOf(pairsWithin(points, { radius, method: "tree", device }))).pairs).toEqual(pairs);
+    const found = await listsOf(pairsWithin(points, { radius, squared: true, method: "tree", device }));
+    expect([found.pairs, Math.max(...found.distances)]).toEqual([pairs, radius ** 2]);
   });
 
   test("pairs are counted for each cloud and radius", () =>
@@ -87,6 +88,13 @@ describe.each(devices)("$name", (device) => {
       );
       const options = { ...lengths, radius, k: 6, squared: true, method, device };
       expect(await listsOf(ballQuery(queries, targets, options))).toEqual(padded(lists, 6));
+      const { indices, distances } = padded(lists, 6);
+      expect(
+        await listsOf(ballQuery(queries, targets, { ...options, fill: { index: 7, distance: -2 } })),
+      ).toEqual({
+        indices: indices.map((row) => (row < 0 ? 7 : row)),
+        distances: distances.map((distance) => (distance < Infinity ? distance : -2)),
+      });
     }),
   );
 

@@ -5,7 +5,7 @@ import { type Device, device as openDevice } from "../../devices/device.ts";
 import type { LoadPointsOptions, PointCloud } from "../../formats/points/cloud.ts";
 import { loadPoints } from "../../formats/points/files.ts";
 import { pointsAmong } from "../../formats/points/numpy.ts";
-import type { Method } from "../../knn/method-names.ts";
+import type { SearchMethod } from "../../knn/method-names.ts";
 import { recenter } from "../../knn/recenter.ts";
 import { EARTH_RADIUS, type MetricOptions } from "../../knn/space.ts";
 import {
@@ -29,7 +29,7 @@ export interface CloudFlags
   readonly box?: number[];
   readonly sphere?: number | "earth" | false;
   readonly recenter?: boolean;
-  readonly method?: Method;
+  readonly method?: SearchMethod;
   readonly output?: string[];
   readonly view?: number[];
 }
@@ -40,7 +40,7 @@ export interface Clouds {
   readonly originals: readonly PointCloud[];
   /** As they are searched. */
   readonly points: readonly HostArray[];
-  readonly options: MetricOptions & { readonly method?: Method };
+  readonly options: MetricOptions & { readonly method?: SearchMethod };
   /** For `--json`. */
   readonly facts: object;
 }

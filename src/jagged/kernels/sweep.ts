@@ -6,9 +6,9 @@ import { clamp, times } from "../../core/numbers.ts";
 import type { Builder } from "../../language/builder.ts";
 import { f } from "../../language/functions.ts";
 import type { Target, Value } from "../../language/ir.ts";
+import { transpose } from "../../language/lanes.ts";
 import type { Position } from "../../language/memory.ts";
 import type { Operand } from "../../language/values.ts";
-import { transpose } from "./lanes.ts";
 
 export interface Runs {
   /** Vectors of int32. */

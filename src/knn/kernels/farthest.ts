@@ -6,14 +6,10 @@ import { unravel } from "../../language/indexing.ts";
 import type { Value } from "../../language/ir.ts";
 import type { Operand } from "../../language/values.ts";
 import { Axes, Clouds, NO_ROW } from "./layout.ts";
-import { Metric, type MetricKind } from "./metric.ts";
-
-export interface FarthestSpec extends MetricKind {
-  readonly fixedAxes: number | undefined;
-}
+import { Metric, type SpaceSpec } from "./metric.ts";
 
 /** Items are blocks. `gaps` holds each point's measure to the nearest pick so far. */
-export function narrowGaps(k: Builder, spec: FarthestSpec): void {
+export function narrowGaps(k: Builder, spec: SpaceSpec): void {
   const axes = new Axes(k, spec.fixedAxes);
   const [of, metric] = [new Clouds(k, "target", spec.dtype, axes), new Metric(k, spec, axes)];
   const [latest, gaps] = [k.input("latest", "int32"), k.output("gaps", spec.dtype)];

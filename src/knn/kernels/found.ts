@@ -23,16 +23,21 @@ export function locateRows(k: Builder, dtype: FloatType): void {
 export function measureFound(k: Builder, spec: SceneSpec): void {
   const scene = new Scene(k, spec);
   const { metric, targets } = scene;
-  const [places, indices] = [k.input("places", "int32"), k.input("indices", "int32")];
+  const [places, indices] = [k.input("places", "int32"), k.output("indices", "int32")];
+  const missingIndex = k.uniform("missing index", "int32");
   const [distances, count] = [k.output("distances", spec.dtype), k.uniform("count", "index")];
   scene.eachPacket((packet) =>
     packet.eachLane(packet.active, (_, query) =>
       k.for(f`${query} * ${count}`, f`(${query} + 1) * ${count}`, (at) => {
         const row = indices.load(at);
-        k.if(f`${row} < 0`, () => k.break());
-        const place = places.load(f`${targets.firstSlot(packet.cloud)} + ${row}`);
-        const [measure] = metric.measures(packet.point, [(axis) => shelfOf(packet).coordinate(axis, place)]);
-        distances.store(at, metric.distance(measure));
+        const measureRow = (): void => {
+          const place = places.load(f`${targets.firstSlot(packet.cloud)} + ${row}`);
+          const [measure] = metric.measures(packet.point, [
+            (axis) => shelfOf(packet).coordinate(axis, place),
+          ]);
+          distances.store(at, metric.distance(measure));
+        };
+        k.if(f`${row} >= 0`, measureRow, () => indices.store(at, missingIndex));
       }),
     ),
   );

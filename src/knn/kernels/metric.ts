@@ -17,6 +17,11 @@ export interface MetricKind {
   readonly onSphere: boolean;
 }
 
+export interface SpaceSpec extends MetricKind {
+  /** The number of axes, if the code is unrolled over them. */
+  readonly fixedAxes: number | undefined;
+}
+
 export type Point = (axis: Operand) => Value;
 export type Box = (axis: Operand) => [low: Value, high: Value];
 

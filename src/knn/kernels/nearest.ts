@@ -27,14 +27,18 @@ type Intake = Pick<Collector, "note" | "flush">;
 export function findNearest(k: Builder, spec: NearestSpec): void {
   const scene = new Scene(k, spec);
   const walk = WALKS[spec.walk](scene);
-  const [limit, missingDistance, missingIndex] = k.uniforms("ends", spec.dtype, 3);
+  const limit = k.uniform("limit", spec.dtype);
+  const [missingDistance, missingIndex] = [
+    k.uniform("missing distance", spec.dtype),
+    k.uniform("missing index", "int32"),
+  ];
   const answers: Answers = {
     distances: k.output("distances", spec.dtype),
     indices: k.output("indices", "int32"),
     count: spec.fixedCount ?? k.uniform("count", "index"),
     present: ([rank, row]) => [
       f`${row} < 0 ? ${missingDistance} : ${scene.metric.distance(rank)}`,
-      f`${row} < 0 ? int32(${missingIndex}) : ${row}`,
+      f`${row} < 0 ? ${missingIndex} : ${row}`,
     ],
   };
 

@@ -8,7 +8,7 @@ import { bits, formatOf } from "../../language/math/format.ts";
 import { sinCosOfDegrees } from "../../language/math/trigonometric.ts";
 import { constant, type Operand } from "../../language/values.ts";
 import { Axes, Clouds } from "./layout.ts";
-import { declarePeriods, type MetricKind } from "./metric.ts";
+import { declarePeriods, type SpaceSpec } from "./metric.ts";
 
 /** Up to here, sums of squares stay finite. */
 export const LARGEST_COORDINATE: Readonly<Record<FloatType, number>> = {
@@ -16,8 +16,7 @@ export const LARGEST_COORDINATE: Readonly<Record<FloatType, number>> = {
   float64: 2 ** 500,
 };
 
-export interface PackSpec extends Omit<MetricKind, "norm"> {
-  readonly fixedAxes: number | undefined;
+export interface PackSpec extends Omit<SpaceSpec, "norm"> {
   /** The rows and counts are there already. Otherwise every row is taken. */
   readonly selects: boolean;
 }

@@ -3,12 +3,12 @@ import type { Builder } from "../../language/builder.ts";
 import { f } from "../../language/functions.ts";
 import { unravel } from "../../language/indexing.ts";
 import type { Value } from "../../language/ir.ts";
+import { forSetBits } from "../../language/lanes.ts";
 import { type Operand, toValue, type Variable } from "../../language/values.ts";
 import { Axes, Clouds } from "./layout.ts";
-import { Metric, type MetricKind, type Point } from "./metric.ts";
+import { Metric, type Point, type SpaceSpec } from "./metric.ts";
 
-export interface SceneSpec extends MetricKind {
-  readonly fixedAxes: number | undefined;
+export interface SceneSpec extends SpaceSpec {
   /** Which targets count, by their row beside the query's. */
   readonly pairs: "all" | "others" | "later";
 }
@@ -85,18 +85,8 @@ export class Packet {
     const { k, queries } = this.scene;
     const visit = (lane: Value): void =>
       body(lane, f`${this.#firstRow} + ${queries.rows.load(f`${this.#first} + ${lane}`)}`);
-    if (k.lanes === 1) {
-      k.if(lanes, () => visit(f`index(0)`));
-      return;
-    }
-    const rest = k.variable(lanes);
-    k.while(
-      () => rest,
-      () => {
-        visit(f`index(ctz(${rest}))`);
-        rest.set(f`${rest} & (${rest} - 1)`);
-      },
-    );
+    if (k.lanes === 1) k.if(lanes, () => visit(f`index(0)`));
+    else forSetBits(k, lanes, visit);
   }
 
   /** Whether the target in this row counts for each lane. */

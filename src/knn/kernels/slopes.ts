@@ -9,11 +9,7 @@ import type { KernelArray } from "../../language/memory.ts";
 import type { Operand } from "../../language/values.ts";
 import { Heap } from "./heap.ts";
 import { Axes } from "./layout.ts";
-import { declarePeriods, Metric, type MetricKind, type Point } from "./metric.ts";
-
-export interface SlopeSpec extends MetricKind {
-  readonly fixedAxes: number | undefined;
-}
+import { declarePeriods, Metric, type Point, type SpaceSpec } from "./metric.ts";
 
 class Links {
   readonly indices: KernelArray;
@@ -45,7 +41,7 @@ class Links {
 /** Returns the function that adds one link's term to the gradient of its query, or takes it from its target's. */
 function termsOf(
   k: Builder,
-  spec: SlopeSpec,
+  spec: SpaceSpec,
   side: "query" | "target",
 ): (link: Value, query: Value, target: Value) => void {
   const axes = new Axes(k, spec.fixedAxes);
@@ -75,13 +71,13 @@ function termsOf(
 }
 
 /** Items are queries. */
-export function queryGradients(k: Builder, spec: SlopeSpec): void {
+export function queryGradients(k: Builder, spec: SpaceSpec): void {
   const [links, add] = [new Links(k), termsOf(k, spec, "query")];
   k.items((query) => links.ofQuery(query, (link, target) => add(link, query, target)));
 }
 
 /** For cores. Items are stretches of each cloud's targets, and each looks through all its cloud's links for its own. */
-export function targetGradientsByScan(k: Builder, spec: SlopeSpec): void {
+export function targetGradientsByScan(k: Builder, spec: SpaceSpec): void {
   const [links, add] = [new Links(k), termsOf(k, spec, "target")];
   const [stretches, stretch] = k.uniforms("stretches", "index", 2);
   k.items((item) => {
@@ -108,7 +104,7 @@ export function fileLinks(k: Builder, files: boolean): void {
 }
 
 /** Items are targets. `counters` now holds where each one's links end. */
-export function targetGradientsByFile(k: Builder, spec: SlopeSpec): void {
+export function targetGradientsByFile(k: Builder, spec: SpaceSpec): void {
   const add = termsOf(k, spec, "target");
   const [ends, filed] = [k.input("counters", "int32"), k.output("filed", "int32")];
   const [, , , count] = k.uniforms("sizes", "index", 4);

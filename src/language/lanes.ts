@@ -1,19 +1,19 @@
 // Moving values between lanes and scattered places in memory.
-import { times } from "../../core/numbers.ts";
-import type { Builder } from "../../language/builder.ts";
-import type { Span } from "../../language/control.ts";
-import { f } from "../../language/functions.ts";
-import { bitsOf, type Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import type { Operand } from "../../language/values.ts";
+import { times } from "../core/numbers.ts";
+import type { Builder } from "./builder.ts";
+import type { Span } from "./control.ts";
+import { f } from "./functions.ts";
+import { bitsOf, type Value } from "./ir.ts";
+import type { KernelArray } from "./memory.ts";
+import type { Operand } from "./values.ts";
 
 /** `condition`, in the lanes that the span has. */
-export function within({ mask }: Span, condition: Operand = true): Value {
+export function inSpan({ mask }: Span, condition: Operand = true): Value {
   return f`${mask ?? true} && ${condition}`;
 }
 
 /** The other lanes read element 0, which even an empty array has room for. */
-export function gather(array: KernelArray, positions: Value, wanted: Value): Value {
+export function loadWhere(array: KernelArray, positions: Value, wanted: Value): Value {
   return array.load(f`${wanted} ? ${positions} : 0`);
 }
 
@@ -33,11 +33,16 @@ export function forLanes(
     lanes.store(k.span(0), vector);
     return lanes;
   });
-  const left = k.variable(f`bitmask(${wanted})`);
+  forSetBits(k, f`bitmask(${wanted})`, (lane) => body(spilled.map((lanes) => lanes.load(lane))));
+}
+
+/** Runs `body` on the place of each bit that is set, from the lowest. */
+export function forSetBits(k: Builder, bits: Operand, body: (place: Value) => void): void {
+  const left = k.variable(bits);
   k.while(
     () => f`${left} != 0`,
     () => {
-      body(spilled.map((lanes) => lanes.load(f`ctz(${left})`)));
+      body(f`index(ctz(${left}))`);
       left.set(f`${left} & (${left} - 1)`);
     },
   );

@@ -1,13 +1,18 @@
 // Counts to offsets on the device: the totals of parts, their running total on the host, and then each part's offsets.
-import { type Call, readResident } from "../arrays/call.ts";
-import { type Arguments, type Declared, run } from "../arrays/launch.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
+import { sizeOf } from "../core/shapes.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
-import { lengthOf, MOST_ELEMENTS, uploadData } from "./arguments.ts";
+import { type Call, readResident } from "./call.ts";
+import { type Arguments, type Declared, run } from "./launch.ts";
+import type { Resident } from "./storage.ts";
+import { uploadData } from "./upload.ts";
+
+/** The most elements that int32 offsets can describe. */
+export const MOST_ELEMENTS = 2 ** 31 - 1;
 
 /** Counts that are worked out on the way, and need no array of their own. */
 export interface Counts<Inputs extends Arguments> {
@@ -31,7 +36,7 @@ export function offsetsOf(call: Call, counts: Resident, into?: Resident): Promis
     call,
     {
       key: "counts",
-      length: lengthOf(counts),
+      length: sizeOf(counts.shape),
       inputs: { counts },
       countAt: ({ counts }, at) => f`int32(${counts.load(at)})`,
     },
