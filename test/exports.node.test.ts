@@ -23,7 +23,7 @@ test("the exports are exactly these", async () => {
     "./analysis": "Analysis analysis",
     "./zarr": "create createGroup mask open openGroup save slice",
     "./healpix":
-      "PAD_ORDER UNSEEN ang2pix binPoints convertPixels correlate decodeFits encodeFits interpolate interpolationWeights loadMap neighbours nsideOf pad padAdjoint pix2ang pix2vec queryDisc regridder reorder saveMap smooth stencil udGrade vec2pix",
+      "PAD_ORDER UNSEEN ang2pix binPoints convertPixels correlate encodeFits interpolate interpolationWeights loadMap neighbours nsideOf pad padAdjoint pix2ang pix2vec queryDisc regridder reorder saveMap smooth stencil udGrade vec2pix",
     "./jobs": "cancelJob followJob listJobs planJob runJob startWorker",
     "./formats": "encode encodePoints load loadAll loadPoints openTable save savePoints",
     "./plot":

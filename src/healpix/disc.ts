@@ -6,17 +6,22 @@ import { newTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { checkGrid } from "./grid.ts";
 import { DEGREES } from "./kernels/angles.ts";
-import { convertPixels, type IndexOptions } from "./lookups.ts";
-import { checkAngles, type IndexType, indexTypeFor } from "./positions.ts";
+import { convertPixels, type PixelListOptions } from "./lookups.ts";
+import { checkAngles } from "./positions.ts";
+import type { PixelType } from "./results.ts";
+import { pixelTypeFor } from "./results.ts";
 
-/** All in degrees. */
+/** A round part of the sphere, in degrees. */
 export interface Disc {
+  /** Of its centre. */
   readonly lon: number;
+  /** Of its centre. */
   readonly lat: number;
+  /** Along the sphere. */
   readonly radius: number;
 }
 
-export interface DiscOptions extends Omit<IndexOptions, "out"> {
+export interface QueryDiscOptions extends PixelListOptions {
   /** Takes every pixel that overlaps the disc, and a few that only come near it, rather than those centred in it. */
   readonly inclusive?: boolean;
 }
@@ -26,7 +31,7 @@ const PIXEL_RADIUS = 1.0691;
 const MOST_PIXELS = 2 ** 29;
 
 /** The pixels whose centres lie within a disc, in rising order. */
-export function queryDisc(disc: Disc, options: DiscOptions): Promise<NDArray<IndexType>> {
+export function queryDisc(disc: Disc, options: QueryDiscOptions): Promise<NDArray<PixelType>> {
   return operation("queryDisc", options, ["nside", "order", "dtype", "inclusive"], async (call, options) => {
     const { nside, order } = checkGrid(options.nside, options.order);
     if (!isRecord(disc)) refuse("The disc", "{ lon, lat, radius } in degrees", disc);
@@ -44,7 +49,7 @@ export function queryDisc(disc: Disc, options: DiscOptions): Promise<NDArray<Ind
 
     await call.open();
     const { device, signal } = call;
-    const dtype = indexTypeFor(call, nside, options.dtype);
+    const dtype = pixelTypeFor(call, nside, options.dtype);
     const runs = [...runsWithin(nside, lon, lat, radius)];
     const pixels = newTypedArray(
       dtype,
@@ -67,7 +72,7 @@ export function queryDisc(disc: Disc, options: DiscOptions): Promise<NDArray<Ind
       await converted.read({ into: pixels }).finally(() => converted.dispose());
       pixels.sort();
     }
-    return array(pixels, { device }) as Promise<NDArray<IndexType>>;
+    return array(pixels, { device }) as Promise<NDArray<PixelType>>;
   });
 }
 

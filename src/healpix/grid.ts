@@ -1,17 +1,17 @@
-// Sizes and orderings of HEALPix grids, and the checks of them.
-import type { Argument, Call } from "../arrays/call.ts";
-import type { Resident } from "../arrays/storage.ts";
 import { checkChoice, checkInteger } from "../core/checks.ts";
-import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import { checkShape, type Shape } from "../core/shapes.ts";
+import type { Shape } from "../core/shapes.ts";
 
 /** XY orders are named for the corner that they start from and their handedness, as in earth2grid. */
 export type XyOrder = `XY_${"S" | "E" | "N" | "W"}_${"CCW" | "CW"}`;
+/** How pixels are numbered: ring by ring from the north pole, as a quadtree in each face, or as `[12, y, x]`. */
 export type Order = "RING" | "NEST" | XyOrder;
 
+/** A sphere of 12 × nside² pixels. */
 export interface HealpixGrid {
+  /** The pixels along the side of a face, up to 2^29. For NEST it is a power of two. */
   readonly nside: number;
+  /** How the pixels are numbered. */
   readonly order: Order;
 }
 
@@ -62,6 +62,13 @@ export function pixelsOf(nside: number): number {
   return 12 * nside * nside;
 }
 
+/** Every index of a grid, in rising order. */
+export function allPixels(nside: number): Uint32Array {
+  const pixels = new Uint32Array(pixelsOf(nside));
+  for (let n = 0; n < pixels.length; n++) pixels[n] = n;
+  return pixels;
+}
+
 /** Any case will do, and so will FITS's "NESTED". */
 export function checkOrder(name: string, value: unknown): Order {
   if (value === undefined) {
@@ -102,27 +109,9 @@ export function nsideAlong(name: string, length: number): number {
 
 /** The grid of an array whose last axis is the pixels. */
 export function gridOfMap(
-  { name, shape }: Pick<Argument, "name" | "shape">,
+  { name, shape }: { readonly name: string; readonly shape: Shape },
   order: unknown,
   orderName?: string,
 ): HealpixGrid {
   return checkGrid(nsideAlong(name, shape.at(-1) ?? 1), order, orderName);
-}
-
-export function refuseOverlap(): never {
-  const cause = "values would be overwritten before they are read";
-  return fail("INVALID_ARGUMENT", `out overlaps the input, so ${cause}. Pass another array.`);
-}
-
-/** `call.output` for a result that cannot be written over what it is made from. */
-export function separateOutput(
-  call: Call,
-  out: Argument | undefined,
-  input: Argument,
-  shape: Shape,
-  dtype: DType,
-): Resident | Promise<Resident> {
-  if (out?.handle && out.handle.storage === input.handle?.storage) refuseOverlap();
-  call.checkDType("The result", dtype);
-  return call.output(out, checkShape("The result's shape", shape), dtype);
 }

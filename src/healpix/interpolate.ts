@@ -2,35 +2,39 @@ import { type CallOptions, operation } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
 import { run } from "../arrays/launch.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
-import { checkChoice, checkFlag } from "../core/checks.ts";
-import { type DType, type FloatType, floatTypeFor } from "../core/dtypes.ts";
+import { checkFlag } from "../core/checks.ts";
+import type { FloatType } from "../core/dtypes.ts";
 import { times } from "../core/numbers.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { convert } from "../language/values.ts";
-import { gridOfMap, type Order, pixelsOf, separateOutput } from "./grid.ts";
+import { gridOfMap, type Order, pixelsOf } from "./grid.ts";
 import { bilinearTaps } from "./kernels/bilinear.ts";
 import { Blend } from "./kernels/blend.ts";
 import { gather } from "./kernels/maps.ts";
 import { Pixels } from "./kernels/pixels.ts";
 import { forSpans, lanesFor, storeRows } from "./kernels/spans.ts";
-import { type Angles, acceptAngles, checking, readChecked, realType } from "./positions.ts";
+import { type Angles, acceptAngles, checking, readChecked } from "./positions.ts";
+import { checkFloatType, realType, separateOutput } from "./results.ts";
 
+/** Of a weighted mean of pixels. Without `skipMissing` a NaN source spoils its targets, and an UNSEEN one makes them UNSEEN. */
 export interface BlendOptions extends CallOptions {
   /** Leaves out sources that are UNSEEN or not finite, and scales up the others' weights to make up for them. */
   readonly skipMissing?: boolean;
   /** The default is float32 if that holds the values exactly, and float64 otherwise. */
   readonly dtype?: FloatType;
+  /** Where the result goes. It cannot be an input. */
   readonly out?: NDArray;
 }
 
-export const BLEND_OPTIONS: readonly string[] = ["skipMissing", "dtype", "out"];
-
-export function checkFloatType(wanted: unknown, given: DType): FloatType {
-  return checkChoice("dtype", wanted ?? floatTypeFor([given]), ["float32", "float64"]);
+export interface InterpolateOptions extends BlendOptions {
+  /** That of the map. */
+  readonly order: Order;
 }
+
+export const BLEND_OPTIONS: readonly string[] = ["skipMissing", "dtype", "out"];
 
 /** Points whose pixels are all found before any is read, so that the reads, which miss the cache, overlap. */
 const BATCH = 128;
@@ -39,7 +43,7 @@ const BATCH = 128;
 export function interpolate(
   map: ArrayInput,
   angles: Angles,
-  options: BlendOptions & { readonly order: Order },
+  options: InterpolateOptions,
 ): Promise<NDArray<FloatType>> {
   return operation("interpolate", options, ["order", ...BLEND_OPTIONS], async (call, options) => {
     const [given, positions] = [call.accept("The map", map), acceptAngles(call, angles)];

@@ -9,33 +9,61 @@ import type { ArrayInput } from "../core/source.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { convert } from "../language/values.ts";
+import { type Column, lookUp } from "./each-position.ts";
 import { checkGrid, type HealpixGrid, type Order } from "./grid.ts";
 import { circleOf, DEGREES, type Direction, longitudeOf, placeAt, vectorOf } from "./kernels/angles.ts";
 import { bilinearTaps } from "./kernels/bilinear.ts";
 import { neighbourOf, STEPS } from "./kernels/neighbours.ts";
 import { isWide, Pixels } from "./kernels/pixels.ts";
-import { type Column, lookUp } from "./look-up.ts";
-import {
-  type Angles,
-  acceptAngles,
-  acceptPixels,
-  acceptVectors,
-  type IndexType,
-  indexTypeFor,
-  type Positions,
-  realType,
-} from "./positions.ts";
+import { type Angles, acceptAngles, acceptPixels, acceptVectors, type Positions } from "./positions.ts";
+import type { PixelType } from "./results.ts";
+import { pixelTypeFor, realType } from "./results.ts";
 
 export interface GridOptions extends HealpixGrid, CallOptions {}
 
-export interface IndexOptions extends GridOptions {
+export interface PixelListOptions extends GridOptions {
   /** By default int32 while every index fits, which is up to nside 13377, and then int64. */
   readonly dtype?: "int32" | "int64";
+}
+
+export interface PixelOptions extends PixelListOptions {
+  /** Where the result goes. It cannot be an input. */
   readonly out?: NDArray;
 }
 
-type Indices = NDArray<IndexType>;
-type Reals = NDArray<FloatType>;
+export interface Pix2AngOptions extends GridOptions {
+  /** Gives `{ lon, lat }` in degrees, rather than `{ theta, phi }` in radians. */
+  readonly lonlat?: boolean;
+}
+
+export interface Pix2VecOptions extends GridOptions {
+  /** Where the result goes. It cannot be an input. */
+  readonly out?: NDArray;
+}
+
+/** Points in degrees. */
+export type LonLat = Bundle<{
+  /** East, from 0 up to 360. */
+  lon: NDArray<FloatType>;
+  /** North, from -90 to 90. */
+  lat: NDArray<FloatType>;
+}>;
+
+/** Points in radians. */
+export type ThetaPhi = Bundle<{
+  /** The colatitude, from 0 at the north pole to π. */
+  theta: NDArray<FloatType>;
+  /** The longitude, from 0 up to 2π. */
+  phi: NDArray<FloatType>;
+}>;
+
+/** Both have the shape of the points, and then an axis of four: NW, NE, SW, SE. */
+export type InterpolationWeights = Bundle<{
+  /** The pixels around each point. */
+  indices: NDArray<PixelType>;
+  /** They sum to 1. */
+  weights: NDArray<FloatType>;
+}>;
 
 const GRID = ["nside", "order"];
 const INDEX = [...GRID, "dtype", "out"];
@@ -55,42 +83,39 @@ export function pixelsAt(
 function locate(
   name: string,
   accept: (call: Call) => Positions<Direction>,
-  options: IndexOptions,
-): Promise<Indices> {
+  options: PixelOptions,
+): Promise<NDArray<PixelType>> {
   return operation(name, options, INDEX, async (call, { nside, order, dtype, out: given }) => {
     const [grid, positions, out] = [checkGrid(nside, order), accept(call), call.acceptOut("out", given)];
     await call.open();
-    const [result] = await pixelsAt(call, grid, positions, { dtype: indexTypeFor(call, nside, dtype), out });
+    const [result] = await pixelsAt(call, grid, positions, { dtype: pixelTypeFor(call, nside, dtype), out });
     return resultOf(call, result, out);
   });
 }
 
 /** The pixel that holds each point. */
-export function ang2pix(angles: Angles, options: IndexOptions): Promise<Indices> {
+export function ang2pix(angles: Angles, options: PixelOptions): Promise<NDArray<PixelType>> {
   return locate("ang2pix", (call) => acceptAngles(call, angles), options);
 }
 
 /** The pixel that each vector points at. The last axis is x, y and z, of any length. */
-export function vec2pix(vectors: ArrayInput, options: IndexOptions): Promise<Indices> {
+export function vec2pix(vectors: ArrayInput, options: PixelOptions): Promise<NDArray<PixelType>> {
   return locate("vec2pix", (call) => acceptVectors(call, vectors), options);
 }
 
 /** The centres of pixels: colatitude and longitude in radians, or with `lonlat`, longitude and latitude in degrees. */
 export function pix2ang(
   pixels: ArrayInput,
-  options: GridOptions & { readonly lonlat: true },
-): Promise<Bundle<{ lon: Reals; lat: Reals }>>;
+  options: Pix2AngOptions & { readonly lonlat: true },
+): Promise<LonLat>;
 export function pix2ang(
   pixels: ArrayInput,
-  options: GridOptions & { readonly lonlat?: false },
-): Promise<Bundle<{ theta: Reals; phi: Reals }>>;
-export function pix2ang(
-  given: ArrayInput,
-  options: GridOptions & { readonly lonlat?: boolean },
-): Promise<Disposable> {
+  options: Pix2AngOptions & { readonly lonlat?: false },
+): Promise<ThetaPhi>;
+export function pix2ang(pixels: ArrayInput, options: Pix2AngOptions): Promise<Disposable> {
   return operation("pix2ang", options, [...GRID, "lonlat"], async (call, { nside, order, lonlat }) => {
     const [grid, inDegrees] = [checkGrid(nside, order), checkFlag("lonlat", lonlat)];
-    const positions = acceptPixels(call, given, nside);
+    const positions = acceptPixels(call, pixels, nside);
     await call.open();
     const dtype = realType(call);
     const results = await lookUp(call, {
@@ -112,13 +137,10 @@ export function pix2ang(
 }
 
 /** The centres of pixels as unit vectors, on a new last axis. */
-export function pix2vec(
-  given: ArrayInput,
-  options: GridOptions & { readonly out?: NDArray },
-): Promise<Reals> {
+export function pix2vec(pixels: ArrayInput, options: Pix2VecOptions): Promise<NDArray<FloatType>> {
   return operation("pix2vec", options, [...GRID, "out"], async (call, options) => {
     const grid = checkGrid(options.nside, options.order);
-    const [positions, out] = [acceptPixels(call, given, grid.nside), call.acceptOut("out", options.out)];
+    const [positions, out] = [acceptPixels(call, pixels, grid.nside), call.acceptOut("out", options.out)];
     await call.open();
     const dtype = realType(call);
     const compute = (pixels: Pixels, index: Value): Value[][] => [
@@ -130,13 +152,18 @@ export function pix2vec(
   });
 }
 
-export interface ConvertOptions extends Omit<IndexOptions, "order"> {
+export interface ConvertPixelsOptions extends Omit<PixelOptions, "order"> {
+  /** The order that the indices are in. */
   readonly from: Order;
+  /** The order of the result. */
   readonly to: Order;
 }
 
 /** The indices that the same pixels have in another order. */
-export function convertPixels(given: ArrayInput, options: ConvertOptions): Promise<Indices> {
+export function convertPixels(
+  pixels: ArrayInput,
+  options: ConvertPixelsOptions,
+): Promise<NDArray<PixelType>> {
   return operation(
     "convertPixels",
     options,
@@ -144,13 +171,13 @@ export function convertPixels(given: ArrayInput, options: ConvertOptions): Promi
     async (call, options) => {
       const { nside } = options;
       const [grid, { order }] = [checkGrid(nside, options.from, "from"), checkGrid(nside, options.to, "to")];
-      const [positions, out] = [acceptPixels(call, given, nside), call.acceptOut("out", options.out)];
+      const [positions, out] = [acceptPixels(call, pixels, nside), call.acceptOut("out", options.out)];
       await call.open();
       const [result] = await lookUp(call, {
         name: `pixels to ${order}`,
         grid,
         positions,
-        columns: [{ dtype: indexTypeFor(call, nside, options.dtype), out }],
+        columns: [{ dtype: pixelTypeFor(call, nside, options.dtype), out }],
         cost: 6,
         compute: (pixels, index) => [
           [new Pixels(pixels.n, order, isWide(nside)).indexOf(pixels.placeOf(index))],
@@ -162,12 +189,12 @@ export function convertPixels(given: ArrayInput, options: ConvertOptions): Promi
 }
 
 /** Each pixel's neighbours to the SW, W, NW, N, NE, E, SE and S, on a new last axis, with -1 where there is none. */
-export function neighbours(given: ArrayInput, options: IndexOptions): Promise<Indices> {
+export function neighbours(pixels: ArrayInput, options: PixelOptions): Promise<NDArray<PixelType>> {
   return operation("neighbours", options, INDEX, async (call, options) => {
     const grid = checkGrid(options.nside, options.order);
-    const [positions, out] = [acceptPixels(call, given, grid.nside), call.acceptOut("out", options.out)];
+    const [positions, out] = [acceptPixels(call, pixels, grid.nside), call.acceptOut("out", options.out)];
     await call.open();
-    const dtype = indexTypeFor(call, grid.nside, options.dtype);
+    const dtype = pixelTypeFor(call, grid.nside, options.dtype);
     const compute = (pixels: Pixels, index: Value): Value[][] => {
       const centre = pixels.placeOf(index);
       const around = STEPS.map((step) => neighbourOf(pixels.n, centre, step));
@@ -184,8 +211,8 @@ export function neighbours(given: ArrayInput, options: IndexOptions): Promise<In
 /** The four pixels around each point (NW, NE, SW, SE) and their bilinear weights, on a new last axis. */
 export function interpolationWeights(
   angles: Angles,
-  options: Omit<IndexOptions, "out">,
-): Promise<Bundle<{ indices: Indices; weights: Reals }>> {
+  options: PixelListOptions,
+): Promise<InterpolationWeights> {
   return operation(
     "interpolationWeights",
     options,
@@ -197,7 +224,7 @@ export function interpolationWeights(
         name: "bilinear weights",
         grid,
         positions,
-        columns: [indexTypeFor(call, nside, dtype), realType(call)].map((dtype) => ({ dtype, width: 4 })),
+        columns: [pixelTypeFor(call, nside, dtype), realType(call)].map((dtype) => ({ dtype, width: 4 })),
         cost: 40,
         compute(pixels, direction) {
           const taps = bilinearTaps(pixels, direction);
@@ -205,7 +232,7 @@ export function interpolationWeights(
         },
       });
       return bundle({
-        indices: resultOf<IndexType>(call, indices),
+        indices: resultOf<PixelType>(call, indices),
         weights: resultOf<FloatType>(call, weights),
       });
     },

@@ -1,10 +1,11 @@
 // The pixel indices and directions that lookups take: their checks, and how a kernel reads them.
 // Kernels only note that some value is bad. Which one it is, is then worked out in plain TypeScript.
+
 import { type Argument, type Call, readResident } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
 import type { Resident } from "../arrays/storage.ts";
-import { checkChoice, isRecord, refuse } from "../core/checks.ts";
-import { byteSize, type FloatType, isFloat, type TypedArray } from "../core/dtypes.ts";
+import { isRecord, refuse } from "../core/checks.ts";
+import { byteSize, isFloat, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
@@ -14,7 +15,7 @@ import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import type { KernelArray } from "../language/memory.ts";
 import { convert } from "../language/values.ts";
-import { pixelsOf, refuseOverlap } from "./grid.ts";
+import { pixelsOf } from "./grid.ts";
 import {
   type Direction,
   directionOfLonLat,
@@ -23,13 +24,12 @@ import {
 } from "./kernels/angles.ts";
 import { gather } from "./kernels/maps.ts";
 import { isWide } from "./kernels/pixels.ts";
+import { pixelTypeFor, realType, refuseOverlap } from "./results.ts";
 
 /** Longitudes and latitudes in degrees, or colatitudes and longitudes in radians. Both have one shape. */
 export type Angles =
   | { readonly lon: ArrayInput; readonly lat: ArrayInput }
   | { readonly theta: ArrayInput; readonly phi: ArrayInput };
-
-export type IndexType = "int32" | "uint32" | "int64";
 
 /** Values that a kernel reads a vector at a time, and checks as it goes. */
 export interface Positions<T> {
@@ -67,26 +67,6 @@ export function readChecked<T>(
   return value;
 }
 
-/** The narrowest that holds every index, unless the caller asks for a wider one. */
-export function indexTypeFor(call: Call, nside: number, wanted: unknown): IndexType {
-  const { has64Bit } = call.backend.target;
-  if (isWide(nside) && !has64Bit) {
-    const cause = `Pixel indices at nside ${nside} need 64 bits, which ${call.device.name} does not have`;
-    fail("UNSUPPORTED_DTYPE", `${cause}. Use a CPU device.`);
-  }
-  const narrowest = pixelsOf(nside) < 2 ** 31 ? "int32" : has64Bit ? "int64" : "uint32";
-  const dtype = checkChoice(`At nside ${nside}, dtype`, wanted ?? narrowest, [
-    ...new Set([narrowest, "int64"] as const),
-  ]);
-  call.checkDType("The result", dtype);
-  return dtype;
-}
-
-/** The precision of angles: float64 wherever the device has it. */
-export function realType(call: Call): FloatType {
-  return call.backend.target.has64Bit ? "float64" : "float32";
-}
-
 export function checkPixels(data: TypedArray, nside: number): void {
   const count = 12n * BigInt(nside) ** 2n;
   for (let at = 0; at < data.length; at++) {
@@ -107,7 +87,7 @@ export function acceptPixels(call: Call, value: unknown, nside: number): Positio
     key: "pixels",
     shape: given.shape,
     async load() {
-      indexTypeFor(call, nside, undefined);
+      pixelTypeFor(call, nside, undefined);
       const isHeld = !isFloat(given.dtype) && (byteSize(given.dtype) < 8 || call.backend.target.has64Bit);
       if (isHeld) return [await load(call, given)];
       await explain();

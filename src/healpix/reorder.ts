@@ -6,13 +6,17 @@ import type { Resident } from "../arrays/storage.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import { f } from "../language/functions.ts";
-import { checkGrid, gridOfMap, type Order, pixelsOf, separateOutput } from "./grid.ts";
+import { checkGrid, gridOfMap, type Order, pixelsOf } from "./grid.ts";
 import { forPlaces, gather, scatter, tilesOf } from "./kernels/maps.ts";
 import { Pixels } from "./kernels/pixels.ts";
+import { separateOutput } from "./results.ts";
 
 export interface ReorderOptions extends CallOptions {
+  /** That of the map. */
   readonly from: Order;
+  /** That of the result. */
   readonly to: Order;
+  /** Where the result goes. It cannot be an input. */
   readonly out?: NDArray;
 }
 

@@ -1,36 +1,18 @@
-// Maps at another nside: children take their parent's value, and parents the mean of their children's.
-import { type Call, type CallOptions, operation } from "../arrays/call.ts";
-import { Constants } from "../arrays/constants.ts";
+import { type CallOptions, operation } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
-import { run } from "../arrays/launch.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
-import type { Resident } from "../arrays/storage.ts";
-import { checkChoice, checkFinite, checkFlag, refuse } from "../core/checks.ts";
-import { type DType, floatTypeFor, isFloat } from "../core/dtypes.ts";
+import { checkFinite, checkFlag, refuse } from "../core/checks.ts";
+import type { DType, FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { f } from "../language/functions.ts";
-import { registerType } from "../language/ir.ts";
-import { divideByPositive } from "../language/operators.ts";
-import { constant, convert } from "../language/values.ts";
-import {
-  checkGrid,
-  gridOfMap,
-  type HealpixGrid,
-  type Order,
-  pixelsOf,
-  separateOutput,
-  UNSEEN,
-} from "./grid.ts";
-import { forPlaces, gather, isMissing, scatter, tilesOf } from "./kernels/maps.ts";
-import { Pixels } from "./kernels/pixels.ts";
-import { lanesFor } from "./kernels/spans.ts";
-import { realType } from "./positions.ts";
+import { checkGrid, gridOfMap, type Order, pixelsOf, UNSEEN } from "./grid.ts";
+import { coarsen, refine } from "./levels.ts";
+import { checkFloatType, separateOutput } from "./results.ts";
 
 export interface UdGradeOptions extends CallOptions {
   /** Of the result: a multiple or a divisor of the map's own. */
   readonly nside: number;
+  /** That of the map. */
   readonly order: Order;
   /** The order of the result; the map's own by default. */
   readonly to?: Order;
@@ -39,13 +21,14 @@ export interface UdGradeOptions extends CallOptions {
   /** The result is divided by (old nside / new nside) to this power, so -2 keeps the map's sum. */
   readonly power?: number;
   /** What a missing parent holds; UNSEEN by default. */
-  readonly missing?: number;
+  readonly fill?: number;
   /** Floats keep their type by default, and so do integers that are only repeated. */
-  readonly dtype?: "float32" | "float64";
+  readonly dtype?: FloatType;
+  /** Where the result goes. It cannot be an input. */
   readonly out?: NDArray;
 }
 
-const OPTIONS = ["nside", "order", "to", "pessimistic", "power", "missing", "dtype", "out"];
+const OPTIONS = ["nside", "order", "to", "pessimistic", "power", "fill", "dtype", "out"];
 
 /** The maps, along the last axis, at another resolution. Pixels that are UNSEEN or not finite are left out of means. */
 export function udGrade(map: ArrayInput, options: UdGradeOptions): Promise<NDArray> {
@@ -61,152 +44,17 @@ export function udGrade(map: ArrayInput, options: UdGradeOptions): Promise<NDArr
       );
     }
     const scale = (to.nside / from.nside) ** checkFinite("power", options.power ?? 0);
-    const { missing = UNSEEN } = options;
-    if (typeof missing !== "number") refuse("missing", "a number", missing);
+    const { fill = UNSEEN } = options;
+    if (typeof fill !== "number") refuse("fill", "a number", fill);
     const pessimistic = checkFlag("pessimistic", options.pessimistic);
     const onlyRepeats = to.nside >= from.nside && scale === 1 && options.dtype === undefined;
-    const dtype: DType = onlyRepeats
-      ? given.dtype
-      : checkChoice("dtype", options.dtype ?? floatTypeFor([given.dtype]), ["float32", "float64"]);
+    const dtype: DType = onlyRepeats ? given.dtype : checkFloatType(options.dtype, given.dtype);
 
     await call.open();
     const values = await load(call, given, call.backend.target.has64Bit ? given.dtype : dtype);
     const result = await separateOutput(call, out, given, given.shape.with(-1, pixelsOf(to.nside)), dtype);
     if (to.nside >= from.nside) await refine(call, { ...from, values }, { ...to, values: result }, scale);
-    else await coarsen(call, { ...from, values }, { ...to, values: result }, { scale, missing, pessimistic });
+    else await coarsen(call, { ...from, values }, { ...to, values: result }, { scale, fill, pessimistic });
     return resultOf(call, result, out);
-  });
-}
-
-/** Maps on a device. Each value may be the mean of pixels of a finer map, with `counts` in proportion to their number. */
-export interface Level extends HealpixGrid {
-  readonly values: Resident;
-  readonly counts?: Resident;
-}
-
-function refine(call: Call, from: Level, to: Level, scale: number): Promise<void> {
-  const { tiles, items } = tilesOf(to.nside, call.backend.target.schedule === "groups");
-  const { dtype } = to.values;
-  const constants = new Constants(call.backend.target);
-  const factorOf = isFloat(dtype) && scale !== 1 ? constants.number(scale, dtype) : undefined;
-  const ratio = to.nside / from.nside;
-  const isShift = (ratio & (ratio - 1)) === 0;
-  return run(call, {
-    name: "refine",
-    key: `${from.order} ${to.order} ${isShift}`,
-    constants,
-    inputs: { source: from.values, coarse: from.nside, ratio, ...tiles },
-    outputs: { target: to.values },
-    size: (sizeOf(to.values.shape) / pixelsOf(to.nside)) * items,
-    cost: 2,
-    body: (k, { source, target, coarse, ratio, ...tiles }) =>
-      forPlaces(k, tiles, to.order === "RING", (map, place) => {
-        const [x, y] = [place.x, place.y].map((at) =>
-          isShift ? f`${at} >> ctz(int32(${ratio}))` : divideByPositive(at, f`int32(${ratio})`)[0],
-        );
-        const parent = new Pixels(coarse, from.order).indexOf({ face: place.face, x, y });
-        const value = convert(
-          gather(k, source, f`${map} * 12 * ${coarse} * ${coarse}`, parent),
-          registerType(dtype),
-        );
-        const scaled = factorOf ? f`${isMissing(value)} ? ${value} : ${value} * ${factorOf(k)}` : value;
-        scatter(
-          k,
-          target,
-          f`${map} * 12 * ${tiles.nside} * ${tiles.nside}`,
-          new Pixels(tiles.nside, to.order).indexOf(place),
-          scaled,
-        );
-      }),
-  });
-}
-
-interface Averaging {
-  readonly scale: number;
-  readonly missing: number;
-  readonly pessimistic: boolean;
-}
-
-/** A parent's loop has at most the square of this many children, so that even 12 parents keep every core busy. */
-const MOST_RATIO = 8;
-
-/** In as many stages as it takes. */
-export async function coarsen(call: Call, finest: Level, to: Level, averaging: Averaging): Promise<void> {
-  let from = finest;
-  for (;;) {
-    const ratio = from.nside / to.nside;
-    const step = [8, 7, 6, 5, 4, 3, 2].find((factor) => ratio % factor === 0);
-    if (ratio <= MOST_RATIO || !step) return average(call, from, to, averaging);
-    const nside = from.nside / step;
-    const model = { shape: to.values.shape.with(-1, pixelsOf(nside)), dtype: realType(call) };
-    const [values, counts] = await call.allocateLike([model, model]);
-    const next = { nside, order: from.order, values, counts };
-    await average(call, from, next, { ...averaging, scale: 1, missing: 0 });
-    from = next;
-  }
-}
-
-function average(
-  call: Call,
-  from: Level,
-  to: Level,
-  { scale, missing, pessimistic }: Averaging,
-): Promise<void> {
-  const { target: machine } = call.backend;
-  const { tiles, items } = tilesOf(to.nside, machine.schedule === "groups");
-  const [real, ratio] = [realType(call), from.nside / to.nside];
-  const constants = new Constants(machine);
-  // A power of two scales exactly, and keeps the sum from overflowing.
-  const unit = 2 ** -Math.ceil(Math.log2(ratio ** 2));
-  const [scaleOf, missingOf, unitOf] = [scale, missing, unit].map((value) => constants.number(value, real));
-  return run(call, {
-    name: "average",
-    key: `${from.order} ${to.order} ${pessimistic}`,
-    lanes: lanesFor(machine),
-    constants,
-    inputs: { source: from.values, weights: from.counts, ratio, ...tiles },
-    outputs: { target: to.values, counts: to.counts },
-    size: (sizeOf(to.values.shape) / pixelsOf(to.nside)) * items,
-    cost: 2 + 2 * ratio ** 2,
-    body: (k, { source, weights, target, counts, ratio, ...tiles }) =>
-      forPlaces(k, tiles, from.order === "RING", (map, place) => {
-        const [step, fine] = [f`int32(${ratio})`, f`${tiles.nside} * ${ratio}`];
-        const [children, first] = [new Pixels(fine, from.order), f`${map} * 12 * ${fine} * ${fine}`];
-        const [sum, count] = [0, 0].map(() => k.variable(k.splat(constant(0, real))));
-        const lacksOne = k.variable(k.splat(f`int32(0)`));
-        k.for(f`int32(0)`, step, (dy) =>
-          k.for(f`int32(0)`, step, (dx) => {
-            const child = children.indexOf({
-              face: place.face,
-              x: f`${place.x} * ${step} + ${dx}`,
-              y: f`${place.y} * ${step} + ${dy}`,
-            });
-            const value = gather(k, source, first, child);
-            const weight = weights && gather(k, weights, first, child);
-            const isAbsent = weight ? f`${weight} == 0` : isMissing(value);
-            const share = f`${weight ?? 1} * ${unitOf(k)}`;
-            sum.set(f`${sum} + ${share} * ${convert(f`${isAbsent} ? 0 : ${value}`, real)}`);
-            count.set(f`${count} + (${isAbsent} ? 0 : ${share})`);
-            if (pessimistic) lacksOne.set(f`${lacksOne} | int32(${isAbsent})`);
-          }),
-        );
-        const isEmpty = f`${count} == 0 || ${lacksOne} != 0`;
-        const [base, parent] = [
-          f`${map} * 12 * ${tiles.nside} * ${tiles.nside}`,
-          new Pixels(tiles.nside, to.order).indexOf(place),
-        ];
-        scatter(
-          k,
-          target,
-          base,
-          parent,
-          convert(
-            f`${isEmpty} ? ${missingOf(k)} : ${sum} / ${count} * ${scaleOf(k)}`,
-            registerType(target.dtype),
-          ),
-        );
-        if (counts)
-          scatter(k, counts, base, parent, convert(f`${isEmpty} ? 0 : ${count}`, registerType(counts.dtype)));
-      }),
   });
 }

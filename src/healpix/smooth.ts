@@ -1,4 +1,5 @@
 // Gaussian smoothing in pixel space. It works from the true positions of pixels, so faces and their edges play no part.
+
 import { type Call, type CallOptions, operation } from "../arrays/call.ts";
 import { Constants } from "../arrays/constants.ts";
 import { copyOf, load } from "../arrays/elementwise.ts";
@@ -8,21 +9,24 @@ import type { Resident } from "../arrays/storage.ts";
 import { checkFlag, refuse } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { ceilDiv } from "../core/numbers.ts";
+import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
 import { gridOfMap, type Order, pixelsOf } from "./grid.ts";
-import { checkFloatType } from "./interpolate.ts";
 import { DEGREES, directionOfCentre, vectorOf } from "./kernels/angles.ts";
 import { bilinearTaps } from "./kernels/bilinear.ts";
 import { blur, REACH } from "./kernels/blur.ts";
 import { forPlaces, gather, isMissing, scatter, tilesOf } from "./kernels/maps.ts";
 import { Pixels } from "./kernels/pixels.ts";
 import { forSpans, storeRows } from "./kernels/spans.ts";
-import { coarsen, type Level } from "./resize.ts";
+import { coarsen, type Level } from "./levels.ts";
+import { checkFloatType } from "./results.ts";
 
 export interface SmoothOptions extends CallOptions {
+  /** That of the map. */
   readonly order: Order;
   /** The Gaussian's full width at half maximum, in degrees. Give this or `sigma`. */
   readonly fwhm?: number;
@@ -34,8 +38,13 @@ export interface SmoothOptions extends CallOptions {
   readonly dtype?: FloatType;
   /** It may be the map itself. */
   readonly out?: NDArray;
+  /** Counts the pixels of the map that it works on. */
+  readonly onProgress?: ProgressHandler;
 }
 
+const OPTIONS = ["order", "fwhm", "sigma", "exact", "dtype", "out", "onProgress"];
+/** Nanoseconds on one core between two reports of progress. */
+const REPORT_COST = 2e8;
 const FWHM_PER_SIGMA = Math.sqrt(8 * Math.LN2);
 /** A coarser map still has this many pixels to a standard deviation, and this nside. */
 const LEAST = { pixelsPerSigma: 3, nside: 8 };
@@ -45,38 +54,33 @@ const pixelWidth = (nside: number): number => Math.sqrt(Math.PI / 3) / nside;
 
 /** Each pixel becomes the Gaussian mean of those around it. Missing ones are left out of means, and stay as they are. */
 export function smooth(map: ArrayInput, options: SmoothOptions): Promise<NDArray<FloatType>> {
-  return operation(
-    "smooth",
-    options,
-    ["order", "fwhm", "sigma", "exact", "dtype", "out"],
-    async (call, options) => {
-      const [given, out] = [call.accept("The map", map), call.acceptOut("out", options.out)];
-      const [grid, sigma] = [gridOfMap(given, options.order), checkWidth(options)];
-      const dtype = checkFloatType(options.dtype, given.dtype);
-      const nside = checkFlag("exact", options.exact) ? grid.nside : workingNside(grid.nside, sigma);
-      // Averaging into coarser pixels and interpolating back each smooth a little, which the Gaussian then need not.
-      const [coarse, fine] = [pixelWidth(nside), pixelWidth(grid.nside)];
-      const variance =
-        sigma ** 2 - (nside < grid.nside ? (coarse ** 2 - fine ** 2) / 12 + coarse ** 2 / 6 : 0);
+  return operation("smooth", options, OPTIONS, async (call, options) => {
+    const [given, out] = [call.accept("The map", map), call.acceptOut("out", options.out)];
+    const [grid, sigma] = [gridOfMap(given, options.order), checkWidth(options)];
+    const dtype = checkFloatType(options.dtype, given.dtype);
+    const onProgress = checkProgressHandler(options.onProgress);
+    const nside = checkFlag("exact", options.exact) ? grid.nside : workingNside(grid.nside, sigma);
+    // Averaging into coarser pixels and interpolating back each smooth a little, which the Gaussian then need not.
+    const [coarse, fine] = [pixelWidth(nside), pixelWidth(grid.nside)];
+    const variance = sigma ** 2 - (nside < grid.nside ? (coarse ** 2 - fine ** 2) / 12 + coarse ** 2 / 6 : 0);
 
-      await call.open();
-      const source = { ...grid, values: await load(call, given, dtype) };
-      const result = await call.output(out, given.shape, dtype);
-      const model = { shape: given.shape.with(-1, pixelsOf(nside)), dtype };
-      const [values, counts, blurred] = await call.allocateLike([model, model, model]);
-      const working = { nside, order: "RING", values, counts } as const;
-      await coarsen(call, source, working, { scale: 1, missing: 0, pessimistic: false });
-      await blurRings(call, working, variance, blurred);
-      const inPlace = result.storage === source.values.storage;
-      await restore(
-        call,
-        { nside, order: "RING", values: blurred },
-        inPlace ? { ...grid, values: await copyOf(call, result) } : source,
-        result,
-      );
-      return resultOf(call, result, out);
-    },
-  );
+    await call.open();
+    const source = { ...grid, values: await load(call, given, dtype) };
+    const result = await call.output(out, given.shape, dtype);
+    const model = { shape: given.shape.with(-1, pixelsOf(nside)), dtype };
+    const [values, counts, blurred] = await call.allocateLike([model, model, model]);
+    const working = { nside, order: "RING", values, counts } as const;
+    await coarsen(call, source, working, { scale: 1, fill: 0, pessimistic: false });
+    await blurRings(call, working, variance, blurred, onProgress);
+    const inPlace = result.storage === source.values.storage;
+    await restore(
+      call,
+      { nside, order: "RING", values: blurred },
+      inPlace ? { ...grid, values: await copyOf(call, result) } : source,
+      result,
+    );
+    return resultOf(call, result, out);
+  });
 }
 
 /** The standard deviation, in radians. */
@@ -100,6 +104,7 @@ async function blurRings(
   { nside, values, counts }: Required<Level>,
   variance: number,
   target: Resident,
+  onProgress: ProgressHandler | undefined,
 ): Promise<void> {
   const dtype = target.dtype as FloatType;
   const centre = { shape: [pixelsOf(nside)], dtype };
@@ -124,18 +129,28 @@ async function blurRings(
   const angle = 2 * Math.asin(Math.min(1, chord / 2));
   const constants = new Constants(call.backend.target);
   const reachOf = constants.number(chord ** 2, dtype);
-  await run(call, {
-    name: "smooth",
-    dtype,
-    constants,
-    // Rings are closest at the equator, where they are 2 / (3 nside) apart.
-    inputs: { values, weights: counts, x, y, nside, rings: Math.ceil(1.5 * nside * angle) },
-    outputs: { target },
-    size: sizeOf(target.shape),
-    cost: 30 + Math.PI * (Math.min(2, chord) / pixelWidth(nside) + 3) ** 2,
-    body: (k, { nside, rings, ...arrays }) =>
-      blur(k, { ...arrays, pixels: new Pixels(nside, "RING"), reach: reachOf(k), rings: f`int32(${rings})` }),
-  });
+  // Rings are closest at the equator, where they are 2 / (3 nside) apart.
+  const rings = Math.ceil(1.5 * nside * angle);
+  const [total, cost] = [
+    sizeOf(target.shape),
+    30 + Math.PI * (Math.min(2, chord) / pixelWidth(nside) + 3) ** 2,
+  ];
+  const stretch = onProgress ? ceilDiv(REPORT_COST, cost) : total;
+  for (let first = 0; first < total; first += stretch) {
+    const size = Math.min(stretch, total - first);
+    await run(call, {
+      name: "smooth",
+      dtype,
+      constants,
+      inputs: { values, weights: counts, x, y, nside, rings, first },
+      outputs: { target },
+      size,
+      cost,
+      body: (k, { nside, rings, ...rest }) =>
+        blur(k, { ...rest, pixels: new Pixels(nside, "RING"), reach: reachOf(k), rings: f`int32(${rings})` }),
+    });
+    onProgress?.({ done: first + size, total });
+  }
 }
 
 /** Brings the smoothed map back to the original's pixels, and its missing ones back from the original. */

@@ -36,11 +36,20 @@ import { padLaunches } from "./pad/pad.ts";
 import type { Halo } from "./pad/pieces.ts";
 import { permute } from "./reorder.ts";
 
-type OnSphere<Options> = Omit<Options, "axes" | "boundary" | "fuse" | "cval" | "origin"> & {
+/** The options of a flat grid that have no meaning on the sphere. */
+type Flat = "axes" | "boundary" | "fuse" | "cval" | "origin";
+
+export interface SphereStencilOptions<Name extends string> extends Omit<StencilOptions<Name>, Flat> {
+  /** That of the maps. */
   readonly order: Order;
-};
-export type SphereStencilOptions<Name extends string> = OnSphere<StencilOptions<Name>>;
-export type SphereCorrelateOptions = OnSphere<SteppingOptions<FloatArray>> & { readonly out?: NDArray };
+}
+
+export interface SphereCorrelateOptions extends Omit<SteppingOptions<FloatArray>, Flat> {
+  /** That of the map. */
+  readonly order: Order;
+  /** It may be the map itself. */
+  readonly out?: NDArray;
+}
 
 const OPTIONS = ["order", "steps", "mask", "dtype", "every", "onSnapshot", "onProgress", "flushBelow", "out"];
 

@@ -1,4 +1,4 @@
-import { decodeFits, encodeFits, loadMap, saveMap, UNSEEN } from "nearfield/healpix";
+import { encodeFits, loadMap, saveMap, UNSEEN } from "nearfield/healpix";
 import { faceAtlas, skyMap } from "nearfield/plot";
 import * as zarr from "nearfield/zarr";
 import { describe, expect, test } from "vitest";
@@ -19,7 +19,7 @@ describe("FITS", () => {
       Object.keys(TYPED).map((dtype) => [dtype, filled([3072], (n) => 37 * n - 5000, dtype)]),
     );
     const map = { nside: 16, order: "NEST", fields, frame: "galactic", units: { float32: "K'CMB" } };
-    expect(await decodeFits(await encodeFits(map, { gzip }))).toEqual({ ...map, notes: [] });
+    expect(await loadMap(await encodeFits(map, { gzip }))).toEqual({ ...map, notes: [] });
   });
 
   test("a partial map is filled in with UNSEEN, or kept as its pixels at any level", async () => {
@@ -30,13 +30,13 @@ describe("FITS", () => {
       fields: { T: Int16Array.of(7, 8) },
     };
     expectIdentical(
-      (await decodeFits(await encodeFits(part))).fields.T.data,
+      (await loadMap(await encodeFits(part))).fields.T.data,
       new Float32Array(48).fill(UNSEEN).with(40, 7).with(3, 8),
     );
     const pixels = BigInt64Array.of(5n, 2n ** 61n + 1n);
     const deep = await encodeFits({ ...part, nside: 2 ** 29, pixels });
-    expectIdentical((await decodeFits(deep, { sparse: true })).pixels.data, pixels);
-    await expectError(decodeFits(deep), "LIMIT_EXCEEDED", /sparse: true/);
+    expectIdentical((await loadMap(deep, { sparse: true })).pixels.data, pixels);
+    await expectError(loadMap(deep), "LIMIT_EXCEEDED", /sparse: true/);
     await expectError(encodeFits({ ...part, pixels: [1, 48] }), "OUT_OF_BOUNDS", /from 0 to 47/);
   });
 
@@ -44,19 +44,19 @@ describe("FITS", () => {
     const map = { nside: 2, order: "RING", fields: { T: ramp } };
     const bytes = await encodeFits(map);
     for (const length of [5, 100, 2880, 2885, 3500, 5760, 5900])
-      await expectError(decodeFits(bytes.subarray(0, length)), "INVALID_FILE", /truncated/);
+      await expectError(loadMap(bytes.subarray(0, length)), "INVALID_FILE", /truncated/);
     await expectError(
-      decodeFits((await encodeFits(map, { gzip: true })).subarray(0, 200)),
+      loadMap((await encodeFits(map, { gzip: true })).subarray(0, 200)),
       "INVALID_FILE",
       /truncated/,
     );
-    await expectError(decodeFits(new Uint8Array(3000)), "INVALID_FILE", /not a FITS file/);
+    await expectError(loadMap(new Uint8Array(3000)), "INVALID_FILE", /not a FITS file/);
     const unordered = withCard(bytes, "ORDERING", "COMMENT");
-    await expectError(decodeFits(unordered), "INVALID_FILE", /ordering is unknown/);
-    expect((await decodeFits(unordered, { order: "NEST" })).order).toBe("NEST");
-    await expectError(decodeFits(bytes, { order: "NEST" }), "INVALID_ARGUMENT", /ordering is RING/);
+    await expectError(loadMap(unordered), "INVALID_FILE", /ordering is unknown/);
+    expect((await loadMap(unordered, { order: "NEST" })).order).toBe("NEST");
+    await expectError(loadMap(bytes, { order: "NEST" }), "INVALID_ARGUMENT", /ordering is RING/);
     await expectError(
-      decodeFits(withCard(bytes, "NSIDE", "NSIDE   = 4")),
+      loadMap(withCard(bytes, "NSIDE", "NSIDE   = 4")),
       "SHAPE_MISMATCH",
       /48 pixels, but nside 4 has 192/,
     );

@@ -108,7 +108,7 @@ describe.each(devices)("$name", (device) => {
       const valid = map.data.subarray(1024 * face, 1024 * face + 1024).filter((value) => value >= 0);
       return valid.reduce((a, b) => a + b, 0) / valid.length;
     });
-    const options = { nside: 1, order: "NEST", missing: Number.NaN, device };
+    const options = { nside: 1, order: "NEST", fill: Number.NaN, device };
     expectClose(await valuesOf(udGrade(map, options)), means, 1e-6);
     expectClose(
       await valuesOf(udGrade(map, { ...options, pessimistic: true })),

@@ -117,3 +117,16 @@ test.runIf(cpus.length === 2)("native and wasm smooth to the same bits", async (
     expectIdentical(a, b);
   }
 });
+
+test("smoothing in stretches, to report progress, gives the same bits", async () => {
+  const [map, options, seen] = [
+    noise([12 * 64 ** 2]),
+    { order: "RING", sigma: 10, exact: true, device: cpus[0] },
+    [],
+  ];
+  const followed = await valuesOf(
+    smooth(map, { ...options, onProgress: ({ done, total }) => seen.push(done / total) }),
+  );
+  expectIdentical(followed, await valuesOf(smooth(map, options)));
+  expect([seen.length > 1, seen.at(-1)]).toEqual([true, 1]);
+});

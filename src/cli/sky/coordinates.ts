@@ -7,8 +7,8 @@ import type { HostArray } from "../../core/source.ts";
 import { describe } from "../../core/text.ts";
 import { loadPoints, pointFormatOf } from "../../formats/points/files.ts";
 import { isFits } from "../../healpix/files/files.ts";
-import type { View } from "../../healpix/files/labels.ts";
 import type { Grid } from "../../healpix/regrid/grids.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 import { isNumber, words } from "../flags.ts";
 import { isZarr, readArray, readDataset } from "../inputs.ts";
 import { notice } from "../terminal.ts";
@@ -172,7 +172,7 @@ async function fromTable(source: string, flags: SourceFlags): Promise<Located | 
 /** An array's latitudes and longitudes, each with the axes that it runs along. */
 export async function locateInStore(
   source: string,
-  widest: View,
+  widest: AnyView,
   flags: SourceFlags,
 ): Promise<Record<Axis, { values: HostArray; axes: number[] }>> {
   const coordinates = Object.entries(await widest.coordinates());
@@ -213,26 +213,19 @@ export async function locateInStore(
   return { lat: await find("lat", -2), lon: await find("lon", -1) };
 }
 
-async function fromStore(source: string, all: Record<string, View>, flags: SourceFlags): Promise<Located> {
-  const [{ labelsOf }, { withAxesLast }] = await Promise.all([
-    import("../../healpix/files/labels.ts"),
-    import("../../healpix/files/zarr.ts"),
-  ]);
+async function fromStore(source: string, all: Record<string, AnyView>, flags: SourceFlags): Promise<Located> {
+  const { labelsOf, readWithAxesLast, unitsOf } = await import("../../healpix/files/labels.ts");
   const [widest] = Object.values(all).toSorted((a, b) => b.size - a.size);
   const { lat, lon } = await locateInStore(source, widest, flags);
   const spatial = [...new Set([...lat.axes, ...lon.axes])];
-  const axesOf = (view: View): number[] =>
+  const axesOf = (view: AnyView): number[] =>
     view === widest
       ? spatial
       : spatial.map((axis) => view.dimensionNames.indexOf(widest.dimensionNames[axis]));
   const views = Object.entries(all).filter(([, view]) => !axesOf(view).includes(-1));
   const read: [string, HostArray][] = [];
-  for (const [name, view] of views)
-    read.push([name, withAxesLast((await view.read()) as HostArray, axesOf(view))]);
+  for (const [name, view] of views) read.push([name, await readWithAxesLast(view, axesOf(view))]);
   const fields = Object.fromEntries(read);
-  const units = views.flatMap(([name, { attributes }]) =>
-    typeof attributes.units === "string" ? [[name, attributes.units]] : [],
-  );
   const grid =
     spatial.length === 1
       ? { points: { lon: lon.values, lat: lat.values } }
@@ -240,7 +233,7 @@ async function fromStore(source: string, all: Record<string, View>, flags: Sourc
   return {
     fields,
     grid,
-    units: Object.fromEntries(units),
+    units: unitsOf(Object.fromEntries(views)),
     labels: await labelsOf(Object.fromEntries(views), axesOf),
   };
 }

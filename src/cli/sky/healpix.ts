@@ -89,7 +89,7 @@ async function planMap(command: string, source: string, flags: HealpixFlags): Pr
   const computations: Record<string, Plan["compute"]> = {
     reorder: (field, device) => reorder(field, { from: order, to, device }),
     resize: (field, device) =>
-      udGrade(field, { nside, order, to, pessimistic, power, missing: missingIn(field), device }),
+      udGrade(field, { nside, order, to, pessimistic, power, fill: missingIn(field), device }),
     smooth: (field, device) => smooth(field, { order, fwhm, sigma, exact, device }),
   };
   const needsFloats = command === "smooth" || nside < input.nside;

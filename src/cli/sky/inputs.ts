@@ -2,13 +2,14 @@
 import { existsSync } from "node:fs";
 import { convertData, dtypeOf, floatTypeFor } from "../../core/dtypes.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
+import { mapValues } from "../../core/records.ts";
 import type { HostArray } from "../../core/source.ts";
 import type { Device } from "../../devices/device.ts";
 import { isFits, loadMap } from "../../healpix/files/files.ts";
-import type { View } from "../../healpix/files/labels.ts";
-import { chooseFields, type HealpixMap, mapFields } from "../../healpix/files/map.ts";
+import { chooseFields, type HealpixMap } from "../../healpix/files/map.ts";
 import { gridOfMap, type HealpixGrid, type Order } from "../../healpix/grid.ts";
 import type { SkyProjection } from "../../plot/sky-projections.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 import type { DeviceFlags, InputFlags, OutputFlags, PictureFlags } from "../flags.ts";
 import { isZarr, readDataset } from "../inputs.ts";
 import { notice } from "../terminal.ts";
@@ -53,10 +54,10 @@ export function pick<T>(
   return Object.fromEntries(chooseFields(Object.keys(all), wanted).map((name) => [name, all[name]]));
 }
 
-export async function openViews(source: string, flags: SkyFlags): Promise<Record<string, View>> {
+export async function openViews(source: string, flags: SkyFlags): Promise<Record<string, AnyView>> {
   const { decode, openZarr } = await import("../zarr/inputs.ts");
   const { views } = await openZarr(source, flags);
-  return mapFields(flags.field ? pick(views, flags.field) : views, (view, name) =>
+  return mapValues(flags.field ? pick(views, flags.field) : views, (view, name) =>
     decode(name, view, flags, flags.dtype),
   );
 }
@@ -69,7 +70,7 @@ export async function readPlain(source: string, flags: SkyFlags): Promise<Fields
 export async function readMap(
   source: string,
   flags: SkyFlags,
-  views?: Record<string, View>,
+  views?: Record<string, AnyView>,
 ): Promise<HealpixMap> {
   const { path, column } = splitColumn(source);
   const { order } = flags;
@@ -97,7 +98,7 @@ export async function readMap(
 
 export function mapOfPlain(source: string, given: Fields, order: Order | undefined): HealpixMap {
   // Text holds a map as one column.
-  const fields = mapFields(
+  const fields = mapValues(
     given,
     ({ data, shape }): HostArray => ({
       data,
@@ -117,7 +118,7 @@ export function mapOfPlain(source: string, given: Fields, order: Order | undefin
 
 /** Applies `--dtype`, and says how to get round a device's lack of float64. */
 export function forDevice(fields: Fields, { dtype }: SkyFlags, device: Device, needsFloats: boolean): Fields {
-  return mapFields(fields, ({ data, shape }, name) => {
+  return mapValues(fields, ({ data, shape }, name) => {
     const own = dtypeOf(data);
     if (!dtype && !device.info.float64 && (needsFloats ? floatTypeFor([own]) : own).endsWith("64"))
       fail(

@@ -3,6 +3,7 @@ import { checkWritable } from "#disk";
 import { copyInto, dtypeOf, newTypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
+import { mapValues } from "../../core/records.ts";
 import { formatShape } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
 import { formatSeconds } from "../../core/text.ts";
@@ -11,7 +12,7 @@ import { SOLE_NAME } from "../../formats/dataset.ts";
 import { ARRAY_FORMATS, formatOfPath } from "../../formats/registry.ts";
 import { isFits } from "../../healpix/files/files.ts";
 import { checkFitsOrder, encodeFits } from "../../healpix/files/fits.ts";
-import { mapFields, withNaN } from "../../healpix/files/map.ts";
+import { withNaN } from "../../healpix/files/map.ts";
 import type { HealpixGrid } from "../../healpix/grid.ts";
 import { toPng } from "../../plot/png.ts";
 import { checkGlobe } from "../../plot/sky.ts";
@@ -28,7 +29,7 @@ const isPicture = (path: string): boolean => /\.png$/i.test(path);
 export async function checkOutputs(surface: Surface, { labels }: Described, flags: SkyFlags): Promise<void> {
   checkDistinct(flags.output ?? []);
   // Named so that a store is not written over the arrays that it was read from.
-  const origins = mapFields(
+  const origins = mapValues(
     labels?.fields ?? {},
     ({ origin }) => ({ shape: [1], dtype: "uint8", origin }) as const,
   );
@@ -105,14 +106,14 @@ async function arrayFile(path: string, { surface, fields }: Result, flags: SkyFl
   if (isTable)
     return {
       path,
-      bytes: table({ ...coordinates, ...mapFields(fields, withNaN) }, /\.csv$/i.test(path) ? "," : "\t"),
+      bytes: table({ ...coordinates, ...mapValues(fields, withNaN) }, /\.csv$/i.test(path) ? "," : "\t"),
     };
   const arrays: Result["fields"] = holdsSeveral(path)
     ? { ...fields, ...coordinates }
     : { [SOLE_NAME]: stacked(path, fields) };
   await checkArrayOutput(
     path,
-    mapFields(arrays, ({ data, shape }) => ({ shape, dtype: dtypeOf(data) })),
+    mapValues(arrays, ({ data, shape }) => ({ shape, dtype: dtypeOf(data) })),
     flags,
   );
   return { path, arrays };

@@ -1,8 +1,9 @@
 // Writes a result as a Zarr group that xarray opens, with the coordinates of its grid.
 import { dtypeOf } from "../../core/dtypes.ts";
+import { mapValues } from "../../core/records.ts";
 import type { HostArray } from "../../core/source.ts";
 import { type Space, variablesOf } from "../../healpix/files/labels.ts";
-import { mapFields, withNaN } from "../../healpix/files/map.ts";
+import { withNaN } from "../../healpix/files/map.ts";
 import { saveZarrMap } from "../../healpix/files/zarr.ts";
 import { axisNamed, splitName, splitTerms } from "../../indexing/parse.ts";
 import { findDestination, saveGroupAt, type Variable } from "../../zarr/dataset.ts";
@@ -44,7 +45,7 @@ export async function writeStore(path: string, result: Result, flags: SkyFlags):
       ? { dimensionNames: ["face", "y", "x"], coordinates: [], attributes: {} }
       : spaceOf(surface);
   const { place, finish } = await findDestination(path, { overwrite });
-  await saveGroupAt(place, variablesOf({ ...result, fields: mapFields(fields, withNaN) }, space, layout), {
+  await saveGroupAt(place, variablesOf({ ...result, fields: mapValues(fields, withNaN) }, space, layout), {
     format,
     overwrite,
   });

@@ -2,13 +2,13 @@
 import { isRecord } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
-import { companionsOf, findCoordinates } from "../../zarr/cf/coordinates.ts";
-import { readAncestor, readDescription } from "../../zarr/documents.ts";
-import { ancestorsOf, placeWithin } from "../../zarr/location.ts";
+import { companionsOf, findCoordinates, findNamed } from "../../zarr/cf/coordinates.ts";
+import { readAncestor } from "../../zarr/documents.ts";
+import { ancestorsOf } from "../../zarr/location.ts";
 import type { Attributes } from "../../zarr/metadata/model.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 import { ZarrView } from "../../zarr/view.ts";
 import { type HealpixGrid, isXy, ORDERS, type Order } from "../grid.ts";
-import type { View } from "./labels.ts";
 import { FRAMES, type Frame } from "./map.ts";
 
 type Scheme = Order | "nuniq" | "zuniq";
@@ -22,7 +22,7 @@ export interface Statement {
   readonly hasEllipsoid: boolean;
   readonly axis: number;
   /** The indices of the pixels along that axis. */
-  readonly cells?: View;
+  readonly cells?: AnyView;
 }
 
 const DGGS_CONVENTION = {
@@ -39,14 +39,13 @@ const isHealpix = (name: unknown): boolean => typeof name === "string" && name.t
 const scalar = (value: unknown): unknown =>
   Array.isArray(value) && value.length === 1 ? value[0] : (value ?? undefined);
 
-export async function statementOf(view: View): Promise<Statement> {
+export async function statementOf(view: AnyView): Promise<Statement> {
   const { place, metadata } = view.stored;
   const [parent] = ancestorsOf(place);
   const group = parent && (await readAncestor(parent));
   const mappings = [view.attributes];
   for (const name of group ? new Set([...companionsOf(metadata, ["grid_mapping"]), "crs"]) : [])
-    if (/^[^/\\.][^/\\]*$/.test(name))
-      mappings.push((await readDescription(placeWithin(parent, name)))?.attributes ?? {});
+    mappings.push((await findNamed(view.stored, name))?.metadata.attributes ?? {});
   const mapping = mappings.find(({ grid_mapping_name: name }) => isHealpix(name));
   const dggs = [view.attributes.dggs, group?.attributes.dggs]
     .filter(isRecord)
@@ -88,6 +87,7 @@ export async function statementOf(view: View): Promise<Statement> {
   ]);
   const schemes = stated.flatMap((each) => [
     each.healpix_order,
+    each.nearfield_order,
     each.indexing_scheme,
     each.nest === undefined ? undefined : each.nest ? "nest" : "ring",
   ]);
@@ -134,12 +134,11 @@ export function attributesFor(
   { nside, order }: HealpixGrid,
   frame: Frame | undefined,
 ): Record<"crs" | "cell" | "group", Attributes> {
-  const crs = {
-    grid_mapping_name: "healpix",
-    healpix_nside: nside,
-    healpix_order: order.toLowerCase(),
-    frame,
-  };
+  // Readers take any healpix_order but "nest" for RING, so an XY order must not stand there.
+  const ordering = isXy(order) ? { nearfield_order: order } : { healpix_order: order.toLowerCase() };
+  // No convention has a word for the sky's frames, and a store without one is of the Earth.
+  const celestial = frame !== "geographic" && { frame };
+  const crs = { grid_mapping_name: "healpix", healpix_nside: nside, ...ordering, ...celestial };
   const level = Math.log2(nside);
   if (isXy(order) || !Number.isInteger(level)) return { crs, cell: {}, group: {} };
   const scheme = { indexing_scheme: order === "NEST" ? "nested" : "ring" };

@@ -1,29 +1,52 @@
-// Maps to and from paths. Each format's code is loaded on demand.
-import { readBytes, writeFiles } from "#disk";
-import { checkOptions } from "../../core/checks.ts";
+// Maps to and from files. Zarr's code is loaded on demand.
+import { openRanges, writeFiles } from "#disk";
+import { checkFlag, checkOptions } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { showPath } from "../../core/paths.ts";
+import { checkProgressHandler } from "../../core/progress.ts";
+import { checkSignal } from "../../core/signals.ts";
 import type { ArrayInput } from "../../core/source.ts";
-import { namingFile } from "../../formats/sources.ts";
+import { type FileSource, readSource } from "../../formats/sources.ts";
+import type { ZarrGroup } from "../../zarr/group.ts";
 import type { ZarrLocation } from "../../zarr/location.ts";
+import type { ZarrDType } from "../../zarr/metadata/data-types.ts";
 import type { SaveOptions } from "../../zarr/save.ts";
+import type { ZarrView } from "../../zarr/view.ts";
 import { decodeFits, encodeFits } from "./fits.ts";
-import type { View } from "./labels.ts";
-import { fetchMap, type HealpixMap, MAP_OPTIONS, type MapOptions } from "./map.ts";
+import { fetchMap, type HealpixMap, type LoadMapOptions } from "./map.ts";
 
-/** These apply to Zarr. */
-export type SaveMapOptions = Pick<SaveOptions, "chunks" | "shards" | "codec" | "format" | "overwrite">;
+/** `chunks`, `shards`, `codec` and `format` apply only to Zarr. */
+export interface SaveMapOptions
+  extends Pick<SaveOptions, "chunks" | "shards" | "codec" | "format" | "signal"> {
+  /** Whether to replace what is there. By default a FITS file is replaced, as other files are, and a Zarr store is not. */
+  readonly overwrite?: boolean;
+}
 
 export function isFits(path: unknown): path is string {
   return typeof path === "string" && /\.(fits?|fts)(\.gz)?$/i.test(path);
 }
 
-/** Reads a FITS file, a Zarr group or array, or a view of one. The pixels stay in the order that they are stored in. */
-export async function loadMap(source: ZarrLocation | View, options: MapOptions = {}): Promise<HealpixMap> {
-  checkOptions("loadMap", options, MAP_OPTIONS);
-  if (!isFits(source)) return (await import("./zarr.ts")).loadZarrMap(source, options);
-  const bytes = await readBytes(source);
-  return namingFile(source, () => decodeFits(bytes, options));
+function isZip(bytes: Uint8Array): boolean {
+  return bytes[0] === 0x50 && bytes[1] === 0x4b;
+}
+
+/**
+ * Reads a FITS file, or a Zarr group, array or view. Bytes and Blobs hold FITS, gzipped or not, or zipped Zarr. The
+ * pixels stay in the order that they are stored in.
+ */
+export async function loadMap(
+  source: FileSource | ZarrLocation | ZarrGroup | ZarrView<ZarrDType>,
+  options: LoadMapOptions = {},
+): Promise<HealpixMap> {
+  checkOptions("loadMap", options, ["fields", "order", "sparse", "signal", "onProgress"]);
+  checkSignal(options.signal);
+  checkProgressHandler(options.onProgress);
+  const fromZarr = async (store: Exclude<typeof source, Blob>): Promise<HealpixMap> =>
+    (await import("./zarr.ts")).loadZarrMap(store, options);
+  if (!(isFits(source) || source instanceof Blob || ArrayBuffer.isView(source))) return fromZarr(source);
+  return readSource(source, options.signal, (bytes) =>
+    isZip(bytes) ? fromZarr(bytes) : decodeFits(bytes, options),
+  );
 }
 
 /** Writes .fits, .fits.gz or a Zarr group, whole or not at all. */
@@ -32,13 +55,11 @@ export async function saveMap(
   map: HealpixMap<ArrayInput>,
   options: SaveMapOptions = {},
 ): Promise<void> {
-  checkOptions(
-    "saveMap",
-    options,
-    isFits(target) ? ["overwrite"] : ["chunks", "shards", "codec", "format", "overwrite"],
-  );
-  if (isFits(target))
-    return writeFiles([{ path: target, bytes: await encodeFits(map, { gzip: /\.gz$/i.test(target) }) }]);
+  const layoutOptions = isFits(target) ? [] : ["chunks", "shards", "codec", "format"];
+  checkOptions("saveMap", options, [...layoutOptions, "overwrite", "signal"]);
+  checkSignal(options.signal);
+  checkFlag("overwrite", options.overwrite);
+  if (isFits(target)) return saveFits(target, map, options);
   if (typeof target === "string" && !/\.zarr($|[./\\])|^\w+:\/\//i.test(target))
     fail(
       "INVALID_ARGUMENT",
@@ -47,4 +68,17 @@ export async function saveMap(
   const { format, overwrite, ...layout } = options;
   const fetched = await fetchMap(map);
   await (await import("./zarr.ts")).saveZarrMap(target, fetched, { format, overwrite }, () => layout);
+}
+
+async function saveFits(
+  path: string,
+  map: HealpixMap<ArrayInput>,
+  { overwrite, signal }: SaveMapOptions,
+): Promise<void> {
+  const bytes = await encodeFits(map, { gzip: /\.gz$/i.test(path) });
+  checkSignal(signal);
+  const old = overwrite === false ? await openRanges(path).catch(() => undefined) : undefined;
+  old?.close();
+  if (old) fail("FILE_ACCESS", `${showPath(path)} exists already. Pass overwrite: true to replace it.`);
+  await writeFiles([{ path, bytes }]);
 }

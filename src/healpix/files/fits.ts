@@ -9,7 +9,6 @@ import { describe, plural } from "../../core/text.ts";
 import { gunzip, gzip } from "../../formats/fits/gzip.ts";
 import { fitsInCard, type Header, type Unit, unitsOf } from "../../formats/fits/header.ts";
 import { columnsOf, encodeTable, type FitsColumn, isTable } from "../../formats/fits/table.ts";
-import { checkBytes } from "../../formats/sources.ts";
 import { isUnseenNumber, isXy, nsideAlong, type Order, pixelsOf, UNSEEN } from "../grid.ts";
 import {
   chooseFields,
@@ -18,8 +17,7 @@ import {
   fetchMap,
   flattened,
   type HealpixMap,
-  MAP_OPTIONS,
-  type MapOptions,
+  type LoadMapOptions,
   settleOrder,
 } from "./map.ts";
 
@@ -33,11 +31,9 @@ const COORDSYS: Partial<Record<Frame, string>> = { galactic: "G", ecliptic: "E",
 const PIXELS_PER_ROW = 1024;
 
 /** Reads the bytes of a .fits or .fits.gz file. Pixels stay in the file's order. */
-export async function decodeFits(bytes: Uint8Array, options: MapOptions = {}): Promise<HealpixMap> {
-  checkOptions("decodeFits", options, MAP_OPTIONS);
-  if (checkBytes(bytes).length === 0) fail("INVALID_FILE", "The file is empty.");
+export async function decodeFits(bytes: Uint8Array, options: LoadMapOptions): Promise<HealpixMap> {
   const notes: string[] = [];
-  const table = findTable(await gunzip(checkBytes(bytes)), notes);
+  const table = findTable(await gunzip(bytes), notes);
   const word = (key: string): string => String(table.header.get(key) ?? "").toUpperCase();
   if (word("ORDERING") && !ORDERINGS[word("ORDERING")])
     fail(
@@ -63,7 +59,11 @@ export async function decodeFits(bytes: Uint8Array, options: MapOptions = {}): P
   ).map((name) => numeric.find((column) => column.name === name) as Required<FitsColumn>);
   const flat = (data: TypedArray): HostArray => ({ data, shape: [data.length] });
   const fields = Object.fromEntries(
-    chosen.map(({ name, read }) => [name, flat(withUnseen(read(), table.header))]),
+    chosen.map(({ name, read }, n) => {
+      const field = flat(withUnseen(read(), table.header));
+      options.onProgress?.({ done: n + 1, total: chosen.length });
+      return [name, field];
+    }),
   );
   const { length } = fields[chosen[0].name].data;
 
@@ -144,13 +144,18 @@ export function checkFitsOrder(order: Order): void {
     );
 }
 
+export interface EncodeFitsOptions {
+  /** Compresses it, as a .fits.gz file is. */
+  readonly gzip?: boolean;
+}
+
 /** The bytes of a FITS file with a column for each field, or for each map of a field that has several. */
 export async function encodeFits(
-  given: HealpixMap<ArrayInput>,
-  options: { readonly gzip?: boolean } = {},
+  map: HealpixMap<ArrayInput>,
+  options: EncodeFitsOptions = {},
 ): Promise<Uint8Array> {
   checkOptions("encodeFits", options, ["gzip"]);
-  const { nside, order, fields, pixels, frame, units = {} } = await fetchMap(given);
+  const { nside, order, fields, pixels, frame, units = {} } = await fetchMap(map);
   checkFitsOrder(order);
   const length = pixels?.data.length ?? pixelsOf(nside);
   const columns = Object.entries(fields).flatMap(([name, { data, shape }]) => {
@@ -176,6 +181,7 @@ export async function encodeFits(
     ORDERING: order === "NEST" ? "NESTED" : order,
     NSIDE: nside,
     COORDSYS: frame && COORDSYS[frame],
+    // COORDSYS has no value for the Earth, and readers that look at one letter would take "GEO" for galactic.
     EARTH: frame === "geographic" || undefined,
     ...(pixels
       ? { INDXSCHM: "EXPLICIT", OBJECT: "PARTIAL" }

@@ -1,54 +1,47 @@
 // What a Zarr array says besides its values, carried past an operation that replaces its spatial axes.
+
 import { dtypeOf, isFloat } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import { without } from "../../core/records.ts";
 import type { HostArray } from "../../core/source.ts";
 import { describe } from "../../core/text.ts";
 import { withoutPacking } from "../../zarr/cf/packing.ts";
 import type { Variable } from "../../zarr/dataset.ts";
-import type { ZarrDType } from "../../zarr/metadata/data-types.ts";
-import { type Attributes, DIMENSIONS_ATTRIBUTE } from "../../zarr/metadata/model.ts";
+import { STALE_ATTRIBUTES } from "../../zarr/inherit.ts";
+import type { Attributes } from "../../zarr/metadata/model.ts";
 import type { SaveOptions } from "../../zarr/save.ts";
-import type { ZarrView } from "../../zarr/view.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 
-export type View = ZarrView<ZarrDType>;
-
-export interface Labels {
-  /** By field. The names and attributes leave out the spatial axes. */
+/** What a Zarr store says of a map besides its values. It is only for handing on to `saveMap`. */
+export interface MapLabels {
+  /** @internal By field. The names and attributes leave out the spatial axes. */
   readonly fields: Readonly<
     Record<
       string,
       {
         readonly dimensionNames: readonly (string | null)[];
         readonly attributes: Attributes;
-        readonly origin: View;
+        readonly origin: AnyView;
       }
     >
   >;
-  readonly coordinates: Readonly<Record<string, View>>;
+  /** @internal */
+  readonly coordinates: Readonly<Record<string, AnyView>>;
 }
 
 /** They describe the old grid, or the old values. */
-const STALE = [
-  DIMENSIONS_ATTRIBUTE,
-  "_FillValue",
-  "coordinates",
-  "grid_mapping",
-  "dggs",
-  "zarr_conventions",
-  "actual_range",
-  "_ChunkSizes",
-];
+const STALE = [...STALE_ATTRIBUTES, "grid_mapping", "dggs", "zarr_conventions"];
 
 export async function labelsOf(
-  views: Readonly<Record<string, View>>,
-  spatialAxes: (view: View) => readonly number[],
-): Promise<Labels> {
-  const [fields, coordinates]: [[string, Labels["fields"][string]][], [string, View][]] = [[], []];
+  views: Readonly<Record<string, AnyView>>,
+  spatialAxes: (view: AnyView) => readonly number[],
+): Promise<MapLabels> {
+  const [fields, coordinates]: [[string, MapLabels["fields"][string]][], [string, AnyView][]] = [[], []];
   for (const [name, view] of Object.entries(views)) {
     const dimensionNames = view.dimensionNames.filter((_, axis) => !spatialAxes(view).includes(axis));
-    const kept = Object.entries(withoutPacking(view.attributes)).filter(([key]) => !STALE.includes(key));
-    fields.push([name, { dimensionNames, attributes: Object.fromEntries(kept), origin: view }]);
-    const isKept = ([, { attributes, dimensionNames: own }]: [string, View]): boolean =>
+    const attributes = without(withoutPacking(view.attributes), STALE);
+    fields.push([name, { dimensionNames, attributes, origin: view }]);
+    const isKept = ([, { attributes, dimensionNames: own }]: [string, AnyView]): boolean =>
       !("grid_mapping_name" in attributes) && own.every((each) => dimensionNames.includes(each));
     coordinates.push(...Object.entries(await view.coordinates()).filter(isKept));
   }
@@ -72,7 +65,7 @@ export function variablesOf(
   }: {
     readonly fields: Readonly<Record<string, HostArray>>;
     readonly units?: Readonly<Record<string, string>>;
-    readonly labels?: Labels;
+    readonly labels?: MapLabels;
   },
   space: Space,
   layoutOf: (field: HostArray, dimensionNames: readonly string[]) => SaveOptions,
@@ -118,4 +111,22 @@ export function variablesOf(
     options: { ...each.options, attributes: { ...each.options.attributes, coordinates: listed } },
   });
   return [...coordinates, ...space.coordinates, ...variables.map(withCoordinates)];
+}
+
+export function unitsOf(views: Readonly<Record<string, AnyView>>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(views).flatMap(([name, { attributes }]) =>
+      typeof attributes.units === "string" ? [[name, attributes.units]] : [],
+    ),
+  );
+}
+
+/** A view's values with these axes at the end, in this order. */
+export function readWithAxesLast(
+  view: AnyView,
+  axes: readonly number[],
+  signal?: AbortSignal,
+): Promise<HostArray> {
+  const others = [...view.shape.keys()].filter((axis) => !axes.includes(axis));
+  return view.transpose([...others, ...axes]).read({ signal }) as Promise<HostArray>;
 }

@@ -1,4 +1,5 @@
 // A map as files hold it: fields on one grid, over the whole sphere or a part of it.
+
 import { checkChoice, isRecord, refuse } from "../../core/checks.ts";
 import {
   convertData,
@@ -9,6 +10,8 @@ import {
   type TypedArray,
 } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import type { ProgressHandler } from "../../core/progress.ts";
+import { mapValues } from "../../core/records.ts";
 import { checkShape, sizeOf } from "../../core/shapes.ts";
 import { type ArrayInput, acceptInput, type HostArray } from "../../core/source.ts";
 import { describe, listNames, suggestion } from "../../core/text.ts";
@@ -22,35 +25,39 @@ import {
   pixelsOf,
 } from "../grid.ts";
 import { checkPixels } from "../positions.ts";
-import type { Labels } from "./labels.ts";
+import type { MapLabels } from "./labels.ts";
 
-/** What longitude and latitude refer to. `sky` is some celestial frame that the file does not name. */
 export const FRAMES = ["galactic", "ecliptic", "equatorial", "sky", "geographic"] as const;
+/** What longitude and latitude refer to. `sky` is some celestial frame that the file does not name. */
 export type Frame = (typeof FRAMES)[number];
 
+/** Fields on one grid, as a file holds them. */
 export interface HealpixMap<Field = HostArray> extends HealpixGrid {
   /** Each has the pixels along its last axis. */
   readonly fields: Readonly<Record<string, Field>>;
   /** The pixels that the fields hold, if not all of them. */
   readonly pixels?: Field;
+  /** Where a file does not say, FITS is `sky` and Zarr is `geographic`. */
   readonly frame?: Frame;
+  /** By field. */
   readonly units?: Readonly<Record<string, string>>;
   /** A Zarr store's attributes, and its names and coordinates of the other axes, which `saveMap` writes back. */
-  readonly labels?: Labels;
+  readonly labels?: MapLabels;
   /** Sentences for the user about whatever was skipped. */
   readonly notes?: readonly string[];
 }
 
-export interface MapOptions {
+export interface LoadMapOptions {
   /** The names of the fields to read; all of them by default. */
   readonly fields?: readonly string[];
   /** For a file that does not give its ordering. Nothing is reordered. */
   readonly order?: Order;
-  /** Keeps a partial map as its listed pixels. By default the others are filled in as missing. */
+  /** Keeps a partial map as its listed pixels. By default the others are filled in, up to nside 8192: UNSEEN from FITS, NaN from Zarr. */
   readonly sparse?: boolean;
+  readonly signal?: AbortSignal;
+  /** Counts fields. */
+  readonly onProgress?: ProgressHandler;
 }
-
-export const MAP_OPTIONS: readonly string[] = ["fields", "order", "sparse"];
 
 /** Past this, filling in the whole sphere would take many gigabytes. */
 const MOST_FILLED_NSIDE = 8192;
@@ -111,13 +118,6 @@ export function withNaN({ data, shape }: HostArray): HostArray {
   return { data: (data as Float64Array).map((value) => (isUnseenNumber(value) ? Number.NaN : value)), shape };
 }
 
-export function mapFields<A, B>(
-  fields: Readonly<Record<string, A>>,
-  change: (field: A, name: string) => B,
-): Record<string, B> {
-  return Object.fromEntries(Object.entries(fields).map(([name, field]) => [name, change(field, name)]));
-}
-
 /** Checks a map as it was read, and puts any listed pixels in their places, with `missing` in the others. */
 export function completed(map: HealpixMap, missing: number, sparse: boolean): HealpixMap {
   checkMap(map);
@@ -137,7 +137,7 @@ export function completed(map: HealpixMap, missing: number, sparse: boolean): He
     rearranged(field, count, data.length < count ? missing : undefined, (move) => {
       for (let n = 0; n < data.length; n++) move(Number(data[n]), n);
     });
-  return { ...whole, fields: mapFields(map.fields, fill) };
+  return { ...whole, fields: mapValues(map.fields, fill) };
 }
 
 /** Cells of several levels, numbered by `nuniq` or `zuniq`, as NEST pixels of the finest. A coarse cell's value is repeated. */
@@ -175,7 +175,7 @@ export function flattened(
   return {
     nside: 2 ** finest,
     order: "NEST",
-    fields: mapFields(fields, repeat),
+    fields: mapValues(fields, repeat),
     pixels: { data: pixels, shape: [count] },
   };
 }

@@ -1,55 +1,52 @@
 // HEALPix maps in Zarr.
+
 import { checkFlag } from "../../core/checks.ts";
-import { convertData, dtypeOf, isFloat, newTypedArray, type TypedArray } from "../../core/dtypes.ts";
+import { convertData, isFloat } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
-import { sizeOf } from "../../core/shapes.ts";
+import { mapValues } from "../../core/records.ts";
 import type { HostArray } from "../../core/source.ts";
 import { describe } from "../../core/text.ts";
-import { companionsOf } from "../../zarr/cf/coordinates.ts";
 import { findDestination, saveGroupAt, type Variable } from "../../zarr/dataset.ts";
-import type { ZarrGroup } from "../../zarr/group.ts";
+import { ZarrGroup } from "../../zarr/group.ts";
 import type { ZarrLocation } from "../../zarr/location.ts";
 import { openNode } from "../../zarr/open.ts";
 import type { SaveOptions } from "../../zarr/save.ts";
+import type { AnyView } from "../../zarr/variables.ts";
+import { dataVariables, nameOf, openArrays } from "../../zarr/variables.ts";
 import { ZarrView } from "../../zarr/view.ts";
-import { nsideAlong, pixelsOf } from "../grid.ts";
+import { allPixels, nsideAlong, pixelsOf } from "../grid.ts";
 import { attributesFor, type Statement, statementOf } from "./conventions.ts";
-import { labelsOf, type View, variablesOf } from "./labels.ts";
+import { labelsOf, readWithAxesLast, unitsOf, variablesOf } from "./labels.ts";
 import {
   chooseFields,
   completed,
   flattened,
   type HealpixMap,
-  type MapOptions,
-  mapFields,
+  type LoadMapOptions,
   settleOrder,
   withNaN,
 } from "./map.ts";
 
-const nameOf = ({ stored }: View): string => stored.place.path.split("/").at(-1) || "data";
-
-export async function loadZarrMap(source: ZarrLocation | View, options: MapOptions): Promise<HealpixMap> {
-  const node = source instanceof ZarrView ? source : await openNode(source);
-  const views = node instanceof ZarrView ? { [nameOf(node)]: node } : await dataOf(node);
+export async function loadZarrMap(
+  source: ZarrLocation | ZarrGroup | AnyView,
+  options: LoadMapOptions,
+): Promise<HealpixMap> {
+  const isOpen = source instanceof ZarrView || source instanceof ZarrGroup;
+  const node = isOpen ? source : await openNode(source, { signal: options.signal });
+  const views = node instanceof ZarrView ? { [nameOf(node)]: node } : await dataOf(node, options.signal);
   return mapOfViews(
-    mapFields(views, (view) => view.decoded()),
+    mapValues(views, (view) => view.decoded()),
     options,
   );
 }
 
-/** The arrays that are not coordinates. */
-async function dataOf(group: ZarrGroup): Promise<Record<string, View>> {
-  const paths = (await group.list()).filter(({ kind }) => kind === "array").map(({ path }) => path);
-  const arrays: View[] = await Promise.all(paths.map((path) => group.open(path)));
-  const named = arrays.flatMap((array) => [
-    ...array.dimensionNames,
-    ...companionsOf(array, ["coordinates", "grid_mapping", "bounds"]),
-  ]);
-  return Object.fromEntries(paths.flatMap((path, n) => (named.includes(path) ? [] : [[path, arrays[n]]])));
+async function dataOf(group: ZarrGroup, signal: AbortSignal | undefined): Promise<Record<string, AnyView>> {
+  const members = await group.descriptions(false, signal);
+  return openArrays(group, members, dataVariables(members));
 }
 
 /** Of a group's arrays, those that lie along the same pixels as the longest, which leaves out time bounds and the like. */
-async function fieldsAmong(views: Readonly<Record<string, View>>): Promise<Map<string, Statement>> {
+async function fieldsAmong(views: Readonly<Record<string, AnyView>>): Promise<Map<string, Statement>> {
   const stated = new Map<string, Statement>();
   for (const [name, view] of Object.entries(views)) {
     const statement = await statementOf(view);
@@ -62,8 +59,8 @@ async function fieldsAmong(views: Readonly<Record<string, View>>): Promise<Map<s
 }
 
 export async function mapOfViews(
-  all: Readonly<Record<string, View>>,
-  options: MapOptions,
+  all: Readonly<Record<string, AnyView>>,
+  options: LoadMapOptions,
 ): Promise<HealpixMap> {
   const stated = await fieldsAmong(all);
   const names = chooseFields([...stated.keys()], options.fields);
@@ -83,13 +80,15 @@ export async function mapOfViews(
     options.order,
     "the store has no healpix_order or indexing_scheme",
   );
-  const axisOf = (view: View): number =>
+  const axisOf = (view: AnyView): number =>
     (stated.get(names.find((name) => views[name] === view) as string) as Statement).axis;
   const length = views[names[0]].shape[axisOf(views[names[0]])];
 
   const fields: [string, HostArray][] = [];
-  for (const [name, view] of Object.entries(views))
-    fields.push([name, withAxesLast((await view.read()) as HostArray, [axisOf(view)])]);
+  for (const [name, view] of Object.entries(views)) {
+    fields.push([name, await readWithAxesLast(view, [axisOf(view)], options.signal)]);
+    options.onProgress?.({ done: fields.length, total: names.length });
+  }
   // Some whole maps number their cells in float32, which cannot count that far.
   const isCounted = cells && !(isFloat(cells.dtype) && length === pixelsOf(nside ?? 0));
   const pixels = isCounted ? ((await cells.read()) as HostArray) : undefined;
@@ -105,33 +104,14 @@ export async function mapOfViews(
         fields: Object.fromEntries(fields),
         pixels,
       };
-  const units = Object.entries(views).flatMap(([name, { attributes }]) =>
-    typeof attributes.units === "string" ? [[name, attributes.units]] : [],
-  );
   const notes = hasEllipsoid
     ? ["The grid is on an ellipsoid, so its latitudes are authalic: up to 0.13 degrees from geodetic ones."]
     : [];
   const labels = await labelsOf(views, (view) => [axisOf(view)]);
   return completed(
-    { ...map, frame, units: Object.fromEntries(units), labels, notes },
+    { ...map, frame, units: unitsOf(views), labels, notes },
     Number.NaN,
     checkFlag("sparse", options.sparse),
-  );
-}
-
-/** The same array with these axes moved to its end, in this order. */
-export function withAxesLast(array: HostArray, axes: readonly number[]): HostArray {
-  if (axes.every((axis, n) => axis === array.shape.length - axes.length + n)) return array;
-  const [axis, ...rest] = axes;
-  const [extent, inner] = [array.shape[axis], sizeOf(array.shape.slice(axis + 1))];
-  const data = newTypedArray(dtypeOf(array.data), array.data.length);
-  for (let base = 0; base < data.length; base += extent * inner)
-    for (let n = 0; n < extent; n++)
-      for (let m = 0; m < inner; m++) data[base + m * extent + n] = array.data[base + n * inner + m];
-  const moved = { data, shape: [...array.shape.toSpliced(axis, 1), extent] };
-  return withAxesLast(
-    moved,
-    rest.map((each) => (each > axis ? each - 1 : each)),
   );
 }
 
@@ -147,7 +127,7 @@ export async function saveZarrMap(
   const { place, finish } = await findDestination(location, { overwrite: options.overwrite });
   const attributes = attributesFor(map, map.frame);
   const cells = convertData(
-    map.pixels?.data ?? countTo(pixelsOf(map.nside)),
+    map.pixels?.data ?? allPixels(map.nside),
     pixelsOf(map.nside) < 2 ** 31 ? "int32" : "int64",
   );
   const coordinates: Variable[] = [
@@ -159,13 +139,7 @@ export async function saveZarrMap(
     { name: "cell", source: cells, options: { dimensionNames: ["cell"], attributes: attributes.cell } },
   ];
   const space = { dimensionNames: ["cell"], coordinates, attributes: { grid_mapping: "crs" } };
-  const variables = variablesOf({ ...map, fields: mapFields(map.fields, withNaN) }, space, layoutOf);
+  const variables = variablesOf({ ...map, fields: mapValues(map.fields, withNaN) }, space, layoutOf);
   await saveGroupAt(place, variables, { ...options, attributes: attributes.group });
   await finish();
-}
-
-function countTo(length: number): TypedArray {
-  const values = new Uint32Array(length);
-  for (let n = 0; n < length; n++) values[n] = n;
-  return values;
 }

@@ -27,6 +27,8 @@ export interface Blur {
   /** The square of the chord that the Gaussian reaches, and the rings that this may span on each side. */
   readonly reach: Value;
   readonly rings: Value;
+  /** The position in `target` of item 0. */
+  readonly first: Value;
 }
 
 /** exp(-t × REACH² / 2) for t from 0 to 1, to 2e-6: a short series for an eighth of it, squared three times. */
@@ -38,7 +40,8 @@ function gaussian(t: Value): Value {
   return [1, 2, 3].reduce((root) => f`${root} * ${root}`, polynomial(f`${t} - 0.5`, series));
 }
 
-export function blur(k: Builder, { pixels, values, weights, x, y, target, reach, rings }: Blur): void {
+export function blur(k: Builder, job: Blur): void {
+  const { pixels, values, weights, x, y, target, reach, rings } = job;
   const type = target.dtype as FloatType;
   const real = (value: Value): Value => convert(value, type);
   const count = f`index(${pixels.count})`;
@@ -87,17 +90,22 @@ export function blur(k: Builder, { pixels, values, weights, x, y, target, reach,
     target.store(span.plus(base), f`${total} > 0 ? ${origin} + ${sum} / ${total} : NaN`);
   };
 
-  forRuns(k.begin, k.end, [count, count], ([map, first], length) => {
-    const [next, end] = [k.variable(first), f`${first} + ${length}`];
-    k.while(
-      () => f`${next} < ${end}`,
-      () => {
-        const pixel = next.get();
-        const { ring, along } = pixels.ringPlaceOfIndex(pixel);
-        const run = f`min(int32(min(${k.lanes}, ${end} - ${pixel})), 4 * ${pixels.quarter(ring)} - ${along})`;
-        blurRun(f`${map} * ${count}`, pixel, ring, along, run);
-        next.set(f`${pixel} + index(${run})`);
-      },
-    );
-  });
+  forRuns(
+    f`${job.first} + ${k.begin}`,
+    f`${job.first} + ${k.end}`,
+    [count, count],
+    ([map, first], length) => {
+      const [next, end] = [k.variable(first), f`${first} + ${length}`];
+      k.while(
+        () => f`${next} < ${end}`,
+        () => {
+          const pixel = next.get();
+          const { ring, along } = pixels.ringPlaceOfIndex(pixel);
+          const run = f`min(int32(min(${k.lanes}, ${end} - ${pixel})), 4 * ${pixels.quarter(ring)} - ${along})`;
+          blurRun(f`${map} * ${count}`, pixel, ring, along, run);
+          next.set(f`${pixel} + index(${run})`);
+        },
+      );
+    },
+  );
 }

@@ -8,17 +8,9 @@ import { fail } from "../../core/errors.ts";
 import { checkAxes, formatShape, type Shape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput, DTypeOf } from "../../core/source.ts";
 import type { Launch } from "../../devices/backend.ts";
-import {
-  checkGrid,
-  checkOrder,
-  isXy,
-  nsideAlong,
-  type Order,
-  PAD_ORDER,
-  pixelsOf,
-  separateOutput,
-} from "../grid.ts";
+import { checkGrid, checkOrder, isXy, nsideAlong, type Order, PAD_ORDER, pixelsOf } from "../grid.ts";
 import { permute } from "../reorder.ts";
+import { separateOutput } from "../results.ts";
 import { bandLaunches } from "./bands.ts";
 import { cellLaunches } from "./cells.ts";
 import { indexedLaunch } from "./indexed.ts";
@@ -42,6 +34,7 @@ export interface PadOptions extends CallOptions {
   readonly order?: Order;
   /** Both give the same bits. `direct`, the default, needs no table of indices. */
   readonly method?: PadMethod;
+  /** Where the result goes. It cannot be an input. */
   readonly out?: NDArray;
 }
 

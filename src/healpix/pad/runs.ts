@@ -1,10 +1,12 @@
 // Moving runs of values: the arithmetic of padding, and the loops that both methods share.
+
 import { isFloat } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
 import type { Builder } from "../../language/builder.ts";
 import type { Span } from "../../language/control.ts";
 import { f } from "../../language/functions.ts";
 import type { Value } from "../../language/ir.ts";
+import { transpose } from "../../language/lanes.ts";
 import { exact } from "../../language/math/basic.ts";
 import type { KernelArray } from "../../language/memory.ts";
 import type { Operand } from "../../language/values.ts";
@@ -99,7 +101,7 @@ export class Mover {
     const { source, onLine } = this.route;
     const starts = times(k.lanes, (n) => f`${from} + ${n} * ${fromStep}`);
     for (const start of starts) onLine?.(start);
-    const rows = transposed(
+    const rows = transpose(
       k,
       starts.map((start) => source.load(k.span(start))),
     );
@@ -114,17 +116,4 @@ export class Mover {
       { stream },
     );
   }
-}
-
-/** Each round exchanges one bit of the row's number with the same bit of the lane's. */
-function transposed(k: Builder, vectors: readonly Value[]): readonly Value[] {
-  const { lanes } = k;
-  let rows = vectors;
-  for (let bit = 1; bit < lanes; bit *= 2) {
-    rows = rows.map((_, row, old) => {
-      const picks = times(lanes, (lane) => (lane & bit ? lanes : 0) + ((lane & ~bit) | (row & bit)));
-      return k.shuffle(old[row & ~bit], old[row | bit], picks);
-    });
-  }
-  return rows;
 }

@@ -14,31 +14,44 @@ import { addWeight, CELL_WORDS, readCell } from "../../histogram/exact-sums.ts";
 import { f } from "../../language/functions.ts";
 import { convert } from "../../language/values.ts";
 import { checkGrid, pixelsOf } from "../grid.ts";
-import { checkFloatType } from "../interpolate.ts";
 import { isMissing } from "../kernels/maps.ts";
 import { type GridOptions, pixelsAt } from "../lookups.ts";
-import { type Angles, acceptAngles, realType } from "../positions.ts";
+import { type Angles, acceptAngles } from "../positions.ts";
+import { checkFloatType, realType } from "../results.ts";
 
-export interface BinOptions extends GridOptions {
+export interface BinPointsOptions extends GridOptions {
   /** One for each point. Points whose value is UNSEEN or not finite are left out. */
   readonly values?: ArrayInput;
   /** Of the sums and means. The default is float32 if that holds the values exactly, and float64 otherwise. */
   readonly dtype?: FloatType;
 }
 
-type Counts = { count: NDArray<"int32"> };
-type Totals = Counts & { sum: NDArray<FloatType>; mean: NDArray<FloatType> };
+/** A map of points. */
+export type PointCounts = Bundle<{
+  /** The points in each pixel. */
+  count: NDArray<"int32">;
+}>;
+
+/** Maps of points that have values. */
+export type PointTotals = Bundle<{
+  /** The points in each pixel, without those whose value is missing. */
+  count: NDArray<"int32">;
+  /** Of their values. */
+  sum: NDArray<FloatType>;
+  /** NaN in a pixel with none. */
+  mean: NDArray<FloatType>;
+}>;
 
 /** Points between two checks for an abort. */
 const STRETCH = 2 ** 20;
 
-/** Counts the points in each pixel, and with `values` sums and averages those. An empty pixel's mean is NaN. */
+/** Counts the points in each pixel, and with `values` sums and averages those. */
 export function binPoints(
   angles: Angles,
-  options: BinOptions & { readonly values: ArrayInput },
-): Promise<Bundle<Totals>>;
-export function binPoints(angles: Angles, options: BinOptions): Promise<Bundle<Counts>>;
-export function binPoints(angles: Angles, options: BinOptions): Promise<Bundle<Counts>> {
+  options: BinPointsOptions & { readonly values: ArrayInput },
+): Promise<PointTotals>;
+export function binPoints(angles: Angles, options: BinPointsOptions): Promise<PointCounts>;
+export function binPoints(angles: Angles, options: BinPointsOptions): Promise<PointCounts> {
   return operation("binPoints", options, ["nside", "order", "values", "dtype"], async (call, options) => {
     const [grid, positions] = [checkGrid(options.nside, options.order), acceptAngles(call, angles)];
     const given = options.values === undefined ? undefined : call.accept("values", options.values);

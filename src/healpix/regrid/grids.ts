@@ -6,13 +6,15 @@ import { fail } from "../../core/errors.ts";
 import { checkShape, formatShape, type Shape, sameShape } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import type { Device } from "../../devices/device.ts";
-import { checkGrid, type HealpixGrid, pixelsOf } from "../grid.ts";
+import { allPixels, checkGrid, type HealpixGrid, pixelsOf } from "../grid.ts";
 import { pix2ang } from "../lookups.ts";
 import { checkAngles } from "../positions.ts";
 
 /** Every pairing of these latitudes and longitudes, in degrees. Fields on it have the shape [..., lat, lon]. */
 export interface LatLonGrid {
+  /** They rise or fall, evenly or not. */
   readonly lat: ArrayInput;
+  /** Likewise. They may cross 0 or 180 degrees. */
   readonly lon: ArrayInput;
   /** Whether the last column is next to the first. By default it is, if the gap is no wider than the others. */
   readonly periodic?: boolean;
@@ -20,9 +22,11 @@ export interface LatLonGrid {
 
 /** Points in degrees, whose longitudes and latitudes have one shape, as the fields' last axes do. */
 export interface PointGrid {
+  /** Where they are. */
   readonly points: { readonly lon: ArrayInput; readonly lat: ArrayInput };
 }
 
+/** What a regridder takes fields from, or to. */
 export type Grid = HealpixGrid | LatLonGrid | PointGrid;
 
 export interface Coordinates {
@@ -72,9 +76,12 @@ export function acceptGrid(call: Call, name: string, grid: unknown): () => Promi
 /** The position of every point of a grid. */
 export async function pointsOf(grid: CheckedGrid, device: Device): Promise<Coordinates> {
   if (grid.kind === "healpix") {
-    const indices = new Uint32Array(grid.shape[0]);
-    for (let n = 0; n < indices.length; n++) indices[n] = n;
-    const centres = await pix2ang(indices, { nside: grid.nside, order: grid.order, lonlat: true, device });
+    const centres = await pix2ang(allPixels(grid.nside), {
+      nside: grid.nside,
+      order: grid.order,
+      lonlat: true,
+      device,
+    });
     try {
       const [lon, lat] = [await centres.lon.read(), await centres.lat.read()].map(
         ({ data }) => data as Float64Array,

@@ -1,4 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
+
 import { type Call, type CallOptions, operation } from "../../arrays/call.ts";
 import { load } from "../../arrays/elementwise.ts";
 import { run } from "../../arrays/launch.ts";
@@ -7,15 +8,15 @@ import { checkChoice, checkFlag, checkInteger, checkPositive } from "../../core/
 import type { FloatType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
+import { checkProgressHandler, type ProgressHandler } from "../../core/progress.ts";
 import { formatShape, type Shape, sameShape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import { f } from "../../language/functions.ts";
 import { forRuns } from "../../language/indexing.ts";
 import { convert, type Operand } from "../../language/values.ts";
-import { separateOutput } from "../grid.ts";
-import { BLEND_OPTIONS, type BlendOptions, checkFloatType } from "../interpolate.ts";
+import { BLEND_OPTIONS, type BlendOptions } from "../interpolate.ts";
 import { Blend } from "../kernels/blend.ts";
-import { realType } from "../positions.ts";
+import { checkFloatType, realType, separateOutput } from "../results.ts";
 import { acceptGrid, type CheckedGrid, type Grid, pointsOf } from "./grids.ts";
 import { healpixTable, inverseDistanceTable, latLonTable, type Table } from "./tables.ts";
 
@@ -28,6 +29,8 @@ export interface RegridderOptions extends CallOptions {
   readonly k?: number;
   /** Weights go as 1 / (distance in radians + eps); 1e-7 by default. */
   readonly eps?: number;
+  /** Follows the search for the nearest sources, which is all that takes long. */
+  readonly onProgress?: ProgressHandler;
 }
 
 /** Takes fields from one grid to another: `out[q] = Σ weights[q, j] · field[indices[q, j]]`. */
@@ -36,8 +39,9 @@ export class Regridder {
   constructor(
     /** The last axes of the fields that it takes. */
     readonly sourceShape: Shape,
-    /** Both have the target grid's shape, then an axis of sources. A target outside the source grid has NaN weights. */
+    /** Flat positions in the source grid. Like `weights`, it has the target grid's shape and then an axis of sources. */
     readonly indices: NDArray<"int32">,
+    /** The share of each source. A target outside the source grid has NaN. */
     readonly weights: NDArray<FloatType>,
   ) {}
 
@@ -97,6 +101,7 @@ export class Regridder {
     });
   }
 
+  /** Frees `indices` and `weights`. */
   dispose(): void {
     this.indices.dispose();
     this.weights.dispose();
@@ -109,7 +114,7 @@ export class Regridder {
 
 /** Works out once how to take fields between two grids, each HEALPix, lat-lon or scattered points. */
 export function regridder(from: Grid, to: Grid, options: RegridderOptions = {}): Promise<Regridder> {
-  return operation("regridder", options, ["method", "k", "eps"], async (call, options) => {
+  return operation("regridder", options, ["method", "k", "eps", "onProgress"], async (call, options) => {
     const [readSource, readTarget] = [
       acceptGrid(call, "The source grid", from),
       acceptGrid(call, "The target grid", to),
@@ -145,15 +150,20 @@ async function tableFor(
   call: Call,
   source: CheckedGrid,
   target: CheckedGrid,
-  { method, k, eps }: RegridderOptions,
+  { method, k, eps, onProgress }: RegridderOptions,
 ): Promise<Table> {
+  checkProgressHandler(onProgress);
   const byDistance = source.kind === "points" || k !== undefined;
   if (
     checkChoice("method", method ?? REGRID_METHODS[Number(byDistance)], REGRID_METHODS) === "inverse-distance"
   ) {
     const count = checkInteger("k", k ?? 1, 1, sizeOf(source.shape));
     const [from, to] = [await pointsOf(source, call.device), await pointsOf(target, call.device)];
-    return inverseDistanceTable(call, from, to, count, checkPositive("eps", eps ?? 1e-7));
+    return inverseDistanceTable(call, from, to, {
+      count,
+      eps: checkPositive("eps", eps ?? 1e-7),
+      onProgress,
+    });
   }
   if (source.kind === "points")
     fail("INVALID_ARGUMENT", 'Scattered points have no cells to be bilinear in. Use "inverse-distance".');

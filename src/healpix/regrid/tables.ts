@@ -1,10 +1,12 @@
 // The indices and weights of each way to regrid. They are worked out in float64, on a CPU.
+
 import type { Call } from "../../arrays/call.ts";
 import { Constants } from "../../arrays/constants.ts";
 import { run } from "../../arrays/launch.ts";
 import type { NDArray } from "../../arrays/ndarray.ts";
 import type { Resident } from "../../arrays/storage.ts";
 import { fail } from "../../core/errors.ts";
+import type { ProgressHandler } from "../../core/progress.ts";
 import { knn } from "../../knn/knn.ts";
 import type { Builder } from "../../language/builder.ts";
 import { f } from "../../language/functions.ts";
@@ -46,8 +48,7 @@ export async function inverseDistanceTable(
   call: Call,
   from: Coordinates,
   to: Coordinates,
-  count: number,
-  eps: number,
+  { count, eps, onProgress }: { count: number; eps: number; onProgress: ProgressHandler | undefined },
 ): Promise<Table> {
   const [queries, targets] = [to, from].map(({ lon, lat }) => {
     const data = new Float64Array(2 * lon.length);
@@ -57,6 +58,7 @@ export async function inverseDistanceTable(
   const found = await knn(queries, targets, {
     k: count,
     sphere: 1,
+    onProgress,
     device: call.device,
     signal: call.signal,
   });

@@ -105,7 +105,7 @@ export async function plan(context: Context): Promise<Work> {
         nside: map?.nside as number,
         order: own.order,
         to: map?.order,
-        missing: NaN,
+        fill: NaN,
       });
     if (operation === "smooth") return smooth(field, { ...options, order: own.order });
     // To `pad` UNSEEN is a number, and its mean with a pixel would pass for data.

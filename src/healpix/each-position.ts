@@ -9,7 +9,8 @@ import { convert } from "../language/values.ts";
 import type { HealpixGrid } from "./grid.ts";
 import { isWide, Pixels } from "./kernels/pixels.ts";
 import { forSpans, lanesFor, storeRows } from "./kernels/spans.ts";
-import { checking, type Positions, readChecked, realType } from "./positions.ts";
+import { checking, type Positions, readChecked } from "./positions.ts";
+import { realType } from "./results.ts";
 
 /** A result with `width` values for each position, on a last axis if it has one. */
 export interface Column {

@@ -1,0 +1,54 @@
+// The types of results, and where they go.
+import type { Argument, Call } from "../arrays/call.ts";
+import type { Resident } from "../arrays/storage.ts";
+import { checkChoice } from "../core/checks.ts";
+import { type DType, type FloatType, floatTypeFor } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { checkShape, type Shape } from "../core/shapes.ts";
+import { pixelsOf } from "./grid.ts";
+import { isWide } from "./kernels/pixels.ts";
+
+/** That of pixel indices. Only a GPU gives uint32, from nside 13378 to 18918. */
+export type PixelType = "int32" | "uint32" | "int64";
+
+/** The narrowest that holds every index, unless the caller asks for a wider one. */
+export function pixelTypeFor(call: Call, nside: number, wanted: unknown): PixelType {
+  const { has64Bit } = call.backend.target;
+  if (isWide(nside) && !has64Bit) {
+    const cause = `Pixel indices at nside ${nside} need 64 bits, which ${call.device.name} does not have`;
+    fail("UNSUPPORTED_DTYPE", `${cause}. Use a CPU device.`);
+  }
+  const narrowest = pixelsOf(nside) < 2 ** 31 ? "int32" : has64Bit ? "int64" : "uint32";
+  const dtype = checkChoice(`At nside ${nside}, dtype`, wanted ?? narrowest, [
+    ...new Set([narrowest, "int64"] as const),
+  ]);
+  call.checkDType("The result", dtype);
+  return dtype;
+}
+
+/** The precision of angles: float64 wherever the device has it. */
+export function realType(call: Call): FloatType {
+  return call.backend.target.has64Bit ? "float64" : "float32";
+}
+
+export function checkFloatType(wanted: unknown, given: DType): FloatType {
+  return checkChoice("dtype", wanted ?? floatTypeFor([given]), ["float32", "float64"]);
+}
+
+export function refuseOverlap(): never {
+  const cause = "values would be overwritten before they are read";
+  return fail("INVALID_ARGUMENT", `out overlaps the input, so ${cause}. Pass another array.`);
+}
+
+/** `call.output` for a result that cannot be written over what it is made from. */
+export function separateOutput(
+  call: Call,
+  out: Argument | undefined,
+  input: Argument,
+  shape: Shape,
+  dtype: DType,
+): Resident | Promise<Resident> {
+  if (out?.handle && out.handle.storage === input.handle?.storage) refuseOverlap();
+  call.checkDType("The result", dtype);
+  return call.output(out, checkShape("The result's shape", shape), dtype);
+}
