@@ -1,0 +1,67 @@
+// The files that are served beside the pages: two from samples/, and two that are simulated at each build.
+import { readFile } from "node:fs/promises";
+import { map } from "nearfield";
+import { encodePoints, load } from "nearfield/formats";
+import * as zarr from "nearfield/zarr";
+
+const sample = (name: string): Promise<Uint8Array> =>
+  readFile(new URL(`../samples/${name}`, import.meta.url));
+
+export async function makeSamples(): Promise<Map<string, Uint8Array>> {
+  const precipitation = await sample("precipitation.npy");
+  const files = new Map([
+    ["precipitation.npy", precipitation],
+    ["simulated-events.parquet", await sample("events.parquet")],
+    ["simulated-scan.ply", await encodePoints(simulateScan())],
+  ]);
+  for (const [key, bytes] of await simulateMonths(precipitation)) files.set(`simulated.zarr/${key}`, bytes);
+  return files;
+}
+
+/** The year's precipitation, shared among the months by a made-up wet season that follows the sun. */
+async function simulateMonths(precipitation: Uint8Array): Promise<Map<string, Uint8Array>> {
+  const year = await load(precipitation, { format: "npy" });
+  const month = { data: Float32Array.from({ length: 12 }, (_, n) => n), shape: [12, 1, 1] };
+  const lat = { data: Float32Array.from({ length: 168 }, (_, row) => 87 - row), shape: [168, 1] };
+  const formula = "year / 12 * (1 - 0.8 * tanh(lat / 12) * cos(pi * month / 6))";
+  const rain = await map({ year, month, lat }, formula, { dtype: "int16", device: "wasm" });
+  const store = new Map<string, Uint8Array>();
+  await zarr.save(store, rain, {
+    path: "rain",
+    chunks: [2, 42, 45],
+    codec: "gzip",
+    dimensionNames: ["month", "lat", "lon"],
+    attributes: { long_name: "Simulated monthly precipitation", units: "mm" },
+  });
+  return store;
+}
+
+/** A round of wooded hills, 100 m across, as a laser scanner might see it. */
+function simulateScan(): { data: Float32Array; shape: number[] } {
+  let state = 7;
+  const random = (): number => {
+    state = (48271 * state) % 2147483647;
+    return state / 2147483647;
+  };
+  const around = (radius: number): number[] => {
+    const angle = 2 * Math.PI * random();
+    return [radius * Math.cos(angle), radius * Math.sin(angle)];
+  };
+  const ground = (x: number, y: number): number =>
+    5 * Math.sin(x / 14) * Math.cos(y / 17) + 1.5 * Math.sin((x + y) / 7) + 0.5 * Math.sin(x / 3 - y / 4);
+
+  const points: number[] = [];
+  for (let n = 0; n < 42_000; n++) {
+    const [x, y] = around(50 * Math.sqrt(random()));
+    points.push(x, y, ground(x, y));
+  }
+  for (let tree = 0; tree < 45; tree++) {
+    const [[x, y], height] = [around(46 * Math.sqrt(random())), 7 + 8 * random()];
+    for (let n = 0; n < 400; n++) {
+      const down = Math.sqrt(random());
+      const [dx, dy] = around(0.24 * height * down * (0.6 + 0.4 * ((5 * down) % 1)));
+      points.push(x + dx, y + dy, ground(x, y) + height * (1 - 0.9 * down));
+    }
+  }
+  return { data: Float32Array.from(points), shape: [points.length / 3, 3] };
+}

@@ -1,0 +1,129 @@
+// Draws a cloud from any side, and remembers which point is at each pixel.
+import type { HostArray } from "nearfield";
+import type { Spot } from "../ui/gestures.ts";
+import { quantiles } from "../ui/legend.ts";
+
+export interface Pose {
+  readonly turn: number;
+  readonly tilt: number;
+  readonly zoom: number;
+  readonly up: "z" | "y";
+}
+
+/** A cloud's coordinates along its first three axes, centred and scaled so that most lie within the unit sphere. */
+export function normalise({ data, shape: [count, dimensions] }: HostArray<Float32Array>): Float32Array[] {
+  const axes = [0, 1, 2].map((axis) => {
+    const values = new Float32Array(count).map((_, row) =>
+      axis < dimensions ? data[row * dimensions + axis] : 0,
+    );
+    const [low, high] = quantiles(values, 0.02, 0.98);
+    return values.map((value) => value - (low + high) / 2);
+  });
+  const [x, y, z] = axes;
+  const radius =
+    quantiles(
+      x.map((_, row) => Math.hypot(x[row], y[row], z[row])),
+      0.98,
+    )[0] || 1;
+  return axes.map((values) => values.map((value) => value / radius));
+}
+
+export class Photograph {
+  readonly image: ImageData;
+  /** Of every point, in pixels. */
+  readonly across: Float32Array;
+  readonly down: Float32Array;
+  /** The frontmost point at each pixel, or -1. */
+  readonly #rows: Int32Array;
+
+  constructor(
+    [x, ...others]: Float32Array[],
+    colors: Uint8Array,
+    { turn, tilt, zoom, up }: Pose,
+    width: number,
+    height: number,
+  ) {
+    const [y, z, hand] = up === "z" ? [others[0], others[1], 1] : [others[1], others[0], -1];
+    const [cosTurn, sinTurn, cosTilt, sinTilt] = [
+      Math.cos(turn),
+      Math.sin(turn),
+      Math.cos(tilt),
+      Math.sin(tilt),
+    ];
+    const scale = 0.45 * zoom * Math.min(width, 1.5 * height);
+    const size = Math.max(1, Math.min(8, Math.round((2 * scale) / Math.sqrt(x.length))));
+    const depths = new Float32Array(width * height).fill(Infinity);
+    this.image = new ImageData(width, height);
+    this.across = new Float32Array(x.length);
+    this.down = new Float32Array(x.length);
+    this.#rows = new Int32Array(width * height).fill(-1);
+
+    for (let row = 0; row < x.length; row++) {
+      const away = x[row] * sinTurn + hand * y[row] * cosTurn;
+      const depth = away * cosTilt - z[row] * sinTilt;
+      this.across[row] = width / 2 + scale * (x[row] * cosTurn - hand * y[row] * sinTurn);
+      this.down[row] = height / 2 - scale * (z[row] * cosTilt + away * sinTilt);
+      const [left, top] = [Math.round(this.across[row] - size / 2), Math.round(this.down[row] - size / 2)];
+      if (!(left >= 0 && top >= 0 && left + size <= width && top + size <= height)) continue;
+      for (let line = top; line < top + size; line++) {
+        for (let at = line * width + left, end = at + size; at < end; at++) {
+          if (depth >= depths[at]) continue;
+          depths[at] = depth;
+          this.#rows[at] = row;
+        }
+      }
+    }
+    this.#shade(colors, depths, size);
+  }
+
+  /** A pixel is darker where something beside it is nearer, which brings out shapes without any normals. */
+  #shade(colors: Uint8Array, depths: Float32Array, reach: number): void {
+    const { data, width } = this.image;
+    const offsets = [-reach, reach, -reach * width, reach * width];
+    for (let at = 0; at < depths.length; at++) {
+      const row = this.#rows[at];
+      if (row < 0) continue;
+      let behind = 0;
+      for (const offset of offsets)
+        if (depths[at + offset] < depths[at]) behind += depths[at] - depths[at + offset];
+      const light = 0.3 + 0.85 / (1 + 14 * behind);
+      for (let channel = 0; channel < 3; channel++)
+        data[4 * at + channel] = light * colors[3 * row + channel];
+      data[4 * at + 3] = 255;
+    }
+  }
+
+  /** The visible point nearest to a spot, or -1 if none is in view. */
+  pointAt({ x, y }: Spot): number {
+    const { width, height } = this.image;
+    let [best, least] = [-1, Infinity];
+    this.#rows.forEach((row, at) => {
+      const distance = ((at % width) - x * width) ** 2 + (Math.floor(at / width) - y * height) ** 2;
+      if (row >= 0 && distance < least) [best, least] = [row, distance];
+    });
+    return best;
+  }
+
+  /** Draws the cloud, with rays from one point to its neighbours. */
+  draw(canvas: HTMLCanvasElement, picked: number, neighbours: Int32Array): void {
+    const { image, across, down } = this;
+    Object.assign(canvas, { width: image.width, height: image.height });
+    const context = canvas.getContext("2d") as CanvasRenderingContext2D;
+    const unit = image.width / canvas.clientWidth;
+    const [rays, dots, centre] = [new Path2D(), new Path2D(), new Path2D()];
+    for (const row of neighbours) {
+      rays.moveTo(across[picked], down[picked]);
+      rays.lineTo(across[row], down[row]);
+      dots.moveTo(across[row], down[row]);
+      dots.arc(across[row], down[row], 1.2 * unit, 0, 2 * Math.PI);
+    }
+    centre.arc(across[picked], down[picked], 4.5 * unit, 0, 2 * Math.PI);
+    context.putImageData(image, 0, 0);
+    Object.assign(context, { strokeStyle: "#ffb37a30", fillStyle: "#ff7a2f", lineWidth: 0.6 * unit });
+    context.stroke(rays);
+    context.fill(dots);
+    Object.assign(context, { strokeStyle: "#000", fillStyle: "#fff", lineWidth: 1.5 * unit });
+    context.fill(centre);
+    context.stroke(centre);
+  }
+}

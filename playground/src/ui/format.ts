@@ -1,0 +1,30 @@
+// Numbers and errors as short text.
+
+const THREE_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+
+export const formatCount = (count: number): string => count.toLocaleString("en");
+
+export const plural = (count: number, noun: string): string =>
+  `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export function formatNumber(value: number): string {
+  const size = Math.abs(value);
+  return size > 0 && (size < 1e-4 || size >= 1e9) ? value.toExponential(2) : THREE_DIGITS.format(value);
+}
+
+/** 1,234,000 is ["1.23", "M"]. */
+export function withPrefix(value: number): [digits: string, prefix: string] {
+  const power = Math.max(0, Math.min(4, Math.floor(Math.log10(Number(value.toPrecision(3))) / 3)));
+  return [formatNumber(value / 1000 ** power), ["", "k", "M", "G", "T"][power]];
+}
+
+export const formatBytes = (bytes: number): string => `${withPrefix(bytes).join(" ")}B`;
+
+export function formatSeconds(seconds: number): string {
+  if (seconds >= 1) return `${formatNumber(seconds)} s`;
+  return seconds >= 1e-3 ? `${formatNumber(seconds * 1e3)} ms` : `${formatNumber(seconds * 1e6)} µs`;
+}
+
+export const formatShape = (shape: readonly unknown[]): string => shape.join(" × ") || "one value";
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
