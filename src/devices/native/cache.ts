@@ -7,6 +7,7 @@ import { join, resolve } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { environment } from "../../core/runtime.ts";
 import { type Compiler, compileC } from "./compiler.ts";
+import { pruneIfDue } from "./prune.ts";
 
 function sha256(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");
@@ -29,11 +30,23 @@ export class ObjectCache {
     }
   }
 
-  /** The path of a sound object for this source, which is compiled if need be. */
-  async objectFor(source: string): Promise<string> {
+  /** Gives `open` the path of a sound object for this source, which is compiled if need be. */
+  async load<T>(source: string, open: (path: string) => T): Promise<T> {
     const key = sha256(`${this.compiler.identity}\n${source}`);
     const cached = this.#lookUp(key);
-    if (cached) return cached;
+    try {
+      if (cached) return open(cached);
+    } catch (error) {
+      // Another process may have pruned it just now.
+      if (fs.existsSync(cached as string)) throw error;
+    }
+    const loaded = open(await this.#buildAnywhere(key, source));
+    // Only compiling makes the cache grow, so a process that finds all its kernels never looks. Nothing waits for it.
+    if (!this.#temporary) pruneIfDue(this.#folder).catch(() => undefined);
+    return loaded;
+  }
+
+  async #buildAnywhere(key: string, source: string): Promise<string> {
     const [folder, temporary] = [this.#folder, this.#temporary];
     try {
       return await this.#build(folder, key, source);
@@ -52,8 +65,9 @@ export class ObjectCache {
       const hash = fs.readFileSync(pointer, "utf8");
       const path = join(this.#folder, `${hash}.so`);
       if (/^[0-9a-f]{64}$/.test(hash) && sha256(fs.readFileSync(path)) === hash) return path;
-    } catch {
-      // Unreadable counts as damaged.
+    } catch (error) {
+      // Missing counts as pruned, and unreadable as damaged.
+      if ((error as NodeJS.ErrnoException).code === "ENOENT") return undefined;
     }
     this.note(`The kernel cache in ${this.#folder} had damaged entries, which were compiled again.`);
     return undefined;

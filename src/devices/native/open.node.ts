@@ -50,14 +50,20 @@ async function openToolchain(): Promise<Toolchain> {
   const koffi = loadKoffi();
   const notes: string[] = [];
   const cache = new ObjectCache(compiler, (note) => notes.includes(note) || notes.push(note));
-  const vectorBytes: number = koffi.load(await cache.objectFor(PROBE)).func("vector_bytes", "int", [])();
+  const vectorBytes: number = await cache.load(PROBE, (path) =>
+    koffi.load(path).func("vector_bytes", "int", [])(),
+  );
 
   const compile = async (kernel: KernelIR): Promise<CpuProgram> => {
     const source = renderC(kernel, vectorBytes);
     showCode(kernel.name, "native", () => source);
     try {
-      const path = await cache.objectFor(source);
-      return { kernel, entry: loadEntry(path), handle: path, stackBytes: 0 };
+      return await cache.load(source, (path) => ({
+        kernel,
+        entry: loadEntry(path),
+        handle: path,
+        stackBytes: 0,
+      }));
     } catch (error) {
       const advice = 'The device "wasm" needs no compiler.';
       return fail("DEVICE_FAILED", `Could not build "${kernel.name}": ${messageOf(error)}. ${advice}`, error);
