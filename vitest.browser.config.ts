@@ -1,27 +1,6 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { playwright } from "@vitest/browser-playwright";
 import { defineConfig } from "vitest/config";
-
-const onPath = (process.env.PATH ?? "")
-  .split(delimiter)
-  .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)));
-
-const launchOptions = {
-  executablePath: process.env.CHROMIUM ?? onPath.find((path) => existsSync(path)),
-  args: [
-    "--enable-unsafe-webgpu",
-    // Without these three, headless Chromium loses the GPU when a canvas shows WebGPU.
-    "--enable-features=Vulkan",
-    "--use-vulkan=swiftshader",
-    "--use-angle=swiftshader",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-  ],
-};
+import { launchOptions } from "./test/support/chromium.ts";
 
 /** With `--mode plain` the page is not cross-origin isolated, so it has no threads. The page's server is not told the mode. */
 const isPlain = process.argv.includes("plain");
@@ -30,7 +9,7 @@ export default defineConfig({
   define: { IS_ISOLATED: !isPlain },
   assetsInclude: ["**/*.npy"],
   optimizeDeps: {
-    include: ["acorn", "fast-check", "fflate", "gifenc", "zstddec", "numcodecs/zstd", "aws4fetch"],
+    include: ["acorn", "fast-check", "fflate", "gifenc", "zstddec", "@hpcc-js/wasm-zstd", "aws4fetch"],
   },
   server: {
     headers: isPlain

@@ -4,7 +4,7 @@ export default defineConfig({
   assetsInclude: ["**/*.npy"],
   test: {
     include: ["test/**/*.test.ts"],
-    exclude: ["test/**/*.browser.test.ts"],
+    exclude: ["test/**/*.browser.test.ts", "test/package/**"],
     // Tests run the built package as it ships, workers included.
     server: { deps: { external: [/\/dist\//] } },
     // The default leaves a core idle, which on a small machine doubles the time.
