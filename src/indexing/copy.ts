@@ -36,6 +36,19 @@ function copyRun(
   else for (let n = 0, t = to, s = from; n < count; n++, t += toStep, s += fromStep) target[t] = source[s];
 }
 
+/** Copies `rows` runs of `length` words, from the start of each array and then a step apart. */
+export type RowCopy = (
+  target: Int32Array,
+  toStep: number,
+  source: Int32Array,
+  fromStep: number,
+  rows: number,
+  length: number,
+) => void;
+
+/** Fewer rows do not repay a call into native code. */
+const MANY_ROWS = 16;
+
 /** Copies cells of `width` words. `inward` is from the array into the chunk. */
 export class Copier {
   /** 0 if the chunk is one cell that stands for all. */
@@ -46,6 +59,7 @@ export class Copier {
     readonly array: Words,
     readonly width: number,
     readonly inward: boolean,
+    readonly copyRows?: RowCopy,
   ) {
     this.#chunkWidth = width;
   }
@@ -81,6 +95,16 @@ export class Copier {
     const length = isDense ? count * width : count;
     const inChunk = isDense ? 1 : chunkStep * chunkWidth;
     const inArray = isDense ? 1 : arrayStep * width;
+    if (this.copyRows && isDense && rows.count >= MANY_ROWS && array instanceof Int32Array) {
+      const [there, here] = [
+        (chunk as Int32Array).subarray(chunkAt * width),
+        array.subarray(arrayAt * width),
+      ];
+      const [thereStep, hereStep] = [rows.chunkStep * width, rows.arrayStep * width];
+      if (inward) this.copyRows(there, thereStep, here, hereStep, rows.count, length);
+      else this.copyRows(here, hereStep, there, thereStep, rows.count, length);
+      return;
+    }
     for (let row = 0; row < rows.count; row++) {
       const c = (chunkAt + row * rows.chunkStep) * chunkWidth;
       const a = (arrayAt + row * rows.arrayStep) * width;

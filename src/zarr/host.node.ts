@@ -6,7 +6,7 @@ import { fail, messageOf } from "../core/errors.ts";
 import { roundUp } from "../core/numbers.ts";
 import { type KoffiModule, loadKoffi, newGate } from "../devices/native/loader.ts";
 import { runTask } from "../threads/pool.ts";
-import type { WorkerContext, ZarrHost } from "./host.ts";
+import type { KernelPaths, WorkerContext, ZarrHost } from "./host.ts";
 import { disk } from "./stores/files.node.ts";
 import { FolderStore } from "./stores/folder.node.ts";
 
@@ -19,13 +19,14 @@ let gate: Int32Array | undefined;
 let madvise: ((address: number, bytes: number, advice: number) => number) | undefined;
 
 let hasAskedToCompile = false;
-let unshuffler: string | undefined;
+let kernels: KernelPaths | undefined;
 
-/** Nothing waits for it. Until it is ready, and where there is no compiler, plain code does the job. */
-async function compileUnshuffler(): Promise<void> {
+/** Nothing waits for it. Until they are ready, and where there is no compiler, plain code does the job. */
+async function compileInBackground(): Promise<void> {
   hasAskedToCompile = true;
-  const { compileUnshuffler: compile } = await import("./codecs/unshuffle-kernel.ts");
-  unshuffler = await compile().catch(() => undefined);
+  kernels = await import("./engine/kernels.ts")
+    .then(({ compileKernels }) => compileKernels())
+    .catch(() => undefined);
 }
 
 /** Null where it has no build. */
@@ -73,14 +74,14 @@ export const host: ZarrHost = {
   workersEncode: true,
   runBatch: (input, threads) => runTask({ module: TASKS, name: "run", input }, threads),
 
-  workerContext(wantsUnshuffler): WorkerContext | undefined {
+  workerContext(wantsKernels): WorkerContext | undefined {
     if (!koffiHere()) return undefined;
     gate ??= newGate();
-    if (wantsUnshuffler && !hasAskedToCompile) void compileUnshuffler();
+    if (wantsKernels && !hasAskedToCompile) void compileInBackground();
     return {
       gate,
-      get unshuffler() {
-        return unshuffler;
+      get kernels() {
+        return kernels;
       },
     };
   },

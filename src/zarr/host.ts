@@ -2,11 +2,14 @@
 import type { Disk, Lent } from "./engine/tasks.ts";
 import type { Store } from "./stores/store.ts";
 
+/** Of compiled objects. */
+export type KernelPaths = Readonly<Record<"unshuffle" | "copyRows", string>>;
+
 /** What a worker in Node needs in order to call native code. */
 export interface WorkerContext {
   readonly gate: Int32Array;
-  /** The path of the compiled kernel, once there is one. */
-  readonly unshuffler: string | undefined;
+  /** Once they are compiled. */
+  readonly kernels: KernelPaths | undefined;
 }
 
 export interface ZarrHost {
@@ -22,7 +25,7 @@ export interface ZarrHost {
   readonly workersEncode: boolean;
   /** On the least busy of so many workers. */
   runBatch(batch: object, threads: number): Promise<unknown>;
-  workerContext(wantsUnshuffler: boolean): WorkerContext | undefined;
+  workerContext(wantsKernels: boolean): WorkerContext | undefined;
   /** Lets workers reach memory of this thread, which the caller must keep alive meanwhile. */
   lend(data: ArrayBufferView): Lent | undefined;
   /** Says that all of this fresh memory is about to be written. */

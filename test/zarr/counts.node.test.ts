@@ -1,7 +1,7 @@
 // Work is pinned by counts, which unlike times are the same on every machine.
 import * as zarr from "nearfield/zarr";
 import { describe, expect, test } from "vitest";
-import { compileUnshuffler } from "../../dist/zarr/codecs/unshuffle-kernel.js";
+import { compileKernels } from "../../dist/zarr/engine/kernels.js";
 import { runScript, scratchFolder } from "../support/processes.ts";
 import { counting, serve } from "./helpers.ts";
 
@@ -120,14 +120,24 @@ test.each(["", "portable"])("worker threads give the same values and counts, wit
   });
 });
 
-test("a large Blosc read is the same before and after its kernel is compiled", async () => {
-  const source = counting([4096, 2048]);
-  const array = await zarr.save(new Map(), source, { chunks: [512, 512], codec: "blosc-lz4" });
+test("large reads and writes are the same before and after their kernels are compiled", async () => {
+  const [rows, columns] = [2100, 2053];
+  const source = counting([rows, columns]);
+  const flipped = new Float32Array(rows * columns);
+  for (let row = 0; row < rows; row++)
+    flipped.set(source.data.subarray(row * columns, (row + 1) * columns), (rows - 1 - row) * columns);
   for (let round = 0; round < 3; round++) {
-    const into = new Float32Array(array.size + 1).subarray(1);
-    await array.read({ into, threads: 2 });
-    expect(Buffer.from(into.buffer, 4).equals(Buffer.from(source.data.buffer))).toBe(true);
-    // The same promise that the read started, where there is a compiler.
-    await compileUnshuffler().catch(() => undefined);
+    const options = { chunks: [512, 512], codec: "blosc-lz4", threads: 2 };
+    const array = await zarr.save(new Map(), source, options);
+    for (const [selection, expected] of [
+      [":", source.data],
+      ["::-1", flipped],
+    ]) {
+      const into = new Float32Array(array.size + 1).subarray(1);
+      await array.read(selection, { into, threads: 2 });
+      expect(Buffer.from(into.buffer, 4).equals(Buffer.from(expected.buffer))).toBe(true);
+    }
+    // The same promises that the first write started, where there is a compiler.
+    await compileKernels().catch(() => undefined);
   }
 });

@@ -1,7 +1,7 @@
 // A worker's side of a call: batches of tasks.
 
 import type { Decompressors } from "../../compression/decompress.ts";
-import { Copier, type Words, wordsOf, wordsPerCell } from "../../indexing/copy.ts";
+import { Copier, type RowCopy, type Words, wordsOf, wordsPerCell } from "../../indexing/copy.ts";
 import { ChunkDecoder } from "../codecs/decode.ts";
 import type { WorkerContext } from "../host.ts";
 import type { ChunkFormat } from "../metadata/model.ts";
@@ -27,6 +27,7 @@ export interface BatchResult<Result> {
 /** What a platform gives its workers. */
 export interface Reach extends Partial<Pick<Bench, "disk" | "unshuffle">> {
   readonly decompressors: Decompressors;
+  readonly copyRows?: RowCopy;
   borrow?(lent: Lent): Uint8Array;
 }
 
@@ -36,7 +37,7 @@ function isLent(value: unknown): value is Lent {
 
 export async function runBatch<Task extends ReadTask, Result>(
   { format, array, isWrite, tasks }: Batch<Task>,
-  { decompressors, disk, borrow, unshuffle }: Reach,
+  { decompressors, disk, borrow, unshuffle, copyRows }: Reach,
   run: (bench: Bench, task: Task) => Result | Promise<Result>,
 ): Promise<BatchResult<Result>> {
   const decoder = new ChunkDecoder(format, decompressors);
@@ -46,7 +47,7 @@ export async function runBatch<Task extends ReadTask, Result>(
     disk,
     unshuffle,
     stats: newStats(),
-    copier: words && new Copier(words, wordsPerCell(decoder.cellBytes), isWrite),
+    copier: words && new Copier(words, wordsPerCell(decoder.cellBytes), isWrite, copyRows),
   };
   const results: Result[] = [];
   for (const task of typeof tasks === "string" ? (JSON.parse(tasks) as Sent<Task>[]) : tasks) {

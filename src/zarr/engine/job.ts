@@ -56,7 +56,7 @@ const BATCHES_PER_THREAD = 3;
 /** Stored objects that are held whole take at most this, unless there is just one for each thread. */
 const MOST_HELD_BYTES = 2 ** 26;
 const MOST_OPEN_SHARDS = 32;
-/** A read of less is not worth compiling a kernel for. */
+/** Less than this is not worth compiling kernels for. */
 const LEAST_COMPILED_BYTES = 2 ** 24;
 
 export const pauseIfDue = timeSlicer();
@@ -123,9 +123,7 @@ export class Job {
       !isWrite && this.subject.store.pathOf && abreast * cost <= COST.longTask && 2 * abreast <= share;
     const unit = keepsRows ? abreast : 1;
     const batchSize = clamp(unit * Math.ceil(COST.batch / cost / unit), 1, share);
-    const context = host.workerContext(
-      !isWrite && format.stages[0]?.name === "blosc" && words.byteLength >= LEAST_COMPILED_BYTES,
-    );
+    const context = host.workerContext(words.byteLength >= LEAST_COMPILED_BYTES);
     return new Crew({ context, format, array, isWrite }, this.#threads, batchSize, stats);
   }
 

@@ -2,10 +2,11 @@ import { platform } from "#compression";
 import { decompressors } from "../../compression/decompress.ts";
 import type { Entry } from "../../devices/cpu/shift.ts";
 import { loadEntry, loadKoffi, throughGate } from "../../devices/native/loader.ts";
+import type { RowCopy } from "../../indexing/copy.ts";
 import { type Unshuffle, unshuffleIntoRows } from "../codecs/shuffles.ts";
 import { mayHoldZstd } from "../metadata/model.ts";
 import { disk } from "../stores/files.node.ts";
-import { type Batch, type BatchResult, runBatch } from "./batches.ts";
+import { type Batch, type BatchResult, type Reach, runBatch } from "./batches.ts";
 import { readChunk } from "./read-task.ts";
 import type { Lent } from "./tasks.ts";
 import { type WriteTask, writeChunk } from "./write-task.ts";
@@ -25,31 +26,50 @@ function borrow({ address, byteLength }: Lent): Uint8Array {
   return new Uint8Array(window, address - start, byteLength);
 }
 
+const slots = new BigInt64Array(new ArrayBuffer(128));
+
+function launch(
+  entry: Entry,
+  arrays: readonly ArrayBufferView[],
+  numbers: readonly number[],
+  rows: number,
+): void {
+  const { address } = loadKoffi();
+  slots.set([...arrays.map((array) => address(array)), ...numbers.map(BigInt)]);
+  entry(Number(address(slots)), 0, 0, rows);
+}
+
+function nativeCopyRows(entry: Entry): RowCopy {
+  return (target, toStep, source, fromStep, rows, length) =>
+    launch(entry, [source, target], [fromStep, toStep, length], rows);
+}
+
 function nativeUnshuffle(entry: Entry): Unshuffle {
-  const addressOf = (data: ArrayBufferView): bigint => loadKoffi().address(data);
-  const slots = new BigUint64Array(new ArrayBuffer(128));
   return (block, width, rows, first) => {
     const { words, starts, length } = rows;
     const count = block.length / 4;
     if (width !== 4 || first % length !== 0 || count % length !== 0)
       return unshuffleIntoRows(block, width, rows, first);
     const own = new Float64Array(starts.buffer, 8 * (first / length), count / length);
-    slots.set([addressOf(block), addressOf(own), addressOf(words), BigInt(count), BigInt(length)]);
-    entry(Number(addressOf(slots)), 0, 0, own.length);
+    launch(entry, [block, own, words], [count, length], own.length);
   };
 }
 
 let isReady = false;
-let unshuffle: Unshuffle | undefined;
+let native: Pick<Reach, "unshuffle" | "copyRows"> | undefined;
 
 export async function run(batch: Batch<WriteTask>): Promise<BatchResult<unknown>> {
-  const { gate, unshuffler } = batch.context ?? {};
+  const { gate, kernels } = batch.context ?? {};
   if (gate && !isReady) throughGate(gate, () => [loadKoffi(), platform.libraries()]);
-  if (gate && unshuffler) unshuffle ??= nativeUnshuffle(throughGate(gate, () => loadEntry(unshuffler)));
+  if (gate && kernels)
+    native ??= throughGate(gate, () => ({
+      unshuffle: nativeUnshuffle(loadEntry(kernels.unshuffle)),
+      copyRows: nativeCopyRows(loadEntry(kernels.copyRows)),
+    }));
   isReady = true;
   return runBatch<WriteTask, unknown>(
     batch,
-    { decompressors: await decompressors(mayHoldZstd(batch.format.stages)), disk, borrow, unshuffle },
+    { decompressors: await decompressors(mayHoldZstd(batch.format.stages)), disk, borrow, ...native },
     batch.isWrite ? writeChunk : readChunk,
   );
 }

@@ -1,0 +1,53 @@
+// Native loops for the last step of a large read, which moves a chunk into rows that lie far apart. An item is a row,
+// and workers pass the arguments in the order that they are declared.
+import { programFor } from "../../arrays/programs.ts";
+import type { CpuProgram } from "../../devices/cpu/backend.ts";
+import { device } from "../../devices/device.ts";
+import type { Builder } from "../../language/builder.ts";
+import { f } from "../../language/functions.ts";
+import type { KernelPaths } from "../host.ts";
+
+/** A row is too short for the processor to see a stream in it, so one that comes later is fetched meanwhile. */
+const ROWS_AHEAD = 4;
+
+/** Undoes Blosc's byte shuffle of 4-byte values. */
+function unshuffle(k: Builder): void {
+  const [planes, starts, words] = [
+    k.input("planes", "uint8"),
+    k.input("starts", "float64"),
+    k.output("words", "uint32"),
+  ];
+  const [count, length] = [k.uniform("count", "index"), k.uniform("length", "index")];
+  k.items((row) => {
+    const start = f`index(${starts.load(row)})`;
+    const later = f`index(${starts.load(f`min(${row} + ${ROWS_AHEAD}, ${k.end} - 1)`)})`;
+    k.forVectors(0, length, (span) => {
+      const [a, b, c, d] = [0, 1, 2, 3].map((plane) =>
+        planes.load(span.plus(f`${plane} * ${count} + ${row} * ${length}`)),
+      );
+      words.prefetch(f`${later} + ${span.start}`);
+      words.store(span.plus(start), f`${a} | (${b} << 8) | (${c} << 16) | (${d} << 24)`);
+    });
+  });
+}
+
+function copyRows(k: Builder): void {
+  const [source, target] = [k.input("source", "uint32"), k.output("target", "uint32")];
+  const [fromStep, toStep, length] = ["fromStep", "toStep", "length"].map((name) => k.uniform(name, "index"));
+  k.items((row) =>
+    k.forVectors(0, length, (span) => {
+      const [from, to] = [span.plus(f`${row} * ${fromStep}`), span.plus(f`${row} * ${toStep}`)];
+      target.prefetch(f`${to.start} + ${ROWS_AHEAD} * ${toStep}`);
+      target.store(to, source.load(from));
+    }),
+  );
+}
+
+export async function compileKernels(): Promise<KernelPaths> {
+  const { backend } = await device("native");
+  const compile = async (name: string, body: (k: Builder) => void): Promise<string> => {
+    const program = await programFor(backend, `zarr ${name}`, () => ({ name, dtype: "uint32", body }));
+    return (program as CpuProgram).handle as string;
+  };
+  return { unshuffle: await compile("unshuffle", unshuffle), copyRows: await compile("copy rows", copyRows) };
+}
