@@ -1,8 +1,9 @@
 // The flags that give formulas their names and numbers.
+
 import { fail } from "../core/errors.ts";
 import { describe } from "../core/text.ts";
-import { isNumber, splitNamed } from "./flags.ts";
-import type { Named } from "./outputs.ts";
+import type { Named } from "./flags.ts";
+import { isNumber, splitNamed } from "./parsers.ts";
 
 export function distinct<T>(kind: string, entries: readonly [string, T][], advice = ""): Named<T> {
   const twice = entries.find(([name], n) => entries.findIndex(([other]) => other === name) < n);

@@ -1,4 +1,5 @@
 // Reads the files that a command is given.
+
 import { existsSync, realpathSync } from "node:fs";
 import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
@@ -6,12 +7,12 @@ import { describe, listNames, suggestion } from "../core/text.ts";
 import type { Device } from "../devices/device.ts";
 import type { ArrayFormat, FileArray } from "../formats/dataset.ts";
 import { loadAll } from "../formats/files.ts";
-import type { InputFlags } from "./flags.ts";
+import { type InputFlags, textOptions } from "./flags.ts";
+import { distinct } from "./formulas.ts";
+import { splitNamed } from "./parsers.ts";
 import { notice } from "./terminal.ts";
 import type { AnyView } from "./zarr/inputs.ts";
 import { isZarr, showSource } from "./zarr/locations.ts";
-
-export { isZarr };
 
 export interface InputArray extends FileArray {
   /** The Zarr view that it was read from, which has its names, units and coordinates. */
@@ -61,20 +62,25 @@ async function readZarr(source: string, flags: InputFlags, reading: Reading): Pr
   return { format: "zarr", arrays: Object.fromEntries(arrays), isNamed: attributes !== undefined };
 }
 
-/** `FILE.npz:NAME` names one array of an archive, unless a file has that very name. */
+/** `FILE.npz:NAME` names one array of an archive, and `FILE.fits:NAME` one column, unless a file has that very name. */
 export function splitSource(source: string): { path: string; name: string | undefined } {
-  const [, path = source, name] = (existsSync(source) ? null : /^(.*\.npz):(.+)$/is.exec(source)) ?? [];
+  const pattern = /^(.*\.(?:npz|(?:fits?|fts)(?:\.gz)?)):(.+)$/is;
+  const [, path = source, name] = (existsSync(source) ? null : pattern.exec(source)) ?? [];
   return { path, name };
+}
+
+/** For an input that is not Zarr. */
+export function checkNoSel(source: string, { sel }: InputFlags, { isMain = true }: Reading = {}): void {
+  if (sel && isMain)
+    fail("INVALID_ARGUMENT", `--sel needs coordinates, which only Zarr has, but the input is ${source}.`);
 }
 
 /** Reads `FILE`, one array of it as `FILE.npz:NAME`, a Zarr group, or `STORE/ARRAY[SELECTION]`. */
 export async function readDataset(source: string, flags: InputFlags, reading: Reading = {}): Promise<Input> {
   if (isZarr(source)) return readZarr(source, flags, reading);
-  if (flags.sel && reading.isMain !== false)
-    fail("INVALID_ARGUMENT", `--sel needs coordinates, which only Zarr has, but the input is ${source}.`);
-  const { delimiter, decimal, header } = flags;
+  checkNoSel(source, flags, reading);
   const { path, name } = splitSource(source);
-  const { notes, ...contents } = await loadAll(path, { delimiter, decimal, header });
+  const { notes, ...contents } = await loadAll(path, textOptions(flags));
   const dataset = { ...contents, isNamed: contents.format === "npz" };
   for (const note of notes) notice(`${path}: ${note}`);
   if (dataset.format === "npz") archivesRead.set(realpathSync(path), Object.keys(dataset.arrays));
@@ -125,4 +131,21 @@ export async function readFields(
     ...dataset,
     arrays: { [name]: { ...array, dtype: "float32", data: convertData(array.data, "float32") } },
   };
+}
+
+/** `NAME=FILE`; or `FILE`, whose arrays keep their names from an archive or a group and are otherwise `unnamed`. */
+export async function readNamed(
+  inputs: readonly string[],
+  flags: InputFlags & Pick<Reading, "dtype">,
+  device: Device,
+  unnamed: string,
+): Promise<Record<string, InputArray>> {
+  const entries: [string, InputArray][] = [];
+  for (const [n, input] of inputs.entries()) {
+    const { name, value: source } = splitNamed(input);
+    const dataset = await readFields(source, flags, device, { isMain: n === 0, isSole: name !== undefined });
+    if (name === undefined && dataset.isNamed) entries.push(...Object.entries(dataset.arrays));
+    else entries.push([name ?? unnamed, soleArray(source, dataset)]);
+  }
+  return distinct("input", entries, " Name each, as in a=one.npy b=two.npy.");
 }

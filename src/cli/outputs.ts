@@ -1,4 +1,5 @@
 // The files that a command writes. All are checked before its work starts, and each appears whole or not at all.
+
 import { resolve } from "node:path";
 import { checkWritable, writeFiles } from "#disk";
 import { fail } from "../core/errors.ts";
@@ -6,12 +7,11 @@ import type { ArraySource, HostArray } from "../core/source.ts";
 import type { ArrayFormat, Layout } from "../formats/dataset.ts";
 import { encode } from "../formats/files.ts";
 import { ARRAY_FORMATS, checkEncodable, formatOfPath } from "../formats/registry.ts";
-import type { OutputFlags } from "./flags.ts";
+import { refuseFormat } from "../formats/sources.ts";
+import type { Named, OutputFlags } from "./flags.ts";
 import { checkNothingLost } from "./inputs.ts";
 import type { AnyView } from "./zarr/inputs.ts";
 import { isZarrOutput } from "./zarr/locations.ts";
-
-export type Named<T> = Readonly<Record<string, T>>;
 
 interface ArraysOutput {
   readonly path: string;
@@ -27,23 +27,24 @@ export function checkDistinct(paths: readonly string[]): void {
   if (twice) fail("INVALID_ARGUMENT", `${twice} is named as an output twice.`);
 }
 
+export function isPng(path: string): boolean {
+  return /\.png$/i.test(path);
+}
+
 /** Whether the format holds several arrays by name. */
 export function holdsSeveral(path: string): boolean {
   return isZarrOutput(path) || formatOfPath(path) === "npz";
 }
 
-/** Fails as writing such arrays would. `others` lists the command's other extensions, as in ", .png". */
+/** Fails as writing such arrays would. `others` are the command's other extensions. */
 export async function checkArrayOutput(
   path: string,
   arrays: Named<Layout & { readonly origin?: AnyView }>,
   flags: OutputFlags,
-  others = "",
+  others: readonly string[] = [],
 ): Promise<void> {
   if (isZarrOutput(path)) return (await import("./zarr/outputs.ts")).checkZarrOutput(path, arrays, flags);
-  const known = `${ARRAY_FORMATS.map((each) => `.${each}`).join(", ")}, .zarr${others}`;
-  const format =
-    formatOfPath(path) ??
-    fail("INVALID_ARGUMENT", `The format of ${path} is unknown: its name must end in one of ${known}.`);
+  const format = formatOfPath(path) ?? refuseFormat(path, [...ARRAY_FORMATS, "zarr", ...others]);
   if (format === "npz") checkNothingLost(path, Object.keys(arrays));
   checkEncodable(format, arrays);
   await checkWritable(path);

@@ -1,13 +1,17 @@
-// Pictures of a run's fields. Of a field with more than two axes, one plane is drawn.
+// Pictures of grids. Of a field with more than two axes, one plane is drawn.
+
 import { checkInteger } from "../core/checks.ts";
-import { newTypedArray } from "../core/dtypes.ts";
+import { dtypeOf, newTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import { formatShape, type Shape, sizeOf } from "../core/shapes.ts";
-import type { ArraySource, HostArray, Region } from "../core/source.ts";
+import { formatShape, type Shape, sizeOf, stridesOf } from "../core/shapes.ts";
+import { type ArraySource, type HostArray, isArraySource, type Region } from "../core/source.ts";
 import { plural } from "../core/text.ts";
-import { animation, heatmap, toPng } from "../plot/index.ts";
+import { offsetsOf } from "../indexing/transform.ts";
+import { animation } from "../plot/animation.ts";
+import { heatmap } from "../plot/heatmap.ts";
 import { checkStyle, type HeatmapOptions } from "../plot/options.ts";
-import type { PictureFlags } from "./flags.ts";
+import { toPng } from "../plot/png.ts";
+import { colorOptions, type PictureFlags } from "./flags.ts";
 import type { AnyView } from "./zarr/inputs.ts";
 
 export interface Subject {
@@ -21,6 +25,11 @@ export interface Film {
   /** `caption` follows the title. */
   add(field: ArraySource, caption: string): Promise<void>;
   finish(): Promise<Uint8Array>;
+}
+
+/** Axes of one cell, which a selection may leave, are not worth drawing. */
+export function longAxes(shape: Shape): number[] {
+  return shape.flatMap((extent, axis) => (extent > 1 ? [axis] : []));
 }
 
 /** The last two spatial axes are drawn, or the last axes where there are fewer. */
@@ -58,8 +67,7 @@ export class Pictures {
     readonly flags: PictureFlags,
     readonly subject: Subject,
   ) {
-    const { colormap, range, label, origin, log } = flags;
-    this.#style = { colormap, range, label, origin, scale: log ? "log" : "linear" };
+    this.#style = { ...colorOptions(flags), label: flags.label, origin: flags.origin };
   }
 
   /** Throws now what drawing would throw after the run. */
@@ -70,7 +78,7 @@ export class Pictures {
   }
 
   /** `caption` follows the default title. */
-  async png(name: string, field: ArraySource, caption: string): Promise<Uint8Array> {
+  async png(name: string, field: ArraySource | HostArray, caption: string): Promise<Uint8Array> {
     const title = this.flags.title ?? this.#title(name) + caption;
     return toPng(await heatmap(await this.#cut(field), { ...this.#style, title }));
   }
@@ -96,30 +104,49 @@ export class Pictures {
 
   #plane(): Region & { drawn: number[] } {
     const { shape, spatialAxes } = this.subject;
-    const all = [...shape.keys()];
     const drawn = drawnAxes(shape, spatialAxes);
-    const others = all.filter((axis) => !drawn.includes(axis));
-    const at = this.flags.at ?? others.map((axis) => shape[axis] >> 1);
-    if (at.length !== others.length) {
-      fail(
-        "INVALID_ARGUMENT",
-        `--at needs ${plural(others.length, "index", "indices")} for the shape ${formatShape(shape)}, but has ${at.length}.`,
-      );
-    }
-    const startOn = (axis: number): number =>
-      checkInteger(`--at on axis ${axis}`, at[others.indexOf(axis)], 0, shape[axis] - 1);
-    return {
-      drawn,
-      start: all.map((axis) => (drawn.includes(axis) ? 0 : startOn(axis))),
-      shape: all.map((axis) => (drawn.includes(axis) ? shape[axis] : 1)),
-    };
+    return { drawn, ...planeAt(shape, drawn, this.flags.at) };
   }
 
-  async #cut(field: ArraySource): Promise<ArraySource | HostArray> {
+  async #cut(field: ArraySource | HostArray): Promise<ArraySource | HostArray> {
     if (field.shape.length <= 2) return field;
     const plane = this.#plane();
+    if (!isArraySource(field)) return cutOut(field, plane);
     const data = newTypedArray(field.dtype, sizeOf(plane.shape));
     await field.readRegion(plane, data);
     return { data, shape: plane.shape };
   }
+}
+
+/** All of the `drawn` axes, and one place on each of the others: that of `--at`, or its middle. */
+export function planeAt(
+  shape: Shape,
+  drawn: readonly number[],
+  given: readonly number[] | undefined,
+): Region {
+  const others = [...shape.keys()].filter((axis) => !drawn.includes(axis));
+  const at = given ?? others.map((axis) => shape[axis] >> 1);
+  if (at.length !== others.length)
+    fail(
+      "INVALID_ARGUMENT",
+      `--at needs ${plural(others.length, "index", "indices")} for the shape ${formatShape(shape)}, but has ${at.length}.`,
+    );
+  return {
+    start: shape.map((extent, axis) =>
+      drawn.includes(axis)
+        ? 0
+        : checkInteger(`--at on axis ${axis}`, at[others.indexOf(axis)], 0, extent - 1),
+    ),
+    shape: shape.map((extent, axis) => (drawn.includes(axis) ? extent : 1)),
+  };
+}
+
+export function cutOut({ data, shape }: HostArray, region: Region): HostArray {
+  if (sizeOf(region.shape) === data.length) return { data, shape: region.shape };
+  const strides = stridesOf(shape);
+  const first = region.start.reduce((sum, index, axis) => sum + index * strides[axis], 0);
+  const offsets = offsetsOf(region.shape, strides, first);
+  const values = newTypedArray(dtypeOf(data), offsets.length);
+  for (let n = 0; n < offsets.length; n++) values[n] = data[offsets[n]];
+  return { data: values, shape: region.shape };
 }

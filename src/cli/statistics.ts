@@ -1,4 +1,6 @@
-import type { TypedArray } from "../core/dtypes.ts";
+import { type DType, dtypeOf, type TypedArray } from "../core/dtypes.ts";
+import { formatShape, type Shape } from "../core/shapes.ts";
+import type { HostArray } from "../core/source.ts";
 import { formatNumber } from "./terminal.ts";
 
 /** Over the finite values; `missing` counts the others. */
@@ -49,5 +51,22 @@ export function formatStatistics({ sum, mean, min, max, missing }: Statistics): 
   const figures = Object.entries({ min, max, mean, sum }).map(
     ([name, value]) => `${name} ${formatNumber(value)}`,
   );
-  return [...figures, ...(missing > 0 ? [`${missing} NaN or infinite`] : [])].join(", ");
+  return [...figures, ...(missing > 0 ? [`${missing} missing`] : [])].join(", ");
+}
+
+/** An entry of `arrays` in the JSON. */
+export interface ArraySummary extends Statistics {
+  readonly name: string;
+  readonly shape: Shape;
+  readonly dtype: DType;
+}
+
+export function summaryOf(name: string, { data, shape }: HostArray): ArraySummary {
+  return { name, shape, dtype: dtypeOf(data), ...statisticsOf(data) };
+}
+
+/** `remark` follows the dtype. */
+export function formatSummary(summary: ArraySummary, remark = ""): string[] {
+  const { name, shape, dtype } = summary;
+  return [`${name}: ${formatShape(shape)} ${dtype}${remark}`, `  ${formatStatistics(summary)}`];
 }

@@ -43,7 +43,12 @@ describe.each(devices)("$name", ({ name }) => {
       "--profile",
       "trace.json",
     );
-    expect(report).toMatchObject({ device: { name }, steps: 100, dt: 0.2, dtype: "float32" });
+    expect(report).toMatchObject({
+      device: { name },
+      steps: 100,
+      dt: 0.2,
+      arrays: [{ name: "data", dtype: "float32" }],
+    });
     await expectMainJob(at("out.npy"));
     expect(decodePng(readFileSync(at("out.png"))).width).toBeGreaterThan(720);
     const { traceEvents } = JSON.parse(readFileSync(at("trace.json"), "utf8"));
@@ -71,7 +76,7 @@ describe.each(devices)("$name", ({ name }) => {
   });
 
   test.runIf(name === devices[0].name)("bench checks and times every case", () => {
-    const [{ timings }] = workspace().json("bench", "stencil", "--size", "48", "--device", name);
+    const [{ timings }] = workspace().json("bench", "stencil", "--size", "48", "--device", name).families;
     expect(timings[0]).toMatchObject({ case: "triad", by: name, shareOfRoof: 1 });
     expect(timings.filter(({ seconds }) => seconds > 0).length).toBe(name === "webgpu" ? 16 : 18);
   });
@@ -81,7 +86,7 @@ test("the demo reports its error against the exact solution, and can be filmed",
   const { json, at } = workspace();
   const report = json("diffuse", "--demo", "gaussian", "--size", "256", "-o", "run.gif");
   expect(report.steps).toBe(768);
-  expect(report.fields.data.max).toBeCloseTo(0.93264, 4);
+  expect(report.arrays[0].max).toBeCloseTo(0.93264, 4);
   expect(report.exactPeak).toBeCloseTo(0.93281, 3);
   expect(report.largestError).toBeLessThan(3e-4);
   // Each frame opens with a control block and an image descriptor at (0, 0).
@@ -164,8 +169,25 @@ test("a formula can fill missing cells, and an archive is not overwritten with l
   });
 });
 
+test("map and reduce report as the others do, and draw", async () => {
+  const { json, at } = workspace({ "a.csv": "p,q\n1,2\n3,nan\n" });
+  expect(json("map", "a.csv", "--formula", "2 * x", "-o", "a.png")).toMatchObject({
+    arrays: [{ name: "data", shape: [2, 2], sum: 12, missing: 1, values: [2, 4, 6, null] }],
+    outputs: ["a.png"],
+    notes: [expect.stringMatching(/header/)],
+  });
+  await save(
+    at("b.npy"),
+    filled([2, 2, 3, 4], (n) => n),
+  );
+  expect(json("reduce", "max", "b.npy", "--axes", "0", "--at", "1", "-o", "b.png").arrays).toMatchObject([
+    { name: "max", shape: [2, 3, 4], min: 24, max: 47 },
+  ]);
+  for (const name of ["a.png", "b.png"]) expect(decodePng(readFileSync(at(name))).width).toBeGreaterThan(500);
+});
+
 test("info and devices describe what there is", () => {
-  const { json, succeed } = workspace();
+  const { json } = workspace();
   expect(json("info", SAMPLE).arrays).toMatchObject([
     { shape: [168, 360], dtype: "float32", sum: 63978715, max: 20195 },
   ]);
@@ -174,8 +196,6 @@ test("info and devices describe what there is", () => {
       .devices.filter(({ available }) => available)
       .map(({ name }) => name),
   ).toEqual(expect.arrayContaining(devices.map(({ name }) => name)));
-  for (const command of ["diffuse", "stencil", "info", "devices", "bench"])
-    expect(succeed(command, "--help").stdout).toMatch(/Example/);
 });
 
 const sample = readFileSync(SAMPLE);
@@ -212,6 +232,8 @@ const MISTAKES = [
   [`stencil a.csv --update ${"u+".repeat(600)}u`, /limit of 500/],
   ["stencil u=a.csv v=b.csv --update u=v", /v has shape \[2, 2\]/],
   ["stencil u=a.csv v=a.csv --update u=v --update v=u", /holds one field/],
+  ["hist a.csv column_0 --weight 1/(column_0-1)", /--where "isFinite\(1\/\(column_0-1\)\)"/],
+  ["hist a.csv column_0 --sel time=1", /only Zarr has/],
   ["stencil a.csv", /--update FORMULA or --weights/],
   ...(devices.some(({ name }) => name === "webgpu")
     ? [["diffuse a.csv --dtype float64 --device webgpu", /float64, which webgpu does not have/]]

@@ -73,7 +73,7 @@ test.skipIf(process.platform === "win32")(
 
 test("a dry run, a budget too small for a chunk, a mistake and an output over the input write nothing", async () => {
   const { at, launch, expectRight } = await scene();
-  const plan = await json(launch([...DIFFUSE, "--dry-run", "--json"]));
+  const { job: plan } = await json(launch([...DIFFUSE, "--dry-run", "--json"]));
   expect(plan.tasks).toBe(plan.stages.length * plan.stages[0].tasks);
   expect(plan.memory).toBeLessThanOrEqual(70 * 1024);
   expect((await launch([...DIFFUSE, "--memory", "8KiB"]).ended).stderr).toMatch(

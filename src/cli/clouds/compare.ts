@@ -1,15 +1,18 @@
 import { knn } from "../../knn/knn.ts";
-import { formatNumber, printResult, withProgress } from "../terminal.ts";
+import { withProgress } from "../progress.ts";
+import { report, stopwatch } from "../report.ts";
+import { formatNumber } from "../terminal.ts";
 import { type CloudFlags, readClouds } from "./inputs.ts";
 import { planOutputs } from "./outputs.ts";
 
 const PERCENTILES = [50, 90, 95, 99];
 
 export async function runCompare(a: string, b: string, flags: CloudFlags): Promise<void> {
-  const { originals, points, options, facts } = await readClouds([a, b], flags);
+  const { device, originals, points, options, facts } = await readClouds([a, b], flags);
   const outputs = await planOutputs([a, b], [points[0].shape[0], 1], flags);
   const sides: Record<string, number>[] = [];
   const searches = [];
+  const stop = stopwatch();
   for (const [from, to] of [points, points.toReversed()]) {
     const found = await withProgress((onProgress) => knn(from, to, { ...options, onProgress }), "point");
     const [indices, distances] = [await found.indices.read(), await found.distances.read()];
@@ -17,6 +20,7 @@ export async function runCompare(a: string, b: string, flags: CloudFlags): Promi
     searches.push({ indices, distances });
     sides.push(summarise(distances.data));
   }
+  const seconds = stop();
   await outputs.write({ ...searches[0], queries: originals[0], label: "distance" });
 
   const [aToB, bToA] = sides;
@@ -27,7 +31,7 @@ export async function runCompare(a: string, b: string, flags: CloudFlags): Promi
   };
   const line = (name: string, cells: string[]): string =>
     name.padEnd(9) + cells.map((cell) => cell.padStart(15)).join("");
-  printResult(flags.json, { ...facts, ...totals, aToB, bToA, outputs: outputs.paths }, [
+  const lines = [
     `Chamfer    ${formatNumber(totals.chamfer)} (the two means added; of squares, ${formatNumber(totals.chamferSquared)})`,
     `Hausdorff  ${formatNumber(totals.hausdorff)}`,
     line("", ["A to B", "B to A"]),
@@ -37,8 +41,14 @@ export async function runCompare(a: string, b: string, flags: CloudFlags): Promi
         sides.map((side) => formatNumber(side[name])),
       ),
     ),
-    ...(outputs.paths.length > 0 ? [`wrote ${outputs.paths.join(", ")}`] : []),
-  ]);
+  ];
+  report(flags, {
+    facts: { ...facts, ...totals, aToB, bToA },
+    lines,
+    device: device.info,
+    seconds,
+    outputs: outputs.paths,
+  });
 }
 
 /** Percentiles are interpolated as NumPy's are. Skipped points have no distance. */

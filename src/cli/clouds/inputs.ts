@@ -1,37 +1,48 @@
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
 import { plural } from "../../core/text.ts";
-import { type Device, device as openDevice } from "../../devices/device.ts";
+import type { Device } from "../../devices/device.ts";
 import type { LoadPointsOptions, PointCloud } from "../../formats/points/cloud.ts";
 import { loadPoints } from "../../formats/points/files.ts";
 import { pointsAmong } from "../../formats/points/numpy.ts";
+import type { KnnOptions } from "../../knn/knn.ts";
 import type { SearchMethod } from "../../knn/method-names.ts";
 import { recenter } from "../../knn/recenter.ts";
 import { EARTH_RADIUS, type MetricOptions } from "../../knn/space.ts";
 import {
+  type ColorFlags,
   type DeviceFlags,
   type InputFlags,
   type OutputFlags,
-  oneOrEach,
-  type PictureFlags,
+  openDevice,
+  textOptions,
 } from "../flags.ts";
-import { isZarr, readDataset, splitSource } from "../inputs.ts";
+import { readDataset, splitSource } from "../inputs.ts";
+import type { JobFlags } from "../jobs/flags.ts";
+import { oneOrEach } from "../parsers.ts";
 import { formatNumber, notice } from "../terminal.ts";
-import { showSource } from "../zarr/locations.ts";
+import { isZarr, showSource } from "../zarr/locations.ts";
 
 export interface CloudFlags
   extends DeviceFlags,
-    PictureFlags,
+    ColorFlags,
     InputFlags,
     OutputFlags,
-    LoadPointsOptions,
-    Pick<MetricOptions, "p" | "dtype"> {
+    Pick<LoadPointsOptions, "columns">,
+    Pick<MetricOptions, "dtype"> {
+  readonly norm?: number;
   readonly box?: number[];
   readonly sphere?: number | "earth" | false;
   readonly recenter?: boolean;
   readonly method?: SearchMethod;
-  readonly output?: string[];
   readonly view?: number[];
+}
+
+export interface KnnFlags
+  extends CloudFlags,
+    JobFlags,
+    Pick<KnnOptions, "excludeSelf" | "maxDistance" | "squared"> {
+  readonly neighbours?: number;
 }
 
 export interface Clouds {
@@ -46,8 +57,7 @@ export interface Clouds {
 }
 
 export async function readClouds(given: readonly string[], flags: CloudFlags): Promise<Clouds> {
-  const device = await openDevice(flags.device, { threads: flags.threads });
-  for (const note of device.info.notes) notice(note);
+  const device = await openDevice(flags);
   const originals: PointCloud[] = [];
   for (const source of given) originals.push(await readCloud(source, flags));
   const sources = given.map(showSource);
@@ -63,9 +73,9 @@ export async function readClouds(given: readonly string[], flags: CloudFlags): P
   }
   const sphere = sphereOf(sources, originals, flags);
   const skipped = originals.map((cloud, n) => countNonFinite(sources[n], cloud));
-  const { p, dtype, method } = flags;
+  const { norm: p, dtype, method } = flags;
   const options = { device, p, dtype, method, sphere, box: oneOrEach(flags.box), skipNonFinite: true };
-  const facts = { device: device.info, points: originals.map(({ shape }) => shape[0]), skipped, sphere };
+  const facts = { points: originals.map(({ shape }) => shape[0]), skipped, sphere };
 
   if (!flags.recenter) {
     const wide = originals.findIndex((cloud) => cloud.dtype === "float64");
@@ -89,12 +99,12 @@ export async function readClouds(given: readonly string[], flags: CloudFlags): P
 
 /** Reads `FILE`, one array of it as `FILE.npz:NAME`, or a Zarr array or group. */
 async function readCloud(source: string, flags: CloudFlags): Promise<PointCloud> {
-  const { columns, delimiter, decimal, header, output } = flags;
+  const { columns, output } = flags;
   const { path, name } = splitSource(source);
   const attributes = output?.some((target) => /\.ply$/i.test(target)) === true;
   const cloud = isZarr(source)
     ? pointsAmong((await readDataset(source, flags)).arrays, [], { format: "npz", columns, attributes })
-    : await loadPoints(path, { columns, delimiter, decimal, header, name, attributes });
+    : await loadPoints(path, { ...textOptions(flags), columns, name, attributes });
   for (const note of cloud.notes) notice(`${showSource(source)}: ${note}`);
   if (cloud.shape[0] === 0) fail("INVALID_FILE", `${showSource(source)} holds no points.`);
   return cloud;

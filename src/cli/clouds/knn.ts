@@ -1,21 +1,20 @@
 import { checkInteger } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
-import { formatSeconds, plural } from "../../core/text.ts";
-import { type KnnOptions, knn } from "../../knn/knn.ts";
-import { type JobFlags, mayBeJob } from "../jobs/flags.ts";
-import { stopwatch } from "../stopwatch.ts";
-import { describeDevice, formatNumber, printResult, withProgress } from "../terminal.ts";
-import { type CloudFlags, readClouds } from "./inputs.ts";
+import { plural } from "../../core/text.ts";
+import { knn } from "../../knn/knn.ts";
+import { mayBeJob } from "../jobs/flags.ts";
+import { withProgress } from "../progress.ts";
+import { report, stopwatch } from "../report.ts";
+import { formatNumber } from "../terminal.ts";
+import { type KnnFlags, readClouds } from "./inputs.ts";
 import { planOutputs } from "./outputs.ts";
-
-type Flags = CloudFlags & JobFlags & Pick<KnnOptions, "k" | "excludeSelf" | "maxDistance" | "squared">;
 
 const SHOWN_RANKS = 10;
 
-export async function runKnn(source: string, other: string | undefined, flags: Flags): Promise<void> {
+export async function runKnn(source: string, other: string | undefined, flags: KnnFlags): Promise<void> {
   if (mayBeJob(source, flags) && (await (await import("../jobs/knn.ts")).knnAsJob(source, other, flags)))
     return;
-  const { k = 1, excludeSelf, maxDistance, squared } = flags;
+  const { neighbours: k = 1, excludeSelf, maxDistance, squared } = flags;
   const sources = other === undefined || other === source ? [source] : [source, other];
   if (excludeSelf && sources.length > 1)
     fail("INVALID_ARGUMENT", "--exclude-self is for one file, searched against itself.");
@@ -44,21 +43,19 @@ export async function runKnn(source: string, other: string | undefined, flags: F
   const line = (...cells: (string | number)[]): string =>
     cells.map((cell, n) => `${cell}`.padStart(n === 0 ? 4 : 15)).join("");
   const shown = ranks.filter(({ rank }) => rank < SHOWN_RANKS || rank === k);
-  printResult(
-    flags.json,
-    { ...facts, k, dtype: found.distances.dtype, seconds, ranks, outputs: outputs.paths },
-    [
-      `${plural(k, "neighbour")} of ${plural(queries.shape[0], "point")} among ${targets.shape[0]}, ${found.distances.dtype}, on ${describeDevice(device.info)}`,
-      `${formatSeconds(seconds)}, compiling aside`,
+  const { dtype } = found.distances;
+  report(flags, {
+    facts: { ...facts, k, dtype, ranks },
+    lines: [
+      `${plural(k, "neighbour")} of ${plural(queries.shape[0], "point")} among ${targets.shape[0]}, ${dtype}`,
       line("rank", "found", "mean", "largest"),
-      ...shown.map((each) =>
-        line(
-          each.rank,
-          each.found,
-          ...[each.mean, each.largest].map((x) => (each.found > 0 ? formatNumber(x) : "-")),
-        ),
+      ...shown.map(({ rank, found, mean, largest }) =>
+        line(rank, found, ...[mean, largest].map((x) => (found > 0 ? formatNumber(x) : "-"))),
       ),
-      outputs.paths.length > 0 ? `wrote ${outputs.paths.join(", ")}` : "wrote nothing; name a file with -o",
     ],
-  );
+    device: device.info,
+    seconds,
+    outputs: outputs.paths,
+    needsOutput: true,
+  });
 }

@@ -1,4 +1,5 @@
 // The files that a search writes. All are checked before it starts.
+
 import { basename, resolve, sep } from "node:path";
 import { checkWritable } from "#disk";
 import { refuse } from "../../core/checks.ts";
@@ -10,8 +11,9 @@ import type { ArrayFormat } from "../../formats/dataset.ts";
 import type { PointCloud } from "../../formats/points/cloud.ts";
 import { formatOfPath } from "../../formats/registry.ts";
 import { delimiterOf, encodePieces, spellNumber } from "../../formats/text/write.ts";
-import { splitNamed } from "../flags.ts";
-import { checkArrayOutput, checkDistinct, type Output, writeOutputs } from "../outputs.ts";
+import { colorOptions } from "../flags.ts";
+import { checkArrayOutput, checkDistinct, isPng, type Output, writeOutputs } from "../outputs.ts";
+import { splitNamed } from "../parsers.ts";
 import { showSource } from "../zarr/locations.ts";
 import type { CloudFlags } from "./inputs.ts";
 
@@ -53,7 +55,7 @@ export async function planOutputs(
       fail("INVALID_ARGUMENT", `${path} holds an input, which would be lost. Choose another file.`);
     const layouts = names?.map((name) => [name, { shape, dtype: name === "indices" ? "int32" : "float32" }]);
     await (layouts
-      ? checkArrayOutput(path, Object.fromEntries(layouts), flags, ", .ply, .png")
+      ? checkArrayOutput(path, Object.fromEntries(layouts), flags, ["ply", "png"])
       : checkWritable(path));
   }
   const write = async (found: Found): Promise<void> => {
@@ -72,8 +74,8 @@ export async function planOutputs(
 function targetFor(path: string, flags: CloudFlags): Target {
   const { name, value } = splitNamed(path);
   if (name === "indices" || name === "distances") return { path: value, names: [name] };
-  if (/\.ply$/i.test(path)) return { path, draw: (found) => colouredCloud(found, flags) };
-  if (/\.png$/i.test(path)) return { path, draw: (found) => picture(found, flags) };
+  if (/\.ply$/i.test(path)) return { path, draw: (found) => coloredCloud(found, flags) };
+  if (isPng(path)) return { path, draw: (found) => picture(found, flags) };
   const format = formatOfPath(path);
   if (format === "npy")
     fail(
@@ -100,21 +102,13 @@ function lastDistances({ distances: { data, shape } }: Found): Float32Array | Fl
     .map((distance) => (distance < Infinity ? distance : Number.NaN));
 }
 
-function colourOptions({
-  colormap,
-  range,
-  log,
-}: CloudFlags): Pick<CloudFlags, "colormap" | "range"> & { scale?: "log" } {
-  return { colormap, range, scale: log ? "log" : undefined };
-}
-
-async function colouredCloud(found: Found, flags: CloudFlags): Promise<Uint8Array> {
+async function coloredCloud(found: Found, flags: CloudFlags): Promise<Uint8Array> {
   const [{ pointColors }, { encodePoints }] = await Promise.all([
     import("../../plot/points.ts"),
     import("../../formats/points/ply-write.ts"),
   ]);
   const distance = lastDistances(found);
-  const colors = await pointColors(distance, colourOptions(flags));
+  const colors = await pointColors(distance, colorOptions(flags));
   return encodePoints(found.queries, { attributes: { ...found.queries.attributes, distance }, colors });
 }
 
@@ -124,6 +118,6 @@ async function picture(found: Found, flags: CloudFlags): Promise<Uint8Array> {
     import("../../plot/png.ts"),
   ]);
   const view = flags.view && { azimuth: flags.view[0], elevation: flags.view[1] };
-  const style = { ...colourOptions(flags), title: flags.title, label: found.label, view };
+  const style = { ...colorOptions(flags), title: flags.title, label: flags.label ?? found.label, view };
   return toPng(await pointsPicture(found.queries, { ...style, values: lastDistances(found) }));
 }

@@ -1,20 +1,8 @@
 import { Argument, type Command } from "commander";
-import { addDeviceFlags, number, repeated } from "../flags.ts";
+import { number, repeated } from "../parsers.ts";
+import { deviceFlags, finish, jsonFlag } from "./shared.ts";
 
 const CLUSTER = ["--cluster <url>", "redis://HOST:PORT, or rediss://HOST:PORT for TLS"] as const;
-
-const WORKER_EXAMPLES = `
-A password goes in the URL or in NEARFIELD_CLUSTER_PASSWORD, and S3's keys in the usual AWS_ variables.
-
-Examples:
-  nearfield worker --cluster redis://head:6379 --root /shared/data
-  nearfield worker --cluster rediss://head:6380 --root s3://bucket/runs --device webgpu`;
-
-const JOBS_EXAMPLES = `
-Examples:
-  nearfield jobs --cluster redis://head:6379
-  nearfield jobs follow 3f9a1c07b2e4 --cluster redis://head:6379
-  nearfield jobs cancel 3f9a1c07b2e4 --cluster redis://head:6379`;
 
 export function addWorker(program: Command): void {
   const command = program
@@ -27,20 +15,36 @@ export function addWorker(program: Command): void {
       repeated,
     )
     .option("--memory <size>", "refuse jobs that need more than this")
-    .option("--lease <seconds>", "the silence after which its tasks go to others (default: 10)", number);
-  addDeviceFlags(command)
-    .addHelpText("after", WORKER_EXAMPLES)
+    .option("--lease <seconds>", "the silence after which its tasks go to others (default: 10)", number)
     .action(async (flags) => (await import("../jobs/cluster.ts")).runWorker(flags));
+  finish(
+    command,
+    [deviceFlags],
+    [
+      "worker --cluster redis://head:6379 --root /shared/data",
+      "worker --cluster rediss://head:6380 --root s3://bucket/runs --device webgpu",
+    ],
+    "A password goes in the URL or in NEARFIELD_CLUSTER_PASSWORD, and S3's keys in the usual AWS_ variables.",
+  );
 }
 
 export function addJobs(program: Command): void {
-  program
+  const command = program
     .command("jobs")
     .description("list, follow or cancel a cluster's jobs")
-    .addArgument(new Argument("[action]").choices(["list", "follow", "cancel"]).default("list"))
+    .addArgument(new Argument("[action]", "what to do (default: list)").choices(["list", "follow", "cancel"]))
     .argument("[id]", "a job, as the list shows it")
     .requiredOption(...CLUSTER)
-    .option("--json", "print the result as JSON")
-    .addHelpText("after", JOBS_EXAMPLES)
-    .action(async (action, id, flags) => (await import("../jobs/cluster.ts")).runJobs(action, id, flags));
+    .action(async (action = "list", id, flags) =>
+      (await import("../jobs/cluster.ts")).runJobs(action, id, flags),
+    );
+  finish(
+    command,
+    [jsonFlag],
+    [
+      "jobs --cluster redis://head:6379",
+      "jobs follow 3f9a1c07b2e4 --cluster redis://head:6379",
+      "jobs cancel 3f9a1c07b2e4 --cluster redis://head:6379",
+    ],
+  );
 }

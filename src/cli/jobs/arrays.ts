@@ -1,4 +1,5 @@
 // From a command's arguments and flags to a job's inputs and output.
+
 import { createHash } from "node:crypto";
 import { homedir } from "node:os";
 import { join } from "node:path";
@@ -13,8 +14,10 @@ import { JOB_RECORD } from "../../zarr/establish.ts";
 import { findPlace } from "../../zarr/location.ts";
 import type { Attributes } from "../../zarr/metadata/model.ts";
 import { joinKey } from "../../zarr/stores/store.ts";
-import { type InputFlags, type OutputFlags, splitNamed } from "../flags.ts";
-import type { Reading } from "../inputs.ts";
+import type { InputFlags, Named, OutputFlags } from "../flags.ts";
+import { distinct } from "../formulas.ts";
+import { checkNoSel, type Reading } from "../inputs.ts";
+import { splitNamed } from "../parsers.ts";
 import { type AnyView, applySelection, decode, openZarr } from "../zarr/inputs.ts";
 import { isZarr, isZarrOutput, showSource, splitSelection } from "../zarr/locations.ts";
 import { layoutOf } from "../zarr/outputs.ts";
@@ -64,8 +67,7 @@ export async function findArrays(
   selection?: string,
 ): Promise<Found[]> {
   const { path, selection: inBrackets } = splitSelection(source);
-  if (flags.sel && reading.isMain !== false && !isZarr(source))
-    fail("INVALID_ARGUMENT", `--sel needs coordinates, which only Zarr has, but the input is ${source}.`);
+  if (!isZarr(source)) checkNoSel(source, flags, reading);
   const opened = isZarr(source)
     ? await openZarr(source, flags, reading)
     : { views: await applySelection({ data: await overNpyFile(path) }, inBrackets) };
@@ -96,6 +98,21 @@ export async function findArrays(
 
 export async function findArray(source: string, flags: InputFlags, isMain = true): Promise<Found> {
   return (await findArrays(source, flags, { isMain, isSole: true }))[0];
+}
+
+/** `NAME=FILE`; or `FILE`, whose arrays keep their names from a group and are otherwise `unnamed`. */
+export async function findNamed(
+  inputs: readonly string[],
+  flags: InputFlags,
+  unnamed: string,
+): Promise<Named<Found>> {
+  const entries: [string, Found][] = [];
+  for (const [n, input] of inputs.entries()) {
+    const { name, value } = splitNamed(input);
+    for (const found of await findArrays(value, flags, { isMain: n === 0, isSole: name !== undefined }))
+      entries.push([name ?? (found.attributes ? found.name : unnamed), found]);
+  }
+  return distinct("input", entries, " Name each, as in a=one.zarr b=two.zarr.");
 }
 
 /** With the CF conventions applied, as in memory. */

@@ -1,12 +1,14 @@
 // `nearfield worker` and `nearfield jobs`.
+
 import { once } from "node:events";
 import { fail } from "../../core/errors.ts";
-import { device as openDevice } from "../../devices/device.ts";
 import { cancelJob, followJob, listJobs } from "../../jobs/cluster/manage.ts";
 import type { JobStatus } from "../../jobs/cluster/status.ts";
 import { startWorker } from "../../jobs/cluster/worker.ts";
 import type { DeviceFlags } from "../flags.ts";
-import { describeDevice, notice, printResult } from "../terminal.ts";
+import { openDevice } from "../flags.ts";
+import { describeDevice, report } from "../report.ts";
+import { notice } from "../terminal.ts";
 import { showSource } from "../zarr/locations.ts";
 import { watched } from "./execute.ts";
 
@@ -19,14 +21,12 @@ interface WorkerFlags extends DeviceFlags {
 
 export async function runWorker(flags: WorkerFlags): Promise<void> {
   const { cluster, root: roots, memory, lease } = flags;
-  const device = await openDevice(flags.device, { threads: flags.threads });
-  for (const note of device.info.notes) notice(note);
+  const device = await openDevice(flags);
   await watched(async ({ signal }) => {
     const worker = await startWorker(cluster, { roots, device, memory, lease, onNotice: notice });
     const shown = showSource(cluster);
-    printResult(flags.json, { cluster: shown, roots, device: device.info }, [
-      `serving ${shown} on ${describeDevice(device.info)}, within ${roots.join(", ")}`,
-    ]);
+    const line = `serving ${shown} on ${describeDevice(device.info)}, within ${roots.join(", ")}`;
+    report(flags, { facts: { cluster: shown, roots }, lines: [line], device: device.info });
     if (!signal?.aborted) await once(signal as AbortSignal, "abort");
     await worker.close();
   }, "Stopped.");
@@ -52,7 +52,10 @@ export async function runJobs(
 ): Promise<void> {
   if (action === "list") {
     const jobs = (await listJobs(cluster)).filter((job) => id === undefined || job.id === id);
-    return printResult(json, { jobs }, jobs.length > 0 ? jobs.flatMap(linesOf) : ["no jobs"]);
+    return report(
+      { json },
+      { facts: { jobs }, lines: jobs.length > 0 ? jobs.flatMap(linesOf) : ["no jobs"] },
+    );
   }
   if (id === undefined) fail("INVALID_ARGUMENT", `Say which job, as in: nearfield jobs ${action} ID`);
   const status =
@@ -60,6 +63,6 @@ export async function runJobs(
       ? await cancelJob(cluster, id)
       : await watched((watching) => followJob(cluster, id, watching), "Stopped following. The job goes on.");
   if (!status) return;
-  printResult(json, status, linesOf(status));
+  report({ json }, { facts: { jobs: [status] }, lines: linesOf(status) });
   if (action === "follow" && status.state !== "done") process.exitCode = 1;
 }

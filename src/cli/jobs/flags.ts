@@ -1,5 +1,3 @@
-// The flags that run a command as a job. This loads none of the jobs' code.
-import type { Command } from "commander";
 import type { DeviceFlags } from "../flags.ts";
 import { isZarr, isZarrOutput } from "../zarr/locations.ts";
 
@@ -10,25 +8,6 @@ export interface JobFlags extends DeviceFlags {
   readonly work?: string;
   readonly overwrite?: boolean;
   readonly output?: string[];
-}
-
-export function addJobFlags(command: Command): Command {
-  return command
-    .optionsGroup("Larger than memory:")
-    .option(
-      "--memory <size>",
-      "work chunk by chunk within this, such as 512MiB (default: half of what is free)",
-    )
-    .option("--dry-run", "print the job's tasks, bytes and memory, and do nothing")
-    .option("--cluster <url>", "hand the tasks to the workers of redis://HOST:PORT");
-}
-
-/** For a command whose result is not written as Zarr. */
-export function addWorkFlag(command: Command): Command {
-  return command.option(
-    "--work <folder>",
-    "where the job keeps its record (default: beside the first output)",
-  );
 }
 
 export function asksForJob({ memory, dryRun, cluster, work }: JobFlags): boolean {

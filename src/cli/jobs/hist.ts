@@ -1,8 +1,8 @@
 import type { Analysis } from "../../analysis/chain.ts";
-import type { AnalysisResult } from "../../analysis/results.ts";
 import type { TextOptions } from "../../formats/text/options.ts";
+import { textOptions } from "../flags.ts";
 import { workFolder } from "./arrays.ts";
-import { execute } from "./execute.ts";
+import { execute, type Run } from "./execute.ts";
 import type { JobFlags } from "./flags.ts";
 
 /** Undefined after a dry run or a signal. */
@@ -10,12 +10,11 @@ export async function analyseAsJob(
   chain: Analysis,
   files: readonly string[],
   flags: JobFlags & TextOptions,
-): Promise<AnalysisResult | undefined> {
-  const { delimiter, decimal, header } = flags;
+): Promise<Run<"analysis"> | undefined> {
   const job = {
     kind: "analysis",
     inputs: files,
-    options: { analysis: chain, delimiter, decimal, header },
+    options: { analysis: chain, ...textOptions(flags) },
   } as const;
-  return (await execute({ ...job, output: workFolder(flags, job) }, flags))?.result;
+  return execute({ ...job, output: workFolder(flags, job) }, flags);
 }

@@ -1,10 +1,9 @@
 // `knn` as a job. It gives false if the command is to run in memory.
 import { checkInteger } from "../../core/checks.ts";
 import { plural } from "../../core/text.ts";
-import type { KnnOptions } from "../../knn/knn.ts";
 import { EARTH_RADIUS } from "../../knn/space.ts";
-import type { CloudFlags } from "../clouds/inputs.ts";
-import { oneOrEach } from "../flags.ts";
+import type { KnnFlags } from "../clouds/inputs.ts";
+import { oneOrEach } from "../parsers.ts";
 import {
   allows,
   decodedInput,
@@ -16,11 +15,8 @@ import {
   runsAsJob,
 } from "./arrays.ts";
 import { executeAndReport } from "./execute.ts";
-import type { JobFlags } from "./flags.ts";
 
-type Flags = CloudFlags & JobFlags & Pick<KnnOptions, "k" | "excludeSelf" | "maxDistance" | "squared">;
-
-export async function knnAsJob(source: string, other: string | undefined, flags: Flags): Promise<boolean> {
+export async function knnAsJob(source: string, other: string | undefined, flags: KnnFlags): Promise<boolean> {
   const obstacle =
     (flags.recenter || flags.columns) && "A job takes no --recenter or --columns. Select with FILE[:, 0:3].";
   if (!allows(flags, inputObstacle([source]) ?? outputObstacle(flags) ?? obstacle)) return false;
@@ -45,10 +41,10 @@ export async function knnAsJob(source: string, other: string | undefined, flags:
     )
   )
     return false;
-  const [k, [rows, dimensions]] = [checkInteger("-k", flags.k ?? 1, 1), queries[0].view.shape];
+  const [k, [rows, dimensions]] = [checkInteger("-k", flags.neighbours ?? 1, 1), queries[0].view.shape];
   if (!(await runsAsJob(flags, queries, 5 + (4 * k) / dimensions))) return false;
 
-  const { excludeSelf, maxDistance, squared, p, dtype, method } = flags;
+  const { excludeSelf, maxDistance, squared, norm: p, dtype, method } = flags;
   const sphere = flags.sphere === "earth" ? EARTH_RADIUS : flags.sphere || undefined;
   const options = {
     k,
@@ -71,7 +67,7 @@ export async function knnAsJob(source: string, other: string | undefined, flags:
     { kind: "knn", inputs, options, output },
     flags,
     `${plural(k, "neighbour")} of ${plural(rows, "point")}`,
-    { k },
+    { k, points: [rows, ...targets.map(({ view }) => view.shape[0])] },
   );
   return true;
 }

@@ -50,6 +50,7 @@ async function run(
   flags: Flags,
 ): Promise<true> {
   const layouts: Record<string, JobLayout> = {};
+  const arrays: { name: string; shape: Shape }[] = [];
   for (const { name, view } of fields) {
     const names = [
       ...view.dimensionNames.slice(0, -change.replaced).map((each, axis) => each ?? `dim_${axis}`),
@@ -61,6 +62,7 @@ async function run(
       shards: byPosition(flags.shards, names),
     };
     const shape = [...view.shape.slice(0, -change.replaced), ...change.shape];
+    arrays.push({ name, shape });
     Object.assign(layouts, outputOf(own, { [name]: { shape } }).layouts);
   }
   const inputs = Object.fromEntries(fields.map((field) => [field.name, decodedInput(field, flags)]));
@@ -70,7 +72,7 @@ async function run(
     options: { ...options, order: flags.order, dtype: flags.dtype },
     output: { ...outputOf(flags, {}), layouts },
   } as const;
-  await executeAndReport(job, flags, `${options.operation} of ${Object.keys(inputs).join(", ")}`);
+  await executeAndReport(job, flags, `${options.operation} of ${Object.keys(inputs).join(", ")}`, { arrays });
   return true;
 }
 

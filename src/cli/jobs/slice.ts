@@ -48,6 +48,8 @@ export async function sliceAsJob(
   const chunks = isZarr(source) ? undefined : usualChunks(view.shape, view.type);
   const output = { ...outputOf(flags, Object.fromEntries(planned)), chunks, attributes };
   const heading = arrays.map(({ name, view }) => `${name} ${formatShape(view.shape)}`).join(", ");
-  await executeAndReport({ kind: "copy", inputs, options: { dtype }, output }, flags, heading);
+  await executeAndReport({ kind: "copy", inputs, options: { dtype }, output }, flags, heading, {
+    arrays: arrays.map(({ name, view }) => ({ name, shape: view.shape })),
+  });
   return true;
 }

@@ -1,19 +1,20 @@
 // `diffuse` and `stencil` as jobs. Each gives false if the command is to run in memory.
+
 import { formatShape, type Shape } from "../../core/shapes.ts";
 import { plural } from "../../core/text.ts";
-import { axisNamed } from "../../indexing/parse.ts";
 import type { JobKind } from "../../jobs/job.ts";
-import { isNumber, oneOrEach, type SteppingFlags, splitNamed } from "../flags.ts";
-import { distinct, parseParams, parseUpdates } from "../formulas.ts";
+import type { Named } from "../flags.ts";
+import { axesOption } from "../flags.ts";
+import { parseParams, parseUpdates } from "../formulas.ts";
 import { readArray } from "../inputs.ts";
-import type { Named } from "../outputs.ts";
-import type { DiffuseFlags, StencilFlags } from "../stepping-flags.ts";
+import { isNumber, oneOrEach, splitNamed } from "../parsers.ts";
+import type { DiffuseFlags, StencilFlags, SteppingFlags } from "../stepping/flags.ts";
 import {
   allows,
   decodedInput,
   type Found,
   findArray,
-  findArrays,
+  findNamed,
   inputObstacle,
   outputObstacle,
   outputOf,
@@ -52,7 +53,7 @@ async function step(
   const options = {
     ...own,
     steps,
-    axes: flags.axes?.map((axis) => (isNumber(axis) ? Number(axis) : axisNamed(axis, dimensionNames))),
+    axes: axesOption(flags.axes, dimensionNames),
     boundary: oneOrEach(flags.boundary),
     dtype,
     flushBelow,
@@ -70,7 +71,7 @@ async function step(
     { kind, inputs, options, output },
     flags,
     `${plural(steps, "step")} of ${formatShape(shape)}`,
-    { shape, steps },
+    { steps, arrays: updated.map((name) => ({ name: kind === "diffuse" ? "data" : name, shape })) },
   );
   return true;
 }
@@ -97,21 +98,6 @@ function nested(values: readonly number[], [extent, ...rest]: Shape): unknown {
   if (extent === undefined) return values[0];
   const size = values.length / extent;
   return Array.from({ length: extent }, (_, n) => nested(values.slice(n * size, (n + 1) * size), rest));
-}
-
-/** `NAME=FILE`; or `FILE`, whose arrays keep their names from a group and are otherwise `unnamed`. */
-export async function findNamed(
-  inputs: readonly string[],
-  flags: Flags,
-  unnamed: string,
-): Promise<Named<Found>> {
-  const entries: [string, Found][] = [];
-  for (const [n, input] of inputs.entries()) {
-    const { name, value } = splitNamed(input);
-    for (const found of await findArrays(value, flags, { isMain: n === 0, isSole: name !== undefined }))
-      entries.push([name ?? (found.attributes ? found.name : unnamed), found]);
-  }
-  return distinct("field", entries, " Name each input, as in u=a.zarr v=b.zarr.");
 }
 
 export async function stencilAsJob(inputs: readonly string[], flags: StencilFlags): Promise<boolean> {

@@ -1,4 +1,5 @@
 // Finds where the values that `regrid` is given lie: from the file's own coordinates, or from --lat and --lon.
+
 import { convertData } from "../../core/dtypes.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
@@ -9,18 +10,12 @@ import { loadPoints, pointFormatOf } from "../../formats/points/files.ts";
 import { isFits } from "../../healpix/files/files.ts";
 import type { Grid } from "../../healpix/regrid/grids.ts";
 import type { AnyView } from "../../zarr/variables.ts";
-import { isNumber, words } from "../flags.ts";
-import { isZarr, readArray, readDataset } from "../inputs.ts";
+import { textOptions } from "../flags.ts";
+import { readArray, readDataset, splitSource } from "../inputs.ts";
+import { isNumber, words } from "../parsers.ts";
 import { notice } from "../terminal.ts";
-import {
-  type Described,
-  type Fields,
-  openViews,
-  pick,
-  readMap,
-  type SkyFlags,
-  splitColumn,
-} from "./inputs.ts";
+import { isZarr } from "../zarr/locations.ts";
+import { type Described, type Fields, openViews, pick, readMap, type SkyFlags } from "./inputs.ts";
 
 export interface SourceFlags extends SkyFlags {
   readonly lat?: string;
@@ -70,7 +65,7 @@ export async function readSource(source: string, flags: SourceFlags): Promise<Lo
   const views = isZarr(source) ? await openViews(source, flags) : undefined;
   const { statementOf } = views ? await import("../../healpix/files/conventions.ts") : {};
   const statements = await Promise.all(Object.values(views ?? {}).map((view) => statementOf?.(view)));
-  if (isFits(splitColumn(source).path) || flags.order || statements.some((each) => each?.isHealpix)) {
+  if (isFits(splitSource(source).path) || flags.order || statements.some((each) => each?.isHealpix)) {
     if (flags.lat ?? flags.lon)
       fail("INVALID_ARGUMENT", `${source} is a HEALPix map, so it takes no --lat or --lon.`);
     const map = await readMap(source, flags, views);
@@ -128,11 +123,9 @@ export async function readTable(
   path: string,
   flags: SourceFlags,
 ): Promise<Record<Axis, Float64Array> & { fields: Fields }> {
-  const { delimiter, decimal, header, lon, lat } = flags;
+  const { lon, lat } = flags;
   const cloud = await loadPoints(path, {
-    delimiter,
-    decimal,
-    header,
+    ...textOptions(flags),
     columns: lon && lat ? [lon, lat] : undefined,
   });
   if (cloud.shape[1] !== 2 || !(cloud.geographic || lon || /\.npy$/i.test(path)))

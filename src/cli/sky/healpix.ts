@@ -3,7 +3,7 @@
 import type { NDArray } from "../../arrays/ndarray.ts";
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
-import { type Device, device as openDevice } from "../../devices/device.ts";
+import type { Device } from "../../devices/device.ts";
 import { isFits } from "../../healpix/files/files.ts";
 import { withNaN } from "../../healpix/files/map.ts";
 import { checkGrid, isUnseenNumber, type Order, UNSEEN } from "../../healpix/grid.ts";
@@ -11,9 +11,11 @@ import { type PadOptions, pad } from "../../healpix/pad/pad.ts";
 import { reorder } from "../../healpix/reorder.ts";
 import { udGrade } from "../../healpix/resize.ts";
 import { smooth } from "../../healpix/smooth.ts";
-import { isZarr } from "../inputs.ts";
+import { openDevice } from "../flags.ts";
+import { splitSource } from "../inputs.ts";
 import { type JobFlags, mayBeJob } from "../jobs/flags.ts";
-import { stopwatch } from "../stopwatch.ts";
+import { stopwatch } from "../report.ts";
+import { isZarr } from "../zarr/locations.ts";
 import {
   type Described,
   type Fields,
@@ -24,7 +26,6 @@ import {
   readPlain,
   type SkyFlags,
   type Surface,
-  splitColumn,
 } from "./inputs.ts";
 import { checkOutputs, writeResult } from "./outputs.ts";
 
@@ -65,7 +66,7 @@ export async function carryOut(
   flags: SkyFlags,
 ): Promise<void> {
   await checkOutputs(surface, input, flags);
-  const device = await openDevice(flags.device, { threads: flags.threads });
+  const device = await openDevice(flags);
   const fields = Object.entries(forDevice(input.fields, flags, device, needsFloats));
   const elapsed = stopwatch();
   for (const entry of fields) {
@@ -75,7 +76,7 @@ export async function carryOut(
   }
   const { frame, units, labels } = input;
   const result: Result = { frame, units, labels, surface, fields: Object.fromEntries(fields) };
-  await writeResult(source, result, flags, { device, seconds: compute ? elapsed() : 0 });
+  await writeResult(source, result, flags, compute && { device: device.info, seconds: elapsed() });
 }
 
 async function planMap(command: string, source: string, flags: HealpixFlags): Promise<Plan> {
@@ -110,7 +111,7 @@ function areFaces(fields: Fields): boolean {
 /** Faces keep their layout. Maps become [..., 12, side, side] in the padding order, unless they are in an XY order already. */
 async function planPad(source: string, flags: HealpixFlags): Promise<Plan> {
   const { padding = 0, method, layout } = flags;
-  const isLabelled = isFits(splitColumn(source).path) || (isZarr(source) && !layout);
+  const isLabelled = isFits(splitSource(source).path) || (isZarr(source) && !layout);
   const plain = isLabelled ? undefined : await readPlain(source, flags);
   if (plain && (layout || areFaces(plain))) {
     const rank = Object.values(plain)[0].shape.length;

@@ -1,5 +1,5 @@
 // Reads the fields that `healpix` and `regrid` are given, with whatever their file says of their grid.
-import { existsSync } from "node:fs";
+
 import { convertData, dtypeOf, floatTypeFor } from "../../core/dtypes.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
 import { mapValues } from "../../core/records.ts";
@@ -11,11 +11,11 @@ import { gridOfMap, type HealpixGrid, type Order } from "../../healpix/grid.ts";
 import type { SkyProjection } from "../../plot/sky-projections.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 import type { DeviceFlags, InputFlags, OutputFlags, PictureFlags } from "../flags.ts";
-import { isZarr, readDataset } from "../inputs.ts";
+import { checkNoSel, readDataset, splitSource } from "../inputs.ts";
 import { notice } from "../terminal.ts";
+import { isZarr } from "../zarr/locations.ts";
 
 export interface SkyFlags extends DeviceFlags, InputFlags, OutputFlags, PictureFlags {
-  readonly output?: string[];
   readonly order?: Order;
   readonly field?: string[];
   readonly dtype?: "float32" | "float64";
@@ -38,13 +38,6 @@ export type Surface =
 
 export interface Result extends Described {
   readonly surface: Surface;
-}
-
-/** `FILE.fits:COLUMN` as its two parts. */
-export function splitColumn(source: string): { path: string; column?: string } {
-  const [, path = source, column] =
-    (existsSync(source) ? null : /^(.*\.(?:fits?|fts)(?:\.gz)?):(.+)$/is.exec(source)) ?? [];
-  return { path, column };
 }
 
 export function pick<T>(
@@ -72,11 +65,10 @@ export async function readMap(
   flags: SkyFlags,
   views?: Record<string, AnyView>,
 ): Promise<HealpixMap> {
-  const { path, column } = splitColumn(source);
+  const { path, name: column } = splitSource(source);
   const { order } = flags;
   if (!isFits(path) && !isZarr(source)) return mapOfPlain(source, await readPlain(source, flags), order);
-  if (isFits(path) && flags.sel)
-    fail("INVALID_ARGUMENT", `--sel needs coordinates, which only Zarr has, but the input is ${path}.`);
+  if (isFits(path)) checkNoSel(path, flags);
   try {
     const map = isFits(path)
       ? await loadMap(path, { order, fields: column ? [column] : flags.field })

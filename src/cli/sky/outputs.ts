@@ -1,29 +1,37 @@
 // Writes and reports the results of `healpix` and `regrid`: maps, lat-lon grids, points or padded faces.
+
 import { checkWritable } from "#disk";
 import { copyInto, dtypeOf, newTypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
 import { mapValues } from "../../core/records.ts";
-import { formatShape } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
-import { formatSeconds } from "../../core/text.ts";
-import type { Device } from "../../devices/device.ts";
 import { SOLE_NAME } from "../../formats/dataset.ts";
 import { ARRAY_FORMATS, formatOfPath } from "../../formats/registry.ts";
+import { refuseFormat } from "../../formats/sources.ts";
+import { delimiterOf, spellNumber } from "../../formats/text/write.ts";
 import { isFits } from "../../healpix/files/files.ts";
 import { checkFitsOrder, encodeFits } from "../../healpix/files/fits.ts";
 import { withNaN } from "../../healpix/files/map.ts";
 import type { HealpixGrid } from "../../healpix/grid.ts";
 import { toPng } from "../../plot/png.ts";
 import { checkGlobe } from "../../plot/sky.ts";
-import { checkArrayOutput, checkDistinct, holdsSeveral, type Output, writeOutputs } from "../outputs.ts";
-import { formatStatistics, statisticsOf } from "../statistics.ts";
-import { describeDevice, notice, printResult } from "../terminal.ts";
-import { isZarrOutput, showSource } from "../zarr/locations.ts";
+import { colorOptions } from "../flags.ts";
+import {
+  checkArrayOutput,
+  checkDistinct,
+  holdsSeveral,
+  isPng,
+  type Output,
+  writeOutputs,
+} from "../outputs.ts";
+import type { Report } from "../report.ts";
+import { report } from "../report.ts";
+import { formatSummary, summaryOf } from "../statistics.ts";
+import { notice } from "../terminal.ts";
+import { isZarrOutput } from "../zarr/locations.ts";
 import type { Described, Result, SkyFlags, Surface } from "./inputs.ts";
 import { draw } from "./pictures.ts";
-
-const isPicture = (path: string): boolean => /\.png$/i.test(path);
 
 /** What can be known of the outputs before the work is done. */
 export async function checkOutputs(surface: Surface, { labels }: Described, flags: SkyFlags): Promise<void> {
@@ -38,18 +46,10 @@ export async function checkOutputs(surface: Surface, { labels }: Described, flag
     else if (isFits(path) && surface.kind !== "healpix")
       fail("INVALID_ARGUMENT", `${path} can hold only a HEALPix map. Use .npy, .npz or .zarr.`);
     else if (isFits(path) && surface.kind === "healpix") checkFitsOrder(surface.order);
-    else if (isPicture(path) && surface.kind === "points")
+    else if (isPng(path) && surface.kind === "points")
       fail("INVALID_ARGUMENT", "Values at points have no picture. Use .csv, .npz or .zarr.");
-    else if (isPicture(path))
-      checkGlobe("The picture", {
-        colormap: flags.colormap,
-        range: flags.range,
-        scale: flags.log ? "log" : "linear",
-      });
-    else if (!formatOfPath(path)) {
-      const known = [...ARRAY_FORMATS, "zarr", "fits", "fits.gz", "png"].map((each) => `.${each}`).join(", ");
-      fail("INVALID_ARGUMENT", `The format of ${path} is unknown: its name must end in one of ${known}.`);
-    }
+    else if (isPng(path)) checkGlobe("The picture", colorOptions(flags));
+    else if (!formatOfPath(path)) refuseFormat(path, [...ARRAY_FORMATS, "zarr", "fits", "fits.gz", "png"]);
     if (!isZarrOutput(path)) await checkWritable(path);
   }
 }
@@ -58,13 +58,13 @@ export async function writeResult(
   source: string,
   result: Result,
   flags: SkyFlags,
-  run: { device: Device; seconds: number },
+  run: Pick<Report, "device" | "seconds"> | undefined,
 ): Promise<void> {
-  const { surface, fields } = result;
+  const { surface } = result;
   const outputs = flags.output ?? [];
   const files: Output[] = [];
   for (const path of outputs.filter((each) => !isZarrOutput(each))) {
-    if (isPicture(path)) files.push({ path, bytes: await toPng(await draw(source, result, flags)) });
+    if (isPng(path)) files.push({ path, bytes: toPng(await draw(source, result, flags)) });
     else if (isFits(path))
       files.push({
         path,
@@ -75,39 +75,23 @@ export async function writeResult(
   for (const path of outputs.filter(isZarrOutput))
     await (await import("./stores.ts")).writeStore(path, result, flags);
   await writeOutputs(files, flags);
+  report(flags, { ...describeResult(result), ...run, outputs, needsOutput: true });
+}
 
-  const arrays = Object.entries(fields).map(([name, field]) => ({
-    name,
-    shape: field.shape,
-    dtype: dtypeOf(field.data),
-    ...statisticsOf(withNaN(field).data),
-  }));
+export function describeResult({ surface, fields }: Result): Report {
+  const arrays = Object.entries(fields).map(([name, field]) => summaryOf(name, withNaN(field)));
   const grid = surface.kind === "healpix" ? { nside: surface.nside, order: surface.order } : undefined;
   const place = grid ? `, nside ${grid.nside} in ${grid.order} order` : "";
-  printResult(
-    flags.json,
-    { source: showSource(source), ...grid, arrays, device: run.device.name, seconds: run.seconds, outputs },
-    [
-      ...arrays.flatMap(({ name, shape, dtype, ...statistics }) => [
-        `${name}: ${formatShape(shape)} ${dtype}${place}`,
-        `  ${formatStatistics(statistics).replace("NaN or infinite", "missing")}`,
-      ]),
-      ...(run.seconds > 0 ? [`${formatSeconds(run.seconds)} on ${describeDevice(run.device.info)}`] : []),
-      ...(outputs.length > 0 ? [`wrote ${outputs.join(", ")}`] : []),
-    ],
-  );
+  return { facts: { ...grid, arrays }, lines: arrays.flatMap((array) => formatSummary(array, place)) };
 }
 
 /** An archive has each field by name, with any coordinates. Other files have one array, so several are stacked. */
 async function arrayFile(path: string, { surface, fields }: Result, flags: SkyFlags): Promise<Output> {
   const flat = (data: Float64Array): HostArray => ({ data, shape: [data.length] });
   const coordinates = "lon" in surface ? { lon: flat(surface.lon), lat: flat(surface.lat) } : undefined;
-  const isTable = surface.kind === "points" && /\.(csv|tsv)$/i.test(path);
-  if (isTable)
-    return {
-      path,
-      bytes: table({ ...coordinates, ...mapValues(fields, withNaN) }, /\.csv$/i.test(path) ? "," : "\t"),
-    };
+  const format = formatOfPath(path);
+  if (surface.kind === "points" && (format === "csv" || format === "tsv"))
+    return { path, bytes: table({ ...coordinates, ...mapValues(fields, withNaN) }, delimiterOf(format)) };
   const arrays: Result["fields"] = holdsSeveral(path)
     ? { ...fields, ...coordinates }
     : { [SOLE_NAME]: stacked(path, fields) };
@@ -149,11 +133,9 @@ function table(columns: Result["fields"], delimiter: string): Uint8Array {
     /^[\p{L}_][\p{L}\p{N}_]*$/u.test(name)
       ? name
       : `"${name.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`;
-  const spelt = (data: HostArray["data"], row: number): string =>
-    `${dtypeOf(data) === "float32" ? Number(Number(data[row]).toPrecision(9)) : data[row]}`;
   const lines = [
     parts.map(({ name }) => quoted(name)),
-    ...times(rows, (row) => parts.map(({ data }) => spelt(data, row))),
+    ...times(rows, (row) => parts.map(({ data }) => spellNumber(data[row], dtypeOf(data)))),
   ];
   return new TextEncoder().encode(`${lines.map((cells) => cells.join(delimiter)).join("\n")}\n`);
 }

@@ -52,7 +52,9 @@ export async function runRegrid(source: string, flags: RegridFlags): Promise<voi
         `--bin takes one value for each point, but a field has shape ${formatShape(values.shape)}.`,
       );
     const angles = device.info.float64 ? points : { lon: narrowed(points.lon), lat: narrowed(points.lat) };
-    return (await binPoints(angles, { nside, order, values, device }))[bin as "sum"];
+    const maps = await binPoints(angles, { nside, order, values, device });
+    for (const other of ["count", "sum", "mean"] as const) if (other !== bin) maps[other]?.dispose();
+    return maps[bin as "sum"];
   };
   await carryOut(
     source,

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { checkWritable } from "#disk";
 import { byteSize, convertData, type DType, isFloat, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
-import { type Shape, sizeOf } from "../../core/shapes.ts";
+import { sizeOf } from "../../core/shapes.ts";
 import type { ArraySource } from "../../core/source.ts";
 import { overMemory, overNpyFile } from "../../formats/npy-views.node.ts";
 import { formatOfPath } from "../../formats/registry.ts";
@@ -13,8 +13,10 @@ import { usualChunks } from "../../zarr/metadata/define.ts";
 import type { InputFlags, OutputFlags, PictureFlags } from "../flags.ts";
 import { readDataset } from "../inputs.ts";
 import { checkArrayOutput, checkDistinct, type Output, writeOutputs } from "../outputs.ts";
-import { Pictures, styleFor } from "../pictures.ts";
-import { notice, printResult, withProgress } from "../terminal.ts";
+import { longAxes, Pictures, styleFor } from "../pictures.ts";
+import { withProgress } from "../progress.ts";
+import { report, stopwatch } from "../report.ts";
+import { notice } from "../terminal.ts";
 import { streamNpy } from "./files.ts";
 import {
   type AnyView,
@@ -26,13 +28,12 @@ import {
   type Opened,
   openZarr,
 } from "./inputs.ts";
-import { isZarr, isZarrOutput, showSource, splitSelection } from "./locations.ts";
+import { isZarr, isZarrOutput, splitSelection } from "./locations.ts";
 import { checkZarrOutput, writeZarrOutput } from "./outputs.ts";
 import { formatDimensions } from "./summary.ts";
 import { placeOf, summarise } from "./values.ts";
 
 export interface SliceFlags extends InputFlags, OutputFlags, PictureFlags {
-  readonly output?: string[];
   readonly dtype?: DataTypeName;
   readonly json?: boolean;
 }
@@ -73,10 +74,6 @@ function thinned(view: AnyView, drawn: readonly number[]): AnyView {
   if (step <= 1) return view;
   notice(`The picture shows one cell in ${step} along each axis.`);
   return view.view(view.shape.map((_, axis) => (drawn.includes(axis) ? slice(null, null, step) : null)));
-}
-
-function longAxes(shape: Shape): number[] {
-  return shape.flatMap((extent, axis) => (extent > 1 ? [axis] : []));
 }
 
 class Slicing {
@@ -154,7 +151,7 @@ class Slicing {
       path,
       mapViews(views, (view) => ({ shape: view.shape, dtype: typeOf(view) })),
       this.flags,
-      ", .png, .gif",
+      ["png", "gif"],
     );
     const load = async ([name, view]: [string, AnyView]) => [
       name,
@@ -204,6 +201,7 @@ export async function runSlice(
 ): Promise<void> {
   const outputs = flags.output ?? [];
   checkDistinct(outputs);
+  const stop = stopwatch();
   const slicing = new Slicing(source, await narrowed(await openInput(source, flags), selection), flags);
   const writers: Writer[] = [];
   for (const path of outputs)
@@ -229,12 +227,10 @@ export async function runSlice(
     files.filter((file) => file !== undefined),
     flags,
   );
-  printResult(
-    flags.json,
-    { source: showSource(source), arrays: summaries.map(({ facts }) => facts), outputs },
-    [
-      ...summaries.flatMap(({ lines }) => lines),
-      ...(outputs.length > 0 ? [`wrote ${outputs.join(", ")}`] : []),
-    ],
-  );
+  report(flags, {
+    facts: { arrays: summaries.map(({ facts }) => facts) },
+    lines: summaries.flatMap(({ lines }) => lines),
+    seconds: outputs.length > 0 ? stop() : undefined,
+    outputs,
+  });
 }

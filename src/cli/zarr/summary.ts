@@ -12,8 +12,9 @@ import type { ChunkShape } from "../../zarr/metadata/define.ts";
 import { type Attributes, DIMENSIONS_ATTRIBUTE } from "../../zarr/metadata/model.ts";
 import { describeStage } from "../../zarr/metadata/stages.ts";
 import type { InputFlags } from "../flags.ts";
+import { report } from "../report.ts";
 import { formatStatistics, type Statistics, Tally } from "../statistics.ts";
-import { formatNumber, printResult } from "../terminal.ts";
+import { formatNumber } from "../terminal.ts";
 import { type AnyView, describeDecoding, nameOf, openPath } from "./inputs.ts";
 import { showSource } from "./locations.ts";
 
@@ -191,5 +192,5 @@ export async function showStore(source: string, flags: InputFlags & { json?: boo
     ...paths.map((name, n) => ({ name, ...entries[n].facts })),
   ];
   const ofKind = (wanted: string): object[] => all.filter(({ kind }) => kind === wanted);
-  printResult(flags.json, { file, format: "zarr", groups: ofKind("group"), arrays: ofKind("array") }, lines);
+  report(flags, { facts: { format: "zarr", groups: ofKind("group"), arrays: ofKind("array") }, lines });
 }

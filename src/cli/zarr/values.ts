@@ -59,7 +59,7 @@ export async function summarise(
     facts: { name, shape, dtype, dimensionNames, ...statistics, values },
     lines: [
       `${name}: ${formatDimensions(view)} ${dtype}${await placeOf(view)}`,
-      ...(statistics ? [formatStatistics(statistics)] : []),
+      ...(statistics ? [`  ${formatStatistics(statistics)}`] : []),
       ...rows,
     ],
   };

@@ -1,25 +1,20 @@
 // What a run of steps writes: its last fields, their pictures, and snapshots on the way.
 import { checkWritable } from "#disk";
-import type { NDArray } from "../arrays/ndarray.ts";
-import { checkInteger } from "../core/checks.ts";
-import { copyInto, type FloatType, newTypedArray } from "../core/dtypes.ts";
-import { fail } from "../core/errors.ts";
-import { ceilDiv } from "../core/numbers.ts";
-import { checkShape, type Shape, sizeOf } from "../core/shapes.ts";
-import type { HostArray } from "../core/source.ts";
-import { plural } from "../core/text.ts";
-import { formatOfPath } from "../formats/registry.ts";
-import { type SteppingFlags, splitNamed } from "./flags.ts";
-import {
-  checkArrayOutput,
-  checkDistinct,
-  holdsSeveral,
-  type Named,
-  type Output,
-  writeOutputs,
-} from "./outputs.ts";
-import { Pictures, type Subject } from "./pictures.ts";
-import type { AnyView } from "./zarr/inputs.ts";
+import type { NDArray } from "../../arrays/ndarray.ts";
+import { checkInteger } from "../../core/checks.ts";
+import { copyInto, type FloatType, newTypedArray } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { ceilDiv } from "../../core/numbers.ts";
+import { checkShape, type Shape, sizeOf } from "../../core/shapes.ts";
+import type { HostArray } from "../../core/source.ts";
+import { plural } from "../../core/text.ts";
+import { formatOfPath } from "../../formats/registry.ts";
+import type { Named } from "../flags.ts";
+import { checkArrayOutput, checkDistinct, holdsSeveral, type Output, writeOutputs } from "../outputs.ts";
+import { splitNamed } from "../parsers.ts";
+import { Pictures, type Subject } from "../pictures.ts";
+import type { AnyView } from "../zarr/inputs.ts";
+import type { SteppingFlags } from "./flags.ts";
 
 /** What a run will give. */
 export interface Expected extends Subject {
@@ -105,7 +100,7 @@ export class Outputs {
       const origins = pick(names, (name) => this.expected.origins[name]);
       return {
         path,
-        check: () => this.#checkArrays(path, names, shape, origins, ", .png, .gif"),
+        check: () => this.#checkArrays(path, names, shape, origins, ["png", "gif"]),
         finish: (_, values) => ({ path, arrays: pick(names, (name) => values[name]), origins }),
       };
     }
@@ -143,7 +138,7 @@ export class Outputs {
         copyInto(stacks[name].data, (await fields[name].read()).data, taken * fields[name].size);
       taken++;
     };
-    const check = (): Promise<void> => this.#checkArrays(path, names, shape, origins, "");
+    const check = (): Promise<void> => this.#checkArrays(path, names, shape, origins, []);
     return { path, check, snapshot, finish: () => ({ path, arrays: stacks, origins }) };
   }
 
@@ -152,7 +147,7 @@ export class Outputs {
     names: readonly string[],
     shape: Shape,
     origins: Expected["origins"],
-    others: string,
+    others: readonly string[],
   ): Promise<void> {
     if (formatOfPath(path) && !holdsSeveral(path)) onlyOne(path, names);
     const { dtype } = this.expected;

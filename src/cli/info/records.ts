@@ -1,63 +1,57 @@
 // What `nearfield info` says of tables of events and of point clouds.
-import { NearfieldError } from "../core/errors.ts";
-import { plural } from "../core/text.ts";
-import { loadPoints, pointFormatOf } from "../formats/points/files.ts";
-import { isTablePath, openTable } from "../formats/tables/open.ts";
-import type { TableSource } from "../formats/tables/source.ts";
-import type { TextOptions } from "../formats/text/options.ts";
-import { formatStatistics, statisticsOf } from "./statistics.ts";
-import { notice } from "./terminal.ts";
 
-export interface Description {
-  readonly result: object;
-  readonly lines: string[];
-}
+import { NearfieldError } from "../../core/errors.ts";
+import { plural } from "../../core/text.ts";
+import { loadPoints, pointFormatOf } from "../../formats/points/files.ts";
+import { isTablePath, openTable } from "../../formats/tables/open.ts";
+import type { TableSource } from "../../formats/tables/source.ts";
+import type { TextOptions } from "../../formats/text/options.ts";
+import { textOptions } from "../flags.ts";
+import type { Report } from "../report.ts";
+import { formatStatistics, statisticsOf } from "../statistics.ts";
+import { notice } from "../terminal.ts";
 
 const CLOUD_FORMATS = ["ply", "pcd", "las", "laz", "xyz", "pts"];
 
 /** Gives undefined for a file whose name says neither events nor points. */
-export async function describeRecords(
-  file: string,
-  { delimiter, decimal, header }: TextOptions,
-): Promise<Description | undefined> {
-  if (CLOUD_FORMATS.includes(pointFormatOf(file) ?? ""))
-    return describeCloud(file, { delimiter, decimal, header });
+export async function describeRecords(file: string, flags: TextOptions): Promise<Report | undefined> {
+  if (CLOUD_FORMATS.includes(pointFormatOf(file) ?? "")) return describeCloud(file, textOptions(flags));
   if (!isTablePath(file)) return undefined;
   const table = await openTable(file);
   for (const note of table.notes) notice(`${file}: ${note}`);
-  return describeTable(table);
+  return describeTable(/^\w+/.exec(table.stored)?.[0].toLowerCase(), table);
 }
 
 /** The columns of delimited text, if it has a header and all of them can be read. */
-export async function describeNamedColumns(
-  file: string,
-  { delimiter, decimal, header }: TextOptions,
-): Promise<Description | undefined> {
+export async function describeNamedColumns(file: string, flags: TextOptions): Promise<Report | undefined> {
   if (!/\.(csv|tsv|txt)$/i.test(file)) return undefined;
   try {
-    const table = await openTable(file, { delimiter, decimal, header });
+    const table = await openTable(file, textOptions(flags));
     const names = table.columns.map(({ name }) => name);
     if (names.every((name) => /^(column_)?\d+$/.test(name))) return undefined;
     for await (const _ of table.read(names, { reuse: true }));
-    return describeTable(table);
+    return describeTable(pointFormatOf(file), table);
   } catch (error) {
     if (error instanceof NearfieldError) return undefined;
     throw error;
   }
 }
 
-function describeTable({ stored, rows, columns, unreadable }: TableSource): Description {
+function describeTable(
+  format: string | undefined,
+  { stored, rows, columns, unreadable }: TableSource,
+): Report {
   const entries = [
     ...columns.map(({ name, stored }) => [name, stored]),
     ...unreadable.map(({ name, stored }) => [name, `${stored}, which cannot be read`]),
   ];
   return {
-    result: { stored, rows, columns, unreadable },
+    facts: { format, stored, rows, columns, unreadable },
     lines: [`${plural(rows, "row")}, ${plural(entries.length, "column")} (${stored})`, ...aligned(entries)],
   };
 }
 
-async function describeCloud(file: string, options: TextOptions): Promise<Description> {
+async function describeCloud(file: string, options: TextOptions): Promise<Report> {
   const { data, shape, dtype, columns, geographic, attributes, stored, notes } = await loadPoints(
     file,
     options,
@@ -70,7 +64,16 @@ async function describeCloud(file: string, options: TextOptions): Promise<Descri
   }));
   const others = Object.entries(attributes).map(([name, values]) => ({ name, ...statisticsOf(values) }));
   return {
-    result: { stored, points: count, shape, dtype, geographic, coordinates, attributes: others },
+    facts: {
+      format: pointFormatOf(file),
+      stored,
+      points: count,
+      shape,
+      dtype,
+      geographic,
+      coordinates,
+      attributes: others,
+    },
     lines: [
       `${plural(count, "point")} in ${plural(dimensions, "dimension")}, ${dtype} (${stored})`,
       ...aligned([...coordinates, ...others].map((column) => [column.name, formatStatistics(column)])),

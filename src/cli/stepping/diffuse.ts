@@ -1,64 +1,23 @@
 import { basename } from "node:path";
-import { type Command, Option } from "commander";
 import { gaussianDemo } from "../../bench/gaussian.ts";
 import { refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
-import { type Device, device as openDevice } from "../../devices/device.ts";
+import type { Device } from "../../devices/device.ts";
 import { diffuse, stableTimeStep } from "../../stencil/diffuse.ts";
-import { addSteppingFlags, isNumber, number, numbers, oneOrEach } from "../flags.ts";
+import { openDevice } from "../flags.ts";
 import { readFields, soleArray } from "../inputs.ts";
-import { addJobFlags, mayBeJob } from "../jobs/flags.ts";
-import { forOneField, runStepping, type SteppingJob } from "../stepping.ts";
-import type { DiffuseFlags } from "../stepping-flags.ts";
+import { mayBeJob } from "../jobs/flags.ts";
+import { isNumber, oneOrEach } from "../parsers.ts";
 import { formatNumber } from "../terminal.ts";
 import { showSource } from "../zarr/locations.ts";
+import type { DiffuseFlags } from "./flags.ts";
+import { forOneField, runStepping, type SteppingJob } from "./run.ts";
 
 /** The name of the result in an .npz file. */
 const RESULT = "data";
 
-const EXAMPLES = `
-Examples:
-  nearfield diffuse rain.npy --steps 100 --dt 0.2 --boundary zero-flux,periodic -o out.npy -o out.png
-  nearfield diffuse model.npz:sst --axes 1,2 --mask land.npy --steps 500 -o run.gif
-  nearfield diffuse era5.zarr/t2m --sel time=2020-07 --axes lat,lon --steps 20 -o smooth.zarr
-  nearfield diffuse wall.csv --diffusivity layers.csv --form conservative --face-mean harmonic --steps 1000 -o out.csv
-  nearfield diffuse big.zarr --steps 64 --dt 0.2 --memory 256MiB -o out.zarr
-  nearfield diffuse --demo gaussian --size 4096`;
-
-export function addDiffuse(program: Command): void {
-  const command = program
-    .command("diffuse")
-    .description("solve the heat equation on a grid")
-    .argument("[input]", "the field: STORE.zarr/ARRAY, .npy, .npz, FILE.npz:NAME, .csv, .tsv or .txt")
-    .option("--dt <time>", "the time step (default: the largest that is stable)", number)
-    .option("--diffusivity <number|file>", "one value, or a field of them (default: 1)")
-    .option(
-      "--spacing <list>",
-      "the distance between cells, for all spatial axes or each (default: 1)",
-      numbers,
-    )
-    .addOption(
-      new Option("--form <form>", "D ∇²T, the default, or ∇·(D ∇T)").choices(["pointwise", "conservative"]),
-    )
-    .addOption(
-      new Option("--face-mean <mean>", "for the conservative form (default: arithmetic)").choices([
-        "arithmetic",
-        "harmonic",
-      ]),
-    )
-    .addOption(
-      new Option("--demo <problem>", "in place of an input, a problem whose exact solution is known")
-        .choices(["gaussian"])
-        .conflicts(["diffusivity", "spacing", "axes", "mask", "memory", "dryRun", "cluster"]),
-    )
-    .option("--size <n>", "the demo's cells on each side (default: 4096)", number);
-  addJobFlags(addSteppingFlags(command, "zero-flux (the default), fixed, periodic"))
-    .addHelpText("after", EXAMPLES)
-    .action(run);
-}
-
-async function run(input: string | undefined, flags: DiffuseFlags): Promise<void> {
+export async function runDiffuse(input: string | undefined, flags: DiffuseFlags): Promise<void> {
   if ((input === undefined) === (flags.demo === undefined))
     fail("INVALID_ARGUMENT", "Give either an input file or --demo gaussian.");
   if (flags.size !== undefined && flags.demo === undefined)
@@ -69,7 +28,7 @@ async function run(input: string | undefined, flags: DiffuseFlags): Promise<void
     (await (await import("../jobs/stepping.ts")).diffuseAsJob(input, flags))
   )
     return;
-  const device = await openDevice(flags.device, { threads: flags.threads });
+  const device = await openDevice(flags);
   if (input === undefined) return runDemo(device, flags);
 
   const read = async (source: string, isMain: boolean): Promise<HostArray> =>

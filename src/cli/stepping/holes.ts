@@ -1,10 +1,10 @@
 // On the command line, cells without a finite value are holes, so that they do not spread.
-import { dtypeOf, isFloat } from "../core/dtypes.ts";
-import { broadcastStrides, type Shape, sizeOf, stridesOf } from "../core/shapes.ts";
-import type { HostArray } from "../core/source.ts";
-import { plural } from "../core/text.ts";
-import { checkFieldShape } from "../stencil/options.ts";
-import { notice } from "./terminal.ts";
+import { dtypeOf, isFloat } from "../../core/dtypes.ts";
+import { broadcastStrides, type Shape, sizeOf, stridesOf } from "../../core/shapes.ts";
+import type { HostArray } from "../../core/source.ts";
+import { plural } from "../../core/text.ts";
+import { checkFieldShape } from "../../stencil/options.ts";
+import { notice } from "../terminal.ts";
 
 /** The given mask joined with the fields' missing cells, or undefined if there are no holes. */
 export function holesOf(

@@ -1,24 +1,27 @@
 // What `diffuse` and `stencil` both do around their library call: holes, outputs, progress, timing and the report.
-import type { NDArray } from "../arrays/ndarray.ts";
-import { byteSize, dtypeOf } from "../core/dtypes.ts";
-import { formatShape, sizeOf } from "../core/shapes.ts";
-import type { HostArray } from "../core/source.ts";
-import { formatSeconds, plural } from "../core/text.ts";
-import type { Device } from "../devices/device.ts";
-import { profile } from "../devices/trace.ts";
-import { axisNamed } from "../indexing/parse.ts";
-import { checkSteps } from "../stencil/advance.ts";
-import { BOUNDARY_NAMES, type Boundary } from "../stencil/boundary.ts";
-import { checkGeometry, type SteppingOptions } from "../stencil/options.ts";
-import { isNumber, oneOrEach, type SteppingFlags } from "./flags.ts";
+
+import type { NDArray } from "../../arrays/ndarray.ts";
+import { byteSize, dtypeOf } from "../../core/dtypes.ts";
+import { sizeOf } from "../../core/shapes.ts";
+import type { HostArray } from "../../core/source.ts";
+import { plural } from "../../core/text.ts";
+import type { Device } from "../../devices/device.ts";
+import { profile } from "../../devices/trace.ts";
+import { checkSteps } from "../../stencil/advance.ts";
+import { BOUNDARY_NAMES, type Boundary } from "../../stencil/boundary.ts";
+import { checkGeometry, type SteppingOptions } from "../../stencil/options.ts";
+import type { Named } from "../flags.ts";
+import { axesOption } from "../flags.ts";
+import { type InputArray, readArray } from "../inputs.ts";
+import { oneOrEach } from "../parsers.ts";
+import { styleFor } from "../pictures.ts";
+import { withProgress } from "../progress.ts";
+import { report, stopwatch } from "../report.ts";
+import { formatSummary, statisticsOf, summaryOf } from "../statistics.ts";
+import { notice } from "../terminal.ts";
+import type { SteppingFlags } from "./flags.ts";
 import { holesOf } from "./holes.ts";
-import { type InputArray, readArray } from "./inputs.ts";
-import type { Named } from "./outputs.ts";
-import { styleFor } from "./pictures.ts";
-import { Outputs } from "./run-outputs.ts";
-import { formatStatistics, statisticsOf } from "./statistics.ts";
-import { stopwatch } from "./stopwatch.ts";
-import { describeDevice, notice, printResult, withProgress } from "./terminal.ts";
+import { Outputs } from "./outputs.ts";
 
 export type CommonOptions = SteppingOptions<Named<NDArray>>;
 
@@ -45,9 +48,7 @@ export async function runStepping(job: SteppingJob, flags: SteppingFlags): Promi
     dtype: dtypeOf(data),
   }));
   const sources = Object.values(job.fields).map(({ origin }) => origin);
-  const axes = flags.axes?.map((axis) =>
-    isNumber(axis) ? Number(axis) : axisNamed(axis, sources[0]?.dimensionNames ?? []),
-  );
+  const axes = axesOption(flags.axes, sources[0]?.dimensionNames);
   const geometry = checkGeometry(described, { axes, dtype: flags.dtype }, BOUNDARY_NAMES);
   const givenMask =
     flags.mask === undefined ? undefined : await readArray(flags.mask, flags, { isMain: false });
@@ -93,22 +94,11 @@ export async function runStepping(job: SteppingJob, flags: SteppingFlags): Promi
   );
   await outputs.write(result, values, trace);
 
-  const statistics = Object.fromEntries(updated.map((name) => [name, statisticsOf(values[name].data)]));
-  const missingBefore = Object.values(job.fields)
-    .slice(0, updated.length)
-    .map(
-      ({ data }) =>
-        (): number =>
-          statisticsOf(data).missing,
-    );
-  for (const [n, name] of updated.entries()) {
-    const { missing } = statistics[name];
-    if (missing > 0 && missing > missingBefore[n]())
-      notice(
-        `${name} became NaN or infinite in ${plural(missing - missingBefore[n](), "cell")}. Is the scheme stable?`,
-      );
+  const arrays = updated.map((name) => summaryOf(name, values[name]));
+  for (const [n, { name, missing }] of arrays.entries()) {
+    const lost = missing > 0 ? missing - statisticsOf(Object.values(job.fields)[n].data).missing : 0;
+    if (lost > 0) notice(`${name} became NaN or infinite in ${plural(lost, "cell")}. Is the scheme stable?`);
   }
-  for (const note of device.info.notes) notice(note);
 
   const cells = sizeOf(geometry.shape);
   const bytes =
@@ -119,25 +109,15 @@ export async function runStepping(job: SteppingJob, flags: SteppingFlags): Promi
     gigabytesPerSecond: (bytes * steps) / seconds / 1e9,
   };
   const { facts, lines } = job.details?.(values) ?? { facts: {}, lines: [] };
-  const { shape } = geometry;
-  const report = {
+  report(flags, {
+    facts: { steps, ...facts, ...rates, arrays },
+    lines: [[plural(steps, "step"), ...lines].join(", "), ...arrays.flatMap((array) => formatSummary(array))],
     device: device.info,
-    shape,
-    dtype: geometry.dtype,
-    steps,
-    ...facts,
     seconds,
-    ...rates,
-    fields: statistics,
+    rate: `${Number((rates.updatesPerSecond / 1e6).toPrecision(3))} million cell updates a second, ${Number(rates.gigabytesPerSecond.toPrecision(3))} GB/s effective`,
     outputs: outputs.paths,
-  };
-  printResult(flags.json, report, [
-    `${plural(steps, "step")} of ${formatShape(shape)} ${geometry.dtype} on ${describeDevice(device.info)}`,
-    `${formatSeconds(seconds)}, compiling aside: ${Number((rates.updatesPerSecond / 1e6).toPrecision(3))} million cell updates a second, ${rates.gigabytesPerSecond.toFixed(1)} GB/s effective`,
-    ...lines,
-    ...updated.map((name) => `${name}: ${formatStatistics(statistics[name])}`),
-    outputs.paths.length > 0 ? `wrote ${outputs.paths.join(", ")}` : "wrote nothing; name a file with -o",
-  ]);
+    needsOutput: true,
+  });
 }
 
 /** Adapts the options for a library call that has one field. */

@@ -1,0 +1,83 @@
+import type { Command } from "commander";
+import { METHODS } from "../../knn/method-names.ts";
+import { number, numberOrInfinity, numbers, words } from "../parsers.ts";
+import {
+  choice,
+  FLOAT_TYPES,
+  type FlagGroup,
+  finish,
+  IN_MEMORY,
+  OR_AS_JOB,
+  outputFlag,
+  pictureFlags,
+} from "./shared.ts";
+
+const CLOUD = ".ply, .pcd, .las, .laz, .xyz, .pts, .csv, .tsv, .txt, .npy, .npz or Zarr";
+const OUTPUT =
+  ".csv, .tsv, .txt, .npz, .zarr, indices=FILE.npy, distances=FILE.npy, or .ply or .png coloured by the last distance";
+
+const pointFlags: FlagGroup = (command) =>
+  command
+    .optionsGroup("Points and distances:")
+    .option("--columns <list>", "the coordinates, by name or by position from 0", (text) =>
+      words(text).map((word) => (/^\d+$/.test(word) ? Number(word) : word)),
+    )
+    .option("-p, --norm <p>", "the Minkowski norm, from 1 to inf (default: 2)", numberOrInfinity)
+    .option("--box <periods>", "the period of every axis, or of each, with inf for none", (text) =>
+      words(text).map(numberOrInfinity),
+    )
+    .option(
+      "--sphere <radius>",
+      'points are longitude and latitude on this sphere; "earth" gives metres (default: earth, for columns so named)',
+      (text) => (/^earth$/i.test(text) ? "earth" : number(text)),
+    )
+    .option("--no-sphere", "treat longitude and latitude as flat coordinates")
+    .option("--recenter", "subtract one shared origin and narrow to float32, as a GPU needs")
+    .addOption(choice("--dtype <type>", "the precision to compute in", FLOAT_TYPES).conflicts("recenter"))
+    .addOption(choice("--method <name>", "how to search; every method gives the same answer", METHODS));
+
+const viewFlag: FlagGroup = (command) =>
+  command.option(
+    "--view <azimuth,elevation>",
+    "from where a picture is seen, in degrees; 0,90 is from above",
+    numbers,
+  );
+
+export function addKnn(program: Command): void {
+  const command = program
+    .command("knn")
+    .description("find each point's nearest neighbours")
+    .argument("<queries>", CLOUD)
+    .argument("[targets]", "the points to search among (default: the queries)")
+    .option("-k, --neighbours <n>", "neighbours for each query (default: 1)", number)
+    .option("--exclude-self", "a point is not its own neighbour")
+    .option("--max-distance <d>", "only neighbours nearer than this count", number)
+    .option("--squared", "write the squares of the distances")
+    .action(async (queries, targets, flags) =>
+      (await import("../clouds/knn.ts")).runKnn(queries, targets, flags),
+    );
+  finish(
+    command,
+    [pointFlags, outputFlag(OUTPUT), viewFlag, pictureFlags, ...OR_AS_JOB],
+    [
+      "knn scan.ply -k 9 -o neighbours.csv -o spacing.png",
+      "knn stations.csv cities.csv -k 3 --max-distance 50000 -o nearest.npz",
+      "knn survey.laz -k 8 --exclude-self --device webgpu --recenter -o distances=d.npy",
+    ],
+  );
+}
+
+export function addCompare(program: Command): void {
+  const command = program
+    .command("compare")
+    .description("measure how far apart two point clouds are")
+    .argument("<a>", CLOUD)
+    .argument("<b>", "the cloud to compare it with")
+    .action(async (a, b, flags) => (await import("../clouds/compare.ts")).runCompare(a, b, flags));
+  const output = outputFlag("the distances from A to B: .ply or .png coloured by them, or any file of knn");
+  finish(
+    command,
+    [pointFlags, output, viewFlag, pictureFlags, ...IN_MEMORY],
+    ["compare after.las before.las -o change.ply -o change.png --range 0,0.5"],
+  );
+}

@@ -1,0 +1,176 @@
+// `nearfield hist`: turns the flags into a chain, runs it, and writes the histogram.
+
+import { existsSync } from "node:fs";
+import { readBytes } from "#disk";
+import { type Analysis, analysis } from "../../analysis/chain.ts";
+import type { Events } from "../../analysis/events.ts";
+import { fail, messageOf } from "../../core/errors.ts";
+import { describe, plural } from "../../core/text.ts";
+import { namingFile } from "../../formats/sources.ts";
+import { isTablePath } from "../../formats/tables/open.ts";
+import { toText } from "../../formats/text/lines.ts";
+import type { AxisOptions } from "../../histogram/axis.ts";
+import { parseFormula } from "../../language/formula/parse.ts";
+import type { ColormapName } from "../../plot/colormaps.ts";
+import type { HistogramPictureOptions } from "../../plot/histogram-bins.ts";
+import { histogramText } from "../../plot/histogram-text.ts";
+import { type InputFlags, type OutputFlags, openDevice, textOptions } from "../flags.ts";
+import { checkNoSel, readDataset } from "../inputs.ts";
+import type { Run } from "../jobs/execute.ts";
+import { asksForJob, type JobFlags } from "../jobs/flags.ts";
+import { splitNamed } from "../parsers.ts";
+import { withProgress } from "../progress.ts";
+import { report, stopwatch } from "../report.ts";
+import { notice } from "../terminal.ts";
+import { isZarr } from "../zarr/locations.ts";
+import { checkOutputs, writeHistogram } from "./outputs.ts";
+
+interface Flags extends JobFlags, InputFlags, OutputFlags {
+  readonly where?: string[];
+  readonly weight?: string;
+  readonly define?: string[];
+  readonly lumiMask?: string;
+  readonly bins?: number;
+  readonly range?: [number, number];
+  readonly edges?: number[];
+  readonly y?: string;
+  readonly yBins?: number;
+  readonly yRange?: [number, number];
+  readonly yEdges?: number[];
+  readonly logX?: boolean;
+  readonly logY?: boolean;
+  readonly log?: boolean;
+  readonly colormap?: ColormapName;
+  readonly label?: string;
+  readonly density?: boolean;
+  readonly title?: string;
+  readonly xLabel?: string;
+  readonly yLabel?: string;
+}
+
+const NAME = "histogram";
+
+export async function runHist(args: readonly string[], flags: Flags): Promise<void> {
+  const [files, formula] = [args.slice(0, -1), args[args.length - 1]];
+  if (
+    files.length === 0 ||
+    (existsSync(formula) && (isTablePath(formula) || /\.(csv|tsv|txt)$/i.test(formula)))
+  )
+    fail(
+      "INVALID_ARGUMENT",
+      "Give the files and then a formula, as in: nearfield hist events.parquet Jet_pt",
+    );
+  const chain = await chainOf(formula, flags);
+  const paths = flags.output ?? [];
+  await checkOutputs(paths, flags.lumiMask ? [...files, flags.lumiMask] : files, flags);
+  if (asksForJob(flags)) checkNoSel(files[0], flags);
+  const run = asksForJob(flags)
+    ? await (await import("../jobs/hist.ts")).analyseAsJob(chain, files, flags)
+    : await runHere(chain, files, flags);
+  if (!run) return;
+
+  const { result, job, device, seconds } = run;
+  const [histogram, noValue] = [result.histograms[NAME], result.noValue[NAME]];
+  if (!histogram.variances({ flow: true }).every(Number.isFinite))
+    fail(
+      "INVALID_ARGUMENT",
+      `The weight is not finite for some entries. Leave them out with --where "isFinite(${flags.weight})".`,
+    );
+  const style = styleOf(flags);
+  const width = Math.max(40, Math.min(process.stdout.columns ?? 80, 160));
+  const drawn = flags.json ? [] : histogramText(histogram, { ...style, width }).split("\n");
+  const counts = [`${plural(result.events, "event")} in ${plural(files.length, "file")}`];
+  for (const { events } of result.cutflow) counts.push(`${events} certified`);
+  if (noValue > 0) counts.push(`${noValue} with no value`);
+  await writeHistogram(histogram, style, flags);
+  for (const note of result.notes) notice(note);
+  report(flags, {
+    facts: { events: result.events, certified: result.cutflow[0]?.events, noValue, histogram, job },
+    lines: [...drawn, counts.join(", ")],
+    device,
+    seconds,
+    outputs: paths,
+  });
+}
+
+function styleOf({ logX, logY, log, density, colormap, label, yLabel }: Flags): HistogramPictureOptions {
+  const [xScale, yScale, scale] = [logX, logY, log].map((isLog) => (isLog ? ("log" as const) : undefined));
+  return { xScale, yScale, scale, density, colormap, label, yLabel };
+}
+
+async function runHere(
+  chain: Analysis,
+  files: readonly string[],
+  flags: Flags,
+): Promise<Omit<Run<"analysis">, "job"> & { job?: undefined }> {
+  const events: Events[] = [];
+  for (const file of files) events.push(await eventsIn(file, flags));
+  const device = await openDevice(flags);
+  const options = { ...textOptions(flags), device };
+  const stop = stopwatch();
+  // Counting the events beforehand opens each file twice, which only a terminal makes worth while.
+  const result = await withProgress(
+    (onProgress) => chain.run(events, process.stderr.isTTY ? { ...options, onProgress } : options),
+    "event",
+  );
+  return { result, device: device.info, seconds: stop() };
+}
+
+async function chainOf(formula: string, flags: Flags): Promise<Analysis> {
+  let chain = analysis();
+  for (const text of flags.define ?? []) {
+    const [before, owner = ""] = /^\s*(\w+\.)?/.exec(text) as RegExpExecArray;
+    const { name, value } = splitNamed(text.slice(before.length));
+    if (name === undefined)
+      fail("INVALID_ARGUMENT", `--define must be like "ht = sum(Jet.pt)", but got ${describe(text)}.`);
+    chain = chain.define(owner + name, value);
+  }
+  if (flags.lumiMask !== undefined) chain = await withLumiMask(chain, flags.lumiMask);
+
+  const { bins, range, edges, y, weight, title } = flags;
+  const options = { where: allOf(flags.where ?? []), weight, title };
+  const x: AxisOptions = { bins, range, edges, log: flags.logX && !edges, label: flags.xLabel ?? formula };
+  if (y !== undefined) {
+    const second = {
+      bins: flags.yBins,
+      range: flags.yRange,
+      edges: flags.yEdges,
+      log: flags.logY && !flags.yEdges,
+      label: flags.yLabel ?? y,
+    };
+    return chain.histogram(NAME, [formula, y], { ...options, x, y: second });
+  }
+  if (flags.yBins !== undefined || flags.yRange || flags.yEdges)
+    fail("INVALID_ARGUMENT", "--y-bins, --y-range and --y-edges need a second axis: --y FORMULA.");
+  return chain.histogram(NAME, formula, { ...options, ...x });
+}
+
+/** Each is parsed alone first, so that no bracket can close in another. */
+function allOf(conditions: readonly string[]): string | undefined {
+  if (conditions.length < 2) return conditions[0];
+  for (const condition of conditions) parseFormula(condition, { tables: true });
+  return conditions.map((condition) => `(${condition})`).join(" && ");
+}
+
+async function withLumiMask(chain: Analysis, path: string): Promise<Analysis> {
+  const bytes = await readBytes(path);
+  return namingFile(path, () => {
+    try {
+      return chain.lumiMask(JSON.parse(toText(bytes)));
+    } catch (error) {
+      return fail("INVALID_FILE", messageOf(error), error);
+    }
+  });
+}
+
+/** Arrays of any shape are columns too. Smaller ones in the same file, such as coordinates, are left out. */
+async function eventsIn(source: string, flags: Flags): Promise<Events> {
+  if (!isZarr(source) && !/\.np[yz](:.+)?$/i.test(source)) {
+    checkNoSel(source, flags);
+    return source;
+  }
+  const { arrays, isNamed } = await readDataset(source, flags);
+  const size = Math.max(...Object.values(arrays).map(({ data }) => data.length));
+  const columns = Object.entries(arrays).filter(([, { data }]) => data.length === size);
+  return Object.fromEntries(columns.map(([name, { data }]) => [isNamed ? name : "x", data]));
+}

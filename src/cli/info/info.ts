@@ -1,0 +1,42 @@
+// `nearfield info`.
+import type { InputFlags } from "../flags.ts";
+import { readDataset, splitSource } from "../inputs.ts";
+import { type Report, report } from "../report.ts";
+import { formatSummary, summaryOf } from "../statistics.ts";
+import { isZarr } from "../zarr/locations.ts";
+import { describeNamedColumns, describeRecords } from "./records.ts";
+
+export async function runInfo(file: string, flags: InputFlags & { json?: boolean }): Promise<void> {
+  if (isZarr(file)) return (await import("../zarr/summary.ts")).showStore(file, flags);
+  if (/\.(fits?|fts)(\.gz)?$/i.test(splitSource(file).path)) return report(flags, await describeMap(file));
+  report(flags, (await describeRecords(file, flags)) ?? (await describeArrays(file, flags)));
+}
+
+async function describeMap(file: string): Promise<Report> {
+  const [{ readMap }, { describeResult }] = await Promise.all([
+    import("../sky/inputs.ts"),
+    import("../sky/outputs.ts"),
+  ]);
+  const map = await readMap(file, {});
+  const { facts, lines } = describeResult({ ...map, surface: { kind: "healpix", ...map } });
+  return { facts: { format: "fits", ...facts }, lines };
+}
+
+async function describeArrays(file: string, flags: InputFlags): Promise<Report> {
+  const table = await describeNamedColumns(file, flags);
+  // Text with columns of words or flags is a table, but no array.
+  const dataset = await readDataset(file, flags).catch((error) =>
+    table ? undefined : Promise.reject(error),
+  );
+  const arrays = Object.entries(dataset?.arrays ?? {}).map(([name, array]) => ({
+    ...summaryOf(name, array),
+    stored: array.stored,
+  }));
+  return {
+    facts: { format: dataset?.format, ...table?.facts, arrays },
+    lines: [
+      ...arrays.flatMap((array) => formatSummary(array, ` (stored as ${array.stored})`)),
+      ...(table?.lines ?? []),
+    ],
+  };
+}
