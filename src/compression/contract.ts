@@ -32,6 +32,8 @@ export interface CompressionPlatform {
   inflate(wrapper: Wrapper, source: Uint8Array, target: Uint8Array): number;
   deflate(wrapper: Wrapper, source: Uint8Array, level: number): Uint8Array;
   crc32(bytes: Uint8Array): number;
+  /** Where the runtime has its own. */
+  readonly compressZstd?: (source: Uint8Array, level: number, checksum: boolean) => Uint8Array;
 }
 
 /** The data decodes to more than its target holds. */

@@ -8,7 +8,7 @@ type Bindings = { [Name in keyof SystemLibraries]-?: NonNullable<SystemLibraries
 
 const SO_VERSIONS = { zstd: 1, lz4: 1, deflate: 0, snappy: 1, lzma: 5, blosc: 1 };
 const MAC_FOLDERS = ["/opt/homebrew/lib", "/usr/local/lib", "/opt/local/lib"];
-const [ZSTD_LEVEL, ZSTD_CHECKSUM] = [100, 201];
+export const [ZSTD_LEVEL, ZSTD_CHECKSUM] = [100, 201];
 /** LZ4 and Blosc count in C's int. */
 const MOST_INT = 2 ** 31 - 1;
 
