@@ -101,8 +101,11 @@ export function bitwise(op: "and" | "or" | "xor", a: Operand, b: Operand): Value
 export function shift(op: "shl" | "shr", a: Operand, b: Operand): Value {
   const [x] = integers("a shift", a);
   const count = convert(integers("a shift", b)[0], x.type);
-  const [fixed, most] = [known(count), bitsOf(x.type) - 1];
-  const wrapped = fixed === undefined ? bitwise("and", count, most) : constant(fixed & most, x.type);
+  const [fixed, most] = [count.op === "splat" ? count.args[0] : count, bitsOf(x.type) - 1];
+  const wrapped =
+    fixed.op === "constant"
+      ? constant(BigInt(fixed.value) & BigInt(most), x.type)
+      : bitwise("and", count, most);
   const lanes = Math.max(x.lanes, count.lanes);
   return emit(op, spread(x, lanes), spread(wrapped, lanes));
 }

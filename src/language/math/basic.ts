@@ -21,6 +21,12 @@ function roundHalfEven(x: number): number {
   return Math.abs(x % 1) === 0.5 ? 2 * Math.round(x / 2) : Math.round(x);
 }
 
+function moduloOfNumbers(a: number, b: number): number {
+  const rest = a % b;
+  if (rest === 0) return b < 0 ? -0 : 0;
+  return rest < 0 !== b < 0 ? rest + b : rest;
+}
+
 export const BASIC_FUNCTIONS: FunctionTable = {
   abs: fixedArity(1, abs, Math.abs),
   sign: fixedArity(1, (x) => f`${x} > 0 ? 1 : ${x} < 0 ? -1 : ${x}`, Math.sign),
@@ -38,7 +44,7 @@ export const BASIC_FUNCTIONS: FunctionTable = {
     (x, least, most) => Math.min(Math.max(x, least), most),
   ),
   rem: fixedArity(2, remainder, (a, b) => a % b),
-  mod: fixedArity(2, modulo, (a, b) => (a % b !== 0 && a < 0 !== b < 0 ? (a % b) + b : a % b)),
+  mod: fixedArity(2, modulo, moduloOfNumbers),
   isNaN: fixedArity(1, isNotANumber, Number.isNaN),
   isFinite: fixedArity(1, (x) => (isFloat(x.type) ? isFiniteValue(x) : toValue(true)), Number.isFinite),
 };
@@ -80,8 +86,10 @@ function remainder(dividend: Value, divisor: Value): Value {
   return f`${valid} ? copysign(${rest}, ${a}) : NaN`;
 }
 
-/** Has the sign of `b`, as NumPy's `mod`. */
-function modulo(a: Value, b: Value): Value {
+/** Has the sign of `b`, as NumPy's `mod`, even when it is zero. */
+function modulo(dividend: Value, divisor: Value): Value {
+  const [a, b] = unify(dividend, divisor);
   const rest = remainder(a, b);
-  return f`${rest} != 0 && (${rest} < 0) != (${b} < 0) ? ${rest} + ${b} : ${rest}`;
+  const result = f`${rest} != 0 && (${rest} < 0) != (${b} < 0) ? ${rest} + ${b} : ${rest}`;
+  return isFloat(a.type) ? copySign(result, b) : result;
 }
