@@ -5,16 +5,14 @@ import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
 import { openNodeAt, requireArray } from "../zarr/group.ts";
-import type { ZarrDType } from "../zarr/metadata/data-types.ts";
 import { formatDocument } from "../zarr/metadata/json.ts";
 import { explaining } from "../zarr/stores/files.node.ts";
 import { joinKey, type Store } from "../zarr/stores/store.ts";
 import { ZipStore } from "../zarr/stores/zip.ts";
+import type { AnyView } from "../zarr/variables.ts";
 import type { ZarrView } from "../zarr/view.ts";
 import { type CheckedJob, isUrl, withoutSecrets } from "./job.ts";
 import type { Roots } from "./roots.ts";
-
-export type AnyView = ZarrView<ZarrDType>;
 
 /** Where chunks cannot be listed, this many stand for all. */
 const SAMPLED_CHUNKS = 8;
@@ -71,14 +69,14 @@ export class Inputs {
   async view(name: string): Promise<AnyView> {
     if (!this.names.includes(name))
       fail("INVALID_ARGUMENT", `The job has no input "${name}". It has ${this.names.join(", ")}.`);
-    const { location, sel, nearest, views = [], decode } = this.given[name];
+    const { location, sel, method, views = [], decode } = this.given[name];
     const isNpy = /\.npy$/i.test(location);
     let view: AnyView = isNpy
       ? await (await import("../formats/npy-views.node.ts")).overNpyFile(this.file(location).path)
       : await requireArray(await openNodeAt(await this.roots.find(location)));
     const { store } = view.stored;
     if (store instanceof ZipStore && !store.isRemote) this.#files.add(store.id);
-    if (sel) view = await view.sel(sel, { method: nearest ? "nearest" : "exact" });
+    if (sel) view = await view.sel(sel, { method });
     for (const selection of views) view = view.view(selection);
     if (decode) view = decode === true ? view.decoded() : view.decoded({ dtype: decode });
     this.#views.push(view);

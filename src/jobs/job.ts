@@ -27,7 +27,8 @@ export interface JobInput {
   readonly location: string;
   /** Selects by coordinate value, as a view's `sel` does. */
   readonly sel?: string;
-  readonly nearest?: boolean;
+  /** How `sel` matches; `exact` by default. */
+  readonly method?: "exact" | "nearest";
   /** Selections by position, applied in turn after `sel`. */
   readonly views?: readonly string[];
   /** Applies the CF conventions, and may name the type to decode to. */
@@ -86,14 +87,14 @@ export function checkLocation(name: string, location: unknown): string {
 function checkInput(name: string, given: unknown): JobInput {
   const what = `The input ${describe(name)}`;
   const input = isRecord(given) ? given : { location: given };
-  checkOptions(what, input, ["location", "sel", "nearest", "views", "decode"]);
+  checkOptions(what, input, ["location", "sel", "method", "views", "decode"]);
   const { sel, views = [], decode } = input;
   if (sel !== undefined && typeof sel !== "string") refuse(`${what}'s sel`, "text", sel);
   if (!Array.isArray(views) || views.some((view) => typeof view !== "string"))
     refuse(`${what}'s views`, "a list of texts", views);
   if (typeof decode === "string") checkChoice("decode", decode, ["float32", "float64"]);
   else checkFlag("decode", decode);
-  checkFlag("nearest", input.nearest);
+  checkChoice("method", input.method ?? "exact", ["exact", "nearest"]);
   return { ...input, location: checkLocation(what, input.location) };
 }
 

@@ -2,8 +2,9 @@
 import type { Shape } from "../core/shapes.ts";
 import type { Device } from "../devices/device.ts";
 import type { DataTypeName } from "../zarr/metadata/data-types.ts";
+import type { AnyView } from "../zarr/variables.ts";
 import type { Budget } from "./budget.ts";
-import type { AnyView, Inputs } from "./inputs.ts";
+import type { Inputs } from "./inputs.ts";
 import type { CheckedJob } from "./job.ts";
 import type { Lane } from "./lane.ts";
 import type { Output } from "./output.ts";

@@ -1,16 +1,21 @@
 // What a task works with: memory that is used again and again, and turns on the device.
+import { host } from "#threads";
+import { NDArray } from "../arrays/ndarray.ts";
 import { MemoryPool } from "../arrays/pool.ts";
-import { byteSize, type DType, type TypedArray, viewAs } from "../core/dtypes.ts";
+import { Storage } from "../arrays/storage.ts";
+import { byteSize, type DType, dtypeOf, type TypedArray, viewAs } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
 import { Limiter } from "../core/eventually.ts";
 import { clamp, roundUp, times } from "../core/numbers.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { HostArray, Region } from "../core/source.ts";
+import { CpuAllocator, type CpuBuffer, viewOf } from "../devices/cpu/memory.ts";
 import { type Device, threadCount } from "../devices/device.ts";
 import { slice } from "../indexing/terms.ts";
 import { dataTypeNamed } from "../zarr/metadata/data-types.ts";
 import { allocateCells } from "../zarr/stored.ts";
 import type { ZarrValue } from "../zarr/values.ts";
-import type { AnyView } from "./inputs.ts";
+import type { AnyView } from "../zarr/variables.ts";
 import { CHUNKS_PER_THREAD, chunkBytesOf } from "./tiling.ts";
 
 /** Arrays that start at the same place in a page evict each other. */
@@ -19,9 +24,14 @@ const MOST_ARRAYS = 80;
 /** Codecs may use this much beside the budget. */
 const FREE_CODEC_BYTES = 2 ** 25;
 
+interface Room {
+  readonly memory: Uint8Array;
+  readonly storage?: Storage;
+}
+
 /** A process's device and buffers, which outlast any one job. */
 export class Workbench {
-  readonly #idle: Uint8Array[] = [];
+  readonly #idle: Room[] = [];
   readonly #turns = new Limiter(1);
   #lastShape = "";
 
@@ -31,14 +41,30 @@ export class Workbench {
   ) {}
 
   async lend<T>(bytes: number, work: (memory: Uint8Array) => Promise<T>): Promise<T> {
-    const [wanted, idle] = [Math.ceil(bytes) + MOST_ARRAYS * (STAGGER + 64), this.#idle.pop()];
-    const memory =
-      idle && idle.length >= wanted ? idle : (allocateCells(dataTypeNamed("uint8"), [wanted]) as Uint8Array);
+    const room = await this.#roomFor(Math.ceil(bytes) + MOST_ARRAYS * (STAGGER + 64));
     try {
-      return await work(memory);
+      return await work(room.memory);
     } finally {
-      this.#idle.push(memory);
+      this.#idle.push(room);
     }
+  }
+
+  /** On a CPU it is the device's own memory, so that codecs and kernels share it without a copy. */
+  async #roomFor(bytes: number): Promise<Room> {
+    const idle = this.#idle.pop();
+    if (idle && idle.memory.length >= bytes) return idle;
+    idle?.storage?.release();
+    const { allocator } = this.device.backend;
+    if (!(allocator instanceof CpuAllocator) || host.obstacle())
+      return { memory: allocateCells(dataTypeNamed("uint8"), [bytes]) as Uint8Array };
+    MemoryPool.of(allocator).trim(0);
+    const storage = await Storage.allocate(allocator, bytes);
+    return { storage, memory: viewOf(storage.buffer as CpuBuffer, "uint8", 0, bytes) as Uint8Array };
+  }
+
+  /** Once no task is running. */
+  close(): void {
+    for (const { storage } of this.#idle.splice(0)) storage?.release();
   }
 
   /** One at a time, with every thread. The pool reuses only blocks of one size, so those of another shape go. */
@@ -73,9 +99,18 @@ export class Lane {
 
   /** Room that holds whatever an earlier task left. */
   take(dtype: DType, length: number): TypedArray {
-    const data = viewAs(dtype, this.memory.buffer, this.#used, length);
+    if (this.#used + length * byteSize(dtype) > this.memory.length)
+      fail("OUT_OF_MEMORY", "A task needs more memory than its plan allows. Try another budget.");
+    const data = viewAs(dtype, this.memory.buffer, this.memory.byteOffset + this.#used, length);
     this.#used = roundUp(this.#used + length * byteSize(dtype), 64) + STAGGER;
     return data;
+  }
+
+  /** What was taken, as an array that kernels write in place. Undefined on a GPU. */
+  share({ data, shape }: HostArray): NDArray | undefined {
+    const { device } = this.call;
+    const buffer = device.backend.allocator.borrow?.(data);
+    return buffer && new NDArray(device, { storage: new Storage({ buffer }), shape, dtype: dtypeOf(data) });
   }
 
   compute<T>(shape: readonly number[], work: () => Promise<T>): Promise<T> {

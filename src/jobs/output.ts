@@ -1,6 +1,6 @@
 // A job's output. Tasks write chunks in place, and the metadata that makes them an array comes last.
 import { readdirSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { dtypeOf } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { Shape } from "../core/shapes.ts";
@@ -24,7 +24,7 @@ import { type PlannedSave, planSave, type SaveOptions, saveAt } from "../zarr/sa
 import { StoredArray } from "../zarr/stored.ts";
 import { explaining } from "../zarr/stores/files.node.ts";
 import { joinKey } from "../zarr/stores/store.ts";
-import type { AnyView } from "./inputs.ts";
+import { type AnyView, nameOf } from "../zarr/variables.ts";
 import type { JobLayout, JobOutput } from "./job.ts";
 
 export interface OutputArray {
@@ -39,10 +39,6 @@ export interface OutputArray {
   readonly layout?: JobLayout;
   /** In place of what `like` would give. */
   readonly labels?: SaveOptions;
-}
-
-export function nameOf({ stored }: AnyView): string {
-  return stored.place.path.split("/").at(-1) || basename(stored.shown).replace(/(\.zarr)?(\.zip)?$/i, "");
 }
 
 /** Removes all that a folder holds, metadata first. It follows no links. */

@@ -21,22 +21,19 @@ import type { Facts } from "./kind.ts";
 import { emptyFolder } from "./output.ts";
 import type { Stage } from "./stage.ts";
 
-/** Another version may compute other bits, so it may not share a job. */
+/** A cluster's processes must all have the same. */
 export const VERSION: string = JSON.parse(
   readFileSync(new URL("../../package.json", import.meta.url), "utf8"),
 ).version;
 
-/** CPUs agree with each other bit for bit, but not with GPUs. */
-export type Processor = "cpu" | "gpu";
-
 export interface JobRecord {
   readonly nearfield_record: 1;
+  /** The release that began it. Any later one continues it, as long as it makes the same plan. */
   readonly version: string;
   /** Tells this run from any other in the same place. */
   readonly id: string;
   readonly job: CheckedJob;
   readonly fingerprint: string;
-  readonly processor: Processor;
   readonly budget: Budget;
   readonly stages: readonly Stage[];
 }
@@ -62,10 +59,8 @@ export async function readRecord(output: Place): Promise<JobRecord | undefined> 
   if (record?.nearfield_record !== 1)
     fail(
       "JOB_CONFLICT",
-      `${start} whose record has version ${describe(record?.nearfield_record)}, but this reads version 1.`,
+      `${start} whose record has version ${describe(record?.nearfield_record)}, but this reads version 1. Upgrade nearfield to continue it.`,
     );
-  if (record.version !== VERSION)
-    fail("JOB_CONFLICT", `${start} of nearfield ${describe(record.version)}, but this is ${VERSION}.`);
   const { id, budget, job } = record;
   const isCount = (value: number): boolean => Number.isSafeInteger(value) && value > 0;
   if (!/^[\da-f]+$/.test(id) || !isRecord(job) || !isCount(budget?.memory) || !isCount(budget?.workers))

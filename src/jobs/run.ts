@@ -1,8 +1,8 @@
 import type { AnalysisResult } from "../analysis/results.ts";
 import { checkChoice, checkFlag, checkOptions } from "../core/checks.ts";
-import { throwIfAborted } from "../core/errors.ts";
 import { checkProgressHandler } from "../core/progress.ts";
 import { environment } from "../core/runtime.ts";
+import { checkSignal } from "../core/signals.ts";
 import { type ByteSize, checkByteSize } from "../core/sizes.ts";
 import { DEVICE_NAMES, Device, type DeviceChoice, device } from "../devices/device.ts";
 import { defaultMemory, USUAL_WORKER_MEMORY } from "./budget.ts";
@@ -59,15 +59,18 @@ function wishesOf(options: JobOptions): Wishes {
     "onNotice",
   ]);
   checkProgressHandler(options.onProgress);
-  throwIfAborted(options.signal);
+  checkSignal(options.signal);
   const { memory, cluster, device = environment("NEARFIELD_DEVICE") ?? "auto" } = options;
   const name =
     device instanceof Device ? device.name : checkChoice("The device", device, ["auto", ...DEVICE_NAMES]);
   const usual = cluster === undefined ? defaultMemory : () => USUAL_WORKER_MEMORY;
   return {
-    budget: { memory: memory === undefined ? usual() : checkByteSize("memory", memory), workers: 1 },
+    budget: {
+      memory: memory === undefined ? usual() : checkByteSize("memory", memory),
+      workers: 1,
+      processor: name === "webgpu" ? "gpu" : "cpu",
+    },
     isStrict: memory !== undefined,
-    processor: name === "webgpu" ? "gpu" : "cpu",
     overwrite: checkFlag("overwrite", options.overwrite),
   };
 }
@@ -117,10 +120,13 @@ export async function runJob<Kind extends JobKind>(
       options.device instanceof Device ? options.device : await device(options.device),
     );
     const prepared = await prepare(job, wishes);
-    return report(prepared, () => runHere(prepared.session, prepared.record.fingerprint, bench, options));
+    const { session, record } = prepared;
+    return report(prepared, () =>
+      runHere(session, record.fingerprint, bench, options).finally(() => bench.close()),
+    );
   }
   const { Submitter } = await import("./cluster/submitter.ts");
-  const submitter = await Submitter.connect(options.cluster, job, wishes.processor, options);
+  const submitter = await Submitter.connect(options.cluster, job, wishes.budget.processor, options);
   try {
     const workers = await submitter.awaitWorkers();
     const prepared = await prepare(job, { ...wishes, budget: { ...wishes.budget, workers } });

@@ -7,7 +7,7 @@ import type { Place } from "../zarr/location.ts";
 import type { Budget } from "./budget.ts";
 import { type CheckedJob, publicJob } from "./job.ts";
 import { differences, toJson } from "./json.ts";
-import { type JobRecord, type Processor, readRecord, VERSION } from "./record.ts";
+import { type JobRecord, readRecord, VERSION } from "./record.ts";
 import { Roots } from "./roots.ts";
 import { Session } from "./session.ts";
 
@@ -15,7 +15,6 @@ export interface Wishes {
   readonly budget: Budget;
   /** Whether the caller chose the budget, which an earlier run's plan must then fit. */
   readonly isStrict: boolean;
-  readonly processor: Processor;
   readonly overwrite: boolean;
 }
 
@@ -39,9 +38,9 @@ async function resume(place: Place, job: CheckedJob, wishes: Wishes): Promise<Pr
     fail("JOB_CONFLICT", `${place.store.show(place.path)} holds an unfinished job ${cause}.`);
   const changed = differences(record.job, publicJob(job));
   if (changed.length > 0) conflict(`that differs from this one in ${changed.slice(0, 5).join(", ")}`);
-  if (record.processor !== wishes.processor)
+  if (record.budget.processor !== wishes.budget.processor)
     conflict(
-      `that was begun on ${record.processor === "gpu" ? "GPUs" : "CPUs"}, and must be finished on them`,
+      `that was begun on ${record.budget.processor === "gpu" ? "GPUs" : "CPUs"}, and must be finished on them`,
     );
   const session = await Session.open(job, record.id, record.budget, Roots.ANYWHERE);
   if ((await session.context.inputs.fingerprint()) !== record.fingerprint)
@@ -69,7 +68,7 @@ function hasRecord(place: Place): Promise<boolean> {
 }
 
 export async function prepare(job: CheckedJob, wishes: Wishes): Promise<Prepared> {
-  const { budget, processor, overwrite } = wishes;
+  const { budget, overwrite } = wishes;
   const place = await Roots.ANYWHERE.find(job.output.location);
   try {
     const resumed = await resume(place, job, wishes);
@@ -88,7 +87,6 @@ export async function prepare(job: CheckedJob, wishes: Wishes): Promise<Prepared
     id,
     job: publicJob(job),
     fingerprint: await inputs.fingerprint(),
-    processor,
     budget,
     stages: session.stages,
   };

@@ -5,8 +5,8 @@ import { formatShape, type Shape, sizeOf } from "../core/shapes.ts";
 import { formatBytes } from "../core/text.ts";
 import { grainOf } from "../zarr/copy.ts";
 import { cellBytesOf } from "../zarr/metadata/data-types.ts";
+import type { AnyView } from "../zarr/variables.ts";
 import type { Budget } from "./budget.ts";
-import type { AnyView } from "./inputs.ts";
 import type { Stage } from "./stage.ts";
 import { windowShape } from "./tiles.ts";
 

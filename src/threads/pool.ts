@@ -6,6 +6,7 @@ import type { Reply, Task, ThreadHost, WorkerHandle } from "./protocol.ts";
 interface Waiter {
   resolve(output: unknown): void;
   reject(error: NearfieldError): void;
+  onWanted?(): void;
 }
 
 class PoolWorker {
@@ -18,12 +19,13 @@ class PoolWorker {
     this.#handle = spawn({ onReply: (reply) => this.#settle(reply), onDeath: (cause) => this.#bury(cause) });
   }
 
-  run(task: Task): Promise<unknown> {
+  run(task: Task, onWanted?: () => void): Promise<unknown> {
+    for (const waiter of this.waiting.values()) waiter.onWanted?.();
     return new Promise((resolve, reject) => {
       const id = ++this.#lastId;
       try {
         this.#handle.send({ ...task, id });
-        this.waiting.set(id, { resolve, reject });
+        this.waiting.set(id, { resolve, reject, onWanted });
       } finally {
         this.#handle.setBusy(this.waiting.size > 0);
       }
@@ -56,10 +58,10 @@ export class Pool {
 
   constructor(readonly spawn: ThreadHost["spawn"]) {}
 
-  async runOnWorker(slot: number, task: Task): Promise<unknown> {
+  async runOnWorker(slot: number, task: Task, onWanted?: () => void): Promise<unknown> {
     const workers = this.#workers;
     if (!workers[slot] || workers[slot].dead) workers[slot] = new PoolWorker(this.spawn);
-    return workers[slot].run(task);
+    return workers[slot].run(task, onWanted);
   }
 
   runTask(task: Task, threads: number): Promise<unknown> {
@@ -70,9 +72,9 @@ export class Pool {
 
 const common = new Pool(host.spawn);
 
-/** Runs a task on the worker with this number. */
-export function runOnWorker(slot: number, task: Task): Promise<unknown> {
-  return common.runOnWorker(slot, task);
+/** Runs a task on the worker with this number. `onWanted` hears when another task is queued behind it. */
+export function runOnWorker(slot: number, task: Task, onWanted?: () => void): Promise<unknown> {
+  return common.runOnWorker(slot, task, onWanted);
 }
 
 /** Runs a task on the least busy of the first `threads` workers. */

@@ -89,7 +89,7 @@ export async function findArrays(
           )
         : location,
       sel: own(flags.sel?.join(",")) || undefined,
-      nearest: flags.nearest,
+      method: flags.nearest ? ("nearest" as const) : undefined,
       views: [own(inBrackets), own(selection)].filter(Boolean),
     };
     return { name, view, input, attributes };

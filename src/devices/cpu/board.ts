@@ -26,7 +26,7 @@ export const MOST_STEPS = 1024;
 const [HEADER, STEP_LENGTH] = [4, 4];
 const JOB_LENGTH = HEADER + STEP_LENGTH * MOST_STEPS;
 
-/** Positions in `flags`. `HOSTED` is set while the main thread works too. The workers' states follow, then the counters. */
+/** Positions in `flags`. `HOSTED` is set while the main thread works too. Each worker's two follow, then the counters. */
 export const [STOP, DOORBELL, HOSTED] = [0, 1, 2];
 const STATES = 3;
 
@@ -37,7 +37,7 @@ export class Board {
   constructor(
     readonly threads: number,
     readonly memory = new SharedArrayBuffer(
-      8 * JOB_LENGTH + 4 * (STATES + threads + MOST_STEPS * (1 + threads)),
+      8 * JOB_LENGTH + 4 * (STATES + 2 * threads + MOST_STEPS * (1 + threads)),
     ),
   ) {
     this.#job = new Float64Array(memory, 0, JOB_LENGTH);
@@ -48,9 +48,14 @@ export class Board {
     return STATES + worker;
   }
 
+  /** Set when other tasks wait for this worker, which then does not linger. */
+  wantedAt(worker: number): number {
+    return STATES + this.threads + worker;
+  }
+
   /** Counts a step's finished tasks. It is followed by the count of those claimed from each worker's share. */
   countersAt(step: number): number {
-    return STATES + this.threads + step * (1 + this.threads);
+    return STATES + 2 * this.threads + step * (1 + this.threads);
   }
 
   isBusy(worker: number): boolean {

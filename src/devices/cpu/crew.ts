@@ -121,8 +121,17 @@ export class Crew {
       }
       Atomics.store(board.flags, board.stateAt(worker), AWAY);
     };
-    runOnWorker(worker, { module, name: "runShift", input })
+    runOnWorker(worker, { module, name: "runShift", input }, () => this.#dismiss(worker))
       .catch(onFailure)
       .then(() => this.#wake?.());
+    Atomics.store(board.flags, board.wantedAt(worker), 0);
+  }
+
+  /** Ends a worker's shift as soon as it has no job. */
+  #dismiss(worker: number): void {
+    const board = this.#board;
+    Atomics.store(board.flags, board.wantedAt(worker), 1);
+    if (Atomics.compareExchange(board.flags, board.stateAt(worker), LINGERING, AWAY) === LINGERING)
+      Atomics.notify(board.flags, board.stateAt(worker));
   }
 }

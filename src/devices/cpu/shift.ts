@@ -17,7 +17,7 @@ export interface Shift<Handle, Context> {
 /** A few tenths of a millisecond. Waking from a sleep is slow, and what a worker waits for usually comes sooner. */
 const SPINS = 50_000;
 
-/** A worker reads no messages during a shift, so other devices and tasks wait for it to end. */
+/** A worker reads no messages during a shift, so even one that nobody else wants ends in time. */
 const SHIFT_MILLISECONDS = 100;
 
 export function workShift(shift: Shift<unknown, unknown>, entries: readonly Entry[]): void {
@@ -26,12 +26,12 @@ export function workShift(shift: Shift<unknown, unknown>, entries: readonly Entr
   const deadline = performance.now() + SHIFT_MILLISECONDS;
   do {
     workOnJob(board, shift.worker, entries);
-    const stays = performance.now() < deadline;
+    const stays = performance.now() < deadline && Atomics.load(flags, board.wantedAt(shift.worker)) === 0;
     Atomics.store(flags, state, stays ? LINGERING : AWAY);
     if (Atomics.load(flags, HOSTED) === 0 && !board.anyBusy()) {
       Atomics.add(flags, DOORBELL, 1);
       Atomics.notify(flags, DOORBELL);
-    } else {
+    } else if (stays) {
       // The last to finish has left its core to the main thread; the others can keep theirs.
       for (let spins = 0; spins < SPINS && Atomics.load(flags, state) === LINGERING; ) spins++;
     }

@@ -1,4 +1,5 @@
 // A first-fit heap in the one WebAssembly memory that all workers share.
+import type { TypedArray } from "../../core/dtypes.ts";
 import { ceilDiv, roundUp, times } from "../../core/numbers.ts";
 import { CACHE_LINE, CpuAllocator, type CpuBuffer } from "../cpu/memory.ts";
 import { MAX_PAGES } from "./assembler.ts";
@@ -30,6 +31,9 @@ export class WasmAllocator extends CpuAllocator {
   /** In address order, with no two touching. */
   readonly #gaps: Extent[] = [{ start: RESERVED_BYTES, end: RESERVED_BYTES + this.capacity }];
 
+  /** Growing makes a new one, over the same bytes if they are shared. */
+  readonly #buffers = new WeakSet<ArrayBufferLike>();
+
   constructor(shared: boolean) {
     super();
     this.memory = new WebAssembly.Memory({ initial: RESERVED_BYTES / PAGE + 1, maximum: MAX_PAGES, shared });
@@ -42,6 +46,7 @@ export class WasmAllocator extends CpuAllocator {
     const index = this.#gaps.findIndex((gap) => gap.end - gap.start >= length);
     const gap: Extent | undefined = this.#gaps[index];
     if (!gap || !this.#growTo(gap.start + length + MARGIN)) return undefined;
+    this.#buffers.add(this.memory.buffer);
     const { start } = gap;
     gap.start += length;
     if (gap.start === gap.end) this.#gaps.splice(index, 1);
@@ -61,6 +66,12 @@ export class WasmAllocator extends CpuAllocator {
     const [before, after] = [gaps[index - 1]?.end === start, gaps[index]?.start === end];
     const merged = { start: before ? gaps[index - 1].start : start, end: after ? gaps[index].end : end };
     gaps.splice(index - Number(before), Number(before) + Number(after), merged);
+  }
+
+  /** Only views of our own memory, as a job's buffers are. */
+  borrow({ buffer, byteOffset, byteLength }: TypedArray): CpuBuffer | undefined {
+    if (!this.#buffers.has(buffer) || byteLength === 0) return undefined;
+    return { bytes: byteLength, address: byteOffset, byteOffset, home: this.memory };
   }
 
   #growTo(bytes: number): boolean {

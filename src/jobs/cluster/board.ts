@@ -85,7 +85,8 @@ export class Board {
 
   /** Queues what is left of the current stage. With `after`, only if that is still the job's flow. */
   async enqueue(record: JobRecord, { stage, left }: Position, after?: string): Promise<void> {
-    const { id, job, stages, processor } = record;
+    const { id, job, stages } = record;
+    const { processor } = record.budget;
     const [flow, output] = [`${id}-${randomBytes(6).toString("hex")}`, job.output.location];
     const state = stage < stages.length ? "running" : "done";
     const change = { ...progressAt(stages, stage, left.length), flow, state } as const;

@@ -1,7 +1,7 @@
 import type { ErrorCode } from "../../core/errors.ts";
+import type { Processor } from "../budget.ts";
 import type { JobKind } from "../job.ts";
 import type { JobProgress } from "../progress.ts";
-import type { Processor } from "../record.ts";
 
 /** What a cluster knows of a job. It forgets one a week after its last change. */
 export interface JobStatus extends JobProgress {

@@ -1,9 +1,9 @@
 // The executor that hands tasks to workers.
 import { setTimeout as sleep } from "node:timers/promises";
 import { fail, throwIfAborted } from "../../core/errors.ts";
+import type { Processor } from "../budget.ts";
 import { type CheckedJob, withoutSecrets } from "../job.ts";
 import type { Watching } from "../local.ts";
-import type { Processor } from "../record.ts";
 import type { Prepared } from "../start.ts";
 import { Board } from "./board.ts";
 import { Connection, within } from "./connection.ts";

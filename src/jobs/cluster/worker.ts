@@ -7,10 +7,11 @@ import { type ByteSize, checkByteSize } from "../../core/sizes.ts";
 import { formatBytes } from "../../core/text.ts";
 import { Device, type DeviceChoice, device } from "../../devices/device.ts";
 import { Forbidden } from "../../zarr/stores/requests.ts";
+import type { Processor } from "../budget.ts";
 import { checkJob, checkLocation } from "../job.ts";
 import { toJson } from "../json.ts";
 import { Workbench } from "../lane.ts";
-import { type JobRecord, type Processor, readRecord } from "../record.ts";
+import { type JobRecord, readRecord } from "../record.ts";
 import { Roots } from "../roots.ts";
 import { Session } from "../session.ts";
 import { memoryOf } from "../start.ts";
@@ -70,7 +71,7 @@ class Server {
         `The job's record is not in ${output}. A shared folder needs the same path on every machine.`,
       );
     const job = checkJob(record.job);
-    if (job.output.location !== output || record.processor !== this.processor)
+    if (job.output.location !== output || record.budget.processor !== this.processor)
       fail("JOB_CONFLICT", `The record in ${output} is for another output or another kind of device.`);
     const session = await Session.open(job, id, record.budget, this.roots);
     if (toJson(session.stages) !== toJson(record.stages))
@@ -167,6 +168,7 @@ export async function startWorker(cluster: string, options: WorkerOptions): Prom
       if (connection.redis.status === "ready") await worker.close();
       else await within(1, worker.close(true));
       await connection.close();
+      bench.close();
     },
   };
 }

@@ -3,7 +3,7 @@ import { checkOptions } from "../../core/checks.ts";
 import { grainOf } from "../../zarr/copy.ts";
 import type { DataTypeName } from "../../zarr/metadata/data-types.ts";
 import { usualChunks } from "../../zarr/metadata/define.ts";
-import type { AnyView } from "../inputs.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 import type { Context, StageWork, Work } from "../kind.ts";
 import { tileAt } from "../tiles.ts";
 import { bytesPerCell, chooseTiling, findTiling, type Sweep, unitOf } from "../tiling.ts";

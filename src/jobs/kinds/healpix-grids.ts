@@ -9,7 +9,7 @@ import type { Space } from "../../healpix/files/labels.ts";
 import { settleOrder } from "../../healpix/files/map.ts";
 import { type HealpixGrid, nsideAlong, type Order, pixelsOf } from "../../healpix/grid.ts";
 import type { Variable } from "../../zarr/dataset.ts";
-import type { AnyView } from "../inputs.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 
 type Frame = NonNullable<Statement["frame"]>;
 

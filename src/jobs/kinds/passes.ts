@@ -2,7 +2,7 @@ import { dtypeOf, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
 import { stableTimeStep } from "../../stencil/diffuse.ts";
-import type { AnyView } from "../inputs.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 import type { Facts, Findings, StageWork } from "../kind.ts";
 import type { Lane } from "../lane.ts";
 import { crop, sampleOf, tileAt, windowAt } from "../tiles.ts";
@@ -73,8 +73,10 @@ export function pass(
         known && mask ? await joinHoles([known, mask], [], window.shape, lane) : (found ?? known ?? mask);
       const options = { ...stepping.shared, ...lane.call, steps, mask: joined };
       const dt = facts.dt as number | undefined;
+      const outs = rooms.map((data) => lane.share({ data, shape: window.shape }));
       const results = await rule.run({
-        fields: stepping.named(fields),
+        fields: stepping.named(fields.map((field, n) => (field.data === rooms[n] && outs[n]) || field)),
+        outs,
         options,
         geometry,
         window,
@@ -82,7 +84,7 @@ export function pass(
         dt,
       });
       for (const [n, result] of results.entries())
-        await result.read({ into: rooms[n] }).finally(() => result.dispose());
+        if (!outs[n]) await result.read({ into: rooms[n] }).finally(() => result.dispose());
       return found;
     });
     const tiles: TypedArray[] = rooms.map((room) => crop(room, window, box));

@@ -2,7 +2,7 @@
 import type { NDArray } from "../../arrays/ndarray.ts";
 import { checkOptions } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
-import { acceptInput, type HostArray, type NestedList, type Region } from "../../core/source.ts";
+import { type ArrayInput, acceptInput, type NestedList, type Region } from "../../core/source.ts";
 import { userFormula } from "../../language/formula/inputs.ts";
 import { childrenOf, type Term } from "../../language/formula/tree.ts";
 import { correlate } from "../../stencil/correlate.ts";
@@ -14,7 +14,9 @@ import type { SteppingOptions } from "../../stencil/options.ts";
 import type { CheckedJob } from "../job.ts";
 
 export interface Pass {
-  readonly fields: Readonly<Record<string, HostArray>>;
+  readonly fields: Readonly<Record<string, ArrayInput>>;
+  /** For each updated field. */
+  readonly outs: readonly (NDArray | undefined)[];
   readonly options: Omit<SteppingOptions<never>, "onSnapshot">;
   readonly geometry: Geometry;
   readonly window: Region;
@@ -55,7 +57,7 @@ function diffusion(field: string, options: CheckedJob["options"]): Rule {
     fields: isField ? [field, diffusivity] : [field],
     updated: 1,
     radius: ({ spatialAxes }) => spatialAxes.map(() => 1),
-    async run({ fields, options: shared, dt = options.dt }) {
+    async run({ fields, outs, options: shared, dt = options.dt }) {
       const own: object = {
         diffusivity: isField ? fields[diffusivity] : diffusivity,
         spacing,
@@ -63,7 +65,7 @@ function diffusion(field: string, options: CheckedJob["options"]): Rule {
         faceMean,
         dt,
       };
-      return [await diffuse(fields[field], { ...shared, ...own })];
+      return [await diffuse(fields[field], { ...shared, ...own, out: outs[0] })];
     },
   };
 }
@@ -75,8 +77,8 @@ function weighting(field: string, options: CheckedJob["options"]): Rule {
     fields: [field],
     updated: 1,
     radius: () => acceptInput("The weights", weights).shape.map((extent) => extent >> 1),
-    run: async ({ fields, options: shared }) => [
-      await correlate(fields[field], weights, { ...shared, cval }),
+    run: async ({ fields, outs, options: shared }) => [
+      await correlate(fields[field], weights, { ...shared, cval, out: outs[0] }),
     ],
   };
 }
@@ -99,7 +101,7 @@ function formulas(names: readonly string[], options: CheckedJob["options"]): Rul
     radius: ({ spatialAxes, dtype }) =>
       formulaRule({ formulas: parsed, fields, given, params: params ?? {}, rank: spatialAxes.length, dtype })
         .radius,
-    async run({ fields, options: shared, geometry: { shape, spatialAxes, sides }, window, firstStep }) {
+    async run({ fields, outs, options: shared, geometry: { shape, spatialAxes, sides }, window, firstStep }) {
       const periods = spatialAxes.map((axis, n) =>
         sides[n][0].edge === "wrap" && window.shape[axis] < shape[axis] && !given.includes("index")
           ? shape[axis]
@@ -109,7 +111,16 @@ function formulas(names: readonly string[], options: CheckedJob["options"]): Rul
         updated.map((name) => [name, withWrappedIndex(update[name], periods)]),
       );
       const origin = spatialAxes.map((axis) => window.start[axis]);
-      const results = await stencil(fields, { ...shared, update: wrapped, params, cval, origin, firstStep });
+      const out = Object.fromEntries(updated.map((name, n) => [name, outs[n]]));
+      const results = await stencil(fields, {
+        ...shared,
+        out,
+        update: wrapped,
+        params,
+        cval,
+        origin,
+        firstStep,
+      });
       return updated.map((name) => results[name]);
     },
   };

@@ -1,8 +1,8 @@
 import { fail } from "../../core/errors.ts";
 import { ceilDiv } from "../../core/numbers.ts";
 import type { Shape } from "../../core/shapes.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 import type { ZarrView } from "../../zarr/view.ts";
-import type { AnyView } from "../inputs.ts";
 import type { Context, StageWork, Work } from "../kind.ts";
 import { chooseTiling, findTiling, unitOf } from "../tiling.ts";
 import { finish, pass, survey } from "./passes.ts";

@@ -2,13 +2,13 @@
 import { checkFlag, refuse } from "../../core/checks.ts";
 import { byteSize } from "../../core/dtypes.ts";
 import type { Shape } from "../../core/shapes.ts";
-import type { HostArray, Region } from "../../core/source.ts";
+import type { ArrayInput, HostArray, Region } from "../../core/source.ts";
 import { checkSteps } from "../../stencil/advance.ts";
 import { BOUNDARY_NAMES } from "../../stencil/boundary.ts";
 import type { Geometry } from "../../stencil/grid.ts";
 import { checkFieldShape, checkGeometry } from "../../stencil/options.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 import type { ZarrView } from "../../zarr/view.ts";
-import type { AnyView } from "../inputs.ts";
 import type { Context } from "../kind.ts";
 import type { Lane } from "../lane.ts";
 import { partFor, sampleOf } from "../tiles.ts";
@@ -50,7 +50,7 @@ export class Stepping {
     this.shared = { ...given, dtype: this.geometry.dtype };
   }
 
-  named(arrays: readonly HostArray[]): Pass["fields"] {
+  named(arrays: readonly ArrayInput[]): Pass["fields"] {
     return Object.fromEntries(arrays.map((array, n) => [this.rule.fields[n], array]));
   }
 
@@ -59,7 +59,7 @@ export class Stepping {
     const options = { ...this.shared, device: context.trial, steps: 1 };
     const window = { start: geometry.shape.map(() => 0), shape: geometry.shape };
     const fields = this.named(this.fields.map(sampleOf));
-    for (const result of await this.rule.run({ fields, options, geometry, window, firstStep: 0 }))
+    for (const result of await this.rule.run({ fields, options, geometry, window, firstStep: 0, outs: [] }))
       result.dispose();
   }
 
@@ -80,6 +80,8 @@ export class Stepping {
     const [radius, width, { updated }] = [this.rule.radius(this.geometry), byteSize(dtype), this.rule];
     const converted = this.fields.filter((field) => field.dtype !== dtype).length;
     const hasMask = this.mask !== undefined || this.findsHoles;
+    // A CPU steps between the lane's own memory and a spare. A GPU has a copy of each field, and two to step between.
+    const copies = this.context.budget.processor === "cpu" ? updated : this.fields.length + 2 * updated;
     return {
       name,
       shape,
@@ -91,8 +93,7 @@ export class Stepping {
       })),
       writes,
       extraBytes: converted * width + (this.findsHoles ? 2 : 0),
-      // A copy of each field where a device cannot borrow it, and two of each updated one to step between.
-      deviceBytes: (this.fields.length + 2 * updated + 2 * converted) * width + (hasMask ? 2 : 0),
+      deviceBytes: (copies + 2 * converted) * width + (hasMask ? 2 : 0),
       work: steps * STEP_COST * this.fields.length,
     };
   }
