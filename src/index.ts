@@ -2,7 +2,7 @@ export type { Bundle } from "./arrays/bundle.ts";
 export type { CallOptions } from "./arrays/call.ts";
 export { type ArrayOptions, array, type MemoryUsage, memoryUsage, zeros } from "./arrays/create.ts";
 export { type MapOptions, map } from "./arrays/map.ts";
-export type { ArrayView, NDArray } from "./arrays/ndarray.ts";
+export type { ArrayView, NDArray, ReadIntoOptions } from "./arrays/ndarray.ts";
 export { max, mean, min, type ReduceOptions, type StdOptions, std, sum } from "./arrays/reductions/reduce.ts";
 export type { DataOf, DType, FloatType, TypedArray } from "./core/dtypes.ts";
 export { type ErrorCode, NearfieldError } from "./core/errors.ts";

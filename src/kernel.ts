@@ -6,7 +6,7 @@ export {
   kernel,
 } from "./arrays/user-kernel.ts";
 export type { Builder } from "./language/builder.ts";
-export type { Span } from "./language/control.ts";
+export type { Span, VectorLoopOptions } from "./language/control.ts";
 export { f } from "./language/functions.ts";
 export type { Value } from "./language/ir.ts";
 export type { KernelArray } from "./language/memory.ts";

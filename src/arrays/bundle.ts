@@ -1,7 +1,11 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 /** Several results by name. `using` or `dispose()` frees them all. */
-export type Bundle<Parts> = Readonly<Parts> & Disposable & { dispose(): void };
+export type Bundle<Parts> = Readonly<Parts> &
+  Disposable & {
+    /** Frees every part. */
+    dispose(): void;
+  };
 
 /** The methods are not enumerable, so spreading or listing a bundle gives only its parts. */
 export function bundle<Parts extends object>(parts: Parts): Bundle<Parts> {

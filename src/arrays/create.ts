@@ -7,7 +7,8 @@ import { copyOf } from "./elementwise.ts";
 import { type NDArray, resultOf } from "./ndarray.ts";
 import { MemoryPool } from "./pool.ts";
 
-export interface ArrayOptions<D extends DType = DType> extends Pick<CallOptions, "device"> {
+export interface ArrayOptions<D extends DType = DType> extends CallOptions {
+  /** The type of the new array's elements. */
   readonly dtype?: D;
 }
 
@@ -41,6 +42,7 @@ export function zeros<D extends DType = "float32">(
   });
 }
 
+/** The memory that arrays take on one device. */
 export interface MemoryUsage {
   /** Held by arrays and by calls in flight. */
   readonly liveBytes: number;
@@ -48,6 +50,7 @@ export interface MemoryUsage {
   readonly pooledBytes: number;
 }
 
+/** What a device holds now. Once every array is disposed, `liveBytes` shows any leak. */
 export function memoryUsage(device: Device): MemoryUsage {
   const { liveBytes, pooledBytes } = MemoryPool.of(device.backend.allocator);
   return { liveBytes, pooledBytes };

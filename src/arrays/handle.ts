@@ -9,8 +9,11 @@ let lastId = 0;
 
 /** A user's hold on device memory. It stands below `NDArray`, whose methods are calls that take handles. */
 export class Handle<D extends DType = DType> {
+  /** The extent of each axis, slowest first. */
   readonly shape: readonly number[];
+  /** The type of its elements. */
   readonly dtype: D;
+  /** Where it lives. */
   readonly device: Device;
   /** The number of elements. */
   readonly size: number;
@@ -40,6 +43,7 @@ export class Handle<D extends DType = DType> {
     return { storage: this.#storage, shape: this.shape, dtype: this.dtype };
   }
 
+  /** Whether it was disposed. */
   get disposed(): boolean {
     return this.#disposed;
   }

@@ -15,6 +15,7 @@ import { broadcast, elementwise, load, type Strided } from "./elementwise.ts";
 import { type NDArray, resultOf } from "./ndarray.ts";
 
 export interface MapOptions<D extends DType = DType> extends CallOptions {
+  /** Numbers that the formula uses by name. Changing one does not compile again. */
   readonly params?: Params;
   /** The result's type. The default is that of `out`, or else the float type that the formula is computed in. */
   readonly dtype?: D;

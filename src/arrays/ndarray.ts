@@ -13,19 +13,20 @@ import { Handle } from "./handle.ts";
 import { gather, scatter } from "./selection.ts";
 import type { Resident } from "./storage.ts";
 
-interface Into<Data extends TypedArray = TypedArray> {
+export interface ReadIntoOptions<Data extends TypedArray = TypedArray> {
+  /** A typed array of this dtype and size to fill, in place of a new one. */
   readonly into?: Data;
 }
 
 /** An array in C order that lives on a device. */
 export class NDArray<D extends DType = DType> extends Handle<D> implements ArraySource {
   /** Copies the values, or a selection of them, into a new typed array or into `into`. */
-  read<Data extends TypedArray = DataOf<D>>(options?: Into<Data>): Promise<HostArray<Data>>;
+  read<Data extends TypedArray = DataOf<D>>(options?: ReadIntoOptions<Data>): Promise<HostArray<Data>>;
   read<Data extends TypedArray = DataOf<D>>(
     selection: Selection,
-    options?: Into<Data>,
+    options?: ReadIntoOptions<Data>,
   ): Promise<HostArray<Data>>;
-  read(first?: unknown, second?: Into): Promise<HostArray> {
+  read(first?: unknown, second?: ReadIntoOptions): Promise<HostArray> {
     return operation("read", {}, [], async (call) => {
       const [selection, { into }] = readArguments(first, second, ["into"], []);
       if (selection !== undefined) return this.view(selection as Selection).read({ into });
@@ -129,6 +130,7 @@ function isScalar(value: unknown): value is number | bigint {
 
 /** A selection of an `NDArray`. It holds no memory, and shows what the array holds when it is read. */
 export class ArrayView<D extends DType = DType> extends View<ArrayView<D>> implements ArraySource {
+  /** The type of its elements. */
   readonly dtype: D;
   readonly #array: NDArray<D>;
 
@@ -155,12 +157,12 @@ export class ArrayView<D extends DType = DType> extends View<ArrayView<D>> imple
   }
 
   /** Copies the values, or a selection of them, into a new typed array or into `into`. */
-  read<Data extends TypedArray = DataOf<D>>(options?: Into<Data>): Promise<HostArray<Data>>;
+  read<Data extends TypedArray = DataOf<D>>(options?: ReadIntoOptions<Data>): Promise<HostArray<Data>>;
   read<Data extends TypedArray = DataOf<D>>(
     selection: Selection,
-    options?: Into<Data>,
+    options?: ReadIntoOptions<Data>,
   ): Promise<HostArray<Data>>;
-  async read(first?: unknown, second?: Into): Promise<HostArray> {
+  async read(first?: unknown, second?: ReadIntoOptions): Promise<HostArray> {
     const [selection, { into }] = readArguments(first, second, ["into"], []);
     const view = selection === undefined ? this : this.view(selection as Selection);
     if (into !== undefined) checkInto(into, this.dtype, view.size);

@@ -33,9 +33,12 @@ export interface KernelRunOptions extends CallOptions {
   readonly cost?: number;
 }
 
+/** A value for each input, output and uniform that the kernel declares, by name. */
 export type KernelArguments = Readonly<Record<string, ArrayInput | number | bigint | readonly bigint[]>>;
 
+/** What `kernel` returns. It runs on any device. */
 export interface Kernel {
+  /** As messages and traces show it. */
   readonly name: string;
   /** Compiles on first use for each device. Outputs are `NDArray`s, and are written in place. */
   run(args: KernelArguments, options?: KernelRunOptions): Promise<void>;

@@ -17,6 +17,7 @@ export interface GaussianDemo {
   compare(result: HostArray, time: number): { exactPeak: number; largestError: number };
 }
 
+/** The classic diffusion benchmark, on `size` x `size` cells. */
 export function gaussianDemo(size: number): GaussianDemo {
   checkInteger("size", size, 3, 65535);
   const [spacing, shape] = [10 / size, [size, size]];

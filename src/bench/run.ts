@@ -1,6 +1,9 @@
+import type { CallOptions } from "../arrays/call.ts";
 import { checkChoice, checkInteger, checkOptions } from "../core/checks.ts";
+import { throwIfAborted } from "../core/errors.ts";
+import { checkSignal } from "../core/signals.ts";
 import type { DeviceInfo } from "../devices/backend.ts";
-import { Device, type DeviceChoice, device } from "../devices/device.ts";
+import { Device, device } from "../devices/device.ts";
 import type { Timing } from "./timing.ts";
 
 /** Yields groups of timings. The very first is the roof, which the others are rated against. */
@@ -17,25 +20,28 @@ const LOADERS = {
 export type FamilyName = keyof typeof LOADERS;
 export const FAMILIES = Object.keys(LOADERS) as FamilyName[];
 
-export interface BenchOptions {
-  readonly device?: Device | DeviceChoice;
+export interface BenchOptions extends CallOptions {
   /** Of the main case, in the family's own unit. The defaults are smaller on a software GPU. */
   readonly size?: number;
   /** Receives each timing as soon as it is known. */
   readonly onTiming?: (timing: BenchReport["timings"][number]) => void;
 }
 
+/** What `bench` measured. */
 export interface BenchReport {
+  /** Whose cases these are. */
   readonly family: string;
+  /** Where they ran. */
   readonly device: DeviceInfo;
   /** `shareOfRoof` is the rate over that of the first, this device's own triad or copy. Work in the cache can exceed 1. */
   readonly timings: readonly (Timing & { readonly shareOfRoof: number })[];
 }
 
-/** Times a family's cases on this machine. Each answer is checked first. */
+/** Times a family's cases on this machine. Each answer is checked first. A `signal` stops it between cases. */
 export async function bench(family: FamilyName, options: BenchOptions = {}): Promise<BenchReport> {
   checkChoice("The family", family, FAMILIES);
-  checkOptions("bench", options, ["device", "size", "onTiming"]);
+  checkOptions("bench", options, ["device", "signal", "size", "onTiming"]);
+  const signal = checkSignal(options.signal);
   const on = options.device instanceof Device ? options.device : await device(options.device);
   const size = options.size === undefined ? undefined : checkInteger("size", options.size, 32);
   const timings: BenchReport["timings"][number][] = [];
@@ -46,6 +52,7 @@ export async function bench(family: FamilyName, options: BenchOptions = {}): Pro
       timings.push(rated);
       options.onTiming?.(rated);
     }
+    throwIfAborted(signal);
   }
   return { family, device: on.info, timings };
 }

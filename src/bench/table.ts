@@ -14,14 +14,14 @@ function line(cells: readonly string[]): string {
 export const TABLE_HEADER = line(["case", "by", "median", "GB/s", "M items/s", "of roof"]);
 
 export function tableRow(timing: Timing & { readonly shareOfRoof?: number }): string {
-  const { seconds, gigabytesPerSecond, updatesPerSecond, shareOfRoof } = timing;
+  const { seconds, gigabytesPerSecond, itemsPerSecond, shareOfRoof } = timing;
   const share = shareOfRoof === undefined ? "" : `${Math.round(100 * shareOfRoof)}%`;
   return line([
     timing.case,
     timing.by,
     formatSeconds(seconds),
     gigabytesPerSecond.toFixed(1),
-    (updatesPerSecond / 1e6).toFixed(updatesPerSecond < 1e8 ? 2 : 0),
+    (itemsPerSecond / 1e6).toFixed(itemsPerSecond < 1e8 ? 2 : 0),
     share,
   ]);
 }

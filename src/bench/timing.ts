@@ -12,14 +12,20 @@ export interface Contender {
   sample(count: number): Promise<number[]>;
 }
 
+/** The speed of one case. */
 export interface Timing {
+  /** Its name. */
   readonly case: string;
+  /** The device that ran it. */
   readonly by: string;
   /** The median of all samples. */
   readonly seconds: number;
+  /** The calls that were timed. */
   readonly samples: number;
+  /** The least memory traffic that the work needs, step by step, over the time. */
   readonly gigabytesPerSecond: number;
-  readonly updatesPerSecond: number;
+  /** Cell updates, queries, rows or pixels. */
+  readonly itemsPerSecond: number;
 }
 
 const ROUNDS = 21;
@@ -66,7 +72,7 @@ export async function timeInTurn(contenders: readonly Contender[], rounds = ROUN
   }
   return contenders.map(({ case: name, by, bytes, updates }, n) => {
     const seconds = median(samples[n]);
-    const rates = { gigabytesPerSecond: bytes / seconds / 1e9, updatesPerSecond: updates / seconds };
+    const rates = { gigabytesPerSecond: bytes / seconds / 1e9, itemsPerSecond: updates / seconds };
     return { case: name, by, seconds, samples: samples[n].length, ...rates };
   });
 }

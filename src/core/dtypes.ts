@@ -11,12 +11,15 @@ const CONSTRUCTORS = {
   uint64: BigUint64Array,
   float32: Float32Array,
   float64: Float64Array,
-} as const;
+} as const satisfies Record<DType, unknown>;
 
 /** The type of an array's elements, by NumPy's name. */
-export type DType = keyof typeof CONSTRUCTORS;
+export type DType =
+  "int8" | "uint8" | "int16" | "uint16" | "int32" | "uint32" | "int64" | "uint64" | FloatType;
+/** The types that fields, distances and weights are computed in. */
 export type FloatType = "float32" | "float64";
 
+/** Any of JavaScript's arrays of numbers that a dtype describes. */
 export type TypedArray =
   | Int8Array
   | Uint8Array
@@ -31,7 +34,18 @@ export type TypedArray =
   | Float64Array;
 
 /** The typed array that holds a dtype. */
-export type DataOf<D extends DType> = InstanceType<(typeof CONSTRUCTORS)[D]>;
+export type DataOf<D extends DType> = {
+  int8: Int8Array<ArrayBuffer>;
+  uint8: Uint8Array<ArrayBuffer>;
+  int16: Int16Array<ArrayBuffer>;
+  uint16: Uint16Array<ArrayBuffer>;
+  int32: Int32Array<ArrayBuffer>;
+  uint32: Uint32Array<ArrayBuffer>;
+  int64: BigInt64Array<ArrayBuffer>;
+  uint64: BigUint64Array<ArrayBuffer>;
+  float32: Float32Array<ArrayBuffer>;
+  float64: Float64Array<ArrayBuffer>;
+}[D];
 
 interface TypedArrayConstructor {
   new (length: number): TypedArray;

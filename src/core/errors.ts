@@ -21,9 +21,12 @@ export type ErrorCode =
 
 /** Every error that nearfield raises on purpose. */
 export class NearfieldError extends Error {
+  /** For code that cannot use `instanceof`. */
   override readonly name = "NearfieldError";
+  /** What went wrong. */
   readonly code: ErrorCode;
 
+  /** For an `ArraySource` or a store of your own to raise. */
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
     super(message, options);
     this.code = code;

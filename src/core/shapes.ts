@@ -2,6 +2,7 @@ import { checkInteger, refuse } from "./checks.ts";
 import { fail } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
 
+/** The extent of each axis, slowest first. */
 export type Shape = readonly number[];
 
 export function sizeOf(shape: Shape): number {

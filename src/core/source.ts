@@ -6,19 +6,25 @@ import { checkShape, formatShape, type Shape, sizeOf, stridesOf } from "./shapes
 
 /** An array in ordinary memory, in C order. */
 export interface HostArray<Data extends TypedArray = TypedArray> {
+  /** The values, with the last axis fastest. */
   readonly data: Data;
+  /** The extent of each axis. */
   readonly shape: readonly number[];
 }
 
 /** A box within an array. */
 export interface Region {
+  /** Its first cell. */
   readonly start: readonly number[];
+  /** Its extent along each axis. */
   readonly shape: readonly number[];
 }
 
 /** Anything that can deliver boxes of an array on demand. */
 export interface ArraySource {
+  /** Of the whole array. */
   readonly shape: readonly number[];
+  /** The type of its elements. */
   readonly dtype: DType;
   /** Fills `into`, which has the region's size and this dtype, in C order. */
   readRegion(region: Region, into: TypedArray): Promise<void>;

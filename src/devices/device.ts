@@ -6,6 +6,7 @@ import { LIMITS } from "../core/limits.ts";
 import { environment } from "../core/runtime.ts";
 import type { Backend, DeviceInfo, DeviceName } from "./backend.ts";
 
+/** `auto` is `native` where that works, and `wasm` elsewhere. */
 export type DeviceChoice = DeviceName | "auto";
 
 export interface DeviceOptions {
@@ -17,6 +18,7 @@ export const DEVICE_NAMES: readonly DeviceName[] = ["native", "wasm", "webgpu"];
 
 /** A place where arrays live and kernels run. */
 export class Device {
+  /** Which of the three it is. */
   readonly name: DeviceName;
   /** @internal */
   readonly backend: Backend;

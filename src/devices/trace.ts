@@ -24,7 +24,9 @@ export interface DebugOptions {
 
 /** The JSON that Chrome's trace viewer and Perfetto open. */
 export interface ChromeTrace {
+  /** One for each compilation and each launch. */
   readonly traceEvents: readonly object[];
+  /** For the viewer. */
   readonly displayTimeUnit: "ms";
 }
 

@@ -5,6 +5,7 @@ import { checkChoice, checkFlag, checkOptions, isRecord, refuse } from "../core/
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { describe } from "../core/text.ts";
+import { checkVersion } from "../core/versions.ts";
 import type { Attributes } from "../zarr/metadata/model.ts";
 import { fromJson, toJson } from "./json.ts";
 
@@ -20,8 +21,10 @@ export const KINDS = [
   "healpix",
 ] as const;
 
+/** The operations that run as jobs. */
 export type JobKind = (typeof KINDS)[number];
 
+/** An array or a file, and the part of it to use. */
 export interface JobInput {
   /** A path, or an `s3:` or `http(s):` URL. */
   readonly location: string;
@@ -35,14 +38,21 @@ export interface JobInput {
   readonly decode?: boolean | FloatType;
 }
 
+/** How an output is cut up. */
 export interface JobLayout {
+  /** The shape of a chunk. */
   readonly chunks?: readonly number[];
+  /** The shape of a shard, in whole chunks. */
   readonly shards?: readonly number[];
 }
 
+/** Where a job writes, and how. */
 export interface JobOutput extends JobLayout {
+  /** A folder, or an `s3:` URL. */
   readonly location: string;
+  /** As for `zarr.create`. */
   readonly codec?: string;
+  /** The version of Zarr. */
   readonly format?: 2 | 3;
   /** For the arrays of these names, in place of `chunks` and `shards`. */
   readonly layouts?: Readonly<Record<string, JobLayout>>;
@@ -50,12 +60,17 @@ export interface JobOutput extends JobLayout {
   readonly attributes?: Attributes;
 }
 
+/** An operation on stored data. It is plain data, which JSON can hold. */
 export interface Job<Kind extends JobKind = JobKind> {
+  /** The version of this format. */
   readonly nearfield_job?: 1;
+  /** What it does. */
   readonly kind: Kind;
   /** By name. An analysis takes a list. */
   readonly inputs: Readonly<Record<string, string | JobInput>> | readonly (string | JobInput)[];
+  /** Those of the function in memory, with the name of an input where that takes an array. */
   readonly options?: Readonly<Record<string, unknown>>;
+  /** For an analysis, a folder for its record. */
   readonly output: string | JobOutput;
 }
 
@@ -125,8 +140,8 @@ function checkOutput(given: unknown): JobOutput {
 export function checkJob(given: unknown): CheckedJob {
   checkOptions("A job", given, ["nearfield_job", "kind", "inputs", "options", "output"]);
   const job = fromJson<Record<string, unknown>>(toJson(given));
-  const { nearfield_job: version = 1, inputs, options = {} } = job;
-  if (version !== 1) fail("INVALID_ARGUMENT", `This reads version 1 of a job, but got ${describe(version)}.`);
+  const { inputs, options = {} } = job;
+  checkVersion("a job", { nearfield_job: 1, ...job }, "nearfield_job");
   if (typeof inputs !== "object" || inputs === null || Object.keys(inputs).length === 0)
     refuse("inputs", 'at least one location by name, such as { field: "big.zarr" }', inputs);
   if (!isRecord(options)) refuse("options", "an object", options);

@@ -8,13 +8,13 @@ import type { Inputs } from "./inputs.ts";
 import type { CheckedJob } from "./job.ts";
 import type { Lane } from "./lane.ts";
 import type { Output } from "./output.ts";
-import type { Stage } from "./stage.ts";
+import type { JobStage } from "./stage.ts";
 
 /** What earlier stages found out about the data. */
 export type Facts = Readonly<Record<string, unknown>>;
 
 export interface StageWork<Result = unknown> {
-  readonly stage: Stage;
+  readonly stage: JobStage;
   /** The bytes that one task takes from its lane. */
   readonly laneBytes: number;
   /** What it returns is stored, and must be small. */

@@ -5,7 +5,7 @@ import type { Workbench } from "./lane.ts";
 import { type JobProgress, progressAt } from "./progress.ts";
 import type { Session } from "./session.ts";
 
-export interface Watching {
+export interface FollowOptions {
   /** Stops the job, and leaves it ready to continue. */
   readonly signal?: AbortSignal;
   readonly onProgress?: (progress: JobProgress) => void;
@@ -17,7 +17,7 @@ export async function runHere(
   session: Session,
   fingerprint: string,
   bench: Workbench,
-  { signal, onProgress }: Watching,
+  { signal, onProgress }: FollowOptions,
 ): Promise<void> {
   const { stages } = session;
   for (let at = await session.position(); at.stage < stages.length; at = await session.advance(fingerprint)) {

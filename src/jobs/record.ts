@@ -19,7 +19,7 @@ import type { CheckedJob } from "./job.ts";
 import { fromJson, toJson } from "./json.ts";
 import type { Facts } from "./kind.ts";
 import { emptyFolder } from "./output.ts";
-import type { Stage } from "./stage.ts";
+import type { JobStage } from "./stage.ts";
 
 /** A cluster's processes must all have the same. */
 export const VERSION: string = JSON.parse(
@@ -35,7 +35,7 @@ export interface JobRecord {
   readonly job: CheckedJob;
   readonly fingerprint: string;
   readonly budget: Budget;
-  readonly stages: readonly Stage[];
+  readonly stages: readonly JobStage[];
 }
 
 async function read<T>({ store, path }: Place, name: string): Promise<T | undefined> {

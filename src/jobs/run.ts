@@ -8,12 +8,12 @@ import { DEVICE_NAMES, Device, type DeviceChoice, device } from "../devices/devi
 import { defaultMemory, USUAL_WORKER_MEMORY } from "./budget.ts";
 import { checkJob, type Job, type JobKind } from "./job.ts";
 import { Workbench } from "./lane.ts";
-import { runHere, type Watching } from "./local.ts";
+import { type FollowOptions, runHere } from "./local.ts";
 import { progressAt } from "./progress.ts";
-import type { Stage } from "./stage.ts";
+import type { JobStage } from "./stage.ts";
 import { memoryOf, type Prepared, prepare, type Wishes } from "./start.ts";
 
-export interface JobOptions extends Watching {
+export interface JobOptions extends FollowOptions {
   /** For each process. The default is half of what is free, or 512 MiB on a cluster. */
   readonly memory?: ByteSize;
   /** A `redis://` or `rediss://` URL, whose workers then run the tasks. */
@@ -24,27 +24,35 @@ export interface JobOptions extends Watching {
   readonly overwrite?: boolean;
 }
 
+/** The work of a job, as its metadata shows it. */
 export interface JobPlan {
+  /** In its longest form, without passwords or signatures. */
   readonly job: Job;
   /** Each needs all the tasks of the one before. */
-  readonly stages: readonly Stage[];
+  readonly stages: readonly JobStage[];
+  /** Of all stages. */
   readonly tasks: number;
   /** Those that an earlier run has done. */
   readonly tasksDone: number;
   /** Before compression. */
   readonly readBytes: number;
+  /** Before compression. */
   readonly writtenBytes: number;
-  /** The bytes that a process needs, and those that it was allowed. */
+  /** The bytes that a process needs. */
   readonly memory: number;
+  /** The bytes that a process was allowed. */
   readonly budget: number;
 }
 
+/** A job that is done. */
 export interface JobReport<Kind extends JobKind = JobKind> extends JobPlan {
+  /** An analysis's yields, or the time step that diffusion used. */
   readonly result: Kind extends "analysis"
     ? AnalysisResult
     : Kind extends "diffuse"
       ? { dt: number }
       : undefined;
+  /** Harmless remarks, such as that the field has holes. */
   readonly notes: readonly string[];
 }
 

@@ -15,7 +15,7 @@ import { Output } from "./output.ts";
 import { PLANNERS } from "./planners.ts";
 import { Ledger } from "./record.ts";
 import { liesWithin, type Roots } from "./roots.ts";
-import type { Stage } from "./stage.ts";
+import type { JobStage } from "./stage.ts";
 import { CODEC_SHARE } from "./tiling.ts";
 
 /** Stops a task whose stage others have finished meanwhile. */
@@ -29,7 +29,7 @@ export interface Position {
 }
 
 export class Session {
-  readonly stages: readonly Stage[];
+  readonly stages: readonly JobStage[];
   readonly #limiters: Limiter[];
   #facts: { stage: number; facts: Facts } | undefined;
 

@@ -1,14 +1,18 @@
 import type { Shape } from "../core/shapes.ts";
 
 /** Tasks that may run in any order, once all those of the stage before are done. */
-export interface Stage {
+export interface JobStage {
+  /** As a progress bar shows it. */
   readonly name: string;
+  /** How many it has. */
   readonly tasks: number;
-  /** What one task writes, and what it reads around that. */
+  /** What one task writes. */
   readonly tile?: Shape;
+  /** What a task reads on each side of its tile. */
   readonly halo?: Shape;
   /** By all its tasks, before compression. */
   readonly readBytes: number;
+  /** By all its tasks, before compression. */
   readonly writtenBytes: number;
   /** The bytes that a process needs. */
   readonly memory: number;

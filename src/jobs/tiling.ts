@@ -7,7 +7,7 @@ import { grainOf } from "../zarr/copy.ts";
 import { cellBytesOf } from "../zarr/metadata/data-types.ts";
 import type { AnyView } from "../zarr/variables.ts";
 import type { Budget } from "./budget.ts";
-import type { Stage } from "./stage.ts";
+import type { JobStage } from "./stage.ts";
 import { windowShape } from "./tiles.ts";
 
 export interface Reading {
@@ -37,7 +37,7 @@ export interface Sweep {
 }
 
 export interface Tiling {
-  readonly stage: Stage & { readonly tile: Shape };
+  readonly stage: JobStage & { readonly tile: Shape };
   readonly laneBytes: number;
   /** Nanoseconds on one core. */
   readonly cost: number;

@@ -41,6 +41,7 @@ export class Builder {
   readonly groupSize: number;
   /** This task covers the items from `begin` up to `end`. */
   readonly begin: Value;
+  /** One past this task's last item. */
   readonly end: Value;
   /** This task's place in its workgroup. */
   readonly member: Value;
@@ -83,6 +84,7 @@ export class Builder {
     return times(count, (element) => recorder().uniform({ name, element, type: resolved }));
   }
 
+  /** A value that can be set again. Its type is `type`, or else that of `initial`. */
   variable(initial: Operand, type?: ValueType): Variable {
     return new Variable(initial, type);
   }
@@ -119,14 +121,17 @@ export class Builder {
     forVectors(this.begin, this.end, body, options);
   }
 
+  /** Counts from `start` up to, but not including, `end`. */
   for(start: Operand, end: Operand, body: (index: Value) => void, { step }: { step?: Operand } = {}): void {
     forRange(start, end, body, step);
   }
 
+  /** Covers the positions from `start` up to `end` a vector at a time, the last with a mask. */
   forVectors(start: Operand, end: Operand, body: (span: Span) => void, options?: VectorLoopOptions): void {
     forVectors(start, end, body, options);
   }
 
+  /** Repeats `body` while `condition`, a scalar, holds. */
   while(condition: () => Operand, body: () => void): void {
     loopWhile(condition, body);
   }
@@ -136,10 +141,12 @@ export class Builder {
     leaveLoop();
   }
 
+  /** Branches on a scalar. To choose lane by lane, use `?:` in a formula. */
   if(condition: Operand, yes: () => void, no?: () => void): void {
     when(condition, yes, no);
   }
 
+  /** One vector's worth of positions from `start`. With a mask, only the true lanes are touched. */
   span(start: Operand, mask?: Operand): Span {
     return new Span(
       spread(convert(start, "index"), 1),
@@ -152,14 +159,17 @@ export class Builder {
     return laneIndex();
   }
 
+  /** A vector with this value in every lane. */
   splat(scalar: Operand): Value {
     return splat(scalar);
   }
 
+  /** A vector of these values, one for each lane. */
   pack(scalars: readonly Operand[]): Value {
     return pack(scalars);
   }
 
+  /** One lane of a vector, as a scalar. */
   lane(vector: Operand, lane: number): Value {
     return laneOf(vector, lane);
   }

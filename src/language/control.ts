@@ -55,11 +55,16 @@ export function forRange(
 
 /** One vector's worth of consecutive positions in memory. With a mask, only the true lanes are touched. */
 export class Span {
+  /** The position of the first lane. */
+  readonly start: Value;
+  /** The lanes that are touched, if not all. */
+  readonly mask: Value | undefined;
+
   /** @internal */
-  constructor(
-    readonly start: Value,
-    readonly mask?: Value,
-  ) {}
+  constructor(start: Value, mask?: Value) {
+    this.start = start;
+    this.mask = mask;
+  }
 
   /** The same lanes, moved along by `offset` elements. */
   plus(offset: Operand): Span {

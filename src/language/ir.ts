@@ -70,12 +70,18 @@ export type Operation =
   | { readonly op: UnaryOp | ArithmeticOp | ExtremeOp | ComparisonOp }
   | { readonly op: "select" | "convert" | "bitcast" | "splat" | "pack" | "bitmask" | "compress" };
 
-/** One typed result, computed once. A scalar has one lane. */
-export type Value = Operation & {
-  readonly id: number;
+/** The published types lack the one member of this, so that users' kernels see a value as opaque. */
+interface Internals {
+  /** @internal */
+  readonly node: Operation & { readonly id: number; readonly args: readonly Value[] };
+}
+
+/** One typed result, computed once. */
+export type Value = (Internals extends { readonly node: infer Node } ? Node : unknown) & {
+  /** Of each lane. */
   readonly type: Scalar;
+  /** A scalar has one. */
   readonly lanes: number;
-  readonly args: readonly Value[];
 };
 
 export interface Store {

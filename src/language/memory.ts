@@ -26,6 +26,7 @@ export type FaultHandler = (memory: Memory, index: Value) => void;
 
 /** A flat array as a kernel sees it. */
 export class KernelArray {
+  /** The type of its elements. Narrow integers widen to 32 bits when they are loaded. */
   readonly dtype: DType;
   readonly #memory: Memory;
   readonly #onFault: FaultHandler | undefined;

@@ -21,14 +21,17 @@ export class Variable {
     this.set(value);
   }
 
+  /** @internal */
   [Symbol.toPrimitive](): never {
     return refuseJavaScriptOperator();
   }
 
+  /** What it holds at this point. */
   get(): Value {
     return recorder().effect({ op: "read", local: this.#local }, this.#local.type, this.#local.lanes);
   }
 
+  /** Assigns to it. */
   set(operand: Operand): void {
     const value = spread(assignable(operand, this.#local.type), this.#local.lanes);
     recorder().add({ kind: "assign", local: this.#local, value }, [value]);

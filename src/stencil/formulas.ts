@@ -33,6 +33,7 @@ export type Fields<Name extends string> = {
 export interface StencilOptions<Name extends string> extends SteppingOptions<Fields<NoInfer<Name>>> {
   /** The formula for each field that changes. All of them read the values from before the step. */
   readonly update: { readonly [Key in Name]: string };
+  /** Numbers that the formulas use by name. Changing one does not compile again. */
   readonly params?: Params;
   /** What a `constant` boundary supplies; 0 by default. */
   readonly cval?: number;

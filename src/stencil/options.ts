@@ -21,6 +21,7 @@ export interface SteppingOptions<Snapshot> extends CallOptions {
   readonly steps?: number;
   /** The one to three spatial axes; all axes by default. The others are a batch. */
   readonly axes?: number | readonly number[];
+  /** What lies past the edges: one rule, or one for each spatial axis. The default is `zero-flux`. */
   readonly boundary?: Boundary;
   /** Cells where this is not 0 are holes: they keep their values, and their neighbours do not see them. */
   readonly mask?: ArrayInput;

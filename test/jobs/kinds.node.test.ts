@@ -31,7 +31,7 @@ async function run(
   }
   const output = join(folder, "out.zarr");
   const job = { kind, inputs, options, output: { location: output, chunks, codec: "none", ...layout } };
-  const report = await runJob(job, { device, memory: await tightBudget(planJob, job, slack) });
+  const report = await runJob(job, { device, memory: await tightBudget(planJob, job, slack, device) });
   expect(readdirSync(output)).not.toContain(".nearfield-job");
   expect(report.memory).toBeLessThanOrEqual(report.budget);
   return { ...report, output };

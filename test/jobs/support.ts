@@ -36,9 +36,9 @@ export function filesOf(folder) {
 }
 
 /** The least budget of the form 2^(n/2) for which the job has a plan. */
-export async function tightBudget(planJob, job, slack = 1) {
+export async function tightBudget(planJob, job, slack = 1, device = undefined) {
   for (let memory = 64; ; memory = Math.ceil(memory * Math.SQRT2)) {
-    const fits = await planJob(job, { memory }).catch((error) => {
+    const fits = await planJob(job, { memory, device }).catch((error) => {
       if (error.code !== "OUT_OF_MEMORY") throw error;
     });
     if (fits) return Math.ceil(memory * slack);

@@ -16,7 +16,7 @@ const cellsOf = (timing: Timing): string[] => [
   timing.case,
   timing.by,
   formatSeconds(timing.seconds),
-  formatNumber(timing.updatesPerSecond / 1e6),
+  formatNumber(timing.itemsPerSecond / 1e6),
   formatNumber(timing.gigabytesPerSecond),
   `${Math.round(100 * timing.shareOfRoof)}%`,
 ];

@@ -15,7 +15,9 @@ export interface ReduceOptions extends CallOptions {
   readonly axes?: number | readonly number[];
   /** Leave the reduced axes in place with extent 1, ready to broadcast. */
   readonly keepDims?: boolean;
+  /** Leave NaN out, as NumPy's `nansum` and its kin do. */
   readonly skipNaN?: boolean;
+  /** An array of the result's shape and type to write to. */
   readonly out?: NDArray;
 }
 

@@ -5,7 +5,7 @@ import { formatShape } from "../../core/shapes.ts";
 import { formatBytes, plural } from "../../core/text.ts";
 import type { DeviceInfo } from "../../devices/backend.ts";
 import type { Job, JobKind } from "../../jobs/job.ts";
-import type { Watching } from "../../jobs/local.ts";
+import type { FollowOptions } from "../../jobs/local.ts";
 import type { JobProgress } from "../../jobs/progress.ts";
 import { type JobPlan, type JobReport, planJob, runJob } from "../../jobs/run.ts";
 import { openDevice } from "../flags.ts";
@@ -30,7 +30,7 @@ export interface Run<Kind extends JobKind = JobKind> {
 
 /** The first signal aborts, and a second ends the process. Gives undefined if the work was stopped. */
 export async function watched<T>(
-  work: (watching: Watching) => Promise<T>,
+  work: (watching: FollowOptions) => Promise<T>,
   ifStopped: string,
 ): Promise<T | undefined> {
   const controller = new AbortController();

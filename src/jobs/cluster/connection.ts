@@ -48,8 +48,8 @@ export class Connection {
   static async open(given: unknown): Promise<Connection> {
     const url = parse(given);
     const [bull, { Redis }] = await Promise.all([
-      importOptional<typeof Bull>("bullmq", "A cluster"),
-      importOptional<typeof import("ioredis")>("ioredis", "A cluster"),
+      importOptional<typeof Bull>("bullmq", "A cluster", "bullmq ioredis"),
+      importOptional<typeof import("ioredis")>("ioredis", "A cluster", "bullmq ioredis"),
     ]);
     const host = url.hostname.replace(/^\[|\]$/g, "");
     let [hasConnected, cause] = [false, undefined as unknown];

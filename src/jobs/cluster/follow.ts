@@ -1,7 +1,7 @@
 // Watches a job until it ends.
 import { setTimeout as sleep } from "node:timers/promises";
 import { fail, NearfieldError, throwIfAborted } from "../../core/errors.ts";
-import type { Watching } from "../local.ts";
+import type { FollowOptions } from "../local.ts";
 import type { Board, Posting } from "./board.ts";
 import { within } from "./connection.ts";
 
@@ -18,7 +18,7 @@ export function noWorkers(processor: string, shown: string): string {
 export async function follow(
   board: Board,
   id: string,
-  { signal, onProgress, onNotice }: Watching,
+  { signal, onProgress, onNotice }: FollowOptions,
   revive?: () => Promise<void>,
 ): Promise<Posting> {
   const { connection } = board;

@@ -2,7 +2,7 @@
 import { checkOptions } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
-import type { Watching } from "../local.ts";
+import type { FollowOptions } from "../local.ts";
 import { Board, type Posting } from "./board.ts";
 import { Connection } from "./connection.ts";
 import { follow } from "./follow.ts";
@@ -23,7 +23,11 @@ export function listJobs(cluster: string): Promise<JobStatus[]> {
 }
 
 /** Waits until the job is done, has failed or is cancelled. Aborting only stops the watching. */
-export async function followJob(cluster: string, id: string, options: Watching = {}): Promise<JobStatus> {
+export async function followJob(
+  cluster: string,
+  id: string,
+  options: FollowOptions = {},
+): Promise<JobStatus> {
   checkOptions("followJob", options, ["signal", "onProgress", "onNotice"]);
   return onBoard(cluster, async (board) => statusOf(await follow(board, id, options)));
 }

@@ -5,10 +5,15 @@ import type { JobProgress } from "../progress.ts";
 
 /** What a cluster knows of a job. It forgets one a week after its last change. */
 export interface JobStatus extends JobProgress {
+  /** What `followJob` and `cancelJob` take. */
   readonly id: string;
+  /** What it does. */
   readonly kind: JobKind;
+  /** Where it writes. */
   readonly output: string;
+  /** Which workers run it. */
   readonly processor: Processor;
+  /** One that failed or was cancelled can be continued. */
   readonly state: "running" | "done" | "failed" | "cancelled";
   /** As an ISO date. */
   readonly submitted: string;

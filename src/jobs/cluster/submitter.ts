@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fail, throwIfAborted } from "../../core/errors.ts";
 import type { Processor } from "../budget.ts";
 import { type CheckedJob, withoutSecrets } from "../job.ts";
-import type { Watching } from "../local.ts";
+import type { FollowOptions } from "../local.ts";
 import type { Prepared } from "../start.ts";
 import { Board } from "./board.ts";
 import { Connection, within } from "./connection.ts";
@@ -16,14 +16,14 @@ export class Submitter {
   private constructor(
     readonly board: Board,
     readonly processor: Processor,
-    readonly watching: Watching,
+    readonly watching: FollowOptions,
   ) {}
 
   static async connect(
     url: string,
     job: CheckedJob,
     processor: Processor,
-    watching: Watching,
+    watching: FollowOptions,
   ): Promise<Submitter> {
     const fetched = Object.values(job.inputs).find(({ location }) => /^https?:/i.test(location));
     if (fetched)

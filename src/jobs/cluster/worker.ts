@@ -21,6 +21,7 @@ import { Connection, within } from "./connection.ts";
 export interface WorkerOptions {
   /** The folders and `s3://` prefixes that tasks may read and write. */
   readonly roots: readonly string[];
+  /** On `webgpu` it serves the jobs for GPUs, and otherwise those for CPUs. */
   readonly device?: Device | DeviceChoice;
   /** It refuses a job whose tasks need more. */
   readonly memory?: ByteSize;
@@ -30,6 +31,7 @@ export interface WorkerOptions {
   readonly onNotice?: (text: string) => void;
 }
 
+/** A worker that is serving a cluster. */
 export interface JobWorker {
   /** Finishes the tasks in hand, and takes no more. */
   close(): Promise<void>;
