@@ -20,10 +20,7 @@ test.each([
   ["quoted decimal commas", 'x,y,z\n"1,5","-2,25",3\n4,"5,125",6000\n'],
   ["spaces and decimal commas", "1,5 -2,25 3,0\n4,0 5,125 6000,0\n"],
   ["tabs among spaces", " 1.5\t-2.25  3\n4 \t5.125\t6000 \n"],
-  [
-    "titles, comments and empty rows",
-    "Survey 7,,\n\nx,y,z\n1.5,-2.25,3 # first\n,,\n# next\n4,5.125,6000\n\n",
-  ],
+  ["titles, comments and empty rows", "Survey 7,,\n\nx,y,z\n1.5,-2.25,3 # first\n\n# next\n4,5.125,6000\n\n"],
   ["CloudCompare's header and count", "//X,Y,Z\n2\n1.5,-2.25,3\n4,5.125,6000\n"],
   ["ParaView's names", '"Points:0","Points:1","Points:2"\n1.5,-2.25,3\n4,5.125,6000\n'],
   ["a survey's names", "Point,Northing,Easting,Elevation\n1,-2.25,1.5,3\n2,5.125,4,6000\n"],
@@ -38,7 +35,7 @@ test.each([
   ],
   ["numbers among the names", "x,y,z,2019,2020,2021,2022\n1.5,-2.25,3,0,0,0,0\n4,5.125,6000,0,0,0,0\n"],
   ["a long title over spaces", "Scan of the north gate\n1.5 -2.25 3\n4 5.125 6000\n"],
-  ["mostly empty rows", "1.5,-2.25,3\n,,\n,,\n4,5.125,6000\n,,\n,,\n,,\n"],
+  ["mostly empty rows", ",,\n1.5,-2.25,3\n4,5.125,6000\n,,\n,,\n,,\n"],
   ["# within labels", "name,x,y,z\nStore #4,1.5,-2.25,3 #old,7\nLot 6 #2,4,5.125,6000 # moved, 2\n"],
   ["colours between tabs", "x\tcolour\ty\tz\n1.5\t#ff0000\t-2.25\t3\n4\t#00ff00\t5.125\t6000\n"],
   ["a row of totals", "name,x,y,z\na,1.5,-2.25,3\nb,4,5.125,6000\nTotal,5.5,2.875,6003\n"],
@@ -87,11 +84,19 @@ test("rows that are not finite keep their places", async () => {
   expect([...(await read("x,y\n1,2\nnan,inf\n3,\n5,6\n")).data]).toEqual([1, 2, NaN, Infinity, 3, NaN, 5, 6]);
 });
 
-test("a first row without coordinates is a row, and a line of delimiters alone is noted", async () => {
-  const { data, notes } = await read("x,y,city,land\n,,Bonn,DE\n1,2,Ulm,DE\n,,,\n3,4,Jena,DE\n,,,\n");
-  expect([...data]).toEqual([NaN, NaN, 1, 2, 3, 4]);
-  expect(notes).toEqual(["Skipped line 4: it lies between rows but holds no values."]);
-  expect((await read("x,y\n,\n1,2\n")).notes).toEqual([expect.stringMatching(/^Skipped line 2/)]);
+// The rows are those of pandas.read_csv, less the empty ones at the end.
+test("a line of delimiters alone is a row of NaN, unless no row follows it", async () => {
+  const { data, notes } = await read(
+    "x,y,city,land\n,,Bonn,DE\n1,2,Ulm,DE\n,,,\n\n,,,\n3,4,Jena,DE\n,,,\n# end\n,,,",
+  );
+  expect([...data]).toEqual([NaN, NaN, 1, 2, NaN, NaN, NaN, NaN, 3, 4]);
+  expect(notes).toEqual([
+    "Read line 4 and 1 more like it as a row of NaN: it holds only delimiters.",
+    expect.stringMatching(/^Skipped line 8 and 1 more like it.*after the last row/),
+  ]);
+  expect([...(await read("x\ty\n\t\n1\t2\n")).data]).toEqual([NaN, NaN, 1, 2]);
+  expect([...(await read(",\n1.5,2\n", "csv", { header: false })).data]).toEqual([NaN, NaN, 1.5, 2]);
+  expect((await read(",\n1.5,2\n")).notes).toEqual([expect.stringMatching(/set header to false/)]);
 });
 
 test("a comment that may be a row is noted", async () => {

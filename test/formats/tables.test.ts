@@ -280,6 +280,13 @@ describe("delimited text", () => {
     );
   });
 
+  test("empty rows are nulls until the last row, even where they fill whole batches", async () => {
+    const empty = `${" ".repeat(1000)},\n`.repeat(9000);
+    const table = await openTable(utf8(`a,b\n1.5,2\n3.5,4\n${empty}5.5,6\n${empty}`));
+    const values = (await collect(table.read(["b"]))).flatMap(({ columns }) => [...columns.b.content]);
+    expect([table.rows, values]).toEqual([9003, [2, 4, ...Array(9000).fill(NaN), 6]]);
+  });
+
   test("a name that is taken gets a number", async () => {
     const { columns, notes } = await openTable(utf8("pt,pt,pt_2\n1,2,3\n"));
     expect([columns.map(({ name }) => name), notes.length]).toEqual([["pt", "pt_3", "pt_2"], 1]);

@@ -42,7 +42,7 @@ test.each<[string, string | Uint8Array]>([
   ["big-endian UTF-16 without a BOM", Buffer.from(PLAIN, "utf16le").swap16()],
   ["comments", "# made; by hand\n1.5,-2,3 # first\n#\n4,5,6000.25\n# end"],
   ["Excel's sep=", "sep=:\n1.5:-2:3\n4:5:6000.25"],
-  ["empty rows around it", `\n,,\n${PLAIN},,\n\n`],
+  ["blank lines", `\n${PLAIN.replace("\n", "\n \n")}\n\n`],
   ["Unicode minus and Fortran's D", "1.5,−2,+3\n4,5,0.600025D+04"],
 ])("reads %s without a note", async (_, text) => {
   expect(await read(text)).toEqual({ rows: TABLE, notes: "" });
@@ -59,7 +59,7 @@ test.each<[string | Uint8Array, RegExp]>([
   [`ratio,x,t\n,m,s\n${PLAIN}`, /header: "ratio,x,t"/],
   ["Run 7 today\n1.5 -2 3\n4 5 6000.25", /line 1/],
   ["1.5,-2,3,\n4,5,6000.25,\n", /delimiter that ends every row/],
-  ["1.5,-2,3\n,,\n4,5,6000.25", /Skipped line 2/],
+  [`\n,,\n${PLAIN},,\n,,\n\n`, /line 2: .*before the rows.*line 5 and 1 more.*after the last row/],
   [",0,1,2\n0,1.5,-2,3\n1,4,5,6000.25", /header.*column 1/],
   [",a,b,c\n7,1.5,-2,3\n9,4,5,6000.25", /column 1/],
   ["index,a,b,c\n0,1.5,-2,3\n1,4,5,6000.25", /column 1/],
@@ -68,6 +68,17 @@ test.each<[string | Uint8Array, RegExp]>([
   ['"a" "b" "c"\n"1" 1.5 -2 3\n"2" 4 5 6000.25', /column 1/],
 ])("says what it skips (%#)", async (text, note) => {
   expect(await read(text)).toEqual({ rows: TABLE, notes: expect.stringMatching(note) });
+});
+
+const GAP = [NaN, NaN, NaN];
+
+test.each<[string, TextOptions, Rows]>([
+  ["1.5,-2,3\n,,\n4,5,6000.25\n,,\n", {}, [TABLE[0], GAP, TABLE[1]]],
+  [`,,\na,b,c\n,,\n"","",""\n${PLAIN}`, {}, [GAP, GAP, ...TABLE]],
+  ["day;a;b;c\nMon;1,5;-2;3\n;;;\nWed;4;5;6000,25", {}, [TABLE[0], GAP, TABLE[1]]],
+  [`,,\n${PLAIN}`, { header: false }, [GAP, ...TABLE]],
+])("an empty row within %j is NaN, as in pandas", async (text, options, rows) => {
+  expect(await read(text, options)).toEqual({ rows, notes: expect.stringMatching(/as a row of NaN/) });
 });
 
 test("reads np.savetxt", async () => {

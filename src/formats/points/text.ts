@@ -4,7 +4,8 @@ import { describe } from "../../core/text.ts";
 import { describeDialect } from "../text/dialect.ts";
 import { findLayout, type TextLayout, withoutTotals } from "../text/layout.ts";
 import { narrowText } from "../text/lines.ts";
-import { type Row, RowReader, type Targets } from "../text/rows.ts";
+import { type Row, RowReader } from "../text/rows.ts";
+import type { Targets } from "../text/scan-rows.ts";
 import { checkRows } from "./ascii.ts";
 import { assemble } from "./assemble.ts";
 import type { PointCloud, PointRequest } from "./cloud.ts";
@@ -31,7 +32,7 @@ export function decode(file: Uint8Array, request: PointRequest): PointCloud {
     return true;
   };
   const count = reader.read(targets, room, { isDispensable, endsInText: !numeric.at(-1) });
-  const surplus = reader.nextRow();
+  const surplus = reader.nextRow(targets.length);
   if (surplus) reader.store(surplus, targets, room);
   reader.noteSkipped(notes);
   checkRows(promisedCount(bytes, layout, request), count, "point");

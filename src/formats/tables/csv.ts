@@ -2,13 +2,14 @@
 import { fail } from "../../core/errors.ts";
 import { type Dialect, describeDialect } from "../text/dialect.ts";
 import { findLayout, withoutTotals } from "../text/layout.ts";
-import { RowReader, type Targets } from "../text/rows.ts";
+import { RowReader } from "../text/rows.ts";
+import type { Targets } from "../text/scan-rows.ts";
 import { Arena } from "./arena.ts";
 import { columnName, type OpenTableOptions, type Plan, type TableFile, type Workspace } from "./format.ts";
 import type { Input } from "./input.ts";
 import type { Column, RowRange } from "./source.ts";
 
-/** Whole lines: where they are in the file, and the number of the first. */
+/** Whole lines: where they are in the file, and the number of the first. Empty rows alone need no bytes. */
 interface Block extends RowRange {
   readonly at: number;
   readonly bytes: number;
@@ -36,14 +37,23 @@ export async function open(input: Input, options: OpenTableOptions): Promise<Tab
   const { dialect, names, numeric, notes } = layout;
   const [width, endsInText] = [numeric.length, !numeric.at(-1)];
   const batches: Block[] = [];
+  // Empty rows that end a block are rows only if a later block has any.
+  let undecided: Block[] = [];
   for (let { start: at, line } = layout, start = 0; at < input.size; ) {
     const lines = await linesFrom(at);
-    const bytes = at + lines.length === input.size ? withoutTotals(lines, notes) : lines;
+    const isLast = at + lines.length === input.size;
+    const bytes = isLast ? withoutTotals(lines, notes) : lines;
     const reader = new RowReader(bytes, dialect, 0, line);
     const rows = reader.read(Array(width).fill(undefined), bytes.length + 1, { endsInText });
+    const empty = reader.emptyRows.below.count;
+    if (!isLast) reader.emptyRows.below.count = 0;
     reader.noteSkipped(notes);
-    if (rows > 0) batches.push({ start, rows, at, bytes: bytes.length, line });
-    [start, at, line] = [start + rows, at + lines.length, reader.line];
+    if (rows > 0) {
+      batches.push(...undecided, { start, rows, at, bytes: bytes.length, line });
+      undecided = [];
+    }
+    if (empty > 0) undecided.push({ start: start + rows, rows: empty, at, bytes: 0, line });
+    [start, at, line] = [start + rows + empty, at + lines.length, reader.line];
   }
   return {
     stored: describeDialect(dialect, width === 1),
@@ -76,11 +86,9 @@ export async function decode(plan: TextPlan, { input, results, scratch }: Worksp
   const targets: Targets = Array(plan.width).fill(undefined);
   const contents = columns.map(() => results.take("float64", rows));
   for (const [index, column] of columns.entries()) targets[column] = contents[index];
-  new RowReader(await input.read(plan.at, plan.bytes, scratch), plan.dialect, 0, plan.line).read(
-    targets,
-    rows,
-    plan,
-  );
+  const reader = new RowReader(await input.read(plan.at, plan.bytes, scratch), plan.dialect, 0, plan.line);
+  const found = reader.read(targets, rows, plan);
+  for (const content of contents) content.fill(Number.NaN, found);
   return contents.map((content) => {
     if (!content.includes(Number.NaN)) return { content };
     const valid = results.take("uint8", rows);

@@ -5,6 +5,7 @@ import { decodeText } from "../../core/bytes.ts";
 import { checkFlag, checkInteger, checkOptions, refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { checkSignal } from "../../core/signals.ts";
 import { describe, listNames, suggestion } from "../../core/text.ts";
 import { checkSource, type FileSource, nameOfSource, namingFile } from "../sources.ts";
 import { narrowText, wideEncodingOf } from "../text/lines.ts";
@@ -101,7 +102,8 @@ async function* read(
   if (!Array.isArray(names) || !names.every((name) => typeof name === "string"))
     refuse("The columns", "a list of names", names);
   const ranges = opened.file.batches;
-  const { batches = [...ranges.keys()], signal } = options;
+  const { batches = [...ranges.keys()] } = options;
+  const signal = checkSignal(options.signal);
   if (!Array.isArray(batches)) refuse("batches", "a list of positions", batches);
   for (const batch of batches) checkInteger("Each of batches", batch, 0, ranges.length - 1);
   const reuse = checkFlag("reuse", options.reuse);

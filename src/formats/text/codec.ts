@@ -1,10 +1,10 @@
-// Delimited text: .csv, .tsv and .txt.
+// Delimited text as one array, all of whose cells are numbers. layout.ts and rows.ts read it as named columns instead.
 import { fail } from "../../core/errors.ts";
 import { type Contents, type DecodeRequest, SOLE_NAME } from "../dataset.ts";
 import { checkCommasSeparate, describeDialect, findDecimal, findDelimiter } from "./dialect.ts";
-import { readTable } from "./grid.ts";
+import { readGrid, withGaps } from "./grid.ts";
 import { findHeading } from "./heading.ts";
-import { isVoid, readLines } from "./lines.ts";
+import { EMPTY_ROWS, isEmptyRow, isVoid, LineTally, readLines } from "./lines.ts";
 
 export { encode } from "./write.ts";
 
@@ -17,18 +17,28 @@ export function decode(bytes: Uint8Array, request: DecodeRequest): Contents {
 
   const notes: string[] = [];
   const { rows, names } = findHeading(filled, delimiter, request.header, notes);
+  const above = filled[filled.length - rows.length - 1];
   if (delimiter === "," && givenDelimiter === undefined && request.decimal === undefined)
-    checkCommasSeparate(rows, filled[filled.length - rows.length - 1], request.format, notes);
+    checkCommasSeparate(rows, above, request.format, notes);
   const dialect = { delimiter, decimal: request.decimal ?? findDecimal(rows, delimiter) };
-  const { data, shape } = readTable(rows, names, dialect, notes);
-
-  // Within the table, a line without values may have stood for missing ones.
-  const [first, last] = [rows[0].number, rows[rows.length - 1].number];
-  const gaps = lines.filter((line) => line.number > first && line.number < last && isVoid(line, delimiter));
-  if (gaps.length > 0) {
-    const others = gaps.length > 1 ? ` and ${gaps.length - 1} more like it` : "";
-    notes.push(`Skipped line ${gaps[0].number}${others}: it lies between rows but holds no values.`);
+  const grid = readGrid(rows, names, dialect, notes);
+  // Empty rows count from the header on, or from the first line if that is said to be data.
+  const start = request.header === false ? 0 : names ? above.number : rows[0].number;
+  const empty = lines.filter(
+    (line) => isVoid(line, delimiter) && isEmptyRow(line.text, delimiter, grid.width),
+  );
+  const tallies = { above: new LineTally(), within: new LineTally(), below: new LineTally() };
+  const gaps: number[] = [];
+  for (const { number } of empty) {
+    const where = number > rows[rows.length - 1].number ? "below" : number > start ? "within" : "above";
+    if (where === "within") gaps.push(number);
+    if (where !== "above" || !above) tallies[where].add(number);
   }
-  const stored = describeDialect(dialect, shape.length === 1 && rows.length === data.length);
+  for (const where of ["above", "within", "below"] as const) tallies[where].note(notes, EMPTY_ROWS[where]);
+
+  const data = withGaps(grid, rows, gaps);
+  const [height, { columns }] = [rows.length + gaps.length, grid];
+  const shape = height === 1 || columns === 1 ? [data.length] : [height, columns];
+  const stored = describeDialect(dialect, columns === 1);
   return { arrays: new Map([[SOLE_NAME, { data, shape, dtype: "float64", stored }]]), notes };
 }

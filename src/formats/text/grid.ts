@@ -1,19 +1,25 @@
 // Turns the rows of a table into an array.
 import { fail } from "../../core/errors.ts";
-import type { HostArray } from "../../core/source.ts";
 import { describe, plural } from "../../core/text.ts";
 import type { Dialect } from "./dialect.ts";
 import { filledWidth, type Line, splitCells } from "./lines.ts";
-import { countsFrom, type Decimal, isText, parseNumber, resemblesNumber } from "./numbers.ts";
+import { countsFrom, isText, parseNumber, refuseCell, resemblesNumber } from "./numbers.ts";
 
 const INDEX_NAME = /^(?:index|idx|id|row|#|no\.?|nr\.?|unnamed: 0)$/i;
 
-export function readTable(
+export interface Grid {
+  readonly data: Float64Array;
+  /** The values in a row, and its cells, which may start with a label. */
+  readonly columns: number;
+  readonly width: number;
+}
+
+export function readGrid(
   rows: readonly Line[],
   names: readonly string[] | undefined,
   { delimiter, decimal }: Dialect,
   notes: string[],
-): HostArray {
+): Grid {
   const { width, edge, isPadded } = measure(rows, names, delimiter);
   if (isPadded) notes.push(`Ignored the delimiter that ends every row: nothing follows column ${width}.`);
   // R quotes its row names, and leaves their column out of the header.
@@ -36,7 +42,22 @@ export function readTable(
   }
   if (empty > 0) notes.push(`Read ${plural(empty, "empty cell")} as NaN.`);
   if (rounded > 0) notes.push(`Rounded ${plural(rounded, "whole number")} too long for float64.`);
-  return { data, shape: rows.length === 1 || columns === 1 ? [data.length] : [rows.length, columns] };
+  return { data, columns, width };
+}
+
+/** The values, with a row of NaN at each of the line numbers `gaps`, which come before the last row's. */
+export function withGaps(
+  { data, columns }: Grid,
+  rows: readonly Line[],
+  gaps: readonly number[],
+): Float64Array {
+  if (gaps.length === 0) return data;
+  const spread = new Float64Array(data.length + gaps.length * columns).fill(Number.NaN);
+  for (let row = 0, passed = 0; row < rows.length; row++) {
+    while (gaps[passed] < rows[row].number) passed++;
+    spread.set(data.subarray(row * columns, (row + 1) * columns), (row + passed) * columns);
+  }
+  return spread;
 }
 
 /** The number of columns, which leaves out trailing delimiters, and the cells of the first. Refuses ragged rows. */
@@ -87,14 +108,4 @@ function labelsRows(edge: readonly string[], names: readonly string[] | undefine
 
 function isRoundedInteger(cell: string, value: number): boolean {
   return Number.isFinite(value) && /^-?\d+$/.test(cell) && BigInt(cell) !== BigInt(value);
-}
-
-export function refuseCell(line: number, column: number, cell: string, decimal: Decimal): never {
-  const advice = isText(cell)
-    ? "Write a plain number, or nan for a missing value, or remove the text."
-    : `The decimal mark is taken to be "${decimal}": use one throughout.`;
-  return fail(
-    "INVALID_FILE",
-    `Line ${line}, column ${column + 1}: ${describe(cell)} is not a number. ${advice}`,
-  );
 }

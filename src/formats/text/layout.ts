@@ -4,10 +4,21 @@ import { decodeText } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
 import { DELIMITERS, type Dialect, findDecimal } from "./dialect.ts";
-import { delimiterDeclaredBy, filledWidth, isVoid, type Line, splitCells, withoutComment } from "./lines.ts";
+import {
+  delimiterDeclaredBy,
+  EMPTY_ROWS,
+  filledWidth,
+  isEmptyRow,
+  isVoid,
+  type Line,
+  LineTally,
+  splitCells,
+  withoutComment,
+} from "./lines.ts";
 import { alignNames, findHeader, namesInComment } from "./names.ts";
+import { isNumber, isValue } from "./numbers.ts";
 import type { TextOptions } from "./options.ts";
-import { isNumber, isValue, RowReader } from "./rows.ts";
+import { RowReader } from "./rows.ts";
 
 export interface TextLayout {
   readonly dialect: Dialect;
@@ -44,11 +55,16 @@ export function findLayout(head: Uint8Array, options: TextOptions): TextLayout {
   }
   const notes: string[] = [];
   const { named, first } = findHeader({ table, numeric, delimiter }, options.header, notes);
-  // Comments and empty rows straight above the first row are left to its reader, which notes those that may be rows.
-  const mayBeRow = (each: Sampled): boolean => each.isComment || (named >= 0 && isVoid(each, delimiter));
+  // Comments and empty rows straight above the first row are left to its reader, unless they may be a mere margin.
+  const startsTable = named >= 0 || options.header === false;
+  const mayBeRow = (each: Sampled): boolean => each.isComment || (startsTable && isVoid(each, delimiter));
   let top = sample.indexOf(filled[first]);
   while (top > 0 && mayBeRow(sample[top - 1])) top--;
   const { start, number: line } = sample[top];
+  const margin = new LineTally();
+  for (const each of sample.slice(0, first === 0 ? top : 0))
+    if (isVoid(each, delimiter) && isEmptyRow(each.text, delimiter, numeric.length)) margin.add(each.number);
+  margin.note(notes, EMPTY_ROWS.above);
   const comment = sample.findLast(
     (each) => each.isComment && each.start < filled[first].start && options.header !== false,
   );

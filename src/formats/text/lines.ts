@@ -123,6 +123,35 @@ export function isVoid({ text }: Pick<Line, "text">, delimiter: string): boolean
   return text.trim() !== '""' && splitCells(text, delimiter).every((cell) => cell === "");
 }
 
+/** Whether a void line has a cell for each column, as pandas writes a row of NaN and a spreadsheet an empty row. */
+export function isEmptyRow(text: string, delimiter: string, width: number): boolean {
+  return delimiter !== " " && splitCells(text, delimiter).length >= Math.max(2, width);
+}
+
+/** Lines of one kind, for one note on them all. */
+export class LineTally {
+  count = 0;
+  #first = 0;
+
+  add(line: number): void {
+    if (this.count++ === 0) this.#first = line;
+  }
+
+  /** `say` gets such words as "line 4 and 2 more like it". */
+  note(notes: string[], say: (lines: string) => string): void {
+    const more = this.count > 1 ? ` and ${this.count - 1} more like it` : "";
+    if (this.count > 0) notes.push(say(`line ${this.#first}${more}`));
+  }
+}
+
+/** An empty row is NaN within a table, so that later rows keep their numbers. Around it, it is a spreadsheet's margin. */
+export const EMPTY_ROWS = {
+  above: (lines: string): string =>
+    `Skipped ${lines}: it holds no values, and comes before the rows. If it is a row of NaN, set header to false.`,
+  within: (lines: string): string => `Read ${lines} as a row of NaN: it holds only delimiters.`,
+  below: (lines: string): string => `Skipped ${lines}: it holds no values, and comes after the last row.`,
+};
+
 /** The cells of a line, trimmed and without their quotes. */
 export function splitCells(text: string, delimiter: string): string[] {
   if (!text.includes('"')) {

@@ -1,8 +1,7 @@
 // Finds the line that names the columns of a table, some of which may be text.
 import { fail } from "../../core/errors.ts";
 import { filledWidth, splitCells } from "./lines.ts";
-import { countsFrom, resemblesNumber } from "./numbers.ts";
-import { isNumber, isValue } from "./rows.ts";
+import { countsFrom, isNumber, isValue, resemblesNumber } from "./numbers.ts";
 
 type Cells = readonly string[];
 

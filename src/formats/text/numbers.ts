@@ -1,5 +1,8 @@
 // The ways in which one cell spells a number.
 
+import { fail } from "../../core/errors.ts";
+import { describe } from "../../core/text.ts";
+
 export type Decimal = "." | ",";
 
 const PLAIN = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
@@ -42,4 +45,27 @@ export function resemblesNumber(cell: string): boolean {
 
 export function countsFrom(start: number, cells: readonly string[]): boolean {
   return cells.every((cell, index) => cell === String(start + index));
+}
+
+/** The value of a cell in a column of numbers or of flags. */
+export function parseCell(cell: string, decimal: Decimal): number | undefined {
+  return parseNumber(cell, decimal) ?? (/^true$/i.test(cell) ? 1 : /^false$/i.test(cell) ? 0 : undefined);
+}
+
+export function isValue(cell: string): boolean {
+  return parseCell(cell, ".") !== undefined || parseCell(cell, ",") !== undefined;
+}
+
+export function isNumber(cell: string): boolean {
+  return cell !== "" && isValue(cell);
+}
+
+export function refuseCell(line: number, column: number, cell: string, decimal: Decimal): never {
+  const advice = isText(cell)
+    ? "Write a plain number, or nan for a missing value, or remove the text."
+    : `The decimal mark is taken to be "${decimal}": use one throughout.`;
+  return fail(
+    "INVALID_FILE",
+    `Line ${line}, column ${column + 1}: ${describe(cell)} is not a number. ${advice}`,
+  );
 }

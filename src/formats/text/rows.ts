@@ -1,26 +1,23 @@
-// Reads rows of delimited text into columns. Ordinary rows go straight from bytes, and the rest by way of strings.
-import { dataViewOf } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import type { Dialect } from "./dialect.ts";
-import { refuseCell } from "./grid.ts";
 import {
+  EMPTY_ROWS,
   filledWidth,
   hasOddQuotes,
+  isEmptyRow,
   isVoid,
+  LineTally,
   opensQuote,
   resemblesRow,
   splitCells,
   toText,
   withoutComment,
 } from "./lines.ts";
-import { type Decimal, parseNumber } from "./numbers.ts";
-import { scanNumber } from "./scan.ts";
+import { parseCell, refuseCell } from "./numbers.ts";
+import { countLineBreaks, scanRow, type Targets } from "./scan-rows.ts";
 
-const [TAB, LF, CR, END_OF_TEXT, SPACE, QUOTE, HASH, BACKTICK] = [9, 10, 13, 26, 32, 34, 35, 96];
-
-/** For each column, where its values go, or undefined to pass over it. */
-export type Targets = (Float64Array | undefined)[];
+const [LF, CR, SPACE] = [10, 13, 32];
 
 export interface Row {
   /** Counted from 1. */
@@ -35,27 +32,16 @@ export interface RowRules {
   readonly endsInText?: boolean;
 }
 
-/** The value of a cell in a column of numbers or of flags. */
-export function parseCell(cell: string, decimal: Decimal): number | undefined {
-  return parseNumber(cell, decimal) ?? (/^true$/i.test(cell) ? 1 : /^false$/i.test(cell) ? 0 : undefined);
-}
-
-export function isValue(cell: string): boolean {
-  return parseCell(cell, ".") !== undefined || parseCell(cell, ",") !== undefined;
-}
-
-export function isNumber(cell: string): boolean {
-  return cell !== "" && isValue(cell);
-}
-
 export class RowReader {
   /** The next byte, and the number of its line. */
   at: number;
   line: number;
-  /** Lines of nothing but delimiters that had a row after them. */
-  readonly #gaps: number[] = [];
+  /** Lines of only delimiters: those that were read as rows of NaN, and those after the last row, which were not. */
+  readonly emptyRows = { within: new LineTally(), below: new LineTally() };
   /** Comments that may be rows whose label starts with #. */
-  readonly #doubts: number[] = [];
+  readonly #doubts = new LineTally();
+  /** Where the last row that a look ahead found ends, or -1 once one has found none. */
+  #rowAhead = 0;
   readonly #bytes: Uint8Array;
   readonly #dialect: Dialect;
   /** Up to here every line has its line break, so that no scan runs off the end. */
@@ -86,7 +72,7 @@ export class RowReader {
       const end = isWhole ? scanRow(this.#bytes, this.at, delimiter, mark, targets, index) : -1;
       if (end >= 0) this.#passLineBreak(end);
       else {
-        const row = this.nextRow();
+        const row = this.nextRow(targets.length);
         if (!row) return index;
         this.store(row, targets, index, rules);
       }
@@ -94,32 +80,41 @@ export class RowReader {
     return most;
   }
 
-  /** The cells of the next line that has any. */
-  nextRow(): Row | undefined {
+  /** The cells of the next line that has any, or of an empty row of `width` cells if such a line follows it. */
+  nextRow(width = Number.POSITIVE_INFINITY): Row | undefined {
     const { delimiter } = this.#dialect;
-    const gaps = this.#gaps.length;
     while (this.at < this.#bytes.length) {
       const { line } = this;
       const whole = this.nextLine();
       const uncommented = withoutComment(whole);
-      if (uncommented === undefined && resemblesRow(whole)) this.#doubts.push(line);
+      if (uncommented === undefined && resemblesRow(whole)) this.#doubts.add(line);
       const text = this.continued(uncommented ?? "");
       if (text === undefined) fail("INVALID_FILE", `Line ${line} opens a quote that is never closed.`);
       if (!isVoid({ text }, delimiter)) return { line, cells: splitCells(text, delimiter) };
-      if (delimiter !== " " && text.includes(delimiter)) this.#gaps.push(line);
+      if (!isEmptyRow(text, delimiter, width)) continue;
+      const isWithin = this.#hasRowAhead();
+      this.emptyRows[isWithin ? "within" : "below"].add(line);
+      if (isWithin) return { line, cells: splitCells(text, delimiter) };
     }
-    this.#gaps.length = gaps;
     return undefined;
   }
 
+  #hasRowAhead(): boolean {
+    if (this.#rowAhead >= 0 && this.#rowAhead <= this.at) {
+      const scout = new RowReader(this.#bytes, this.#dialect, this.at, this.line);
+      this.#rowAhead = scout.nextRow() ? scout.at : -1;
+    }
+    return this.#rowAhead >= 0;
+  }
+
   noteSkipped(notes: string[]): void {
-    const note = ([first, ...others]: number[], reason: string): void => {
-      const more = others.length > 0 ? ` and ${others.length} more like it` : "";
-      if (first) notes.push(`Skipped line ${first}${more}: ${reason}.`);
-    };
-    // A spreadsheet writes such lines to set rows apart, but pandas writes them for rows of missing values.
-    note(this.#gaps, "it lies between rows but holds no values");
-    note(this.#doubts, "it starts with #, as a comment does. If it is a row, quote its first cell");
+    this.emptyRows.within.note(notes, EMPTY_ROWS.within);
+    this.emptyRows.below.note(notes, EMPTY_ROWS.below);
+    this.#doubts.note(
+      notes,
+      (lines) =>
+        `Skipped ${lines}: it starts with #, as a comment does. If it is a row, quote its first cell.`,
+    );
   }
 
   /** A line together with those that a quoted cell of it runs over, or undefined if the quote is never closed. */
@@ -187,61 +182,5 @@ export class RowReader {
     while (bytes[at] === CR) at++;
     this.at = Math.min(bytes.length, bytes[at] === LF ? at + 1 : end + 1);
     this.line++;
-  }
-}
-
-/** At least as many as there are: it looks at four bytes at a time, and counts CR LF twice. */
-function countLineBreaks(bytes: Uint8Array): number {
-  const view = dataViewOf(bytes);
-  const differs = (word: number): number => ((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word;
-  let count = bytes.length % 4;
-  for (let at = 0; at + 4 <= bytes.length; at += 4) {
-    const word = view.getInt32(at, true);
-    const breaks = (~(differs(word ^ 0x0a0a0a0a) & differs(word ^ 0x0d0d0d0d)) >>> 7) & 0x01010101;
-    count += Math.imul(breaks, 0x01010101) >>> 24;
-  }
-  return count;
-}
-
-/** Reads one ordinary row and gives the position of its line break, or gives -1. */
-function scanRow(
-  bytes: Uint8Array,
-  start: number,
-  delimiter: number,
-  mark: number,
-  targets: Targets,
-  index: number,
-): number {
-  const padding = delimiter === SPACE ? TAB : SPACE;
-  let at = start;
-  let hasValue = false;
-  for (let column = 0; column < targets.length; column++) {
-    if (column > 0 && bytes[at] !== delimiter && !(delimiter === SPACE && bytes[at] === TAB)) return -1;
-    if (column > 0) at++;
-    while (bytes[at] === SPACE || bytes[at] === padding) at++;
-    const target = targets[column];
-    const end = target ? scanNumber(bytes, at, mark, target, index) : passCell(bytes, at, delimiter);
-    if (end < 0 || (end === at && delimiter === SPACE)) return -1;
-    hasValue ||= end > at;
-    at = end;
-    if (delimiter !== SPACE) while (bytes[at] === SPACE) at++;
-  }
-  while (bytes[at] === SPACE || bytes[at] === TAB || bytes[at] === delimiter) at++;
-  return hasValue && (bytes[at] === LF || bytes[at] === CR) ? at : -1;
-}
-
-/** Gives the position after a cell, or -1 if it may hold a comment or a line break. */
-function passCell(bytes: Uint8Array, start: number, delimiter: number): number {
-  if (bytes[start] === BACKTICK) return -1;
-  for (let at = start, isQuoted = false; ; at++) {
-    const byte = bytes[at];
-    if (byte === delimiter || (byte === TAB && delimiter === SPACE)) {
-      if (!isQuoted) return at;
-    } else if (byte <= HASH) {
-      if (byte === LF || byte === CR) return isQuoted ? -1 : at;
-      if (byte === HASH || byte === 0 || byte === END_OF_TEXT || (byte === QUOTE && bytes[start] !== QUOTE))
-        return -1;
-      if (byte === QUOTE) isQuoted = !isQuoted;
-    }
   }
 }
