@@ -18,7 +18,8 @@ const keepAddresses = {
 
 export async function bundleCli() {
   const { output } = await build({
-    input: ENTRY,
+    // The command reference is written from program.js.
+    input: [ENTRY, `${FOLDER}/program.js`],
     platform: "node",
     external: (name, _, isResolved) => !isResolved && !/^[.#]/.test(name),
     plugins: [keepAddresses],

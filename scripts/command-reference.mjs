@@ -1,11 +1,11 @@
-// Writes the flags of every command into docs/command-line.md, from the built program. Run it after `npm run build`.
+// Writes the flags of every command into docs/command-line.md, from the built program.
 import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { createProgram } from "../dist/cli/program.js";
 
 export const PAGE = fileURLToPath(new URL("../docs/command-line.md", import.meta.url));
-export const MARK = "<!-- scripts/command-reference.mjs writes all that follows. -->";
+export const MARK = "<!-- `npm run docs:cli` writes all that follows. -->";
 
 /** The commands that do something, with the words that call them. */
 export function commandsOf(parent, above = []) {

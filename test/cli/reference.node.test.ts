@@ -9,7 +9,7 @@ import { workspace } from "../support/workspace.ts";
 
 const page = readFileSync(PAGE, "utf8");
 
-test("the reference is current (if not: node scripts/command-reference.mjs)", () => {
+test("the reference is current (if not: npm run docs:cli)", () => {
   const unpadded = (text) => text.trim().replace(/ +/g, " ").replace(/-{3,}/g, "---");
   expect(unpadded(page.split(MARK)[1])).toBe(unpadded(commandReference()));
 });
