@@ -1,6 +1,8 @@
 // Whole files through the runtime's own gzip, which needs no size beforehand and leaves the event loop free.
+
 import { concatenate } from "../../core/bytes.ts";
-import { fail, messageOf } from "../../core/errors.ts";
+import { fail, messageOf, NearfieldError } from "../../core/errors.ts";
+import { MOST_FILE_BYTES } from "../dataset.ts";
 
 async function through(
   bytes: Uint8Array,
@@ -8,7 +10,11 @@ async function through(
 ): Promise<Uint8Array> {
   const reader = new Blob([bytes as BlobPart]).stream().pipeThrough(filter).getReader();
   const parts: Uint8Array[] = [];
-  for (let part = await reader.read(); !part.done; part = await reader.read()) parts.push(part.value);
+  for (let part = await reader.read(), size = 0; !part.done; part = await reader.read()) {
+    size += part.value.length;
+    if (size > MOST_FILE_BYTES) fail("LIMIT_EXCEEDED", "The file unpacks to more than the limit of 4 GiB.");
+    parts.push(part.value);
+  }
   return concatenate(parts);
 }
 
@@ -22,6 +28,7 @@ export async function gunzip(bytes: Uint8Array): Promise<Uint8Array> {
   try {
     return await through(bytes, new DecompressionStream("gzip"));
   } catch (error) {
+    if (error instanceof NearfieldError) throw error;
     return fail(
       "INVALID_FILE",
       `The gzip file is truncated or damaged (${messageOf(error)}). Copy or download it again.`,

@@ -2,10 +2,10 @@
 
 import { concatenate, dataViewOf } from "../../core/bytes.ts";
 import { fail, throwIfAborted } from "../../core/errors.ts";
-import { importOptional } from "../../core/optional.ts";
 import { timeSlicer } from "../../core/runtime.ts";
 import { formatBytes, plural } from "../../core/text.ts";
 import { MOST_FILE_BYTES } from "../dataset.ts";
+import { importLazPerf } from "../packages.ts";
 import { type LasHeader, POINT_SIZES } from "./las-header.ts";
 
 interface LazPerf {
@@ -15,10 +15,6 @@ interface LazPerf {
     open(pointer: number, length: number): void;
     getPoint(pointer: number): void;
   };
-}
-
-interface Package {
-  createLazPerf(settings: object): Promise<LazPerf>;
 }
 
 const POINT_FORMATS = [0, 1, 2, 3, 6, 7, 8];
@@ -35,9 +31,8 @@ export async function decompress(
   const { count, stride } = header;
   if (count === 0) return new Uint8Array(0);
   checkChunks(bytes, header);
-  const loaded = await importOptional<Package & { default?: Package }>("laz-perf", "Reading LAZ");
   // An instance of its own goes with all its memory afterwards, and a failure cannot spoil the next file.
-  const engine = await start(loaded.default ?? loaded);
+  const engine = await start(await importLazPerf<LazPerf>());
   const blockPoints = Math.ceil(BLOCK_BYTES / stride);
   // Memory is taken only as points arrive, since the count may be wrong.
   const blocks: Uint8Array[] = [];
@@ -61,7 +56,7 @@ export async function decompress(
 }
 
 /** In Node, laz-perf adds listeners that would throw again whatever errors the program has chosen to survive. */
-function start({ createLazPerf }: Package): Promise<LazPerf> {
+function start(createLazPerf: (settings: object) => Promise<LazPerf>): Promise<LazPerf> {
   const emitter = globalThis.process as NodeJS.EventEmitter | undefined;
   const events = emitter?.listeners ? ["uncaughtException", "unhandledRejection"] : [];
   const known = events.map((event) => emitter?.listeners(event) ?? []);

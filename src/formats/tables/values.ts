@@ -15,9 +15,14 @@ export function wordsOf({ buffer, byteOffset, byteLength }: TypedArray): Int32Ar
   return new Int32Array(buffer, byteOffset, byteLength >> 2);
 }
 
-export function expand(decompress: Decompress, source: Uint8Array, size: number, arena: Arena): Uint8Array {
+/** Comes before the memory is taken. */
+export function checkExpansion(source: Uint8Array, size: number): void {
   if (!(size >= 0 && size <= source.length * MOST_EXPANSION))
     damaged(`${source.length} compressed bytes cannot hold ${size}`);
+}
+
+export function expand(decompress: Decompress, source: Uint8Array, size: number, arena: Arena): Uint8Array {
+  checkExpansion(source, size);
   const target = arena.take("uint8", size);
   const written = size > 0 ? decompress(source, target) : 0;
   return written === size ? target : damaged(`a compressed block holds ${written} bytes, and not ${size}`);

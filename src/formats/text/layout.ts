@@ -102,7 +102,7 @@ function sampleOf(head: Uint8Array): { sample: Sampled[]; declared: string | und
     const { at: start, line: number } = reader;
     const whole = reader.nextLine();
     if (number === 1) declared = delimiterDeclaredBy(whole);
-    if ((number === 1 && declared) || whole.trim() === "") continue;
+    if ((number === 1 && declared) || (whole.trim() === "" && !whole.includes("\t"))) continue;
     const uncommented = withoutComment(whole);
     const text = uncommented === undefined ? whole : reader.continued(uncommented);
     if (text === undefined) {

@@ -1,11 +1,13 @@
 // ROOT's compression: blocks of up to 16 MiB, each under a header of 9 bytes that names its method.
+
 import { platform } from "#compression";
 import { decompressors } from "../../../compression/decompress.ts";
 import { dataViewOf, uint32At } from "../../../core/bytes.ts";
-import { importOptional } from "../../../core/optional.ts";
 import { describe } from "../../../core/text.ts";
+import { importJsroot } from "../../packages.ts";
 import type { Arena } from "../arena.ts";
 import { damaged } from "../input.ts";
+import { checkExpansion } from "../values.ts";
 
 interface Block {
   readonly method: string;
@@ -35,6 +37,7 @@ export async function unzip(source: Uint8Array, size: number, arena: Arena): Pro
     [at, total] = [at + whole.length, total + blocks[blocks.length - 1].size];
   }
   if (total !== size) damaged(`a record of ${size} bytes has compressed blocks for ${total}`);
+  checkExpansion(source, size);
   const target = arena.take("uint8", size);
   let filled = 0;
   for (const block of blocks) {
@@ -55,7 +58,7 @@ async function unzipBlock({ method, whole }: Block, target: Uint8Array): Promise
   if (method !== "XZ") damaged(`a block is compressed by ${describe(method)}, which is no method of ROOT's`);
   const { lzma } = platform.libraries();
   if (lzma) return lzma.decompress(body, target);
-  const jsroot = await importOptional<Jsroot>("jsroot/io", "Reading LZMA without the system's liblzma");
+  const jsroot = await importJsroot<Jsroot>("Reading LZMA without the system's liblzma");
   const view = await jsroot.R__unzip(dataViewOf(whole), target.length, true).catch(() => null);
   if (view) target.set(new Uint8Array(view.buffer));
   return view ? target.length : -1;

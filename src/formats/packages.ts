@@ -1,0 +1,29 @@
+// The optional packages that browsers can use too. Bundlers follow only a literal name, and go on without an absent
+// package only if its import stands directly in a `try`.
+import { missingPackage } from "../core/optional.ts";
+
+export async function importJsroot<Module>(purpose: string): Promise<Module> {
+  try {
+    // @ts-expect-error: this subpath has no types.
+    return await import("jsroot/io");
+  } catch (error) {
+    // Its scripts would build a canvas for drawing, which often fails.
+    return missingPackage("jsroot", purpose, error, "jsroot --ignore-scripts");
+  }
+}
+
+/** Starts an instance of laz-perf with Emscripten's `settings`. */
+export async function importLazPerf<Engine>(): Promise<(settings: object) => Promise<Engine>> {
+  try {
+    const loaded = await import("laz-perf");
+    const create = (loaded.default ?? loaded).createLazPerf as (settings: object) => Promise<Engine>;
+    if (globalThis.process?.versions?.node) return create;
+    // It would look for its code beside the page. This spelling has the bundler copy it.
+    const { href } = new URL("laz-perf/lib/web/laz-perf.wasm", import.meta.url);
+    // Vite's development server takes it for a relative path, but serves the package beside this one.
+    const address = href.replace("/nearfield/dist/formats/laz-perf/", "/laz-perf/");
+    return (settings) => create({ ...settings, locateFile: () => address });
+  } catch (error) {
+    return missingPackage("laz-perf", "Reading LAZ", error);
+  }
+}
