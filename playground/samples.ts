@@ -52,7 +52,10 @@ function simulateScan(): { data: Float32Array; shape: number[] } {
 
   const points: number[] = [];
   for (let n = 0; n < 42_000; n++) {
-    const [x, y] = around(50 * Math.sqrt(random()));
+    // A sunflower's spiral, shaken a little, leaves no holes.
+    const [radius, angle] = [50 * Math.sqrt(n / 42_000), n * Math.PI * (3 - Math.sqrt(5))];
+    const [dx, dy] = around(0.1 * random());
+    const [x, y] = [radius * Math.cos(angle) + dx, radius * Math.sin(angle) + dy];
     points.push(x, y, ground(x, y));
   }
   for (let tree = 0; tree < 45; tree++) {

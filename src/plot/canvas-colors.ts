@@ -33,12 +33,17 @@ function paletteOf(colormap: ColormapName): Int32Array {
 
 /** Only these numbers leave the device. */
 async function extremesOf(call: Call, values: Resident, isLog: boolean): Promise<Extremes> {
-  using x = new NDArray(call.device, values);
-  using shown = await map({ x }, `isFinite(x) ${isLog ? "&& x > 0" : ""} ? x : NaN`);
-  using lowest = await min(shown, { skipNaN: true });
-  using highest = await max(shown, { skipNaN: true });
-  const least = await lowest.item();
-  return { least, leastPositive: least, most: await highest.item() };
+  // Not `using`, which fails in a browser that lacks Symbol.dispose.
+  const held = [new NDArray(call.device, values)];
+  try {
+    const shown = await map({ x: held[0] }, `isFinite(x) ${isLog ? "&& x > 0" : ""} ? x : NaN`);
+    held.push(shown);
+    for (const reduce of [min, max]) held.push(await reduce(shown, { skipNaN: true }));
+    const [least, most] = await Promise.all(held.slice(-2).map((each) => each.item()));
+    return { least, leastPositive: least, most };
+  } finally {
+    for (const each of held) each.dispose();
+  }
 }
 
 /** A word of RGBA for each cell, in rows that are `pitch` apart. */

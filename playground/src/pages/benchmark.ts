@@ -67,7 +67,7 @@ export const page: Page = {
             timing.gigabytesPerSecond * 1e9 * timing.seconds,
             "B",
             timing.seconds,
-            `“${timing.case}”`,
+            `for “${timing.case}”`,
           );
           session.refresh();
         });

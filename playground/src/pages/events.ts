@@ -108,7 +108,7 @@ export const page: Page = {
         .filter(cut, "cut")
         .histogram("passed", quantity, axis);
       const { histograms, cutflow, notes } = await session.timed(
-        { count: table.rows, unit: "events", what: "reading, cutting and filling", repeat: true },
+        { count: table.rows, unit: "events", what: "to decode, cut and fill", repeat: true },
         () => chain.run(table, { device, signal }),
       );
 

@@ -16,6 +16,8 @@ import { colorsFor, Legend } from "../ui/legend.ts";
 const SAMPLE = "precipitation.npy";
 const DEGREES_A_MILLISECOND = 0.004;
 
+/** FITS marks a missing pixel with a huge number. */
+const KNOWN = "abs(field) < 1e30 ? field : NaN";
 // Where each point of a unit disc lies on the globe, seen from above the longitude `turn` and a latitude of sine `s` and cosine `c`.
 const DEPTH = "sqrt(max(0, 1 - x * x - y * y))";
 const LON = "turn + atan2(x, z * c + y * s) * 180 / pi";
@@ -56,8 +58,8 @@ async function openMap(
   }
   const stored = await loadMap(file);
   const [[name, field]] = Object.entries(stored.fields);
-  using narrow = await array(field, { dtype: "float32", device });
-  return { name, values: await udGrade(narrow, { nside, order: stored.order, to: order, fill: NaN }) };
+  using known = await map({ field }, KNOWN, { dtype: "float32", device });
+  return { name, values: await udGrade(known, { nside, order: stored.order, to: order, fill: NaN }) };
 }
 
 export const page: Page = {
@@ -89,7 +91,7 @@ export const page: Page = {
       el("figure", {}, frame, caption, legend.element),
     );
     ui.hint.append(
-      "Drag to turn, and tap a face. By keyboard, the arrows turn, and Enter picks the face under the cursor.",
+      "Drag to turn, and tap a face. Or: arrows turn, Shift + arrows move a cursor, and Enter picks.",
     );
 
     const controls = new Controls(settings);
@@ -146,7 +148,7 @@ export const page: Page = {
       const [{ name, values, colors }, points] = [await open(source, nside), await disc()];
       const params = viewpoint();
       using pixels = await session.timed(
-        { count: side * side, unit: "points", what: "finding the pixel under each" },
+        { count: side * side, unit: "points", what: "to find their pixels" },
         async () => {
           using lon = await map(points, LON, { params });
           using lat = await map(points, LAT, { params });
@@ -182,21 +184,21 @@ function snippet(device: string, side: number, colors: DrawFieldOptions): Code {
   const [imports, opening] =
     source === SAMPLE
       ? [
-          code`import { map } from "nearfield";
-import { load } from "nearfield/formats";
+          code`import { load } from "nearfield/formats";
 import { ang2pix, PAD_ORDER as order, pad, regridder } from "nearfield/healpix";`,
           code`const count = (length, first, step) => Array.from({ length }, (_, n) => first + n * step);
 const toSphere = await regridder({ lat: count(168, 87, -1), lon: count(360, -180, 1) }, { nside, order }, { device });
 const values = await toSphere.apply(await load(file));`,
         ]
       : [
-          code`import { array, map } from "nearfield";
-import { ang2pix, loadMap, PAD_ORDER as order, pad, udGrade } from "nearfield/healpix";`,
+          code`import { ang2pix, loadMap, PAD_ORDER as order, pad, udGrade } from "nearfield/healpix";`,
           code`const stored = await loadMap(file);
-const narrow = await array(Object.values(stored.fields)[0], { dtype: "float32", device });
-const values = await udGrade(narrow, { nside, order: stored.order, to: order, fill: NaN });`,
+const [field] = Object.values(stored.fields);
+const known = await map({ field }, ${KNOWN}, { dtype: "float32", device });
+const values = await udGrade(known, { nside, order: stored.order, to: order, fill: NaN });`,
         ];
-  return code`${imports}
+  return code`import { map } from "nearfield";
+${imports}
 import { gather } from "nearfield/knn";
 import { drawField } from "nearfield/plot";
 

@@ -15,9 +15,8 @@ const STROKE = `T + (ink - T) * max(0, 1 - ((x - x0 - dx * ${ALONG}) ** 2 + (y -
 
 const settings = {
   preset: "Heat" as keyof typeof PRESETS,
-  ...PRESETS.Heat.update,
+  ...PRESETS.Heat.settings,
   k: 0.2,
-  steps: 8,
   width: 512,
   brush: 0.04,
   running: likesMotion(),
@@ -48,12 +47,12 @@ export const page: Page = {
     ui.view.append(
       touchable({ label: "The field", drag, tap: (at) => drag(at, at), carriesCursor: true }, canvas),
     );
-    ui.hint.append("Drag to paint. By keyboard, the arrows paint, and with Shift they only move the brush.");
+    ui.hint.append("Drag to paint. Or: arrows paint, and Shift + arrows move the brush.");
 
     const controls = new Controls(settings);
     ui.controls.append(
       controls.choice("Equation", "preset", ["Heat", "Ripples", "Coral", "Spirals"], () =>
-        Object.assign(settings, PRESETS[settings.preset].update),
+        Object.assign(settings, PRESETS[settings.preset].settings),
       ),
       controls.text("Next T", "T"),
       controls.text("Next U", "U", { placeholder: "A second field, if you want one" }),
@@ -94,7 +93,7 @@ export const page: Page = {
       await tame(held, settings.T, settings.U);
 
       const { x, y, T, U } = held;
-      const isWandering = settings.wandering && running && preset === PRESETS.Heat;
+      const isWandering = settings.wandering && running && preset.fades;
       const [from, to] = stroke ?? (isWandering ? [wander(frame), wander(++frame)] : []);
       stroke = undefined;
       if (from && to) {
@@ -119,7 +118,7 @@ export const page: Page = {
           out: fields,
         });
       await (running
-        ? session.timed({ count: T.size * steps, unit: "cells", what: plural(steps, "step") }, step)
+        ? session.timed({ count: T.size * steps, unit: "cells", what: `for ${plural(steps, "step")}` }, step)
         : step());
 
       ui.showFacts({

@@ -48,7 +48,7 @@ export const page: Page = {
     session.onClose(() => resizes.disconnect());
     ui.view.append(touchable({ label: "The point cloud", drag, tap }, canvas));
     ui.hint.append(
-      "Drag to turn, and tap a point. By keyboard, the arrows turn, Shift with them moves the cursor, and Enter picks.",
+      "Drag to turn, and tap a point. Or: arrows turn, Shift + arrows move a cursor, and Enter picks.",
     );
 
     const controls = new Controls(settings);
@@ -107,7 +107,7 @@ export const page: Page = {
     const search = session.stage((_, { cloud, index }: Scan, row: number, k: number) => {
       const query = cloud.data.subarray(row * cloud.shape[1], (row + 1) * cloud.shape[1]);
       return session.timed(
-        { count: k, unit: "neighbours", what: "one search and its read-out", repeat: true },
+        { count: k, unit: "neighbours", what: "to search and read the answer", repeat: true },
         async () => {
           using found = await knn(query, index, { k, skipNonFinite: true });
           const rows = (await found.indices.read()).data.filter((each) => each >= 0);

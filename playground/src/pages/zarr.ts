@@ -106,7 +106,7 @@ export const page: Page = {
       const before = source.stats.bytesRead;
       requests = [];
       const fetched = await session.timed(
-        { count: 4 * view.size, unit: "B", what: "fetching and decoding" },
+        { count: 4 * view.size, unit: "B", what: "to fetch and decode" },
         () => view.decoded({ dtype: "float32" }).read({ signal }),
       );
       using values = await array(fetched, { device });

@@ -18,7 +18,7 @@ export class Rate {
   #pending: ReturnType<typeof setTimeout> | undefined;
   #shownAt = -Infinity;
 
-  /** Notes that `what` got through `count` of `unit`. */
+  /** Notes a call that got through `count` of `unit`. `what` follows its time, as in "3 ms for 8 steps". */
   add(count: number, unit: string, seconds: number, what: string): void {
     if (count !== this.#count || what !== this.#what) this.#times = [];
     [this.#count, this.#what] = [count, what];
@@ -36,7 +36,7 @@ export class Rate {
     const [digits, prefix] = withPrefix(this.#count / seconds);
     setText(this.#digits, digits);
     setText(this.#unit, `${prefix}${unit === "B" ? "" : " "}${unit}/s`.trim());
-    setText(this.#detail, `${formatSeconds(seconds)} for ${this.#what}`);
+    setText(this.#detail, `${formatSeconds(seconds)} ${this.#what}`);
     this.#shownAt = performance.now();
   }
 }

@@ -1,0 +1,186 @@
+// Serves the built playground on loopback, and visits it in Chromium.
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { createServer } from "node:http";
+import { delimiter, extname, join } from "node:path";
+import { decode } from "fast-png";
+import { chromium } from "playwright";
+import { preview } from "vite";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+
+export const SITE = "playground/dist";
+
+const FLAGS = [
+  ...["--enable-unsafe-webgpu", "--disable-background-networking", "--disable-component-update"],
+  ...["--disable-sync", "--disable-quic", "--no-first-run"],
+];
+/** Without these, a canvas cannot show WebGPU. */
+const CANVAS_FLAGS = ["--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"];
+const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
+
+export function launch({ showsWebGpu = true } = {}) {
+  const onPath = (process.env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)));
+  const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
+  return chromium.launch({ executablePath, args: showsWebGpu ? [...FLAGS, ...CANVAS_FLAGS] : FLAGS });
+}
+
+export const folder = (root) => (path) =>
+  statSync(join(root, path), { throwIfNoEntry: false })?.isFile() ? readFileSync(join(root, path)) : undefined;
+
+/** A plain static host, with no isolation, whose files lie in a nested folder. It lasts for one test. */
+export async function host(bytesAt) {
+  const [prefix, requested] = ["/some/folder/", []];
+  const server = createServer(({ url }, response) => {
+    const path = url.startsWith(prefix) ? url.slice(prefix.length) || "index.html" : "outside";
+    const bytes = bytesAt(path);
+    requested.push(path);
+    const type = TYPES[extname(path)] ?? "application/octet-stream";
+    response.writeHead(bytes ? 200 : 404, { "content-type": type, "access-control-allow-origin": "*" }).end(bytes);
+  });
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  onTestFinished(() => {
+    server.close();
+    server.closeAllConnections();
+  });
+  return { url: `http://127.0.0.1:${server.address().port}${prefix}`, requested };
+}
+
+/** Counts frames, GPU submissions and read-backs, in `window.counts`. */
+function spy() {
+  window.counts = { requestAnimationFrame: 0, submit: 0, mapAsync: 0 };
+  const owners = { requestAnimationFrame: window, submit: GPUQueue.prototype, mapAsync: GPUBuffer.prototype };
+  window.nextFrame = requestAnimationFrame.bind(window);
+  for (const [name, owner] of Object.entries(owners)) {
+    const original = owner[name];
+    owner[name] = function (...given) {
+      window.counts[name]++;
+      return original.apply(this, given);
+    };
+  }
+}
+
+/** Starts the server of `npm run playground` and a browser, for the tests of one file. */
+export function usePlayground() {
+  let [server, shared] = [];
+  beforeAll(async () => {
+    [server, shared] = await Promise.all([preview({ root: "playground", preview: { port: 0 } }), launch()]);
+  });
+  afterAll(() => Promise.all([shared?.close(), server?.close()]));
+
+  return async function visit(name, { device = "wasm", url = server.resolvedUrls.local[0], browser = shared, before, ...options } = {}) {
+    const context = await browser.newContext({ viewport: { width: 960, height: 800 }, reducedMotion: "reduce", ...options });
+    const page = await context.newPage();
+    page.setDefaultTimeout(60_000);
+    // A broken content security policy shows up here too. Looking for Zarr metadata meets 404s by design.
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (message) => message.type() === "error" && !/404/.test(message.text()) && faults.push(message.text()));
+    await context.route((address) => address.hostname !== "127.0.0.1", (route) => {
+      faults.push(`requested ${route.request().url()}`);
+      return route.abort();
+    });
+    onTestFinished(async () => {
+      await context.close();
+      expect(faults).toEqual([]);
+    });
+    await page.addInitScript(spy);
+    if (before) await page.addInitScript(before);
+    const visitor = new Visitor(page);
+    // The benchmark's page computes nothing until it is asked to.
+    await page.goto(`${url}#${device === "wasm" ? name : "benchmark"}`);
+    await page.waitForSelector(".workbench");
+    if (device !== "wasm") {
+      await visitor.switchTo(device);
+      await visitor.open(name);
+    } else await visitor.settled();
+    return visitor;
+  };
+}
+
+class Visitor {
+  constructor(page) {
+    this.page = page;
+  }
+
+  async settled() {
+    await this.page.evaluate(async () => {
+      for (let calm = 0; calm < 2; ) {
+        await new Promise(window.nextFrame);
+        calm = document.querySelector(".workbench").ariaBusy === "false" ? calm + 1 : 0;
+      }
+    });
+  }
+
+  async open(name) {
+    await this.page.locator(`nav [href="#${name}"]`).press("Enter");
+    await this.page.waitForSelector(`#page.${name} .workbench`);
+    await this.settled();
+  }
+
+  async switchTo(device) {
+    await this.page.locator(`#devices [value=${device}]`).press("Space");
+    await this.page.waitForSelector(`#memory:has-text("on ${device}")`);
+  }
+
+  /** All by keyboard. */
+  async type(label, text) {
+    const field = this.page.getByRole("textbox", { name: label });
+    await field.fill(text);
+    await field.press("Enter");
+    await this.settled();
+  }
+
+  async press(selector, ...keys) {
+    await this.page.focus(selector);
+    for (const key of keys) await this.page.keyboard.press(key);
+    await this.settled();
+  }
+
+  async drop(name, bytes) {
+    const dataTransfer = await this.page.evaluateHandle(
+      ([name, encoded]) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([Uint8Array.from(atob(encoded), (char) => char.charCodeAt(0))], name));
+        return transfer;
+      },
+      [name, Buffer.from(bytes).toString("base64")],
+    );
+    await this.page.dispatchEvent(".view", "drop", { dataTransfer });
+    await this.settled();
+  }
+
+  text(selector) {
+    return this.page.textContent(selector);
+  }
+
+  facts() {
+    return this.page.$$eval(".facts div", (all) => Object.fromEntries(all.map(({ children }) => [...children].map((each) => each.textContent))));
+  }
+
+  counts() {
+    return this.page.evaluate(() => ({ ...window.counts }));
+  }
+
+  /** What is really on the screen: a function from fractions of an element to [red, green, blue]. */
+  async look(selector) {
+    const { data, width, height, channels } = decode(await this.page.locator(selector).screenshot());
+    return (x, y) => [...data.subarray(channels * (Math.floor(y * height) * width + Math.floor(x * width))).subarray(0, 3)];
+  }
+
+  async expectRate(unit) {
+    await expect.poll(() => this.text(".rate p")).toMatch(new RegExp(`^[1-9][\\d.]* [kMG]? ?${unit}/s$`));
+  }
+
+  async expectNothingLeft() {
+    await this.open("benchmark");
+    await expect.poll(() => this.text("#memory"), { timeout: 5000 }).toMatch(/^0 B /);
+  }
+}
+
+/** `expected` is a colour as d3 writes it. */
+export function expectColor(actual, expected) {
+  const parts = expected.startsWith("#") ? expected.match(/\w\w/g).map((pair) => Number.parseInt(pair, 16)) : expected.match(/\d+/g);
+  const distance = Math.max(...actual.map((value, n) => Math.abs(value - parts[n])));
+  expect(distance, `${actual} against ${expected}`).toBeLessThan(5);
+}
