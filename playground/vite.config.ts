@@ -15,7 +15,12 @@ export default defineConfig({
   appType: "mpa",
   plugins: [samples],
   // The content security policy forbids data: addresses.
-  build: { assetsInlineLimit: 0, reportCompressedSize: false, chunkSizeWarningLimit: 1024, rolldownOptions: { checks: { pluginTimings: false } } },
+  build: {
+    assetsInlineLimit: 0,
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 1024,
+    rolldownOptions: { checks: { pluginTimings: false } },
+  },
   worker: { format: "es" },
   preview: {
     host: "127.0.0.1",

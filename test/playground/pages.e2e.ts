@@ -2,16 +2,18 @@
 import { readFileSync } from "node:fs";
 import { interpolateInferno, interpolateTurbo, interpolateViridis } from "d3-scale-chromatic";
 import { loadPoints, openTable } from "nearfield/formats";
-import { encodeMap } from "nearfield/healpix";
-import { describe, expect, test } from "vitest";
-import { expectColor, host, SITE, usePlayground } from "./visit.ts";
+import { encodeFits } from "nearfield/healpix";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { expectColor, host, launch, SITE, usePlayground } from "./visit.ts";
 
 const visit = usePlayground();
 const MARKUP = "<img src=x onerror=alert(1)>";
 
 describe.each(["wasm", "webgpu"])("on %s", (device) => {
   test("heat is painted, and follows the visitor's formula", async () => {
-    const visitor = await visit("heat", { device });
+    const browser = device === "webgpu" ? await launch({ showsWebGpu: true }) : undefined;
+    onTestFinished(() => browser?.close());
+    const visitor = await visit("heat", { device, browser });
     const { page } = visitor;
     await visitor.press("[aria-label=Width]", "Home");
     expectColor((await visitor.look(".touchable"))(0.5, 0.5), interpolateInferno(0));
@@ -37,7 +39,9 @@ describe.each(["wasm", "webgpu"])("on %s", (device) => {
     await page.getByLabel("Running").press("Space");
     await visitor.expectRate("cells");
     const before = await visitor.counts();
-    await expect.poll(async () => (await visitor.counts()).requestAnimationFrame).toBeGreaterThan(before.requestAnimationFrame + 3);
+    await expect
+      .poll(async () => (await visitor.counts()).requestAnimationFrame)
+      .toBeGreaterThan(before.requestAnimationFrame + 3);
     const [running, after] = [await visitor.look(".touchable"), await visitor.counts()];
     expectColor(running(0.25, 0.5), interpolateInferno(0.25));
     expectColor(running(0.75, 0.5), interpolateInferno(0.75));
@@ -49,7 +53,10 @@ describe.each(["wasm", "webgpu"])("on %s", (device) => {
   test("a face of the globe gets its halo from the right neighbours", async () => {
     const visitor = await visit("globe", { device });
     const faces = Float32Array.from({ length: 12 * 16 }, (_, pixel) => pixel >> 4);
-    await visitor.drop("faces.fits", await encodeMap({ nside: 4, order: "NEST", fields: { [MARKUP]: faces } }));
+    await visitor.drop(
+      "faces.fits",
+      await encodeFits({ nside: 4, order: "NEST", fields: { [MARKUP]: faces } }),
+    );
     expect((await visitor.facts()).Map).toBe(MARKUP);
 
     // From 70 degrees east to 178, which is face 6. Clockwise from its north-east lie faces 2, 10, 9 and 1.
@@ -57,7 +64,8 @@ describe.each(["wasm", "webgpu"])("on %s", (device) => {
     expect(await visitor.text("figcaption")).toBe("Face 6 with its halo, 176 × 176");
     const at = await visitor.look(".face");
     const seen = { 6: at(0.5, 0.5), 2: at(0.5, 0.05), 10: at(0.95, 0.5), 9: at(0.5, 0.95), 1: at(0.05, 0.5) };
-    for (const [face, color] of Object.entries(seen)) expectColor(color, interpolateTurbo(Math.round((255 * face) / 11) / 255));
+    for (const [face, color] of Object.entries(seen))
+      expectColor(color, interpolateTurbo(Math.round((255 * face) / 11) / 255));
     await visitor.expectRate("points");
 
     await visitor.drop("notes.fits", "This is no map.");
@@ -73,9 +81,17 @@ describe.each(["wasm", "webgpu"])("on %s", (device) => {
     expect(facts["Picked row"]).not.toBe(first);
 
     const { data, shape } = await loadPoints(`${SITE}/samples/simulated-scan.ply`);
-    const distance = (row) => Math.hypot(...[0, 1, 2].map((axis) => data[3 * row + axis] - data[3 * facts["Picked row"] + axis]));
-    const ranked = Array.from({ length: shape[0] }, (_, row) => [row, distance(row)]).sort((a, b) => a[1] - b[1]);
-    expect(facts["Nearest rows"]).toBe(ranked.slice(1, 4).map(([row]) => row).join(", "));
+    const distance = (row) =>
+      Math.hypot(...[0, 1, 2].map((axis) => data[3 * row + axis] - data[3 * facts["Picked row"] + axis]));
+    const ranked = Array.from({ length: shape[0] }, (_, row) => [row, distance(row)]).sort(
+      (a, b) => a[1] - b[1],
+    );
+    expect(facts["Nearest rows"]).toBe(
+      ranked
+        .slice(1, 4)
+        .map(([row]) => row)
+        .join(", "),
+    );
     expect(Number(facts["Farthest of k"])).toBeCloseTo(ranked[1023][1], 1);
     await visitor.expectRate("neighbours");
 
@@ -91,7 +107,9 @@ describe.each(["wasm", "webgpu"])("on %s", (device) => {
     for await (const { columns, rows } of (await openTable("samples/events.parquet")).read(["Jet_pt"])) {
       const { offsets, content } = columns.Jet_pt;
       for (let row = 0; row < rows; row++)
-        expected += Number(content.subarray(offsets[row], offsets[row + 1]).filter((pt) => pt > 40).length >= 2);
+        expected += Number(
+          content.subarray(offsets[row], offsets[row + 1]).filter((pt) => pt > 40).length >= 2,
+        );
     }
     await visitor.type("Cut", "count(Jet.pt > 40) >= 2");
     expect((await visitor.facts()).Passed).toMatch(new RegExp(`^${expected} `));
@@ -116,10 +134,25 @@ describe.each(["wasm", "webgpu"])("on %s", (device) => {
 
   test("the lit chunks are the ones that the server was asked for", async () => {
     // 4 x 6 bytes in chunks of 2 x 2, with 10 * row + column in each cell.
-    const layout = { zarr_format: 2, shape: [4, 6], chunks: [2, 2], dtype: "|u1", order: "C", fill_value: 0, compressor: null, filters: null };
-    const files = { "a.zarr/.zarray": JSON.stringify(layout), "a.zarr/.zattrs": JSON.stringify({ [MARKUP]: MARKUP }) };
+    const layout = {
+      zarr_format: 2,
+      shape: [4, 6],
+      chunks: [2, 2],
+      dtype: "|u1",
+      order: "C",
+      fill_value: 0,
+      compressor: null,
+      filters: null,
+    };
+    const files = {
+      "a.zarr/.zarray": JSON.stringify(layout),
+      "a.zarr/.zattrs": JSON.stringify({ [MARKUP]: MARKUP }),
+    };
     for (const row of [0, 1])
-      for (const column of [0, 1, 2]) files[`a.zarr/${row}.${column}`] = Uint8Array.of(0, 1, 10, 11).map((value) => value + 20 * row + 2 * column);
+      for (const column of [0, 1, 2])
+        files[`a.zarr/${row}.${column}`] = Uint8Array.of(0, 1, 10, 11).map(
+          (value) => value + 20 * row + 2 * column,
+        );
     const { url, requested } = await host((path) => files[path]);
     const visitor = await visit("zarr", { device });
     expect((await visitor.facts())["Chunks fetched"]).toMatch(/^10 of 192/);
@@ -128,8 +161,16 @@ describe.each(["wasm", "webgpu"])("on %s", (device) => {
     requested.length = 0;
     await visitor.type("Selection", "2:, ::5");
     expect(requested.sort()).toEqual(["a.zarr/1.0", "a.zarr/1.2"]);
-    expect(await visitor.page.$$eval(".plane i", (cells) => cells.map(({ className }) => Number(className !== "")))).toEqual([0, 0, 0, 1, 0, 1]);
-    expect(await visitor.facts()).toMatchObject({ Selected: "2 × 2", "Chunks fetched": "2 of 6, 8 B", "Least · mean · greatest": "20 · 27.5 · 35" });
+    expect(
+      await visitor.page.$$eval(".plane i", (cells) =>
+        cells.map(({ className }) => Number(className !== "")),
+      ),
+    ).toEqual([0, 0, 0, 1, 0, 1]);
+    expect(await visitor.facts()).toMatchObject({
+      Selected: "2 × 2",
+      "Chunks fetched": "2 of 6, 8 B",
+      "Least · mean · greatest": "20 · 27.5 · 35",
+    });
     const at = await visitor.look(".picture canvas");
     expectColor(at(0.25, 0.25), interpolateViridis(0));
     expectColor(at(0.75, 0.25), interpolateViridis(1 / 3));

@@ -1,16 +1,22 @@
 // What holds for the playground as a whole: hosting, phones, idling, the benchmark, and the code that it shows.
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { interpolateInferno } from "d3-scale-chromatic";
 import { build } from "vite";
 import { expect, onTestFinished, test } from "vitest";
-import { expectColor, folder, host, launch, SITE, usePlayground } from "./visit.ts";
+import { expectColor, folder, host, SITE, usePlayground } from "./visit.ts";
 
 const visit = usePlayground();
 const PAGES = ["heat", "globe", "points", "events", "zarr", "benchmark"];
 
 test("on a phone, from a folder of a plain host, every page fits and works on one thread", async () => {
   const { url, requested } = await host(folder(SITE));
-  const phone = { viewport: { width: 340, height: 700 }, isMobile: true, hasTouch: true, colorScheme: "dark" };
+  const phone = {
+    viewport: { width: 340, height: 700 },
+    isMobile: true,
+    hasTouch: true,
+    colorScheme: "dark",
+  };
   const visitor = await visit("heat", { url, ...phone });
   const { page } = visitor;
   expect(await visitor.text("#device-info")).toMatch(/ 1 thread$/);
@@ -18,7 +24,12 @@ test("on a phone, from a folder of a plain host, every page fits and works on on
 
   const { x, y, width, height } = await page.locator(".touchable").boundingBox();
   const screen = await page.context().newCDPSession(page);
-  for (const [type, ...shares] of [["touchStart", 0.95], ["touchMove", 0.5], ["touchMove", 0.05], ["touchEnd"]]) {
+  for (const [type, ...shares] of [
+    ["touchStart", 0.95],
+    ["touchMove", 0.5],
+    ["touchMove", 0.05],
+    ["touchEnd"],
+  ]) {
     const touchPoints = shares.map((share) => ({ x: x + 0.1 * width, y: y + share * height }));
     await screen.send("Input.dispatchTouchEvent", { type, touchPoints });
   }
@@ -28,7 +39,11 @@ test("on a phone, from a folder of a plain host, every page fits and works on on
 
   for (const name of PAGES.toReversed()) {
     await visitor.open(name);
-    expect([name, await visitor.text("#error"), await visitor.text(".source code")]).toEqual([name, "", expect.stringContaining('"wasm"')]);
+    expect([name, await visitor.text("#error"), await visitor.text(".source code")]).toEqual([
+      name,
+      "",
+      expect.stringContaining('"wasm"'),
+    ]);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(340);
   }
   expect(requested).not.toContain("outside");
@@ -49,7 +64,9 @@ test("it moves only while it may, and only as the browser gives it frames", asyn
   await page.reload();
   await expect.poll(() => framesIn(100)).toBeGreaterThan(0);
   // A hidden tab is given no frames.
-  await page.evaluate(() => new Promise((resolve) => Object.assign(window, { requestAnimationFrame: resolve })).then(() => {}));
+  await page.evaluate(() =>
+    new Promise((resolve) => Object.assign(window, { requestAnimationFrame: resolve })).then(() => {}),
+  );
   const picture = () => page.$eval(".view canvas", (canvas) => canvas.toDataURL());
   const frozen = await picture();
   await page.waitForTimeout(200);
@@ -61,7 +78,9 @@ test("Tab reaches every control, in order", async () => {
   const reached = [];
   for (let stop = 0; stop < 19; stop++) {
     await page.keyboard.press("Tab");
-    reached.push(await page.$eval(":focus", (each) => each.ariaLabel ?? (each.closest("label") ?? each).textContent));
+    reached.push(
+      await page.$eval(":focus", (each) => each.ariaLabel ?? (each.closest("label") ?? each).textContent),
+    );
   }
   expect(reached.join("; ")).toBe(
     "Heat; Globe; Points; Events; Zarr; Benchmark; CPU wasm; The field; Heat; Next T; Next U; k; Brush; Steps a frame; Width; Running; Restart; Copy code; Code",
@@ -75,15 +94,13 @@ test("without a GPU it says so, and stays on the CPU", async () => {
   expect(await visitor.page.isChecked("#devices [value=wasm]")).toBe(true);
 });
 
-test("a browser that cannot show WebGPU still computes on it, and keeps the settings", async () => {
-  const browser = await launch({ showsWebGpu: false });
-  onTestFinished(() => browser.close());
-  const visitor = await visit("heat", { browser });
+test("a browser that cannot show WebGPU says so, and settings outlast a change of device", async () => {
+  const visitor = await visit("heat");
   await visitor.press("[aria-label=Width]", "Home");
   await visitor.switchTo("webgpu");
-  await visitor.press(".touchable", "Enter", "Tab");
-  expect([await visitor.text("#error"), (await visitor.facts()).Grid]).toEqual(["", "128 × 80"]);
-  expectColor((await visitor.look(".touchable"))(0.5, 0.5), interpolateInferno(1));
+  await visitor.settled();
+  expect(await visitor.text("#device-notes")).toContain("pictures are read back");
+  expect(await visitor.facts()).toMatchObject({ Grid: "128 × 80", Drawn: "From ordinary memory" });
 });
 
 test("the benchmark times both devices, stops when told, and copies its table", async () => {
@@ -102,7 +119,8 @@ test("the benchmark times both devices, stops when told, and copies its table", 
   await press("Copy table");
   const copied = await page.evaluate(() => navigator.clipboard.readText());
   expect(copied).toMatch(/^\*\*jagged on wasm: WebAssembly.*\*\*\n\n\| Case \| By \|/);
-  for (const device of ["wasm", "webgpu"]) expect(copied).toMatch(new RegExp(`\\| copy \\| ${device} \\| [\\d.]+ [mµ]?s \\|.* 100% \\|`));
+  for (const device of ["wasm", "webgpu"])
+    expect(copied).toMatch(new RegExp(`\\| copy \\| ${device} \\| [\\d.]+ [mµ]?s \\|.* 100% \\|`));
   expect(copied).toContain("no guide to a real GPU");
 });
 
@@ -110,9 +128,10 @@ test("the code on each page runs in a new app, and gives the page's answer", asy
   const visitor = await visit("heat");
   const { page } = visitor;
   mkdirSync(".cache", { recursive: true });
-  const root = mkdtempSync(".cache/pasted-");
+  const root = resolve(mkdtempSync(".cache/pasted-"));
   onTestFinished(() => rmSync(root, { recursive: true }));
-  const pictures = (on) => on.$$eval("canvas:not(.veil, .legend *)", (all) => all.map((each) => each.toDataURL()).sort());
+  const pictures = (on) =>
+    on.$$eval("canvas:not(.veil, .legend *)", (all) => all.map((each) => each.toDataURL()).sort());
   const shown = {};
   for (const name of PAGES) {
     await visitor.open(name);
@@ -122,10 +141,19 @@ test("the code on each page runs in a new app, and gives the page's answer", asy
     if (name === "benchmark") await visitor.press("[name=family]", "ArrowLeft");
     shown[name] = { facts: await visitor.facts(), pictures: await pictures(page) };
     writeFileSync(`${root}/${name}.js`, await visitor.text(".source code"));
-    writeFileSync(`${root}/${name}.html`, `<link rel="icon" href="data:,"><body><script type="module" src="${name}.js"></script>`);
+    writeFileSync(
+      `${root}/${name}.html`,
+      `<link rel="icon" href="data:,"><body><script type="module" src="${name}.js"></script>`,
+    );
   }
   const input = PAGES.map((name) => `${root}/${name}.html`);
-  await build({ root, base: "./", logLevel: "error", configFile: false, build: { minify: false, rolldownOptions: { input } } });
+  await build({
+    root,
+    base: "./",
+    logLevel: "error",
+    configFile: false,
+    build: { minify: false, rolldownOptions: { input } },
+  });
 
   const { url } = await host(folder(`${root}/dist`));
   const logs = [];
@@ -133,7 +161,9 @@ test("the code on each page runs in a new app, and gives the page's answer", asy
   const paste = (name) => page.goto(`${url}${name}.html`);
   for (const name of ["heat", "globe", "zarr"]) {
     await paste(name);
-    await expect.poll(async () => String(await pictures(page)) === String(shown[name].pictures), { message: name }).toBe(true);
+    await expect
+      .poll(async () => String(await pictures(page)) === String(shown[name].pictures), { message: name })
+      .toBe(true);
   }
   const { points, events } = shown;
   const printed = {

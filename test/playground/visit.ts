@@ -13,11 +13,11 @@ const FLAGS = [
   ...["--enable-unsafe-webgpu", "--disable-background-networking", "--disable-component-update"],
   ...["--disable-sync", "--disable-quic", "--no-first-run"],
 ];
-/** Without these, a canvas cannot show WebGPU. */
+/** Without these, a canvas cannot show WebGPU. With them, every frame is slow. */
 const CANVAS_FLAGS = ["--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"];
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
 
-export function launch({ showsWebGpu = true } = {}) {
+export function launch({ showsWebGpu = false } = {}) {
   const onPath = (process.env.PATH ?? "")
     .split(delimiter)
     .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)));
@@ -26,7 +26,9 @@ export function launch({ showsWebGpu = true } = {}) {
 }
 
 export const folder = (root) => (path) =>
-  statSync(join(root, path), { throwIfNoEntry: false })?.isFile() ? readFileSync(join(root, path)) : undefined;
+  statSync(join(root, path), { throwIfNoEntry: false })?.isFile()
+    ? readFileSync(join(root, path))
+    : undefined;
 
 /** A plain static host, with no isolation, whose files lie in a nested folder. It lasts for one test. */
 export async function host(bytesAt) {
@@ -36,7 +38,9 @@ export async function host(bytesAt) {
     const bytes = bytesAt(path);
     requested.push(path);
     const type = TYPES[extname(path)] ?? "application/octet-stream";
-    response.writeHead(bytes ? 200 : 404, { "content-type": type, "access-control-allow-origin": "*" }).end(bytes);
+    response
+      .writeHead(bytes ? 200 : 404, { "content-type": type, "access-control-allow-origin": "*" })
+      .end(bytes);
   });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   onTestFinished(() => {
@@ -68,18 +72,31 @@ export function usePlayground() {
   });
   afterAll(() => Promise.all([shared?.close(), server?.close()]));
 
-  return async function visit(name, { device = "wasm", url = server.resolvedUrls.local[0], browser = shared, before, ...options } = {}) {
-    const context = await browser.newContext({ viewport: { width: 960, height: 800 }, reducedMotion: "reduce", ...options });
+  return async function visit(
+    name,
+    { device = "wasm", url = server.resolvedUrls.local[0], browser = shared, before, ...options } = {},
+  ) {
+    const context = await browser.newContext({
+      viewport: { width: 960, height: 800 },
+      reducedMotion: "reduce",
+      ...options,
+    });
     const page = await context.newPage();
     page.setDefaultTimeout(60_000);
     // A broken content security policy shows up here too. Looking for Zarr metadata meets 404s by design.
     const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (message) => message.type() === "error" && !/404/.test(message.text()) && faults.push(message.text()));
-    await context.route((address) => address.hostname !== "127.0.0.1", (route) => {
-      faults.push(`requested ${route.request().url()}`);
-      return route.abort();
-    });
+    page.on(
+      "console",
+      (message) => message.type() === "error" && !/404/.test(message.text()) && faults.push(message.text()),
+    );
+    await context.route(
+      (address) => address.hostname !== "127.0.0.1",
+      (route) => {
+        faults.push(`requested ${route.request().url()}`);
+        return route.abort();
+      },
+    );
     onTestFinished(async () => {
       await context.close();
       expect(faults).toEqual([]);
@@ -155,7 +172,9 @@ class Visitor {
   }
 
   facts() {
-    return this.page.$$eval(".facts div", (all) => Object.fromEntries(all.map(({ children }) => [...children].map((each) => each.textContent))));
+    return this.page.$$eval(".facts div", (all) =>
+      Object.fromEntries(all.map(({ children }) => [...children].map((each) => each.textContent))),
+    );
   }
 
   counts() {
@@ -165,7 +184,9 @@ class Visitor {
   /** What is really on the screen: a function from fractions of an element to [red, green, blue]. */
   async look(selector) {
     const { data, width, height, channels } = decode(await this.page.locator(selector).screenshot());
-    return (x, y) => [...data.subarray(channels * (Math.floor(y * height) * width + Math.floor(x * width))).subarray(0, 3)];
+    return (x, y) => [
+      ...data.subarray(channels * (Math.floor(y * height) * width + Math.floor(x * width))).subarray(0, 3),
+    ];
   }
 
   async expectRate(unit) {
@@ -180,7 +201,9 @@ class Visitor {
 
 /** `expected` is a colour as d3 writes it. */
 export function expectColor(actual, expected) {
-  const parts = expected.startsWith("#") ? expected.match(/\w\w/g).map((pair) => Number.parseInt(pair, 16)) : expected.match(/\d+/g);
+  const parts = expected.startsWith("#")
+    ? expected.match(/\w\w/g).map((pair) => Number.parseInt(pair, 16))
+    : expected.match(/\d+/g);
   const distance = Math.max(...actual.map((value, n) => Math.abs(value - parts[n])));
   expect(distance, `${actual} against ${expected}`).toBeLessThan(5);
 }

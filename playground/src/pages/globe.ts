@@ -146,7 +146,9 @@ export const page: Page = {
       spunAt = now;
       const { source, nside, padding } = settings;
       const [{ name, values, colors }, points] = [await open(source, nside), await disc()];
-      const params = viewpoint();
+      // A tap that comes while this frame is under way belongs to the next.
+      const [params, spot] = [viewpoint(), tapped];
+      tapped = undefined;
       using pixels = await session.timed(
         { count: side * side, unit: "points", what: "to find their pixels" },
         async () => {
@@ -155,9 +157,8 @@ export const page: Page = {
           return await ang2pix({ lon, lat }, { nside, order });
         },
       );
-      if (tapped) {
-        const at = [tapped.y, tapped.x].map((share) => Math.floor(share * side));
-        tapped = undefined;
+      if (spot) {
+        const at = [spot.y, spot.x].map((share) => Math.floor(share * side));
         settings.face = Math.floor(Number((await pixels.read(at)).data[0]) / nside ** 2);
       }
 

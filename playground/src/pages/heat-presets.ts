@@ -33,7 +33,7 @@ export const PRESETS = {
     settings: {
       T: `T + k / 2 * ${spread("T")} + U * T * T - 0.117 * T`,
       U: `U + k * ${spread("U")} - U * T * T + 0.055 * (1 - U)`,
-steps: 32,
+      steps: 32,
     },
     ink: 0.4,
     colors: { colormap: "magma", range: [0, 0.42] },
@@ -43,7 +43,7 @@ steps: 32,
     settings: {
       T: `clamp(T + k * ${spread("T")} + T * (1 - T) * (T - (U + 0.02) / 0.75), 0, 1)`,
       U: "U + 0.02 * (T - U)",
-steps: 4,
+      steps: 4,
     },
     ink: 1,
     colors: { colormap: "inferno", range: [0, 1.15] },

@@ -118,14 +118,17 @@ export const page: Page = {
 
     return async () => {
       const { source, k, color, turn, tilt, zoom, up } = settings;
+      // A tap that comes while this frame is under way belongs to the next.
+      const spot = tapped;
+      tapped = undefined;
       const scan = await open(source);
       const { colors, facts } = await colorPoints(scan, color, up);
       const width = clamp(Math.round(canvas.clientWidth * devicePixelRatio), 200, 1200);
       const photo = await photograph(scan, colors.data, turn, tilt, zoom, up, width);
       const known = settings.picked?.source === source ? settings.picked.row : undefined;
       const row =
-        known === undefined || tapped ? Math.max(0, photo.pointAt(tapped ?? { x: 0.5, y: 0.6 })) : known;
-      [settings.picked, tapped] = [{ source, row }, undefined];
+        known === undefined || spot ? Math.max(0, photo.pointAt(spot ?? { x: 0.5, y: 0.6 })) : known;
+      settings.picked = { source, row };
       const { rows, reach } = await search(scan, row, k);
       photo.draw(canvas, row, rows);
 
