@@ -1,3 +1,4 @@
+import { type Bundle, bundle } from "../arrays/bundle.ts";
 import { type Argument, type Call, repeatable } from "../arrays/call.ts";
 import { acceptNamed } from "../arrays/map.ts";
 import type { NDArray } from "../arrays/ndarray.ts";
@@ -25,10 +26,8 @@ import {
 } from "./options.ts";
 import type { Rule } from "./rule.ts";
 
-/** Arrays by name. Disposing of it disposes of them all. */
-export type Fields<Name extends string> = {
-  readonly [Key in Name | typeof Symbol.dispose]: Key extends string ? FloatArray : () => void;
-};
+/** The updated fields, by name. */
+export type Fields<Name extends string> = Bundle<Record<Name, FloatArray>>;
 
 export interface StencilOptions<Name extends string> extends SteppingOptions<Fields<NoInfer<Name>>> {
   /** The formula for each field that changes. All of them read the values from before the step. */
@@ -163,9 +162,5 @@ export function fieldsOf<Name extends string>(
   names: readonly string[],
   arrays: readonly FloatArray[],
 ): Fields<Name> {
-  const dispose = (): void => {
-    for (const array of arrays) array.dispose();
-  };
-  const fields = Object.fromEntries(names.map((name, n) => [name, arrays[n]]));
-  return Object.freeze(Object.defineProperty(fields, Symbol.dispose, { value: dispose })) as Fields<Name>;
+  return bundle(Object.fromEntries(names.map((name, n) => [name, arrays[n]]))) as Fields<Name>;
 }
