@@ -18,7 +18,6 @@ async function crossCompiling(cwd, args, least) {
   const printed = await run(cwd, ["node", ...args], { env });
   expect(printed).toContain("128-bit vectors");
   const objects = readdirSync(env.ARM_OBJECTS).map((name) => join(env.ARM_OBJECTS, name));
-  console.log(args, objects.length);
   expect(objects.length).toBeGreaterThan(least);
   expect(new Set(objects.map((path) => readFileSync(path).readUInt16LE(18)))).toEqual(new Set([AARCH64]));
   // What an object leaves to be linked must be in every C library.

@@ -112,13 +112,14 @@ export const FAMILIES = {
   },
 
   async zarr() {
-    // Large enough to be decoded on threads.
+    // Enough reading for it to start the threads.
     const data = floats(1500 * 2000, (n) => n % 4099);
     for (const codec of ["zstd:1", "blosc-lz4"]) {
       const store = new Map();
       await zarr.save(store, { data, shape: [1500, 2000] }, { codec, chunks: [250, 500] });
       const stored = await zarr.open(store);
-      check(`${codec}, whole`, (await stored.read({ threads: 2 })).data, data);
+      for (let again = 0; again < 4; again++) await stored.read();
+      check(`${codec}, whole`, (await stored.read()).data, data);
       check(`${codec}, a slice`, (await stored.read("1, 3:5")).data, [2003, 2004]);
     }
   },
