@@ -22,16 +22,17 @@ const SUBMISSION_COST = { real: 4e9, software: 2e7 };
 export class GpuBackend implements Backend {
   readonly target: Target = { schedule: "groups", vectorBytes: 0, indexType: "int32", has64Bit: false };
   readonly allocator: GpuAllocator;
+  readonly lost: Promise<void>;
   #uniforms: GPUBuffer | undefined;
-  #lost: string | undefined;
+  #whyLost: string | undefined;
 
   constructor(
     readonly info: DeviceInfo,
     readonly gpu: GPUDevice,
   ) {
     this.allocator = new GpuAllocator(gpu, info.software);
-    gpu.lost.then(({ message }) => {
-      this.#lost = message;
+    this.lost = gpu.lost.then(({ message }) => {
+      this.#whyLost = message;
     });
   }
 
@@ -94,8 +95,11 @@ export class GpuBackend implements Backend {
     const timestamps = timed ? new Timestamps(gpu, launches) : undefined;
     gpu.queue.submit([this.#encode(launches, timestamps)]);
     const [invalid] = await Promise.all([gpu.popErrorScope(), gpu.queue.onSubmittedWorkDone()]);
-    if (this.#lost !== undefined)
-      fail("DEVICE_FAILED", `The GPU was lost, and its arrays with it: ${this.#lost}`);
+    if (this.#whyLost !== undefined)
+      fail(
+        "DEVICE_FAILED",
+        `The GPU was lost, and its arrays with it (${this.#whyLost}). Open it again with device("webgpu").`,
+      );
     if (invalid) fail("DEVICE_FAILED", `The GPU refused a launch: ${invalid.message.split("\n")[0]}`);
     if (timestamps) return timestamps.report(start);
     const [{ program, bytes }, duration] = [launches[0], performance.now() - start];

@@ -14,6 +14,7 @@ import {
 } from "../../language/ir.ts";
 import { lower } from "../../language/lower.ts";
 import { INFIX, indent, SourceWriter, withOffset } from "../source-writer.ts";
+import { operandToHide } from "./algebra.ts";
 
 /** The uniform block is 32-bit words: a zero that the compiler cannot see, the item count, then the kernel's own. */
 export const HEADER_WORDS = 2;
@@ -39,6 +40,11 @@ const FUNCTIONS: Readonly<Record<string, string>> = {
   popcount: "countOneBits",
 };
 const ATOMICS = { add: "atomicAdd", and: "atomicAnd", or: "atomicOr", exchange: "atomicExchange" } as const;
+
+/** The same float, but the compiler cannot tell. */
+function hidden(float: string): string {
+  return `bitcast<f32>(bitcast<u32>(${float}) ^ zero)`;
+}
 
 /** WGSL has no narrow types, so buffers hold them several to a word. */
 function isPacked({ space, dtype }: Memory): boolean {
@@ -131,8 +137,9 @@ class WgslWriter extends SourceWriter {
   #literal(type: Scalar, number: number): string {
     const name = this.#type(type);
     if (name === "bool") return String(number !== 0);
-    if (name !== "f32" || Object.is(number, 0)) return `${name}(${number})`;
+    if (name !== "f32") return `${name}(${number})`;
     if (Math.abs(number) >= 2 ** -126 && Math.abs(number) < 2 ** 127) return `${number.toExponential()}f`;
+    // Zero is hidden too, or drivers would make 0 of `x * 0`, `x / 0` and `x * (a < b)` whatever `x` is.
     return `bitcast<f32>(zero ^ 0x${new Uint32Array(Float32Array.of(number).buffer)[0].toString(16)}u)`;
   }
 
@@ -146,7 +153,10 @@ class WgslWriter extends SourceWriter {
   }
 
   #expression(value: Value): string {
-    const [a, b, c] = value.args.map((arg) => this.operand(arg));
+    const hiddenAt = value.args.indexOf(operandToHide(value) as Value);
+    const [a, b, c] = value.args.map((arg, n) =>
+      n === hiddenAt ? hidden(this.operand(arg)) : this.operand(arg),
+    );
     const ofFloats = value.args.length > 0 && isFloat(value.args[0].type);
     switch (value.op) {
       case "read":
@@ -156,7 +166,7 @@ class WgslWriter extends SourceWriter {
       case "atomic":
         return `${ATOMICS[value.action]}(&m${value.memory.id}[${a}], ${b})`;
       case "opaque":
-        return `bitcast<f32>(bitcast<u32>(${a}) ^ zero)`;
+        return hidden(a);
       case "neg":
         return `bitcast<f32>(bitcast<u32>(${a}) ^ 0x80000000u)`;
       case "not":
