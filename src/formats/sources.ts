@@ -81,13 +81,12 @@ export async function readSource<T>(
 export async function readBlob(blob: Blob): Promise<Uint8Array> {
   if (blob.size > MOST_FILE_BYTES)
     fail("LIMIT_EXCEEDED", `The file takes ${formatBytes(blob.size)}; the limit is 4 GiB.`);
-  return new Uint8Array(
-    await blob
-      .arrayBuffer()
-      .catch((error) =>
-        fail("FILE_ACCESS", "The file cannot be read. It may have changed since it was chosen.", error),
-      ),
-  );
+  try {
+    return new Uint8Array(await blob.arrayBuffer());
+  } catch (error) {
+    if (error instanceof NearfieldError) throw error;
+    return fail("FILE_ACCESS", "The file cannot be read. It may have changed since it was chosen.", error);
+  }
 }
 
 /** Puts the file's name, if it has one, before whatever `work` finds wrong with its contents. */
