@@ -1,5 +1,11 @@
 // Compiles each specialisation of a kernel once, and binds arguments to it by name.
-import type { Allocator, Backend, Launch, Program } from "../devices/backend.ts";
+import {
+  type Allocator,
+  type Backend,
+  type Launch,
+  MOST_PROGRAMS,
+  type Program,
+} from "../devices/backend.ts";
 import { trace } from "../devices/trace.ts";
 import { type KernelDefinition, recordKernel } from "../language/record.ts";
 import type { Storage } from "./storage.ts";
@@ -13,6 +19,7 @@ export function programFor(backend: Backend, key: string, define: () => KernelDe
   if (!program) {
     program = compile(backend, define);
     compiled.set(backend.allocator, programs.set(key, program));
+    if (programs.size > MOST_PROGRAMS) programs.delete(programs.keys().next().value as string);
     program.catch(() => programs.delete(key));
   }
   return program;

@@ -41,6 +41,9 @@ export interface Allocator {
   read(buffer: DeviceBuffer, into: TypedArray): void | Promise<void>;
 }
 
+/** A thread keeps at most this many, or a server that takes formulas would grow without end. */
+export const MOST_PROGRAMS = 1024;
+
 /** A compiled kernel. */
 export interface Program {
   readonly kernel: KernelIR;
@@ -66,6 +69,8 @@ export interface Backend {
   readonly target: Target;
   /** Backends with the same allocator share their arrays and programs. */
   readonly allocator: Allocator;
+  /** Settles if the device stops working for good, as a GPU does when its driver resets. */
+  readonly lost?: Promise<void>;
   compile(kernel: KernelIR): Promise<Program>;
   /** Runs the launches in order. It settles only once nothing touches their buffers any more. */
   run(launches: readonly Launch[], signal?: AbortSignal): void | Promise<void>;

@@ -64,7 +64,8 @@ export async function device(name?: DeviceChoice, options: DeviceOptions = {}): 
     opening =
       choice === "auto" ? openBest(threads) : OPENERS[choice](threads).then((backend) => new Device(backend));
     opened.set(key, opening);
-    opening.catch(() => opened.delete(key));
+    const forget = (): boolean => opened.delete(key);
+    opening.then(({ backend }) => backend.lost?.then(forget), forget);
   }
   return opening;
 }

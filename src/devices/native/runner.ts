@@ -1,10 +1,12 @@
 // Runs native jobs on a worker.
+import { MOST_PROGRAMS } from "../backend.ts";
 import { type Entry, type Shift, workShift } from "../cpu/shift.ts";
 import { loadEntry, throughGate } from "./loader.ts";
 
 const entries = new Map<string, Entry>();
 
 export function runShift(shift: Shift<string, Int32Array>): void {
+  if (entries.size > MOST_PROGRAMS) entries.clear();
   const entryAt = (path: string): Entry => {
     const entry = entries.get(path) ?? throughGate(shift.context, () => loadEntry(path));
     entries.set(path, entry);

@@ -1,4 +1,5 @@
 // Instantiates compiled modules, and runs wasm jobs on a worker.
+import { MOST_PROGRAMS } from "../backend.ts";
 import { type Entry, type Shift, workShift } from "../cpu/shift.ts";
 
 export interface WasmHandle {
@@ -17,6 +18,7 @@ export async function runShift(shift: Shift<WasmHandle, WebAssembly.Memory>): Pr
   heap ??= shift.context;
   // A thread can still hold the size from before the last growth. Growing by nothing refreshes it.
   if (heap.buffer.byteLength < shift.context.buffer.byteLength) heap.grow(0);
+  if (entries.size > MOST_PROGRAMS) entries.clear();
   for (const { id, module } of shift.programs) {
     if (!entries.has(id)) entries.set(id, await instantiate(module, heap));
   }
