@@ -1,4 +1,5 @@
 // The guard pages can fail: they catch one element too far, in every kind of memory and on either side.
+import { zeros } from "nearfield";
 import { expect, test } from "vitest";
 import { devices } from "../support/devices.ts";
 import { runNode } from "../support/processes.ts";
@@ -31,3 +32,12 @@ test.runIf(canGuard).each([
     uncaught: 7,
   });
 });
+
+test.runIf(canGuard && process.env.NEARFIELD_TEST_GUARD)(
+  "this run of the suite is itself guarded",
+  async () => {
+    const { storage } = await zeros([5], { device: "native" });
+    expect(storage.buffer.exactBytes).toBe(20);
+    expect([0, 4096 - 20]).toContain(storage.buffer.address % 4096);
+  },
+);
