@@ -32,6 +32,29 @@ test("with a broken compiler, auto is wasm", () => {
   });
 });
 
+test.runIf(hasNative)("a compiler that cannot recognise the processor serves all the same", () => {
+  const path = join(scratchFolder(), "cc");
+  const script = `case "$*" in *=native*) echo "error: unsupported 'native'" >&2; exit 1;; esac; exec cc "$@"`;
+  writeFileSync(path, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  expect(onAuto({ NEARFIELD_CC: path })).toEqual({
+    name: "native",
+    notes: expect.stringMatching(/not tuned.*unsupported/),
+  });
+});
+
+test.each([
+  ["platform", "win32", /not run on Windows/],
+  ["platform", "android", /Android/],
+  ["arch", "arm", /64-bit/],
+])("where the %s is said to be %s, auto is wasm", (key, value, reason) => {
+  const pretend = join(scratchFolder(), "pretend.cjs");
+  writeFileSync(pretend, `Object.defineProperty(process, "${key}", { value: "${value}" });`);
+  expect(onAuto({ NODE_OPTIONS: `--require ${pretend}` })).toEqual({
+    name: "wasm",
+    notes: expect.stringMatching(reason),
+  });
+});
+
 describe.runIf(hasNative)("the cache", () => {
   test("is private, and a second run compiles nothing", () => {
     const cache = join(scratchFolder(), "cache");

@@ -1,13 +1,12 @@
 // Finds and runs the system's C compiler.
 import { execFile } from "node:child_process";
-import { accessSync, constants, readFileSync, realpathSync, statSync } from "node:fs";
-import { arch, cpus, platform } from "node:os";
+import { accessSync, constants, existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { arch, cpus, endianness, platform } from "node:os";
 import { delimiter, join, sep } from "node:path";
 import { environment } from "../../core/runtime.ts";
 
-export const FLAGS: readonly string[] = [
+const FLAGS: readonly string[] = [
   "-O2",
-  arch().startsWith("arm") || arch() === "ppc64" ? "-mcpu=native" : "-march=native",
   // Fused multiply-adds would make results differ from WebAssembly's.
   "-ffp-contract=off",
   "-fno-math-errno",
@@ -21,17 +20,38 @@ export const FLAGS: readonly string[] = [
 
 export interface Compiler {
   readonly path: string;
+  readonly flags: readonly string[];
   /** Changes whenever the same source might give different code: with the compiler, its flags or the processor. */
   readonly identity: string;
 }
 
-export function findCompiler(): Compiler {
+/** Generated C takes addresses as little-endian 64-bit numbers, and is built the Unix way. */
+function checkPlatform(): void {
+  if (platform() === "win32") throw new Error("it does not run on Windows, except within WSL");
+  if (!arch().includes("64") || endianness() !== "LE")
+    throw new Error(`it needs a 64-bit little-endian processor, and this Node is built for ${arch()}`);
+}
+
+/** Without these, macOS's own compilers are stubs that open a window and offer to install them. */
+const APPLE_TOOLS = [
+  "/var/db/xcode_select_link",
+  "/Library/Developer/CommandLineTools",
+  "/Applications/Xcode.app",
+];
+
+function isStub(path: string): boolean {
+  return platform() === "darwin" && path.startsWith("/usr/bin/") && !APPLE_TOOLS.some(existsSync);
+}
+
+/** A `tuned` one builds for this very processor, which not every compiler can recognise. */
+export function findCompiler(tuned = true): Compiler {
+  checkPlatform();
   const chosen = environment("NEARFIELD_CC");
   const folders = environment("PATH")?.split(delimiter).filter(Boolean) ?? [];
   const candidates = (chosen ? [chosen] : ["cc", "gcc", "clang"]).flatMap((name) =>
     name.includes(sep) ? [name] : folders.map((folder) => join(folder, name)),
   );
-  const path = candidates.find(isExecutable);
+  const path = candidates.find((candidate) => isExecutable(candidate) && !isStub(candidate));
   if (!path) {
     throw new Error(
       chosen
@@ -40,7 +60,13 @@ export function findCompiler(): Compiler {
     );
   }
   const { size, mtimeMs } = statSync(path);
-  return { path, identity: [realpathSync(path), size, mtimeMs, ...FLAGS, processorIdentity()].join(" ") };
+  const tuning = arch() === "arm64" || arch() === "ppc64" ? "-mcpu=native" : "-march=native";
+  const flags = tuned ? [...FLAGS, tuning] : FLAGS;
+  return {
+    path,
+    flags,
+    identity: [realpathSync(path), size, mtimeMs, ...flags, processorIdentity()].join(" "),
+  };
 }
 
 function isExecutable(path: string): boolean {
@@ -53,7 +79,8 @@ function isExecutable(path: string): boolean {
 }
 
 export function processorName(): string {
-  return cpus()[0]?.model.trim() || arch();
+  const model = cpus()[0]?.model.trim();
+  return model && model !== "unknown" ? model : arch();
 }
 
 /** Virtual machines give different processors the same name, so the features count too. */
@@ -68,10 +95,15 @@ function processorIdentity(): string {
 }
 
 /** The compiler's own temporary files go to `folder`, which is known to be writable. */
-export function compileC({ path }: Compiler, source: string, output: string, folder: string): Promise<void> {
+export function compileC(
+  { path, flags }: Compiler,
+  source: string,
+  output: string,
+  folder: string,
+): Promise<void> {
   return new Promise((resolve, reject) => {
     const options = { env: { ...process.env, TMPDIR: folder } };
-    const child = execFile(path, [...FLAGS, "-x", "c", "-", "-o", output], options, (error, _, stderr) => {
+    const child = execFile(path, [...flags, "-x", "c", "-", "-o", output], options, (error, _, stderr) => {
       if (!error) return resolve();
       const lines = stderr.split("\n").filter(Boolean);
       const reason =

@@ -8,6 +8,7 @@ export type KoffiModule = typeof Koffi;
 let koffi: KoffiModule | undefined;
 
 export function loadKoffi(): KoffiModule {
+  if (process.platform === "android") throw new Error("Android's tagged addresses do not fit a number");
   koffi ??= createRequire(import.meta.url)("koffi") as KoffiModule;
   return koffi;
 }

@@ -6,7 +6,7 @@ import { CpuBackend, type CpuEngine, type CpuProgram } from "../cpu/backend.ts";
 import { showCode } from "../trace.ts";
 import { NativeAllocator } from "./allocator.ts";
 import { ObjectCache } from "./cache.ts";
-import { findCompiler, processorName } from "./compiler.ts";
+import { type Compiler, findCompiler, processorName } from "./compiler.ts";
 import { loadEntry, loadKoffi, newGate } from "./loader.ts";
 import { renderC } from "./render.ts";
 
@@ -31,7 +31,7 @@ interface Toolchain {
 let toolchain: Promise<Toolchain> | undefined;
 
 export async function openNative(threads: number): Promise<Backend> {
-  toolchain ??= openToolchain().catch((error) =>
+  toolchain ??= openBestToolchain().catch((error) =>
     fail(
       "DEVICE_UNAVAILABLE",
       `The native device is unavailable: ${messageOf(error).split("\n")[0]}.`,
@@ -45,8 +45,17 @@ export async function openNative(threads: number): Promise<Backend> {
   );
 }
 
-async function openToolchain(): Promise<Toolchain> {
-  const compiler = findCompiler();
+async function openBestToolchain(): Promise<Toolchain> {
+  try {
+    return await openToolchain(findCompiler());
+  } catch (error) {
+    const plain = await openToolchain(findCompiler(false));
+    plain.notes.push(`Kernels are not tuned to this processor, because ${messageOf(error)}.`);
+    return plain;
+  }
+}
+
+async function openToolchain(compiler: Compiler): Promise<Toolchain> {
   const koffi = loadKoffi();
   const notes: string[] = [];
   const cache = new ObjectCache(compiler, (note) => notes.includes(note) || notes.push(note));
