@@ -157,7 +157,8 @@ test("the code on each page runs in a new app, and gives the page's answer", asy
 
   const { url } = await host(folder(`${root}/dist`));
   const logs = [];
-  page.on("console", (message) => logs.push(message.text()));
+  await page.exposeFunction("keep", (line) => logs.push(line));
+  await page.addInitScript(() => Object.assign(console, { log: (...parts) => window.keep(parts.join(" ")) }));
   const paste = (name) => page.goto(`${url}${name}.html`);
   for (const name of ["heat", "globe", "zarr"]) {
     await paste(name);
@@ -167,7 +168,7 @@ test("the code on each page runs in a new app, and gives the page's answer", asy
   }
   const { points, events } = shown;
   const printed = {
-    points: `${points.facts["Picked row"]}, ${points.facts["Nearest rows"]}`,
+    points: `${points.facts["Picked row"]},${points.facts["Nearest rows"].replaceAll(" ", "")}`,
     events: `${events.facts.Passed.split(" ")[0].replace(",", "")} events passed`,
     benchmark: "GB/s",
   };
