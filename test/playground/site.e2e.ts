@@ -83,7 +83,7 @@ test("Tab reaches every control, in order", async () => {
     );
   }
   expect(reached.join("; ")).toBe(
-    "Heat; Globe; Points; Events; Zarr; Benchmark; CPU wasm; The field; Heat; Next T; Next U; k; Brush; Steps a frame; Width; Running; Restart; Copy code; Code",
+    "Heat; Globe; Points; Events; Zarr; Benchmark; CPU wasm; The field; Running; Restart; Heat; Next T; Next U; k; Brush; Steps a frame; Width; Copy code; Code",
   );
 });
 

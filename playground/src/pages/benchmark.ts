@@ -7,7 +7,7 @@ import { messageOf, plural } from "../ui/format.ts";
 import { markdownOf, type Section, tableOf } from "./benchmark-table.ts";
 import type { Message, Run, Timing } from "./benchmark-worker.ts";
 
-/** The side of a grid, or the number of points, events or channels, that a phone can take. */
+/** The side of a grid, or the number of points, events or channels. */
 const SMALL_SIZES = { stencil: 1024, knn: 16_384, jagged: 1_000_000, healpix: 32, zarr: 2048 };
 
 const settings = { family: "stencil" as Run["family"], size: "Small" as "Small" | "Full" };
@@ -17,7 +17,7 @@ const results = new Map<string, Section>();
 function runInWorker(run: Run, signal: AbortSignal, onTiming: (timing: Timing) => void): Promise<void> {
   const worker = new Worker(new URL("./benchmark-worker.ts", import.meta.url), { type: "module" });
   return new Promise<void>((resolve, reject) => {
-    signal.onabort = () => reject(new Error("Stopped before the end."));
+    signal.onabort = () => reject(signal.reason);
     worker.onerror = ({ message }) =>
       reject(new Error(message ?? "The benchmark's script could not be loaded."));
     worker.onmessage = ({ data }: MessageEvent<Message>) => {
@@ -31,14 +31,14 @@ function runInWorker(run: Run, signal: AbortSignal, onTiming: (timing: Timing) =
 
 export const page: Page = {
   title: "Time your own machine",
-  summary:
-    "The package's own benchmark. It checks each answer, then rates it against the roof: the speed of your memory.",
+  summary: "Each answer is checked, then timed against the roof: the speed of your memory.",
 
   start(session) {
     const { ui } = session;
     const here = session.device.name as Run["device"];
     let running: AbortController | undefined;
-    session.onClose(() => running?.abort());
+    const halt = (): void => running?.abort(new Error("Stopped before the end."));
+    session.onClose(halt);
 
     const measure = async (
       device: Run["device"],
@@ -88,7 +88,7 @@ export const page: Page = {
       button("Run on CPU and GPU", () => run("wasm", "webgpu"), "primary"),
       button(`Run on ${here === "wasm" ? "CPU" : "GPU"} only`, () => run(here)),
     ];
-    const stop = button("Stop", () => running?.abort());
+    const stop = button("Stop", halt);
     const copy = copyButton("Copy table", () => markdownOf([...results.values()]));
     const controls = new Controls(settings);
     ui.controls.append(
@@ -117,7 +117,7 @@ export const page: Page = {
         ui.hint,
         running
           ? "Running. Rows come in groups, every few seconds."
-          : "A run takes a minute or so. Work that stays in the cache can pass the roof. The full size needs gigabytes.",
+          : "A run can take minutes. Work that stays in the cache can pass the roof. The full size needs gigabytes.",
       );
       ui.showCode(code`import { bench } from "nearfield/bench";
 

@@ -119,7 +119,7 @@ export const page: Page = {
         width,
         height: Math.max(340, Math.round(0.6 * width)),
       });
-      // The library escapes every label, and an SVG document's scripts never run from here.
+      // histogramSvg escapes every label, so a formula stays text.
       ui.view.replaceChildren(new DOMParser().parseFromString(svg, "image/svg+xml").documentElement);
       if (quoted(picker.value) !== quantity) picker.selectedIndex = 0;
 

@@ -64,8 +64,7 @@ async function openMap(
 
 export const page: Page = {
   title: "Turn a HEALPix globe",
-  summary:
-    "Twelve square faces cover the sphere. Padding gives one a halo from its neighbours, turned to match.",
+  summary: "Twelve square faces cover the sphere. Padding gives each a halo from its neighbours.",
 
   start(session) {
     const { device, ui } = session;
@@ -75,7 +74,7 @@ export const page: Page = {
     const caption = el("figcaption");
     const legend = new Legend(session);
     let tapped: Spot | undefined;
-    let spunAt = performance.now();
+    let [spunAt, frames] = [performance.now(), 0];
     const drag = (from: Spot, to: Spot): void => {
       settings.lon -= 120 * (to.x - from.x);
       settings.lat = clamp(settings.lat + 120 * (to.y - from.y), -90, 90);
@@ -175,7 +174,8 @@ export const page: Page = {
         Pixels: formatCount(values.size),
       });
       ui.showCode(snippet(device.name, side, colors));
-      return settings.spinning ? "again" : undefined;
+      // The first frame compiles, so its rate would mislead.
+      return settings.spinning || frames++ === 0 ? "again" : undefined;
     };
   },
 };

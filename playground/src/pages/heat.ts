@@ -51,6 +51,11 @@ export const page: Page = {
 
     const controls = new Controls(settings);
     ui.controls.append(
+      div(
+        "row",
+        controls.toggle("Running", "running"),
+        button("Restart", () => settings.restarts++),
+      ),
       controls.choice("Equation", "preset", ["Heat", "Ripples", "Coral", "Spirals"], () =>
         Object.assign(settings, PRESETS[settings.preset].settings),
       ),
@@ -62,11 +67,6 @@ export const page: Page = {
         controls.slider("Brush", "brush", range(0.01, 0.15, 0.01)),
         controls.slider("Steps a frame", "steps", powersOfTwo(1, 256)),
         controls.slider("Width", "width", powersOfTwo(128, 2048)),
-      ),
-      div(
-        "row",
-        controls.toggle("Running", "running"),
-        button("Restart", () => settings.restarts++),
       ),
     );
 

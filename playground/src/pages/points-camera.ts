@@ -50,7 +50,7 @@ export class Photograph {
       Math.cos(tilt),
       Math.sin(tilt),
     ];
-    const scale = 0.45 * zoom * Math.min(width, 1.5 * height);
+    const scale = 0.45 * zoom * Math.min(width, 1.3 * height);
     const size = Math.max(1, Math.min(8, Math.round((2 * scale) / Math.sqrt(x.length))));
     const depths = new Float32Array(width * height).fill(Infinity);
     this.image = new ImageData(width, height);

@@ -57,7 +57,7 @@ export const page: Page = {
       controls.slider("Zoom", "zoom", range(0.5, 5, 0.25), (zoom) => `${zoom}×`),
       controls.choice("Colour by", "color", ["Height", "Spacing"]),
       controls.choice("Upward axis", "up", ["z", "y"]),
-      controls.file("source", SAMPLE, "PLY, PCD, LAS, XYZ, CSV or NumPy", ui.root),
+      controls.file("source", SAMPLE, "PLY, PCD, LAS, LAZ, XYZ, CSV or NumPy", ui.root),
     );
 
     const open = session.stage(async (keep, source: Source) => {
