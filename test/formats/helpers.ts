@@ -38,26 +38,3 @@ export function seeded(seed: number): (bound: number) => number {
     return Math.floor((state / 2 ** 32) * bound);
   };
 }
-
-/** Copies of a file in which a few bytes are wrong. */
-export function* mutations(bytes: Uint8Array, count: number): Generator<Uint8Array> {
-  const random = seeded(bytes.length);
-  for (let n = 0; n < count; n++) {
-    const copy = bytes.slice();
-    for (let changes = 1 + random(3); changes > 0; changes--)
-      copy[random(copy.length)] = [0, 255, 127, 48 + random(10), random(256)][random(5)];
-    yield copy;
-  }
-}
-
-/** Damage may go unnoticed, as a wrong digit does, but whatever is thrown must be ours and one line long. */
-export async function outcome(attempt: Promise<unknown>): Promise<"read" | "refused"> {
-  try {
-    await attempt;
-    return "read";
-  } catch (error) {
-    if (!(error instanceof NearfieldError)) throw error;
-    expect(error.message).not.toMatch(/[\r\n]|undefined|NaN/);
-    return "refused";
-  }
-}

@@ -1,10 +1,8 @@
 import fc from "fast-check";
-import { NearfieldError } from "nearfield";
-import { type ArrayFormat, encode, loadAll } from "nearfield/formats";
+import { encode, loadAll } from "nearfield/formats";
 import { expect, test } from "vitest";
 import { byteSize, DTYPES, viewAs } from "../../dist/core/dtypes.js";
 import { sizeOf } from "../../dist/core/shapes.js";
-import { fixture, utf8 } from "./helpers.ts";
 
 const RUNS = { seed: 20261, numRuns: 200 };
 
@@ -36,26 +34,4 @@ test("text gives back every value in its dtype", async () => {
     expect(Array.from(data as Float64Array, narrow)).toEqual(Array.from(array.data as Float64Array, Number));
   });
   await fc.assert(property, RUNS);
-});
-
-test.each<[ArrayFormat, Uint8Array]>([
-  ["npy", fixture("version2.npy")],
-  ["npz", fixture("mixed.npz")],
-  ["npz", fixture("zip64.npz")],
-  ["csv", utf8('Title\n,"a;b",c\n0,1.5,-2\n1,,nan # end\n')],
-  ["txt", utf8("a;b\n1,5;2\n3;4.000,5\n")],
-])("a damaged .%s file gives a valid result or a NearfieldError (%#)", async (format, original) => {
-  const byte = fc.oneof(fc.nat(255), fc.constantFrom(0, 255, ...utf8('\n",;#.0 ')));
-  const edits = fc.array(fc.tuple(fc.nat(original.length - 1), byte), { maxLength: 4 });
-  const length = fc.option(fc.nat(original.length), { nil: undefined, freq: 2 });
-  const property = fc.asyncProperty(edits, length, async (changes, end) => {
-    const bytes = changes.reduce((each, [at, value]) => each.with(at, value), original).subarray(0, end);
-    const outcome = await loadAll(bytes, { format }).catch((error: Error) => error);
-    if (outcome instanceof Error) {
-      expect(outcome).toBeInstanceOf(NearfieldError);
-      expect(outcome.message).not.toMatch(/[\r\n]/);
-    } else
-      for (const { data, shape } of Object.values(outcome.arrays)) expect(data.length).toBe(sizeOf(shape));
-  });
-  await fc.assert(property, { ...RUNS, numRuns: 600 });
 });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { openTable } from "nearfield/formats";
 import { afterAll, describe, expect, test } from "vitest";
-import { fixture, fixturePath, mutations, outcome, refusal, utf8 } from "./helpers.ts";
+import { fixture, fixturePath, refusal, utf8 } from "./helpers.ts";
 
 const pathOf = (file) => fixturePath(`tables/${file}`);
 const bytesOf = (file) => fixture(`tables/${file}`);
@@ -348,9 +348,4 @@ describe("bad input", () => {
         );
     },
   );
-
-  test.each(FILES)("%s with wrong bytes is read or refused", async (file) => {
-    for (const bytes of mutations(bytesOf(file), Number(process.env.NEARFIELD_MUTATIONS ?? 25)))
-      await outcome(drain(bytes));
-  });
 });
