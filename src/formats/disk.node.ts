@@ -1,11 +1,15 @@
 // Node's file system. Files appear whole or not at all.
+
 import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { fail } from "../core/errors.ts";
 import { explainFileError, showPath } from "../core/paths.ts";
 import { formatBytes } from "../core/text.ts";
+import { onHugePages } from "../devices/native/huge-pages.ts";
 import { MOST_FILE_BYTES } from "./dataset.ts";
+
+export { onHugePages };
 
 export interface OutputFile {
   readonly path: string;
@@ -45,7 +49,7 @@ export function readBytes(path: string): Promise<Uint8Array> {
       if (!stats.isFile()) return new Uint8Array(await file.readFile());
       if (stats.size > MOST_FILE_BYTES)
         fail("LIMIT_EXCEEDED", `${showPath(path)} takes ${formatBytes(stats.size)}; the limit is 4 GiB.`);
-      const bytes = new Uint8Array(stats.size);
+      const bytes = onHugePages(new Uint8Array(stats.size));
       let filled = 0;
       while (filled < bytes.length) {
         const { bytesRead } = await file.read(bytes.subarray(filled, filled + READ_BYTES));

@@ -1,6 +1,6 @@
 // Ranges of a file's bytes, wherever it is.
 
-import { openRanges } from "#disk";
+import { onHugePages, openRanges } from "#disk";
 import { fail } from "../core/errors.ts";
 import { showPath } from "../core/paths.ts";
 import { formatBytes } from "../core/text.ts";
@@ -59,7 +59,7 @@ export async function readRest({ size, read, fill }: Input, start = 0): Promise<
   if (!fill) return read(start, size - start);
   if (size - start > MOST_FILE_BYTES)
     fail("LIMIT_EXCEEDED", `The file takes ${formatBytes(size)}; the limit is 4 GiB.`);
-  const bytes = new Uint8Array(size - start);
+  const bytes = onHugePages(new Uint8Array(size - start));
   await fill(bytes, start);
   return bytes;
 }

@@ -1,6 +1,8 @@
 """Writes the files in fixtures/ with NumPy: python test/formats/make-fixtures.py"""
 
+import lzma
 import zipfile
+from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
@@ -43,3 +45,11 @@ for name, dtype in dict(complex=complex, structured="f4,i4", object=object, stri
 # With no threshold, Python writes the zip64 records that it otherwise keeps for files past 2 GiB.
 zipfile.ZIP64_LIMIT = 0
 np.savez_compressed(FOLDER / "zip64.npz", first=grid, second=grid.T)
+
+# For the portable LZMA decoder: two chunks, with settings that are not the usual ones. The noise is helpers.ts's seeded(1).
+pattern = lambda length, period: bytes((n % period) * (1 + (n >> 16)) & 255 for n in range(length))
+states = accumulate(range(3000), lambda state, _: (state * 1664525 + 1013904223) % 2**32, initial=1)
+noise = bytes(state >> 24 for state in states)[1:]
+settings = [{"id": lzma.FILTER_LZMA2, "lc": 2, "lp": 1, "pb": 1}]
+contents = pattern(2**21 + 9, 251) + noise + pattern(5000, 7)
+(FOLDER / "chunks.xz").write_bytes(lzma.compress(contents, check=lzma.CHECK_CRC32, filters=settings))

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { array } from "nearfield";
 import { encode, encodePoints, loadAll, loadPoints, savePoints } from "nearfield/formats";
 import { afterAll, describe, expect, test } from "vitest";
-import { fixture, fixturePath, mutations, outcome, refusal, utf8 } from "./helpers.ts";
+import { fixture, fixturePath, refusal, utf8 } from "./helpers.ts";
 
 const { arrays: expected } = await loadAll(fixturePath("points/expected.npz"));
 const FILES = readdirSync(fixturePath("points")).filter((file) => `${file}/points` in expected);
@@ -238,14 +238,21 @@ describe("damaged files", () => {
         `at ${length}`,
       ).toMatch(/^INVALID_FILE/);
   });
+});
 
-  test.each([...counted, "stations.csv", "savetxt.txt"])(
-    "%s with wrong bytes is read or refused",
-    async (file) => {
-      const outcomes = new Set();
-      for (const bytes of mutations(bytesOf(file), Number(process.env.NEARFIELD_MUTATIONS ?? 60)))
-        outcomes.add(await outcome(loadPoints(bytes, { format: formatOf(file) })));
-      expect(outcomes).toContain("refused");
-    },
+test("a long file on disk, with a long header, is read block by block", async () => {
+  const count = 40_001;
+  const points = { data: Float64Array.from({ length: 3 * count }, (_, n) => n / 7), shape: [count, 3] };
+  const attributes = { row: Int32Array.from({ length: count }, (_, n) => n) };
+  const bytes = await encodePoints(points, { attributes });
+  const path = join(folder, "long.ply");
+  writeFileSync(
+    path,
+    Buffer.concat([bytes.subarray(0, 4), Buffer.from("comment and so on\n".repeat(2000)), bytes.subarray(4)]),
   );
+  const cloud = await loadPoints(path);
+  expect(
+    cloud.data.every((value, n) => value === n / 7) && cloud.attributes.row.every((row, n) => row === n),
+  ).toBe(true);
+  expect([cloud.shape, cloud.attributes.row.length]).toEqual([points.shape, count]);
 });

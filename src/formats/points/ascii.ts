@@ -4,6 +4,8 @@ import { decodeText } from "../../core/bytes.ts";
 import { convertData, type DType, isFloat, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
+import { type Input, inMemory, readRest } from "../ranges.ts";
+import { narrowText, wideEncodingOf } from "../text/lines.ts";
 import { RowReader } from "../text/rows.ts";
 
 export interface HeaderLine {
@@ -19,18 +21,27 @@ export interface Header {
 }
 
 const [LF, CR] = [10, 13];
-const MOST_HEADER_BYTES = 2 ** 22;
+const HEADER_BYTES = { usual: 2 ** 14, most: 2 ** 22 };
 
-/** The lines up to the one whose first word is `lastWord`. */
-export function readHeader(bytes: Uint8Array, lastWord: string): Header {
+/** The file in an encoding of which ASCII is a part, and its lines up to the one whose first word is `lastWord`. */
+export async function readHeader(file: Input, lastWord: string): Promise<{ input: Input; header: Header }> {
+  const isWide = wideEncodingOf(await file.read(0, Math.min(2, file.size)));
+  const input = isWide ? inMemory(narrowText(await readRest(file))) : file;
+  const within = async (most: number): Promise<Header> =>
+    findHeader(await input.read(0, Math.min(most, input.size)), lastWord);
+  const header = await within(HEADER_BYTES.usual);
+  return { input, header: header.end < HEADER_BYTES.usual ? header : await within(HEADER_BYTES.most) };
+}
+
+function findHeader(bytes: Uint8Array, lastWord: string): Header {
   const lines: HeaderLine[] = [];
-  const limit = Math.min(bytes.length, MOST_HEADER_BYTES);
+  const limit = bytes.length;
   // A binary body may begin with either byte, so lines end as the first does.
-  const firstBreak = bytes.subarray(0, limit).findIndex((byte) => byte === LF || byte === CR);
+  const firstBreak = bytes.findIndex((byte) => byte === LF || byte === CR);
   const ending =
     bytes[firstBreak] === CR && !bytes.subarray(firstBreak, firstBreak + 3).includes(LF) ? CR : LF;
   for (let at = 0, number = 1; at < limit; number++) {
-    const found = bytes.subarray(0, limit).indexOf(ending, at);
+    const found = bytes.indexOf(ending, at);
     const end = found < 0 ? limit : found;
     const words = decodeText(bytes.subarray(at, end), "utf-8").trim().split(/\s+/);
     at = Math.min(end + 1, bytes.length);
@@ -40,7 +51,8 @@ export function readHeader(bytes: Uint8Array, lastWord: string): Header {
   return { lines, end: limit, isComplete: false };
 }
 
-export function bodyReader(bytes: Uint8Array, { lines, end }: Header): RowReader {
+export async function bodyReader(input: Input, { lines, end }: Header): Promise<RowReader> {
+  const bytes = await readRest(input);
   // C programs write the decimal mark of their locale.
   const decimal = /\d,\d/.test(decodeText(bytes.subarray(end, end + 4096), "latin1")) ? "," : ".";
   return new RowReader(bytes, { delimiter: " ", decimal }, end, lines[lines.length - 1].number + 1);

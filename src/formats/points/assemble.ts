@@ -1,36 +1,101 @@
 // Makes a cloud of a file's columns.
-import { convertData, dtypeOf, type TypedArray } from "../../core/dtypes.ts";
+
+import { onHugePages } from "#disk";
+import type { DataOf, DType } from "../../core/dtypes.ts";
+import { convertData, copyInto, dtypeOf, newTypedArray, type TypedArray } from "../../core/dtypes.ts";
+import { throwIfAborted } from "../../core/errors.ts";
+import { timeSlicer } from "../../core/runtime.ts";
+import { checkShape } from "../../core/shapes.ts";
+import { Arena } from "../arena.ts";
+import type { Input } from "../ranges.ts";
 import type { Direct, Field, LoadPointsOptions, PointCloud } from "./cloud.ts";
 import { type Choice, chooseCoordinates, plainName, refuseNames } from "./coordinates.ts";
+import type { Records } from "./records.ts";
 
-export interface Parts {
-  readonly fields: readonly Field[];
+export interface Remarks {
   readonly stored: string;
   readonly notes: string[];
+}
+
+export interface Parts extends Remarks {
+  readonly fields: readonly Field[];
   /** Where the reader has had to choose the coordinates itself. */
   readonly choice?: Choice;
 }
 
+/** Packed records in a file, from byte `start` on. */
+export interface RecordRange extends Omit<Records, "bytes"> {
+  readonly input: Input;
+  readonly start: number;
+}
+
+/** A block stays in the second-level cache while its fields are taken out. */
+const BLOCK_BYTES = 2 ** 18;
+
 export function assemble({ fields, stored, notes, choice }: Parts, options: LoadPointsOptions): PointCloud {
-  const names = fields.map(({ name }) => name);
-  const { axes, geographic } =
-    choice ?? chooseCoordinates(names, options.columns, notes) ?? refuseNames(names);
-  const coordinates = axes.map((axis) => fields[axis].direct ?? directOf(fields[axis].values()));
+  const { axes, geographic } = choice ?? choose(fields, options, notes);
+  const coordinates = coordinatesOf(fields, axes);
   const dtype = coordinates.every((each) => each.dtype === "float32") ? "float32" : "float64";
   const [{ count }] = coordinates;
-  const data = new (dtype === "float32" ? Float32Array : Float64Array)(count * axes.length);
-  for (const [axis, { fill }] of coordinates.entries()) fill(data.subarray(axis), axes.length);
-  const others = fields.filter((_, column) => !axes.includes(column));
-  return {
-    data,
-    shape: [count, axes.length],
-    dtype,
-    columns: axes.map((axis) => names[axis]),
-    geographic,
-    attributes: attributesOf(others, options),
-    stored,
-    notes,
-  };
+  const data = roomFor(dtype, count * axes.length);
+  interleave(coordinates, data);
+  const columns = axes.map((axis) => fields[axis].name);
+  const attributes = attributesOf(othersOf(fields, axes), options);
+  return { data, shape: [count, axes.length], dtype, columns, geographic, attributes, stored, notes };
+}
+
+/** Goes a block at a time, since fresh memory for the whole file would cost more than all the rest. */
+export async function assembleRecords(
+  { input, start, ...records }: RecordRange,
+  fieldsOf: (block: Records) => Field[],
+  remarks: Remarks,
+  options: LoadPointsOptions,
+): Promise<PointCloud> {
+  const { count, stride } = records;
+  const none = fieldsOf({ ...records, bytes: new Uint8Array(0), count: 0 });
+  const choice = choose(none, options, remarks.notes);
+  const empty = assemble({ ...remarks, fields: none, choice }, options);
+  const { axes } = choice;
+  const shape = [count, axes.length] as const;
+  checkShape("The shape of the points", shape);
+  const data = roomFor(empty.dtype, count * axes.length);
+  const attributes: Record<string, TypedArray> = Object.create(null);
+  for (const name in empty.attributes) attributes[name] = roomFor(dtypeOf(empty.attributes[name]), count);
+
+  const [arena, pause, step] = [new Arena("reused"), timeSlicer(), Math.ceil(BLOCK_BYTES / stride)];
+  for (let first = 0; first < count; first += step) {
+    const length = Math.min(step, count - first);
+    arena.used = 0;
+    const bytes = await input.read(start + first * stride, length * stride, arena);
+    const fields = fieldsOf({ ...records, bytes, count: length });
+    interleave(coordinatesOf(fields, axes), data.subarray(first * axes.length));
+    for (const [name, values] of Object.entries(attributesOf(othersOf(fields, axes), options)))
+      copyInto(attributes[name], values, first);
+    await pause();
+    throwIfAborted(options.signal);
+  }
+  return { ...empty, data, shape, attributes };
+}
+
+export function roomFor<D extends DType>(dtype: D, length: number): DataOf<D> {
+  return onHugePages(newTypedArray(dtype, length)) as DataOf<D>;
+}
+
+function choose(fields: readonly Field[], { columns }: LoadPointsOptions, notes: string[]): Choice {
+  const names = fields.map(({ name }) => name);
+  return chooseCoordinates(names, columns, notes) ?? refuseNames(names);
+}
+
+function coordinatesOf(fields: readonly Field[], axes: readonly number[]): Direct[] {
+  return axes.map((axis) => fields[axis].direct ?? directOf(fields[axis].values()));
+}
+
+function othersOf(fields: readonly Field[], axes: readonly number[]): Field[] {
+  return fields.filter((_, column) => !axes.includes(column));
+}
+
+function interleave(coordinates: readonly Direct[], data: Float32Array | Float64Array): void {
+  for (const [axis, { fill }] of coordinates.entries()) fill(data.subarray(axis), coordinates.length);
 }
 
 export function attributesOf(

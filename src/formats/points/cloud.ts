@@ -1,5 +1,7 @@
 // What a point cloud is, and what the reader of each format provides.
+
 import type { FloatType, TypedArray } from "../../core/dtypes.ts";
+import type { Input } from "../ranges.ts";
 import type { TextOptions } from "../text/options.ts";
 
 /** The formats of point clouds, by their extensions. */
@@ -60,5 +62,5 @@ export interface Direct {
 }
 
 export interface PointReader {
-  decode(bytes: Uint8Array, request: PointRequest): PointCloud | Promise<PointCloud>;
+  decode(input: Input, request: PointRequest): Promise<PointCloud>;
 }

@@ -2,8 +2,18 @@
 
 import { writeFiles } from "#disk";
 import { checkFlag, refuse } from "../../core/checks.ts";
+import { fail, throwIfAborted } from "../../core/errors.ts";
+import { checkSignal } from "../../core/signals.ts";
 import type { ArrayInput } from "../../core/source.ts";
-import { chooseFormat, type FileSource, formatNamedBy, readSource } from "../sources.ts";
+import { originOf, withInput } from "../ranges.ts";
+import {
+  checkSource,
+  chooseFormat,
+  type FileSource,
+  formatNamedBy,
+  nameOfSource,
+  namingFile,
+} from "../sources.ts";
 import { checkTextOptions } from "../text/options.ts";
 import type { LoadPointsOptions, PointCloud, PointFormat, PointReader } from "./cloud.ts";
 import { encodePoints, type SavePointsOptions } from "./ply-write.ts";
@@ -32,12 +42,18 @@ export function pointFormatOf(path: string): PointFormat | undefined {
   return formatNamedBy(path, POINT_FORMATS);
 }
 
-/** Reads a point cloud, whole. */
+/** Reads a point cloud. */
 export async function loadPoints(source: FileSource, options: LoadPointsOptions = {}): Promise<PointCloud> {
   checkPointOptions(options);
   const format = chooseFormat(source, options.format, POINT_FORMATS);
-  return readSource(source, options.signal, async (bytes) =>
-    (await READERS[format]()).decode(bytes, { ...options, format }),
+  throwIfAborted(checkSignal(options.signal));
+  const [reader, origin] = [await READERS[format](), await originOf(checkSource(source))];
+  return namingFile(nameOfSource(source), () =>
+    withInput(origin, async (input) =>
+      input.size > 0
+        ? reader.decode(input, { ...options, format })
+        : fail("INVALID_FILE", "The file is empty."),
+    ),
   );
 }
 

@@ -2,6 +2,7 @@
 
 import { dataViewOf, decodeText } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
+import type { Input } from "../ranges.ts";
 
 export interface LasHeader {
   readonly version: string;
@@ -26,7 +27,8 @@ const SHORTEST_HEADER = 227;
 const LONGEST_HEADER = 375;
 const RECORD_HEADER = 54;
 
-export function parseHeader(bytes: Uint8Array): LasHeader {
+export async function readHeader(input: Input): Promise<LasHeader> {
+  const bytes = await input.read(0, Math.min(LONGEST_HEADER, input.size));
   if (!"LASF".startsWith(textOf(bytes, 0, 4) || "-"))
     fail("INVALID_FILE", 'This is not a LAS file: it does not start with "LASF".');
   const view = dataViewOf(bytes);
@@ -40,10 +42,10 @@ export function parseHeader(bytes: Uint8Array): LasHeader {
       "INVALID_FILE",
       `The header is wrong: it claims to take ${size} bytes, with the points at byte ${start}.`,
     );
-  if (start > bytes.length)
+  if (start > input.size)
     fail(
       "INVALID_FILE",
-      `The file is cut short: its points start at byte ${start}, but it has ${bytes.length}.`,
+      `The file is cut short: its points start at byte ${start}, but it has ${input.size}.`,
     );
 
   const [pointFormat, stride] = [bytes[104] & 63, view.getUint16(105, true)];
@@ -72,7 +74,7 @@ export function parseHeader(bytes: Uint8Array): LasHeader {
     scales,
     offsets,
     bounds: [...triple(179), ...triple(203)],
-    records: readRecords(bytes.subarray(size, start), view.getUint32(100, true)),
+    records: readRecords(await input.read(size, start - size), view.getUint32(100, true)),
   };
 }
 

@@ -3,9 +3,10 @@
 import { dataViewOf } from "../../core/bytes.ts";
 import { byteSize, convertData, type DType, type TypedArray } from "../../core/dtypes.ts";
 import { plural } from "../../core/text.ts";
-import { assemble } from "./assemble.ts";
+import { type Input, inMemory, readRest } from "../ranges.ts";
+import { assembleRecords } from "./assemble.ts";
 import type { Field, PointCloud, PointRequest } from "./cloud.ts";
-import { type LasHeader, POINT_SIZES, parseHeader, textOf } from "./las-header.ts";
+import { type LasHeader, POINT_SIZES, readHeader, textOf } from "./las-header.ts";
 import { bitsOf, checkRoom, columnOf, type Records } from "./records.ts";
 
 /** By point format, the byte at which these start. */
@@ -37,31 +38,37 @@ const EXTRA_TYPES: readonly DType[] = [
 ];
 const DESCRIPTOR_SIZE = 192;
 
-export async function decode(bytes: Uint8Array, request: PointRequest): Promise<PointCloud> {
-  const header = parseHeader(bytes);
+export async function decode(file: Input, request: PointRequest): Promise<PointCloud> {
+  const header = await readHeader(file);
   const { count, stride, isCompressed } = header;
   const notes: string[] = [];
-  const body = isCompressed
-    ? await (await import("./laz.ts")).decompress(bytes, header, request.signal)
-    : bytes.subarray(header.start);
-  checkRoom(count, "point", count * stride, body.length);
+  const [input, start] = isCompressed
+    ? [inMemory(await (await import("./laz.ts")).decompress(await readRest(file), header, request.signal)), 0]
+    : [file, header.start];
+  checkRoom(count, "point", count * stride, input.size - start);
   // Later versions may keep waveforms and other records there.
-  const spare = header.version < "1.3" || count === 0 ? Math.floor(body.length / stride) - count : 0;
+  const spare = header.version < "1.3" || count === 0 ? Math.floor((input.size - start) / stride) - count : 0;
   if (spare > 0)
     notes.push(`The header counts ${plural(count, "point")}, but the file has room for ${spare} more.`);
   if (isInDegrees(header))
     notes.push(
       "The file says that x and y are degrees, so plain distances between its points are not lengths.",
     );
-  const records = { bytes: body, count, stride };
-  const coordinates = [0, 1, 2].map((axis) => coordinate(records, axis, header, notes));
-  const fields = [
-    ...coordinates,
-    ...standardFields(records, header.pointFormat),
-    ...extraFields(records, header),
+  const strays = [0, 0, 0];
+  const fieldsOf = (block: Records): Field[] => [
+    ...[0, 1, 2].map((axis) => coordinate(block, axis, header, strays)),
+    ...standardFields(block, header.pointFormat),
+    ...extraFields(block, header),
   ];
   const stored = `${isCompressed ? "LAZ" : "LAS"} ${header.version}, point format ${header.pointFormat}`;
-  return assemble({ fields, stored, notes }, request);
+  const cloud = await assembleRecords({ input, start, count, stride }, fieldsOf, { stored, notes }, request);
+  // LAZ has no checksum, so this is the only sign of most damage to it.
+  for (const [axis, found] of strays.entries())
+    if (found > 0 && header.bounds.some(Boolean))
+      notes.push(
+        `For ${plural(found, "point")}, ${"xyz"[axis]} lies outside the header's bounds. The file may be damaged.`,
+      );
+  return cloud;
 }
 
 function scaled(stored: TypedArray, scale: number, offset: number): Float64Array {
@@ -70,30 +77,48 @@ function scaled(stored: TypedArray, scale: number, offset: number): Float64Array
   return values;
 }
 
+/** Adds to `strays[axis]` the values that lie outside the header's bounds. */
 function coordinate(
-  { bytes, count, stride }: Records,
+  records: Records,
   axis: number,
-  header: LasHeader,
-  notes: string[],
+  { scales, offsets, bounds }: LasHeader,
+  strays: number[],
 ): Field {
-  const [name, scale, offset, { bounds }] = ["xyz"[axis], header.scales[axis], header.offsets[axis], header];
-  const [most, least] = [bounds[2 * axis] + 2 * Math.abs(scale), bounds[2 * axis + 1] - 2 * Math.abs(scale)];
+  const { count } = records;
+  const margin = 2 * Math.abs(scales[axis]);
+  const rule = {
+    scale: scales[axis],
+    offset: offsets[axis],
+    least: bounds[2 * axis + 1] - margin,
+    most: bounds[2 * axis] + margin,
+  };
   const fill = <T extends Float32Array | Float64Array>(target: T, step: number): T => {
-    const view = dataViewOf(bytes);
-    let strays = 0;
-    for (let n = 0; n < count; n++) {
-      const value = view.getInt32(4 * axis + n * stride, true) * scale + offset;
-      target[n * step] = value;
-      if (value < least || value > most) strays++;
-    }
-    // LAZ has no checksum, so this is the only sign of most damage to it.
-    if (strays > 0 && bounds.some(Boolean))
-      notes.push(
-        `For ${plural(strays, "point")}, ${name} lies outside the header's bounds. The file may be damaged.`,
-      );
+    strays[axis] += rescale(records, 4 * axis, rule, target, step);
     return target;
   };
-  return { name, values: () => fill(new Float64Array(count), 1), direct: { dtype: "float64", count, fill } };
+  return {
+    name: "xyz"[axis],
+    values: () => fill(new Float64Array(count), 1),
+    direct: { dtype: "float64", count, fill },
+  };
+}
+
+/** Gives the number of values that are out of bounds. */
+function rescale(
+  { bytes, count, stride }: Records,
+  start: number,
+  { scale, offset, least, most }: Record<"scale" | "offset" | "least" | "most", number>,
+  target: Float32Array | Float64Array,
+  step: number,
+): number {
+  const view = dataViewOf(bytes);
+  let strays = 0;
+  for (let n = 0; n < count; n++) {
+    const value = view.getInt32(start + n * stride, true) * scale + offset;
+    target[n * step] = value;
+    if (value < least || value > most) strays++;
+  }
+  return strays;
 }
 
 function standardFields(records: Records, format: number): Field[] {

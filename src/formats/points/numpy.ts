@@ -7,6 +7,7 @@ import { times } from "../../core/numbers.ts";
 import { formatShape } from "../../core/shapes.ts";
 import { describe, listNames } from "../../core/text.ts";
 import type { FileArray } from "../dataset.ts";
+import { type Input, readRest } from "../ranges.ts";
 import { decodeRequest } from "../registry.ts";
 import { assemble, attributesOf } from "./assemble.ts";
 import type { Field, PointCloud, PointRequest } from "./cloud.ts";
@@ -16,8 +17,10 @@ import { columnOf } from "./records.ts";
 const MOST_DIMENSIONS = 2 ** 20;
 const USUAL_NAME = /^(points|xyz|positions|coords|coordinates|vertices)$/i;
 
-export async function decode(bytes: Uint8Array, request: PointRequest): Promise<PointCloud> {
-  const { arrays, notes } = await decodeRequest(bytes, { format: request.format === "npy" ? "npy" : "npz" });
+export async function decode(input: Input, request: PointRequest): Promise<PointCloud> {
+  const { arrays, notes } = await decodeRequest(await readRest(input), {
+    format: request.format === "npy" ? "npy" : "npz",
+  });
   return pointsAmong(arrays, [...notes], request);
 }
 

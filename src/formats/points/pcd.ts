@@ -4,7 +4,7 @@ import { dataViewOf } from "../../core/bytes.ts";
 import { byteSize, DTYPES, type DType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { describe, plural } from "../../core/text.ts";
-import { narrowText } from "../text/lines.ts";
+import { type Input, readRest } from "../ranges.ts";
 import {
   asDeclared,
   bodyReader,
@@ -14,7 +14,7 @@ import {
   noteLeftover,
   readHeader,
 } from "./ascii.ts";
-import { assemble } from "./assemble.ts";
+import { assemble, assembleRecords, type Remarks } from "./assemble.ts";
 import type { Field, PointCloud, PointRequest } from "./cloud.ts";
 import { decompressLzf, MOST_LZF_RATIO } from "./lzf.ts";
 import { bitsOf, checkRoom, type Values, valuesAt } from "./records.ts";
@@ -40,37 +40,43 @@ interface Layout {
 const KINDS: Readonly<Record<string, string>> = { I: "int", U: "uint", F: "float" };
 const MOST_SLOTS = 2 ** 14;
 
-export function decode(file: Uint8Array, request: PointRequest): PointCloud {
-  const bytes = narrowText(file);
-  const header = readHeader(bytes, "data");
+export async function decode(file: Input, request: PointRequest): Promise<PointCloud> {
+  const { input, header } = await readHeader(file, "data");
   const layout = parseHeader(header);
   const { slots, stride, count, encoding } = layout;
-  const notes: string[] = [];
-  let read: (slot: Slot, index: number) => Values;
+  const remarks: Remarks = { stored: `PCD, ${encoding}${layout.grid}`, notes: [] };
+  const fieldsBy = (read: (slot: Slot, index: number) => Values): Field[] =>
+    slots.flatMap((slot, index) => fieldsOf(slot, read(slot, index)));
+  const typeOf = (slot: Slot): DType => (isColor(slot) ? "uint32" : slot.dtype);
+
   if (encoding === "ascii") {
-    const reader = bodyReader(bytes, header);
+    const reader = await bodyReader(input, header);
     const columns = columnsFor(reader, count, slots.length);
     checkRows(count, reader.read(columns, columns[0].length), "point");
-    noteLeftover(reader.skip(Number.POSITIVE_INFINITY), "line", notes);
-    read = (slot, index) => ({
+    noteLeftover(reader.skip(Number.POSITIVE_INFINITY), "line", remarks.notes);
+    const fields = fieldsBy((slot, index) => ({
       values: () => (isColor(slot) ? colorBits(columns[index]) : asDeclared(columns[index], slot.dtype)),
-    });
-  } else {
-    const isByField = encoding === "binary_compressed";
-    const body = isByField ? decompress(bytes.subarray(header.end), layout) : bytes.subarray(header.end);
-    checkRoom(count, "point", count * stride, body.length);
-    // PCL pads its files with zeros.
-    const rest = body.subarray(count * stride);
-    if (rest.length > 2 && rest.some(Boolean)) noteLeftover(rest.length, "byte", notes);
-    read = (slot) =>
-      valuesAt(
-        { bytes: body, count, stride: isByField ? slot.fieldSize : stride },
-        (isByField ? count : 1) * slot.fieldStart + slot.offset,
-        isColor(slot) ? "uint32" : slot.dtype,
-      );
+    }));
+    return assemble({ ...remarks, fields }, request);
   }
-  const fields = slots.flatMap((slot, index) => fieldsOf(slot, read(slot, index)));
-  return assemble({ fields, stored: `PCD, ${encoding}${layout.grid}`, notes }, request);
+  if (encoding === "binary_compressed") {
+    // Its values lie field by field.
+    const bytes = decompress(await readRest(input, header.end), layout);
+    const fields = fieldsBy((slot) =>
+      valuesAt({ bytes, count, stride: slot.fieldSize }, count * slot.fieldStart + slot.offset, typeOf(slot)),
+    );
+    return assemble({ ...remarks, fields }, request);
+  }
+  checkRoom(count, "point", count * stride, input.size - header.end);
+  // PCL pads its files with zeros.
+  const rest = await readRest(input, header.end + count * stride);
+  if (rest.length > 2 && rest.some(Boolean)) noteLeftover(rest.length, "byte", remarks.notes);
+  return assembleRecords(
+    { input, start: header.end, count, stride },
+    (block) => fieldsBy((slot) => valuesAt(block, slot.fieldStart + slot.offset, typeOf(slot))),
+    remarks,
+    request,
+  );
 }
 
 function isColor({ name, fieldSize }: Slot): boolean {

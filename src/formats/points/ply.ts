@@ -1,21 +1,18 @@
 // The vertices of a PLY file. Other elements are passed over, but must be whole.
+
 import { byteSize } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { describe, listNames } from "../../core/text.ts";
-import { narrowText } from "../text/lines.ts";
+import { type Input, inMemory, readRest } from "../ranges.ts";
 import type { RowReader } from "../text/rows.ts";
 import { asDeclared, bodyReader, checkRows, columnsFor, noteLeftover, readHeader } from "./ascii.ts";
-import { assemble } from "./assemble.ts";
-import type { PointCloud, PointRequest } from "./cloud.ts";
+import { assemble, assembleRecords, type RecordRange } from "./assemble.ts";
+import type { Field, PointCloud, PointRequest } from "./cloud.ts";
 import { type Element, type Property, parseHeader, SCALAR_PREFIX } from "./ply-header.ts";
-import { checkRoom, type Values, valuesAt } from "./records.ts";
+import { checkRoom, type Records, valuesAt } from "./records.ts";
 
-/** The values of a property that is no list, by its position among those. */
-type Columns = (index: number) => Values;
-
-export function decode(file: Uint8Array, request: PointRequest): PointCloud {
-  const bytes = narrowText(file);
-  const header = readHeader(bytes, "end_header");
+export async function decode(file: Input, request: PointRequest): Promise<PointCloud> {
+  const { input, header } = await readHeader(file, "end_header");
   const { encoding, elements } = parseHeader(header);
   const vertices = elements.find(({ name }) => /^(vertex|vertices|points?)$/i.test(name));
   if (!vertices || scalarsOf(vertices).length === 0) {
@@ -24,18 +21,31 @@ export function decode(file: Uint8Array, request: PointRequest): PointCloud {
     fail("INVALID_FILE", `The file has no vertex element with coordinates${others}.`);
   }
   const notes: string[] = [];
-  const columns =
-    encoding === "ascii"
-      ? readText(bodyReader(bytes, header), elements, vertices, notes)
-      : readBinary(bytes.subarray(header.end), elements, vertices, encoding === "binary_big_endian", notes);
-  const names = scalarsOf(vertices).map(({ name }) => name);
-  const fields = names.map((name, index) => {
+  const scalars = scalarsOf(vertices);
+  const names = scalars.map(({ name }) => name);
+  const shown = names.map((name) => {
     const short = name.startsWith(SCALAR_PREFIX) ? name.slice(SCALAR_PREFIX.length) : name;
-    const isTaken = short === "" || /^[xyz]$/i.test(short) || names.includes(short);
-    return { name: isTaken ? name : short, ...columns(index) };
+    return short === name || short === "" || /^[xyz]$/i.test(short) || names.includes(short) ? name : short;
   });
-  const stored = `PLY, ${encoding === "ascii" ? "text" : encoding.replace("_", " ").replace("_", "-")}`;
-  return assemble({ fields, stored, notes }, request);
+  if (encoding === "ascii") {
+    const columns = readText(await bodyReader(input, header), elements, vertices, notes);
+    const fields = scalars.map(({ dtype }, n) => ({
+      name: shown[n],
+      values: () => asDeclared(columns[n], dtype),
+    }));
+    return assemble({ fields, stored: "PLY, text", notes }, request);
+  }
+  const bigEndian = encoding === "binary_big_endian";
+  const fieldsOf = (block: Records): Field[] => {
+    let end = 0;
+    return scalars.map(({ dtype }, n) => {
+      end += byteSize(dtype);
+      return { name: shown[n], ...valuesAt(block, end - byteSize(dtype), dtype) };
+    });
+  };
+  const range = await findVertices(input, header.end, elements, vertices, bigEndian, notes);
+  const stored = `PLY, binary ${bigEndian ? "big" : "little"}-endian`;
+  return assembleRecords(range, fieldsOf, { stored, notes }, request);
 }
 
 function scalarsOf({ properties }: Element): Property[] {
@@ -51,7 +61,7 @@ function readText(
   elements: readonly Element[],
   vertices: Element,
   notes: string[],
-): Columns {
+): Float64Array[] {
   const scalars = scalarsOf(vertices);
   let columns: Float64Array[] = [];
   for (const element of elements) {
@@ -68,7 +78,7 @@ function readText(
     checkRows(element.count, found, "point");
   }
   noteLeftover(reader.skip(Number.POSITIVE_INFINITY), "line", notes);
-  return (index) => ({ values: () => asDeclared(columns[index], scalars[index].dtype) });
+  return columns;
 }
 
 function readAroundLists(reader: RowReader, { properties }: Element, columns: Float64Array[]): number {
@@ -86,28 +96,31 @@ function readAroundLists(reader: RowReader, { properties }: Element, columns: Fl
   return columns[0].length;
 }
 
-function readBinary(
-  body: Uint8Array,
+/** Passes every element of a binary body, which starts at `bodyStart`. */
+async function findVertices(
+  input: Input,
+  bodyStart: number,
   elements: readonly Element[],
   vertices: Element,
   bigEndian: boolean,
   notes: string[],
-): Columns {
-  let [rest, packed] = [body, body];
+): Promise<RecordRange> {
+  let [at, place] = [bodyStart, { input, start: bodyStart }];
+  let tail: Uint8Array | undefined;
   for (const element of elements) {
     const size = element.count * sizeOf(scalarsOf(element));
-    checkRoom(element.count, element === vertices ? "point" : nounOf(element), size, rest.length);
+    checkRoom(element.count, element === vertices ? "point" : nounOf(element), size, input.size - at);
     const hasLists = element.properties.some(({ lengthType }) => lengthType);
-    if (element === vertices) packed = hasLists ? new Uint8Array(size) : rest;
-    rest = rest.subarray(
-      hasLists ? passLists(rest, element, bigEndian, element === vertices ? packed : undefined) : size,
-    );
+    const packed = hasLists && element === vertices ? new Uint8Array(size) : undefined;
+    if (element === vertices) place = packed ? { input: inMemory(packed), start: 0 } : { input, start: at };
+    if (hasLists) {
+      tail ??= await readRest(input, at);
+      at += passLists(tail.subarray(tail.length - (input.size - at)), element, bigEndian, packed);
+    } else at += size;
   }
   // Some writers end with a line break.
-  if (rest.length > 2) noteLeftover(rest.length, "byte", notes);
-  const scalars = scalarsOf(vertices);
-  const records = { bytes: packed, count: vertices.count, stride: sizeOf(scalars), bigEndian };
-  return (index) => valuesAt(records, sizeOf(scalars.slice(0, index)), scalars[index].dtype);
+  if (input.size - at > 2) noteLeftover(input.size - at, "byte", notes);
+  return { ...place, count: vertices.count, stride: sizeOf(scalarsOf(vertices)), bigEndian };
 }
 
 function sizeOf(scalars: readonly Property[]): number {

@@ -1,7 +1,7 @@
 // Takes columns out of packed binary records.
 
 import { dataViewOf } from "../../core/bytes.ts";
-import { byteSize, type DType, isFloat, type TypedArray, viewAs } from "../../core/dtypes.ts";
+import { byteSize, type DType, type FloatType, isFloat, type TypedArray, viewAs } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import type { Direct, Field } from "./cloud.ts";
@@ -54,14 +54,21 @@ export type Values = Omit<Field, "name">;
 export function valuesAt(records: Records, offset: number, dtype: DType): Values {
   const values = (): TypedArray => columnOf(records, offset, dtype);
   if (!isFloat(dtype)) return { values };
-  const { bytes, count, stride, bigEndian } = records;
-  const fill: Direct["fill"] = (target, step) => {
-    const [view, little] = [dataViewOf(bytes), !bigEndian];
-    if (dtype === "float32")
-      for (let n = 0; n < count; n++) target[n * step] = view.getFloat32(offset + n * stride, little);
-    else for (let n = 0; n < count; n++) target[n * step] = view.getFloat64(offset + n * stride, little);
-  };
-  return { values, direct: { dtype, count, fill } };
+  const fill: Direct["fill"] = (target, step) => copyFloats(records, offset, dtype, target, step);
+  return { values, direct: { dtype, count: records.count, fill } };
+}
+
+function copyFloats(
+  { bytes, count, stride, bigEndian }: Records,
+  offset: number,
+  dtype: FloatType,
+  target: Float32Array | Float64Array,
+  step: number,
+): void {
+  const [view, little] = [dataViewOf(bytes), !bigEndian];
+  if (dtype === "float32")
+    for (let n = 0; n < count; n++) target[n * step] = view.getFloat32(offset + n * stride, little);
+  else for (let n = 0; n < count; n++) target[n * step] = view.getFloat64(offset + n * stride, little);
 }
 
 /** `width` bits of each value, from bit `shift` up. */

@@ -1,18 +1,20 @@
 // Points in delimited text: .xyz, .pts, .csv, .tsv and .txt.
+
 import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
+import { type Input, readRest } from "../ranges.ts";
 import { describeDialect } from "../text/dialect.ts";
 import { findLayout, type TextLayout, withoutTotals } from "../text/layout.ts";
 import { narrowText } from "../text/lines.ts";
 import { type Row, RowReader } from "../text/rows.ts";
 import type { Targets } from "../text/scan-rows.ts";
 import { checkRows } from "./ascii.ts";
-import { assemble } from "./assemble.ts";
+import { attributesOf, roomFor } from "./assemble.ts";
 import type { PointCloud, PointRequest } from "./cloud.ts";
 import { type Choice, chooseCoordinates, refuseNames } from "./coordinates.ts";
 
-export function decode(file: Uint8Array, request: PointRequest): PointCloud {
-  const bytes = narrowText(file);
+export async function decode(input: Input, request: PointRequest): Promise<PointCloud> {
+  const bytes = narrowText(await readRest(input));
   const layout = findLayout(bytes, request);
   const { dialect, numeric, notes } = layout;
   const names = numeric.map((_, column) => layout.names?.[column] || `column_${column}`);
@@ -23,28 +25,42 @@ export function decode(file: Uint8Array, request: PointRequest): PointCloud {
   // pandas and R leave the name of their row numbers empty.
   const isAttribute = (column: number): boolean =>
     request.attributes !== false && numeric[column] && (column > 0 || layout.names?.[0] !== "");
+  // The coordinates go straight to their places.
+  const data = roomFor("float64", room * axes.length);
   const targets: Targets = names.map((_, column) =>
-    axes.includes(column) || isAttribute(column) ? new Float64Array(room) : undefined,
+    axes.includes(column)
+      ? data.subarray(axes.indexOf(column))
+      : isAttribute(column)
+        ? roomFor("float64", room)
+        : undefined,
   );
+  const steps = names.map((_, column) => (axes.includes(column) ? axes.length : 1));
   const isDispensable = (column: number, { line, cells }: Row): boolean => {
     if (axes.includes(column)) return false;
     notes.push(`Left out column ${describe(names[column])}: line ${line} has ${describe(cells[column])}.`);
     return true;
   };
-  const count = reader.read(targets, room, { isDispensable, endsInText: !numeric.at(-1) });
+  const count = reader.read(targets, room, { steps, isDispensable, endsInText: !numeric.at(-1) });
   const surplus = reader.nextRow(targets.length);
-  if (surplus) reader.store(surplus, targets, room);
+  // Only a row that is too short can be past the room, and storing it says so.
+  if (surplus) reader.store(surplus, targets, room, { steps });
   reader.noteSkipped(notes);
   checkRows(promisedCount(bytes, layout, request), count, "point");
 
-  const kept = [...names.keys()].filter((column) => targets[column]);
+  const others = targets.flatMap((target, column) =>
+    target && !axes.includes(column) ? { name: names[column], values: () => target.subarray(0, count) } : [],
+  );
   const isAnonymous = !layout.names && axes.length <= 3;
-  const fields = kept.map((column) => ({
-    name: isAnonymous && axes.includes(column) ? "xyz"[axes.indexOf(column)] : names[column],
-    values: () => (targets[column] as Float64Array).subarray(0, count),
-  }));
-  const choice = { axes: axes.map((axis) => kept.indexOf(axis)), geographic };
-  return assemble({ fields, choice, stored: describeDialect(dialect, names.length === 1), notes }, request);
+  return {
+    data: data.subarray(0, count * axes.length),
+    shape: [count, axes.length],
+    dtype: "float64",
+    columns: axes.map((column, axis) => (isAnonymous ? "xyz"[axis] : names[column])),
+    geographic,
+    attributes: attributesOf(others, request),
+    stored: describeDialect(dialect, names.length === 1),
+    notes,
+  };
 }
 
 function choose(layout: TextLayout, names: readonly string[], { columns, format }: PointRequest): Choice {

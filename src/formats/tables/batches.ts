@@ -3,11 +3,11 @@ import { decodeElsewhere } from "#table-workers";
 import { throwIfAborted } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
 import { timeSlicer } from "../../core/runtime.ts";
-import { type Arena, borrowArena, FRESH, returnArena } from "./arena.ts";
+import { type Arena, borrowArena, FRESH, returnArena } from "../arena.ts";
+import type { Origin } from "../ranges.ts";
 import { areEqual } from "./bulk.ts";
 import { decodeJob, type Kind } from "./decode.ts";
 import type { TableFile } from "./format.ts";
-import type { Origin } from "./input.ts";
 import type { Column } from "./source.ts";
 
 export interface Reading {

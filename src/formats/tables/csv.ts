@@ -1,12 +1,12 @@
 // Delimited text as a table of flat columns. Opening reads it through once, to find its batches.
 import { fail } from "../../core/errors.ts";
+import { Arena } from "../arena.ts";
+import type { Input } from "../ranges.ts";
 import { type Dialect, describeDialect } from "../text/dialect.ts";
 import { findLayout, withoutTotals } from "../text/layout.ts";
 import { RowReader } from "../text/rows.ts";
 import type { Targets } from "../text/scan-rows.ts";
-import { Arena } from "./arena.ts";
 import { columnName, type OpenTableOptions, type Plan, type TableFile, type Workspace } from "./format.ts";
-import type { Input } from "./input.ts";
 import type { Column, RowRange } from "./source.ts";
 
 /** Whole lines: where they are in the file, and the number of the first. Empty rows alone need no bytes. */

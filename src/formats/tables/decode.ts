@@ -1,7 +1,8 @@
 // Carries out a plan, on the main thread or on a worker.
-import { type Arena, borrowArena, returnArena } from "./arena.ts";
+import { type Arena, borrowArena, returnArena } from "../arena.ts";
+import { type Origin, withInput } from "../ranges.ts";
 import type { Decode, Plan } from "./format.ts";
-import { damaged, type Origin, withInput } from "./input.ts";
+import { damaged } from "./format.ts";
 import type { Column } from "./source.ts";
 
 const DECODERS = {

@@ -1,8 +1,8 @@
 // What each format of tables provides, and the rules that they share.
 import { fail } from "../../core/errors.ts";
+import type { Arena } from "../arena.ts";
+import type { Input } from "../ranges.ts";
 import type { TextOptions } from "../text/options.ts";
-import type { Arena } from "./arena.ts";
-import type { Input } from "./input.ts";
 import type { Column, ColumnInfo, RowRange, UnreadableColumn } from "./source.ts";
 
 /** The options of `openTable`. */
@@ -67,4 +67,8 @@ export function columnName(path: readonly string[]): string {
 
 export function unsupported(what: string, advice: string): never {
   return fail("INVALID_FILE", `The file uses ${what}, which cannot be read. ${advice}`);
+}
+
+export function damaged(problem: string, cause?: unknown): never {
+  return fail("INVALID_FILE", `The file is damaged: ${problem}.`, cause);
 }

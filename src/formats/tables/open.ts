@@ -7,13 +7,13 @@ import { fail } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { checkSignal } from "../../core/signals.ts";
 import { describe, listNames, suggestion } from "../../core/text.ts";
+import { type Input, type Origin, originOf, withInput } from "../ranges.ts";
 import { checkSource, type FileSource, nameOfSource, namingFile } from "../sources.ts";
 import { narrowText, wideEncodingOf } from "../text/lines.ts";
 import { checkTextOptions } from "../text/options.ts";
 import { type Reading, readBatches } from "./batches.ts";
 import { withinBounds } from "./decode.ts";
 import type { OpenTableOptions } from "./format.ts";
-import { findFile, type Input, type Origin, withInput } from "./input.ts";
 import type {
   Batch,
   Column,
@@ -41,7 +41,7 @@ export async function openTable(source: FileSource, options: OpenTableOptions = 
   if (options.tree !== undefined && typeof options.tree !== "string") refuse("tree", "text", options.tree);
   const given = checkSource(source);
   const name = nameOfSource(given);
-  const origin = typeof given === "string" ? await findFile(given) : given;
+  const origin = await originOf(given);
   const opened = await namingFile(name, () => withinBounds(() => open(origin, name ?? "", options)));
   const { stored, batches, notes } = opened.file;
   const all = distinguish(opened.file.columns, notes);

@@ -1,7 +1,7 @@
 // A worker's side of decoding. The columns come back as views of shared buffers.
 import { platform } from "#compression";
 import { throughGate } from "../../devices/native/loader.ts";
-import { Arena } from "./arena.ts";
+import { Arena } from "../arena.ts";
 import { decodeJob, type Job } from "./decode.ts";
 import type { Column } from "./source.ts";
 

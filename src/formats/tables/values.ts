@@ -3,9 +3,9 @@
 import type { Decompress } from "../../compression/contract.ts";
 import { bytesOfData, dataViewOf, uint32At } from "../../core/bytes.ts";
 import { dtypeOf, isFloat, type TypedArray } from "../../core/dtypes.ts";
-import type { Arena } from "./arena.ts";
+import type { Arena } from "../arena.ts";
 import { copyBytes, swapValues } from "./bulk.ts";
-import { damaged } from "./input.ts";
+import { damaged } from "./format.ts";
 import type { Column } from "./source.ts";
 
 /** No codec of ours packs tighter than this. */

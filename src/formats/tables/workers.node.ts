@@ -3,7 +3,7 @@ import { platform } from "#compression";
 import { LIMITS } from "../../core/limits.ts";
 import { newGate } from "../../devices/native/loader.ts";
 import { runOnWorker } from "../../threads/pool.ts";
-import type { Arena } from "./arena.ts";
+import type { Arena } from "../arena.ts";
 import type { Job } from "./decode.ts";
 import type { Column } from "./source.ts";
 import type { Reply, Request } from "./task.node.ts";

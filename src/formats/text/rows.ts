@@ -26,6 +26,8 @@ export interface Row {
 }
 
 export interface RowRules {
+  /** For each column, how far apart its values go in its target. The default is 1. */
+  readonly steps?: readonly number[];
   /** Whether a column is wanted so little that text in it drops its target, and is no error. */
   readonly isDispensable?: (column: number, row: Row) => boolean;
   /** Whether the last column is free text, which may be absent or hold delimiters. */
@@ -67,9 +69,10 @@ export class RowReader {
     const mark = this.#dialect.decimal.charCodeAt(0);
     // Then only quotes tell the two apart.
     const isScannable = mark !== delimiter && delimiter < 128;
+    const steps = Int32Array.from(targets, (_, column) => rules.steps?.[column] ?? 1);
     for (let index = 0; index < most; index++) {
       const isWhole = isScannable && this.at < this.#wholeLines;
-      const end = isWhole ? scanRow(this.#bytes, this.at, delimiter, mark, targets, index) : -1;
+      const end = isWhole ? scanRow(this.#bytes, this.at, delimiter, mark, targets, steps, index) : -1;
       if (end >= 0) this.#passLineBreak(end);
       else {
         const row = this.nextRow(targets.length);
@@ -146,7 +149,12 @@ export class RowReader {
     return count;
   }
 
-  store(row: Row, targets: Targets, index: number, { isDispensable, endsInText }: RowRules = {}): void {
+  store(
+    row: Row,
+    targets: Targets,
+    index: number,
+    { steps, isDispensable, endsInText }: RowRules = {},
+  ): void {
     const { cells, line } = row;
     const { decimal } = this.#dialect;
     const width = targets.length;
@@ -160,7 +168,7 @@ export class RowReader {
       if (!target) continue;
       const cell = cells[column] ?? "";
       const value = parseCell(cell, decimal);
-      if (value !== undefined) target[index] = value;
+      if (value !== undefined) target[index * (steps?.[column] ?? 1)] = value;
       else if (isDispensable?.(column, row)) targets[column] = undefined;
       else refuseCell(line, column, cell, decimal);
     }

@@ -1,5 +1,3 @@
-// Ordinary rows, straight from bytes.
-import { dataViewOf } from "../../core/bytes.ts";
 import { scanNumber } from "./scan.ts";
 
 const [TAB, LF, CR, END_OF_TEXT, SPACE, QUOTE, HASH, BACKTICK] = [9, 10, 13, 26, 32, 34, 35, 96];
@@ -7,15 +5,29 @@ const [TAB, LF, CR, END_OF_TEXT, SPACE, QUOTE, HASH, BACKTICK] = [9, 10, 13, 26,
 /** For each column, where its values go, or undefined to pass over it. */
 export type Targets = (Float64Array | undefined)[];
 
-/** At least as many as there are: it looks at four bytes at a time, and counts CR LF twice. */
+/** Counts CR LF twice. */
 export function countLineBreaks(bytes: Uint8Array): number {
-  const view = dataViewOf(bytes);
-  const differs = (word: number): number => ((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word;
-  let count = bytes.length % 4;
-  for (let at = 0; at + 4 <= bytes.length; at += 4) {
-    const word = view.getInt32(at, true);
-    const breaks = (~(differs(word ^ 0x0a0a0a0a) & differs(word ^ 0x0d0d0d0d)) >>> 7) & 0x01010101;
-    count += Math.imul(breaks, 0x01010101) >>> 24;
+  const head = Math.min(bytes.length, -bytes.byteOffset & 3);
+  const length = Math.floor((bytes.length - head) / 4);
+  let count = 0;
+  for (const byte of [...bytes.subarray(0, head), ...bytes.subarray(head + 4 * length)])
+    if (byte === LF || byte === CR) count++;
+  // In pieces, so that the loop works on 32-bit integers and is optimised early.
+  for (let done = 0; done < length; done += 2 ** 14)
+    count += countInWords(
+      new Int32Array(bytes.buffer, bytes.byteOffset + head + 4 * done, Math.min(2 ** 14, length - done)),
+    );
+  return count;
+}
+
+/** Adding 127 to a byte's low bits carries into its top bit unless they are all 0. */
+function countInWords(words: Int32Array): number {
+  let count = 0;
+  for (let n = 0; n < words.length; n++) {
+    const word = words[n];
+    const low = word & 0x7f7f7f7f;
+    const others = word | (((low ^ 0x0a0a0a0a) + 0x7f7f7f7f) & ((low ^ 0x0d0d0d0d) + 0x7f7f7f7f));
+    count = (count + (Math.imul((~others >>> 7) & 0x01010101, 0x01010101) >>> 24)) | 0;
   }
   return count;
 }
@@ -27,6 +39,7 @@ export function scanRow(
   delimiter: number,
   mark: number,
   targets: Targets,
+  steps: Int32Array,
   index: number,
 ): number {
   const padding = delimiter === SPACE ? TAB : SPACE;
@@ -37,7 +50,9 @@ export function scanRow(
     if (column > 0) at++;
     while (bytes[at] === SPACE || bytes[at] === padding) at++;
     const target = targets[column];
-    const end = target ? scanNumber(bytes, at, mark, target, index) : passCell(bytes, at, delimiter);
+    const end = target
+      ? scanNumber(bytes, at, mark, target, index * steps[column])
+      : passCell(bytes, at, delimiter);
     if (end < 0 || (end === at && delimiter === SPACE)) return -1;
     hasValue ||= end > at;
     at = end;

@@ -20,6 +20,34 @@ export function scanNumber(
   target: Float64Array,
   index: number,
 ): number {
+  // Most numbers are a few digits on each side of the mark. Integers gather those faster, and this part is small enough to inline.
+  const first = bytes[at] === MINUS ? at + 1 : at;
+  let end = first;
+  let whole = 0;
+  let fraction = 0;
+  let places = 0;
+  let digit = bytes[end] - ZERO;
+  for (; digit >>> 0 <= 9; digit = bytes[++end] - ZERO) whole = (Math.imul(whole, 10) + digit) | 0;
+  const digits = end - first;
+  if (digit === mark - ZERO) {
+    for (digit = bytes[++end] - ZERO; digit >>> 0 <= 9; digit = bytes[++end] - ZERO)
+      fraction = (Math.imul(fraction, 10) + digit) | 0;
+    places = end - first - digits - 1;
+  }
+  if (digits === 0 || digits > 9 || places > 9 || digits + places > 15 || (bytes[end] | 32) === LOWER_E)
+    return scanAnyNumber(bytes, at, mark, target, index);
+  const value = (whole * POWERS_OF_TEN[places] + fraction) / POWERS_OF_TEN[places];
+  target[index] = first > at ? -value : value;
+  return end;
+}
+
+function scanAnyNumber(
+  bytes: Uint8Array,
+  at: number,
+  mark: number,
+  target: Float64Array,
+  index: number,
+): number {
   const isNegative = bytes[at] === MINUS;
   const first = isNegative || bytes[at] === PLUS ? at + 1 : at;
   let end = first;

@@ -5,10 +5,10 @@ import { decompressors } from "../../../compression/decompress.ts";
 import { dataViewOf } from "../../../core/bytes.ts";
 import { byteSize, copyInto, type DType, dtypeOf, type TypedArray, viewAs } from "../../../core/dtypes.ts";
 import { widenFloat16 } from "../../../core/float16.ts";
-import type { Arena } from "../arena.ts";
+import type { Arena } from "../../arena.ts";
 import { areEqual } from "../bulk.ts";
 import type { Workspace } from "../format.ts";
-import { damaged } from "../input.ts";
+import { damaged } from "../format.ts";
 import type { Column } from "../source.ts";
 import { checkLength, evenOffsets, expand, spreadBits, withNulls, wordsOf } from "../values.ts";
 import { lz4Frames } from "./lz4-frame.ts";
@@ -47,6 +47,8 @@ export async function decode(plan: ArrowPlan, workspace: Workspace): Promise<Col
 class RecordBatch {
   /** By node, since the fields of a list of structs share them. */
   readonly #lists = new Map<number, Lists>();
+  /** Offsets as they were compressed and as they are. Columns of one collection have the same, so they are expanded once. */
+  readonly #expanded: { packed: Uint8Array; whole: Uint8Array }[] = [];
 
   constructor(
     readonly message: Message,
@@ -154,12 +156,11 @@ class RecordBatch {
       [start, size] = [start + 8, size - 8];
       // -1 marks a buffer that was left as it is.
       if (expanded !== -1) {
-        const whole = expand(
-          this.decompress,
-          await input.read(bodyStart + start, size, scratch),
-          expanded,
-          arena,
-        );
+        const packed = await input.read(bodyStart + start, size, scratch);
+        const isKept = step.type === "list" && role === DATA;
+        const twin = isKept ? this.#expanded.find((each) => areEqual(each.packed, packed)) : undefined;
+        const whole = twin?.whole ?? expand(this.decompress, packed, expanded, arena);
+        if (isKept && !twin) this.#expanded.push({ packed: copyOf(packed, arena) as Uint8Array, whole });
         checkLength(whole, from + length);
         return whole.subarray(from, from + length);
       }

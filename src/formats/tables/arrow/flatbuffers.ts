@@ -1,7 +1,7 @@
 // Reads FlatBuffers, in which Arrow describes itself. Fields are given by their positions in the schema's table.
 import { dataViewOf, decodeText } from "../../../core/bytes.ts";
 import { times } from "../../../core/numbers.ts";
-import { damaged } from "../input.ts";
+import { damaged } from "../format.ts";
 
 export class FlatTable {
   private constructor(

@@ -2,8 +2,8 @@
 import { dataViewOf, decodeText } from "../../../core/bytes.ts";
 import { fail } from "../../../core/errors.ts";
 import { plural } from "../../../core/text.ts";
-import { MOST_ROWS, type Plan, type TableFile, USUAL_ROWS } from "../format.ts";
-import { damaged, type Input } from "../input.ts";
+import type { Input } from "../../ranges.ts";
+import { damaged, MOST_ROWS, type Plan, type TableFile, USUAL_ROWS } from "../format.ts";
 import type { RowRange } from "../source.ts";
 import { FlatTable } from "./flatbuffers.ts";
 import { type Leaf, leavesOf } from "./schema.ts";

@@ -1,7 +1,6 @@
 // From Arrow's tree of fields to its leaves, each of which is a column.
 import { DTYPES, type DType } from "../../../core/dtypes.ts";
-import { columnName, unsupported } from "../format.ts";
-import { damaged } from "../input.ts";
+import { columnName, damaged, unsupported } from "../format.ts";
 import type { ColumnInfo, UnreadableColumn } from "../source.ts";
 import type { FlatTable } from "./flatbuffers.ts";
 

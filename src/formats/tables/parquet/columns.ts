@@ -4,7 +4,7 @@ import { decompressors } from "../../../compression/decompress.ts";
 import { byteSize, copyInto, type TypedArray, viewAs } from "../../../core/dtypes.ts";
 import { widenFloat16 } from "../../../core/float16.ts";
 import type { Workspace } from "../format.ts";
-import { damaged } from "../input.ts";
+import { damaged } from "../format.ts";
 import type { Column, ColumnInfo } from "../source.ts";
 import { checkLength, withNulls } from "../values.ts";
 import { readPlain, readValues } from "./encodings.ts";

@@ -1,8 +1,7 @@
 // The encodings of a page's values. They move as integers of their size, which keeps every bit.
 import { dtypeOf, type TypedArray } from "../../../core/dtypes.ts";
-import type { Arena } from "../arena.ts";
-import { unsupported } from "../format.ts";
-import { damaged } from "../input.ts";
+import type { Arena } from "../../arena.ts";
+import { damaged, unsupported } from "../format.ts";
 import { bitsAt, copyValues, joinByteStreams, spreadBits, wordsOf } from "../values.ts";
 import { ENCODING, type Page } from "./pages.ts";
 import { readRuns } from "./runs.ts";

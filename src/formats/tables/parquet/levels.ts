@@ -2,7 +2,7 @@
 import { uint32At } from "../../../core/bytes.ts";
 import { areEqual } from "../bulk.ts";
 import type { Workspace } from "../format.ts";
-import { damaged } from "../input.ts";
+import { damaged } from "../format.ts";
 import type { Page } from "./pages.ts";
 import { isOneRun, Runs, readRuns } from "./runs.ts";
 import type { Leaf } from "./schema.ts";

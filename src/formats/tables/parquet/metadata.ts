@@ -2,8 +2,8 @@
 import { decodeText, uint32At } from "../../../core/bytes.ts";
 import { fail } from "../../../core/errors.ts";
 import { plural } from "../../../core/text.ts";
-import { joinPieces, MOST_ROWS, type Plan, type TableFile, unsupported } from "../format.ts";
-import { damaged, type Input } from "../input.ts";
+import type { Input } from "../../ranges.ts";
+import { damaged, joinPieces, MOST_ROWS, type Plan, type TableFile, unsupported } from "../format.ts";
 import { type Leaf, leavesOf } from "./schema.ts";
 import { Cursor, type Struct } from "./thrift.ts";
 

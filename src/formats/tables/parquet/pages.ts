@@ -2,9 +2,8 @@
 import { platform } from "#compression";
 import type { Decompressors } from "../../../compression/decompress.ts";
 import { uint32At } from "../../../core/bytes.ts";
-import type { Arena } from "../arena.ts";
-import { unsupported } from "../format.ts";
-import { damaged } from "../input.ts";
+import type { Arena } from "../../arena.ts";
+import { damaged, unsupported } from "../format.ts";
 import { expand } from "../values.ts";
 import type { Chunk } from "./metadata.ts";
 import type { Leaf } from "./schema.ts";

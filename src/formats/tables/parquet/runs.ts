@@ -1,7 +1,7 @@
 // Parquet's packing of small integers: runs of one value, and groups of eight in so many bits each.
 // V8 spends as long on a loop's own checks as on these bodies, so the loops take several values a trip.
 import { bytesOfData, dataViewOf } from "../../../core/bytes.ts";
-import { damaged } from "../input.ts";
+import { damaged } from "../format.ts";
 import { bitsAt } from "../values.ts";
 import { Cursor } from "./thrift.ts";
 

@@ -1,7 +1,6 @@
 // From Parquet's tree of fields to its leaves, each of which is a column.
 import type { DType } from "../../../core/dtypes.ts";
-import { columnName } from "../format.ts";
-import { damaged } from "../input.ts";
+import { columnName, damaged } from "../format.ts";
 import type { ColumnInfo, UnreadableColumn } from "../source.ts";
 import type { Struct } from "./thrift.ts";
 

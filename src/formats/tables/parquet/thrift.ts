@@ -1,5 +1,5 @@
 // Thrift's compact protocol, in which Parquet describes itself.
-import { damaged } from "../input.ts";
+import { damaged } from "../format.ts";
 
 type Value = number | boolean | Uint8Array | Struct | Value[] | undefined;
 

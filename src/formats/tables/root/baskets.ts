@@ -1,8 +1,7 @@
 // Decodes a TTree's baskets straight into offsets and content.
 import { bytesOfData, dataViewOf } from "../../../core/bytes.ts";
 import { byteSize, type TypedArray } from "../../../core/dtypes.ts";
-import { unsupported, type Workspace } from "../format.ts";
-import { damaged } from "../input.ts";
+import { damaged, unsupported, type Workspace } from "../format.ts";
 import type { Column, RowRange } from "../source.ts";
 import { checkLength, copyValues, evenOffsets, wordsOf } from "../values.ts";
 import { type Fixed, VECTOR_HEADER } from "./branches.ts";

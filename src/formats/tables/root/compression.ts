@@ -2,21 +2,16 @@
 
 import { platform } from "#compression";
 import { decompressors } from "../../../compression/decompress.ts";
-import { dataViewOf, uint32At } from "../../../core/bytes.ts";
+import { uint32At } from "../../../core/bytes.ts";
 import { describe } from "../../../core/text.ts";
-import { importJsroot } from "../../packages.ts";
-import type { Arena } from "../arena.ts";
-import { damaged } from "../input.ts";
+import type { Arena } from "../../arena.ts";
+import { damaged } from "../format.ts";
 import { checkExpansion } from "../values.ts";
 
 interface Block {
   readonly method: string;
   readonly whole: Uint8Array;
   readonly size: number;
-}
-
-interface Jsroot {
-  R__unzip(block: DataView, size: number, isQuiet: boolean): Promise<DataView | null>;
 }
 
 const HEADER_BYTES = 9;
@@ -57,9 +52,5 @@ async function unzipBlock({ method, whole }: Block, target: Uint8Array): Promise
   if (method === "CS") return deflate(body, target);
   if (method !== "XZ") damaged(`a block is compressed by ${describe(method)}, which is no method of ROOT's`);
   const { lzma } = platform.libraries();
-  if (lzma) return lzma.decompress(body, target);
-  const jsroot = await importJsroot<Jsroot>("Reading LZMA without the system's liblzma");
-  const view = await jsroot.R__unzip(dataViewOf(whole), target.length, true).catch(() => null);
-  if (view) target.set(new Uint8Array(view.buffer));
-  return view ? target.length : -1;
+  return lzma ? lzma.decompress(body, target) : (await import("./xz.ts")).decodeXz(body, target);
 }

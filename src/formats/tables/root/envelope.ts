@@ -1,8 +1,8 @@
 // The little-endian records in which an RNTuple describes itself.
 import { dataViewOf, decodeText } from "../../../core/bytes.ts";
-import { FRESH } from "../arena.ts";
-import { unsupported } from "../format.ts";
-import { damaged, type Input } from "../input.ts";
+import { FRESH } from "../../arena.ts";
+import type { Input } from "../../ranges.ts";
+import { damaged, unsupported } from "../format.ts";
 import { unzip } from "./compression.ts";
 
 export interface Locator {

@@ -1,8 +1,9 @@
 // A ROOT file's directories and keys.
 import { dataViewOf, decodeText } from "../../../core/bytes.ts";
 import { fail } from "../../../core/errors.ts";
-import { FRESH } from "../arena.ts";
-import { damaged, type Input } from "../input.ts";
+import { FRESH } from "../../arena.ts";
+import type { Input } from "../../ranges.ts";
+import { damaged } from "../format.ts";
 import { unzip } from "./compression.ts";
 
 /** The label before every record of the file. */

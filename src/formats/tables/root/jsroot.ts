@@ -1,7 +1,7 @@
 // Has jsroot turn a TTree's record into objects. It gets plain bytes: our decompression is faster, and verifies checksums.
 import { dataViewOf } from "../../../core/bytes.ts";
 import { importJsroot } from "../../packages.ts";
-import { damaged } from "../input.ts";
+import { damaged } from "../format.ts";
 import type { MemberType, TTree } from "./branches.ts";
 import type { FileRecord } from "./file.ts";
 
@@ -35,7 +35,7 @@ const OUR_CLASS = "nearfield::Record";
 const EMPTY_LIST = Uint8Array.of(0, 3, 0, 0);
 
 export async function loadTreeParser(): Promise<TreeParser> {
-  const jsroot = await importJsroot<Jsroot>("Reading a ROOT TTree");
+  const jsroot = await importJsroot<Jsroot>();
   return (treeRecord, classes) =>
     silently(() => {
       const file = blankFile(jsroot);

@@ -1,7 +1,7 @@
 // An RNTuple, of version 1. A batch is a cluster.
 import { describe } from "../../../core/text.ts";
-import { MOST_ROWS, type Plan, type TableFile, unsupported } from "../format.ts";
-import { damaged, type Input } from "../input.ts";
+import type { Input } from "../../ranges.ts";
+import { damaged, MOST_ROWS, type Plan, type TableFile, unsupported } from "../format.ts";
 import type { RowRange } from "../source.ts";
 import { ENVELOPE, type Frame, type Locator, readEnvelope } from "./envelope.ts";
 import { Fields, type Key, readRecord } from "./file.ts";

@@ -1,8 +1,8 @@
 // Chooses the table of a ROOT file.
 import { fail } from "../../../core/errors.ts";
 import { describe, listNames, suggestion } from "../../../core/text.ts";
+import type { Input } from "../../ranges.ts";
 import { type OpenTableOptions, type TableFile, unsupported } from "../format.ts";
-import type { Input } from "../input.ts";
 import { type Key, openRootFile } from "./file.ts";
 
 const TABLE_CLASS = /^(TTree|TNtupleD?|ROOT::(Experimental::)?RNTuple)$/;

@@ -1,9 +1,9 @@
 // Decodes an RNTuple's pages straight into offsets and content.
 import { convertData, type DType, dtypeOf, type TypedArray } from "../../../core/dtypes.ts";
 import { widenFloat16 } from "../../../core/float16.ts";
-import type { Arena } from "../arena.ts";
+import type { Arena } from "../../arena.ts";
 import type { Workspace } from "../format.ts";
-import { damaged } from "../input.ts";
+import { damaged } from "../format.ts";
 import type { Column, ColumnInfo } from "../source.ts";
 import {
   bitsAt,
