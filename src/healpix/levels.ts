@@ -21,16 +21,24 @@ export interface Level extends HealpixGrid {
   readonly counts?: Resident;
 }
 
-export function refine(call: Call, from: Level, to: Level, scale: number): Promise<void> {
+/** Missing pixels become `fill`, or without it stay as they are. */
+export function refine(
+  call: Call,
+  from: Level,
+  to: Level,
+  scale: number,
+  fill: number | undefined,
+): Promise<void> {
   const { tiles, items } = tilesOf(to.nside, call.backend.target.schedule === "groups");
   const { dtype } = to.values;
   const constants = new Constants(call.backend.target);
   const factorOf = isFloat(dtype) && scale !== 1 ? constants.number(scale, dtype) : undefined;
+  const fillOf = isFloat(dtype) && fill !== undefined ? constants.number(fill, dtype) : undefined;
   const ratio = to.nside / from.nside;
   const isShift = (ratio & (ratio - 1)) === 0;
   return run(call, {
     name: "refine",
-    key: `${from.order} ${to.order} ${isShift}`,
+    key: `${from.order} ${to.order} ${isShift} ${factorOf !== undefined}`,
     constants,
     inputs: { source: from.values, coarse: from.nside, ratio, ...tiles },
     outputs: { target: to.values },
@@ -46,13 +54,15 @@ export function refine(call: Call, from: Level, to: Level, scale: number): Promi
           gather(k, source, f`${map} * 12 * ${coarse} * ${coarse}`, parent),
           registerType(dtype),
         );
-        const scaled = factorOf ? f`${isMissing(value)} ? ${value} : ${value} * ${factorOf(k)}` : value;
+        const scaled = factorOf ? f`${value} * ${factorOf(k)}` : value;
+        const child =
+          factorOf || fillOf ? f`${isMissing(value)} ? ${fillOf?.(k) ?? value} : ${scaled}` : value;
         scatter(
           k,
           target,
           f`${map} * 12 * ${tiles.nside} * ${tiles.nside}`,
           new Pixels(tiles.nside, to.order).indexOf(place),
-          scaled,
+          child,
         );
       }),
   });

@@ -20,7 +20,7 @@ export interface UdGradeOptions extends CallOptions {
   readonly pessimistic?: boolean;
   /** The result is divided by (old nside / new nside) to this power, so -2 keeps the map's sum. */
   readonly power?: number;
-  /** What a missing parent holds; UNSEEN by default. */
+  /** What a missing pixel of the result holds. By default a parent holds UNSEEN, and a child what its parent did. */
   readonly fill?: number;
   /** Floats keep their type by default, and so do integers that are only repeated. */
   readonly dtype?: FloatType;
@@ -53,7 +53,8 @@ export function udGrade(map: ArrayInput, options: UdGradeOptions): Promise<NDArr
     await call.open();
     const values = await load(call, given, call.backend.target.has64Bit ? given.dtype : dtype);
     const result = await separateOutput(call, out, given, given.shape.with(-1, pixelsOf(to.nside)), dtype);
-    if (to.nside >= from.nside) await refine(call, { ...from, values }, { ...to, values: result }, scale);
+    if (to.nside >= from.nside)
+      await refine(call, { ...from, values }, { ...to, values: result }, scale, options.fill);
     else await coarsen(call, { ...from, values }, { ...to, values: result }, { scale, fill, pessimistic });
     return resultOf(call, result, out);
   });

@@ -1,6 +1,8 @@
 // The types of results, and where they go.
+
 import type { Argument, Call } from "../arrays/call.ts";
 import type { Resident } from "../arrays/storage.ts";
+import { realOf } from "../arrays/upload.ts";
 import { checkChoice } from "../core/checks.ts";
 import { type DType, type FloatType, floatTypeFor } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
@@ -28,7 +30,7 @@ export function pixelTypeFor(call: Call, nside: number, wanted: unknown): PixelT
 
 /** The precision of angles: float64 wherever the device has it. */
 export function realType(call: Call): FloatType {
-  return call.backend.target.has64Bit ? "float64" : "float32";
+  return realOf(call.backend.target);
 }
 
 export function checkFloatType(wanted: unknown, given: DType): FloatType {

@@ -116,6 +116,9 @@ describe.each(devices)("$name", (device) => {
       1e-6,
     );
     expect(await listOf(udGrade(new Uint8Array(3072).fill(1), options))).toEqual(new Array(12).fill(1));
+    const marked = floats(UNSEEN, ...new Array(11).fill(1));
+    const refined = (fill) => listOf(udGrade(marked, { nside: 2, order: "NEST", fill, device }));
+    expect([(await refined(undefined))[3], ...(await refined(-1)).slice(3, 5)]).toEqual([marked[0], -1, 1]);
     using finer = await udGrade(noise([48]), { nside: 6, order: "RING", device });
     expectClose(await valuesOf(udGrade(finer, { nside: 2, order: "RING" })), noise([48]).data, 1e-6);
   });

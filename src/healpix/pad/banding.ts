@@ -20,7 +20,7 @@ type Bands<T> = Readonly<Record<"side" | "sourceSide" | "planes" | "rows" | "ban
 };
 
 /** Where a band's values begin, and how many there are. */
-interface Band {
+export interface Band {
   readonly start: Value;
   readonly count: Value;
   /** The same share of the same face of the source. */

@@ -1,17 +1,15 @@
 // The indexed method on cores: every cell looks its sources up.
 import type { Call } from "../../arrays/call.ts";
 import { launch } from "../../arrays/launch.ts";
-import { bytesOf } from "../../arrays/storage.ts";
-import { STREAMING_BYTES } from "../../arrays/tuning.ts";
 import { byteSize } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
 import type { Launch } from "../../devices/backend.ts";
 import { f } from "../../language/functions.ts";
 import { forRuns } from "../../language/indexing.ts";
 import type { Value } from "../../language/ir.ts";
-import type { PadJob } from "./job.ts";
+import { outgrowsCaches, type PadJob } from "./job.ts";
 import { sidesOf } from "./pieces.ts";
-import { ARRIVALS, laterArrival, Mover } from "./runs.ts";
+import { ARRIVALS, LINE_BYTES, laterArrival, Mover } from "./runs.ts";
 import { POSITION_SHIFT, type Source, sourceOfEntry, uploadTable } from "./tables.ts";
 
 export async function indexedLaunch(call: Call, job: PadJob): Promise<Launch> {
@@ -19,8 +17,8 @@ export async function indexedLaunch(call: Call, job: PadJob): Promise<Launch> {
   const { side, sourceSide } = sidesOf(halo);
   const [planes, depth] = channelsLast ? [1, channels] : [channels, 1];
   const isAdjoint = halo.direction === "adjoint";
-  const inLines = ((channelsLast ? depth : side ** 2) * byteSize(source.dtype)) % 64 === 0;
-  const stream = !isAdjoint && inLines && bytesOf(target) > STREAMING_BYTES;
+  const inLines = ((channelsLast ? depth : side ** 2) * byteSize(source.dtype)) % LINE_BYTES === 0;
+  const stream = !isAdjoint && inLines && outgrowsCaches(job);
   return launch(call, {
     name: `pad ${halo.direction}, indexed`,
     key: `${channelsLast} ${stream}`,

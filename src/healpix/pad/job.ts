@@ -1,4 +1,6 @@
-import type { Resident } from "../../arrays/storage.ts";
+import type { Call } from "../../arrays/call.ts";
+import { bytesOf, type Resident } from "../../arrays/storage.ts";
+import { STREAMING_BYTES } from "../../arrays/tuning.ts";
 import type { Halo } from "./pieces.ts";
 
 /** One padding, adjoint or refresh. Both arrays are [spheres, 12, channels, side, side], or have the channels last. */
@@ -10,4 +12,13 @@ export interface PadJob {
   readonly channels: number;
   /** Never with one channel, when the layouts are the same. */
   readonly channelsLast: boolean;
+}
+
+export function outgrowsCaches({ target }: PadJob): boolean {
+  return bytesOf(target) > STREAMING_BYTES;
+}
+
+/** Narrow vectors mean WebAssembly, which has no streaming stores, or a processor that gains little by them. */
+export function streamsTo(call: Call, job: PadJob): boolean {
+  return call.backend.target.vectorBytes > 16 && outgrowsCaches(job);
 }

@@ -44,6 +44,8 @@ export interface Route {
   readonly stream?: boolean;
   /** Runs for about every cache line that is read, to prefetch. */
   readonly onLine?: (at: Value) => void;
+  /** Runs once for each so many values that are moved in vectors, to prefetch at their pace. */
+  readonly onMoved?: (count: number) => void;
 }
 
 export const LINE_BYTES = 64;
@@ -80,6 +82,7 @@ export class Mover {
       const trip = (n: Value): void => {
         const [here, there] = [f`${to} + ${n}`, step > 0 ? f`${from} + ${n}` : f`${from} - ${n}`];
         onLine?.(there);
+        this.route.onMoved?.(unroll * k.lanes);
         for (let lane = 0; lane < unroll * k.lanes; lane += k.lanes) {
           const value = source.load(k.span(f`${there} + ${step > 0 ? lane : 1 - k.lanes - lane}`));
           this.#put(k.span(f`${here} + ${lane}`), step > 0 ? value : k.shuffle(value, value, reversed));
@@ -101,6 +104,7 @@ export class Mover {
     const { source, onLine } = this.route;
     const starts = times(k.lanes, (n) => f`${from} + ${n} * ${fromStep}`);
     for (const start of starts) onLine?.(start);
+    this.route.onMoved?.(k.lanes ** 2);
     const rows = transpose(
       k,
       starts.map((start) => source.load(k.span(start))),

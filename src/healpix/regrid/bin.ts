@@ -1,10 +1,12 @@
 // Scattered points gathered into a map. Sums do not depend on the order in which tasks run.
+
 import { type Bundle, bundle } from "../../arrays/bundle.ts";
 import { type Call, operation, readResident } from "../../arrays/call.ts";
 import { load } from "../../arrays/elementwise.ts";
 import { run } from "../../arrays/launch.ts";
 import { type NDArray, resultOf } from "../../arrays/ndarray.ts";
 import type { Resident } from "../../arrays/storage.ts";
+import { uploadData } from "../../arrays/upload.ts";
 import type { FloatType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { ceilDiv } from "../../core/numbers.ts";
@@ -158,5 +160,5 @@ async function addAtomically(
   if (!cells) return undefined;
   const words = (await readResident(call.backend, cells)) as Uint32Array;
   const totals = new Float32Array(shape[0]).map((_, pixel) => readCell(words, pixel * CELL_WORDS)[0]);
-  return call.upload({ name: "The sums", shape, dtype: "float32", fetch: () => totals });
+  return uploadData(call, totals);
 }
