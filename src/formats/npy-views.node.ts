@@ -17,7 +17,7 @@ const SLAB_BYTES = 2 ** 20;
 const MOST_HEADER_BYTES = 2 ** 20 + 12;
 
 /** Bytes in one run, as an array whose chunks are slabs of that run. */
-function overBytes(
+async function overBytes(
   shape: Shape,
   dtype: string,
   isFortran: boolean,
@@ -44,7 +44,9 @@ function overBytes(
     read(width * chunks.reduce((sum, extent, axis) => sum + places[axis] * extent * strides[axis], 0), room);
     return room;
   };
-  return open({ get });
+  const array = await open({ get });
+  array.stored.hasOwnChunks = false;
+  return array;
 }
 
 export function overMemory({ data, shape, dtype }: FileArray): Promise<ZarrView<ZarrDType>> {

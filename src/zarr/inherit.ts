@@ -1,9 +1,9 @@
 // What a new array takes from the view that it is copied or computed from.
 import { without } from "../core/records.ts";
-import { sameShape } from "../core/shapes.ts";
+import { sameShape, sizeOf } from "../core/shapes.ts";
 import { BOUNDS_ATTRIBUTES } from "./cf/coordinates.ts";
 import { fillValueOf, formatFillAttribute, packingOf, withoutPacking } from "./cf/packing.ts";
-import type { ZarrDType } from "./metadata/data-types.ts";
+import { cellBytesOf, type ZarrDType } from "./metadata/data-types.ts";
 import type { ArrayDefinition } from "./metadata/define.ts";
 import { scalarOf } from "./metadata/fill.ts";
 import { DIMENSIONS_ATTRIBUTE } from "./metadata/model.ts";
@@ -28,9 +28,36 @@ export function namesOf({ dimensionNames }: ZarrView<ZarrDType>, always = false)
     : undefined;
 }
 
+/** A shard is written whole, so a larger one would break the bound on memory. */
+const MOST_INHERITED_SHARD_BYTES = 2 ** 26;
+
+function keepsGrid({ shape, transform, stored }: ZarrView<ZarrDType>): boolean {
+  return (
+    sameShape(shape, stored.metadata.shape) && transform.origins.every((origin, axis) => origin === axis)
+  );
+}
+
+/** The chunks and shards of the stored array, if the view keeps its grid. */
+export function inheritLayout(
+  view: ZarrView<ZarrDType>,
+  format: 2 | 3,
+): Pick<Inherited, "chunks" | "shards"> {
+  const { layout, metadata, hasOwnChunks } = view.stored;
+  if (!hasOwnChunks || !keepsGrid(view)) return {};
+  const [chunks, outer] = [layout.grid, layout.outerGrid].map((grid) =>
+    grid.every(({ isRegular }) => isRegular) ? grid.map((axis) => axis.extentOf(0)) : undefined,
+  );
+  const keepsShards =
+    format === 3 &&
+    metadata.shards.length > 0 &&
+    outer &&
+    sizeOf(outer) * cellBytesOf(view.type) <= MOST_INHERITED_SHARD_BYTES;
+  return { chunks, shards: keepsShards ? outer : undefined };
+}
+
 /** A copy keeps its type and its meaning of "missing", which the two formats spell differently. */
 export function inheritCopy(view: ZarrView<ZarrDType>, format: 2 | 3, isNamed: boolean): Inherited {
-  const { metadata, layout } = view.stored;
+  const { metadata } = view.stored;
   const attributes = without(view.attributes, STALE_ATTRIBUTES);
   if (view.decoding) return { dtype: view.type.name, attributes, fillValue: Number.NaN };
   const { type, fill, hasFill } = metadata.chunk;
@@ -38,15 +65,11 @@ export function inheritCopy(view: ZarrView<ZarrDType>, format: 2 | 3, isNamed: b
   if (missing !== undefined && (format === 3 || !isNamed))
     attributes._FillValue = format === 3 ? formatFillAttribute(missing, type) : missing;
   const fillValue = format === 2 && isNamed ? missing : hasFill ? scalarOf(fill, type) : undefined;
-  const keepsGrid =
-    sameShape(view.shape, metadata.shape) &&
-    layout.grid.every(({ isRegular }, axis) => isRegular && view.transform.origins[axis] === axis);
-  if (keepsGrid) attributes.actual_range = view.attributes.actual_range;
+  if (keepsGrid(view)) attributes.actual_range = view.attributes.actual_range;
   return {
     dtype: type.name,
     attributes,
     fillValue,
-    chunks: keepsGrid ? layout.grid.map((axis) => axis.extentOf(0)) : undefined,
   };
 }
 

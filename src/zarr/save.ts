@@ -17,7 +17,7 @@ import { copyInto } from "./copy.ts";
 import { readAncestor, readDescription, writeDescription } from "./documents.ts";
 import type { TransferOptions } from "./engine/job.ts";
 import { checkVacancy, establish, type Founding, formatAt } from "./establish.ts";
-import { inheritCopy, inheritResult, namesOf } from "./inherit.ts";
+import { inheritCopy, inheritLayout, inheritResult, namesOf } from "./inherit.ts";
 import { ancestorsOf, type Place, placeWithin } from "./location.ts";
 import { type DataTypeName, dataTypeNamed, type ZarrDType } from "./metadata/data-types.ts";
 import { type ArrayDefinition, defineArray, type LayoutOptions } from "./metadata/define.ts";
@@ -31,7 +31,7 @@ export type Saved = ArrayInput | ZarrView<ZarrDType>;
 export interface SaveOptions extends LayoutOptions, Founding, TransferOptions {
   /** Converts to this. */
   readonly dtype?: DataTypeName;
-  /** The view that the values were computed from, whose names, units and coordinates they take. */
+  /** The view that the values were computed from, whose names, units, coordinates and chunks they take. */
   readonly like?: ZarrView<ZarrDType>;
 }
 
@@ -45,6 +45,7 @@ function defineFor(
   const { like } = options;
   const own = isArraySource(source) ? source : acceptInput("The array", source);
   const type = dataTypeNamed(options.dtype ?? own.dtype);
+  const origin = like ?? (source instanceof ZarrView ? source : undefined);
   const isCopy = source instanceof ZarrView && !like;
   const converts = isCopy && options.dtype !== undefined && options.dtype !== source.type.name;
   if (converts && !source.decoding && packingOf(source.stored.metadata))
@@ -63,7 +64,7 @@ function defineFor(
     format,
     shape: own.shape,
     dtype: options.dtype ?? inherited.dtype ?? type.name,
-    chunks: options.chunks ?? (options.shards ? undefined : inherited.chunks),
+    ...(origin && !(options.chunks ?? options.shards ?? options.codecs) && inheritLayout(origin, format)),
     fillValue:
       options.fillValue === undefined
         ? (inherited.fillValue ?? (names && !isCopy && type.kind === "f" ? Number.NaN : undefined))

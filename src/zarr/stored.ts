@@ -57,6 +57,8 @@ export class StoredArray implements Subject {
   readonly decoder: ChunkDecoder;
   readonly stats = newStats();
   layout: Layout;
+  /** False for another kind of file, whose chunks are only the slabs that it is read in. */
+  hasOwnChunks = true;
   readonly #writes = new Set<Promise<unknown>>();
   #resizing: Promise<unknown> | undefined;
 

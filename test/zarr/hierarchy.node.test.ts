@@ -237,3 +237,15 @@ test("a view tells which chunks it touches", async () => {
   ).toBe("4,0 0,1");
   expect(touched(array.view("3:3"))).toBe("");
 });
+
+test("a copy or a result keeps the chunks and shards of a view that keeps its grid", async () => {
+  const like = await zarr.save(new Map(), counting([4, 6]), { chunks: [1, 3], shards: [2, 6] });
+  const layoutOf = async (source, options) => {
+    const { chunks, shards } = await zarr.save(new Map(), source, options);
+    return `${chunks} ${shards}`;
+  };
+  expect(await layoutOf(like)).toBe("1,3 2,6");
+  expect(await layoutOf(counting([4, 6]), { like, format: 2 })).toBe("1,3 undefined");
+  expect(await layoutOf(like, { chunks: [2, 2] })).toBe("2,2 undefined");
+  expect(await layoutOf(like.view("1:"))).toBe("3,6 undefined");
+});

@@ -3,7 +3,6 @@
 import { formatShape } from "../../core/shapes.ts";
 import { listNames } from "../../core/text.ts";
 import { liesWithin } from "../../jobs/roots.ts";
-import { usualChunks } from "../../zarr/metadata/define.ts";
 import { openZarr } from "../zarr/inputs.ts";
 import { isZarr, splitSelection } from "../zarr/locations.ts";
 import type { SliceFlags } from "../zarr/slice.ts";
@@ -35,7 +34,7 @@ export async function sliceAsJob(
   // In one go, a store can be replaced by its own rechunking.
   const isInPlace = arrays.some(({ input }) => liesWithin(input.location, flags.output?.[0] as string));
   if (isInPlace && !asksForJob(flags)) return false;
-  const [{ view, attributes }] = arrays;
+  const [{ attributes }] = arrays;
   const { dtype } = flags;
   const inputs = Object.fromEntries(
     arrays.map((array) => [array.name, dtype ? decodedInput(array, flags) : array.input]),
@@ -44,9 +43,7 @@ export async function sliceAsJob(
     name,
     { shape: view.shape, origin: isZarr(source) ? view : undefined },
   ]);
-  // The slabs in which a .npy file is read are no chunks to keep.
-  const chunks = isZarr(source) ? undefined : usualChunks(view.shape, view.type);
-  const output = { ...outputOf(flags, Object.fromEntries(planned)), chunks, attributes };
+  const output = { ...outputOf(flags, Object.fromEntries(planned)), attributes };
   const heading = arrays.map(({ name, view }) => `${name} ${formatShape(view.shape)}`).join(", ");
   await executeAndReport({ kind: "copy", inputs, options: { dtype }, output }, flags, heading, {
     arrays: arrays.map(({ name, view }) => ({ name, shape: view.shape })),

@@ -9,7 +9,6 @@ import { overMemory, overNpyFile } from "../../formats/npy-views.node.ts";
 import { formatOfPath } from "../../formats/registry.ts";
 import { slice } from "../../indexing/terms.ts";
 import { type DataTypeName, dataTypeNamed } from "../../zarr/metadata/data-types.ts";
-import { usualChunks } from "../../zarr/metadata/define.ts";
 import type { InputFlags, OutputFlags, PictureFlags } from "../flags.ts";
 import { readDataset } from "../inputs.ts";
 import { checkArrayOutput, checkDistinct, type Output, writeOutputs } from "../outputs.ts";
@@ -102,17 +101,9 @@ class Slicing {
   }
 
   async toZarr(path: string): Promise<Writer> {
-    const { dtype } = this.flags;
+    const { flags } = this;
+    const { dtype } = flags;
     const views = dtype ? this.decoded : this.opened.views;
-    const [first] = Object.values(views);
-    // The slabs in which another kind of file is read are no chunks to keep.
-    const isForeign = !isZarr(this.source) && !this.flags.shards && Object.keys(views).length === 1;
-    const flags = {
-      ...this.flags,
-      chunks:
-        this.flags.chunks ??
-        (isForeign && first.shape.length > 1 ? usualChunks(first.shape, first.type).join() : undefined),
-    };
     await checkZarrOutput(
       path,
       mapViews(views, (origin) => ({ shape: origin.shape, dtype: dtype ?? origin.type.name, origin })),
