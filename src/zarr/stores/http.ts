@@ -101,7 +101,6 @@ export abstract class RemoteStore implements Store {
     const replaced = (): Replaced =>
       new Replaced("FILE_ACCESS", `Cannot ${what}: it changed while it was being read.`);
     let whole: Uint8Array | undefined;
-    let version: string | undefined;
     const read = async (range: ByteRange): Promise<Uint8Array | undefined> => {
       if (whole) return sliceRange(whole, range);
       const isSuffix = "suffixLength" in range;
@@ -122,8 +121,8 @@ export abstract class RemoteStore implements Store {
       );
       if (status === 404 || status < 300) {
         const seen = status === 404 ? "absent" : (headers.get("etag") ?? "").replace(/^W\//, "");
-        version ??= seen;
-        if (seen !== version) throw replaced();
+        reader.version ??= seen;
+        if (seen !== reader.version) throw replaced();
       }
       if (status === 416 && !isSuffix && range.offset < (reader.length ?? 0)) throw replaced();
       if (status === 404) return undefined;
@@ -134,7 +133,11 @@ export abstract class RemoteStore implements Store {
       reader.length = whole?.length;
       return whole && sliceRange(whole, range);
     };
-    const reader = { read, length: undefined as number | undefined };
+    const reader = {
+      read,
+      length: undefined as number | undefined,
+      version: undefined as string | undefined,
+    };
     return reader;
   }
 }

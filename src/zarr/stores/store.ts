@@ -13,6 +13,8 @@ export interface RangeReader {
   read(range: ByteRange): Eventually<Uint8Array | undefined>;
   /** Once it is known. */
   readonly length?: number;
+  /** Once it is known, text that changes with the contents, such as an ETag. */
+  readonly version?: string;
   /** Of an open local file, which any thread can read. */
   readonly descriptor?: number;
   close?(): void;
