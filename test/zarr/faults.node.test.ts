@@ -247,6 +247,12 @@ describe("HTTP", () => {
   test.each([
     ["ignores ranges", (request) => !delete request.headers.range],
     [
+      "takes a suffix for a prefix",
+      ({ headers }) => {
+        if (headers.range) headers.range = headers.range.replace("=-", "=0-");
+      },
+    ],
+    [
       "refuses suffixes",
       (request, response) => request.headers.range?.includes("=-") && response.writeHead(400).end(),
     ],

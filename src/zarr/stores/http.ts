@@ -37,6 +37,11 @@ function checkPart({ headers, body }: Answer, range: ByteRange): number | undefi
   return total || undefined;
 }
 
+/** Some servers, Vite's among them, answer "the last n bytes" with those from 0 to n. */
+function misreadsSuffix({ status, body }: Answer, range: ByteRange): boolean {
+  return status === 206 && "suffixLength" in range && body.length === range.suffixLength + 1;
+}
+
 export abstract class RemoteStore implements Store {
   readonly isRemote = true;
   readonly concurrency: number;
@@ -108,17 +113,19 @@ export abstract class RemoteStore implements Store {
         ? `-${range.suffixLength}`
         : `${range.offset}-${range.offset + range.length - 1}`;
       const accept = (answer: Answer): Answer => {
-        if (answer.status === 206) reader.length = checkPart(answer, range);
+        const sent = misreadsSuffix(answer, range) ? { offset: 0, length: answer.body.length } : range;
+        if (answer.status === 206) reader.length = checkPart(answer, sent);
         return answer;
       };
       const ask = () => this.question(key, "GET", { range: `bytes=${bytes}` });
-      const { status, headers, body } = await this.request(
+      const answer = await this.request(
         what,
         ask,
         isSuffix ? [400, 404, 416, 501] : [404, 416],
         accept,
         signal,
       );
+      const { status, headers, body } = answer;
       if (status === 404 || status < 300) {
         const seen = status === 404 ? "absent" : (headers.get("etag") ?? "").replace(/^W\//, "");
         reader.version ??= seen;
@@ -126,7 +133,9 @@ export abstract class RemoteStore implements Store {
       }
       if (status === 416 && !isSuffix && range.offset < (reader.length ?? 0)) throw replaced();
       if (status === 404) return undefined;
-      if (status === 206) return body;
+      if (status === 206 && !misreadsSuffix(answer, range)) return body;
+      if (status === 206 && isSuffix && reader.length)
+        return read({ offset: reader.length - range.suffixLength, length: range.suffixLength });
       if (status === 416 && !isSuffix) return new Uint8Array(0);
       // Some servers ignore ranges, and some refuse those that count from the end.
       whole = status === 200 ? body : await this.get(key, signal);
