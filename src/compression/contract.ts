@@ -21,7 +21,7 @@ export interface SystemLibraries {
     decompress(wrapper: Wrapper, source: Uint8Array, target: Uint8Array): number;
   };
   readonly snappy?: { readonly decompress: Decompress };
-  /** The .xz container, for which there is no portable code. */
+  /** The .xz container. */
   readonly lzma?: { readonly decompress: Decompress };
   readonly blosc?: { readonly decompress: Decompress };
 }

@@ -147,7 +147,7 @@ export class ZarrArray<D extends ZarrDType = DType> extends ZarrView<D> {
     );
   }
 
-  /** What is cut off is cleared, so that growing again gives the fill value. */
+  /** What is cut off is cleared, so that growing again gives the fill value. An older view that reaches past the new end fails. */
   async resize(shape: readonly number[]): Promise<void> {
     if (!Array.isArray(shape) || shape.length !== this.shape.length)
       refuse("The new shape", `a list of ${this.shape.length}`, shape);

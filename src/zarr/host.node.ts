@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join, normalize, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { fail, messageOf } from "../core/errors.ts";
-import { roundUp } from "../core/numbers.ts";
+import { onHugePages } from "../devices/native/huge-pages.ts";
 import { type KoffiModule, loadKoffi, newGate } from "../devices/native/loader.ts";
 import { runTask } from "../threads/pool.ts";
 import type { KernelPaths, WorkerContext, ZarrHost } from "./host.ts";
@@ -11,12 +11,9 @@ import { disk } from "./stores/files.node.ts";
 import { FolderStore } from "./stores/folder.node.ts";
 
 const TASKS = new URL("./engine/worker.node.js", import.meta.url).href;
-const HUGE_PAGE = 2 * 2 ** 20;
-const MADV_HUGEPAGE = 14;
 
 let koffi: KoffiModule | null | undefined;
 let gate: Int32Array | undefined;
-let madvise: ((address: number, bytes: number, advice: number) => number) | undefined;
 
 let hasAskedToCompile = false;
 let kernels: KernelPaths | undefined;
@@ -94,15 +91,5 @@ export const host: ZarrHost = {
     return start === undefined ? undefined : { address: Number(start) + byteOffset, byteLength };
   },
 
-  prepare(data) {
-    const lent = data.byteLength >= 2 * HUGE_PAGE && process.platform === "linux" && host.lend(data);
-    if (!lent) return;
-    madvise ??= loadKoffi().load(null).func("madvise", "int", ["uintptr_t", "size_t", "int"]);
-    const start = roundUp(lent.address, HUGE_PAGE);
-    madvise(
-      start,
-      Math.floor((lent.address + lent.byteLength - start) / HUGE_PAGE) * HUGE_PAGE,
-      MADV_HUGEPAGE,
-    );
-  },
+  prepare: (data) => void onHugePages(data, 4 * 2 ** 20),
 };

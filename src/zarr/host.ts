@@ -1,4 +1,5 @@
 // What Zarr needs of a platform. `#zarr-host` resolves to Node's or the browser's.
+import type { TypedArray } from "../core/dtypes.ts";
 import type { Disk, Lent } from "./engine/tasks.ts";
 import type { Store } from "./stores/store.ts";
 
@@ -29,5 +30,5 @@ export interface ZarrHost {
   /** Lets workers reach memory of this thread, which the caller must keep alive meanwhile. */
   lend(data: ArrayBufferView): Lent | undefined;
   /** Says that all of this fresh memory is about to be written. */
-  prepare(data: ArrayBufferView): void;
+  prepare(data: TypedArray): void;
 }

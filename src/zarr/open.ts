@@ -27,7 +27,7 @@ export async function openNode(location: ZarrLocation, options: OpenOptions = {}
   return openNodeAt(await findPlace(location, options), options.signal);
 }
 
-/** Opens an array. Only its metadata is read. */
+/** Opens an array. Only its metadata is read. `open<"float32">(…)` states the dtype, which is not checked. */
 export async function open<D extends ZarrDType = DType>(
   location: ZarrLocation,
   options: OpenOptions = {},

@@ -29,7 +29,7 @@ import { ZarrView } from "./view.ts";
 export type Saved = ArrayInput | ZarrView<ZarrDType>;
 
 export interface SaveOptions extends LayoutOptions, Founding, TransferOptions {
-  /** Converts to this. */
+  /** Converts to this. The default is the type of the source. */
   readonly dtype?: DataTypeName;
   /** The view that the values were computed from, whose names, units, coordinates and chunks they take. */
   readonly like?: ZarrView<ZarrDType>;

@@ -159,7 +159,7 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     await this.region(region).read({ into: (into ?? null) as ZarrData<D> });
   }
 
-  /** Writes to everything, or to the selection `at`. The value broadcasts as in NumPy. */
+  /** Writes to everything, or to the selection `at`. The value is fetched whole first, and broadcasts as in NumPy. */
   async write(value: ZarrValue | ZarrView<ZarrDType>, options: WriteOptions = {}): Promise<void> {
     if (!isRecord(options) || "data" in options)
       fail("INVALID_ARGUMENT", "write takes the value first: write(value, { at: selection }).");
@@ -198,7 +198,10 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     return new ZarrView(stored, transform, { packing: packing ?? NO_PACKING, type: dataTypeNamed(dtype) });
   }
 
-  /** Reads an array of CF times, or of datetime64, as ISO dates in its own calendar. */
+  /**
+   * Reads an array of CF times, or of datetime64, as ISO dates in its own calendar: `standard`, `proleptic_gregorian`,
+   * `julian`, `noleap`, `all_leap` or `360_day`.
+   */
   async dates(options: { readonly signal?: AbortSignal } = {}): Promise<string[]> {
     checkOptions("dates", options, ["signal"]);
     const { shown, metadata } = this.stored;

@@ -32,7 +32,10 @@ export interface PadOptions extends CallOptions {
   readonly axis?: number;
   /** Faces are in XY_N_CW unless this says otherwise. A flat axis needs it; RING and NEST give faces in XY_N_CW. */
   readonly order?: Order;
-  /** Both give the same bits. `direct`, the default, needs no table of indices. */
+  /**
+   * Both give the same bits. `direct`, the default, copies runs and transposes turned strips, with no table of indices.
+   * `indexed` gathers through a table that is built once and kept, for padded faces of up to 8192 cells a side.
+   */
   readonly method?: PadMethod;
   /** Where the result goes. It cannot be an input. */
   readonly out?: NDArray;
