@@ -13,7 +13,7 @@ describe.each(["wasm", "webgpu"])("on %s", (device) => {
   test("heat is painted, and follows the visitor's formula", async () => {
     const browser = device === "webgpu" ? await launch({ showsWebGpu: true }) : undefined;
     onTestFinished(() => browser?.close());
-    const visitor = await visit("heat", { device, browser });
+    const visitor = await visit("heat", browser ? { device, browser } : { device });
     const { page } = visitor;
     await visitor.press("[aria-label=Width]", "Home");
     expectColor((await visitor.look(".touchable"))(0.5, 0.5), interpolateInferno(0));

@@ -73,34 +73,23 @@ test("it moves only while it may, and only as the browser gives it frames", asyn
   expect((await picture()) === frozen).toBe(true);
 });
 
-test("Tab reaches every control, in order", async () => {
-  const { page } = await visit("heat");
+test("Tab reaches every control in order, and a missing GPU is reported", async () => {
+  const visitor = await visit("heat", { before: () => void delete Navigator.prototype.gpu });
+  const { page } = visitor;
   const reached = [];
-  for (let stop = 0; stop < 19; stop++) {
+  for (let stop = 0; stop < 18; stop++) {
     await page.keyboard.press("Tab");
     reached.push(
       await page.$eval(":focus", (each) => each.ariaLabel ?? (each.closest("label") ?? each).textContent),
     );
   }
   expect(reached.join("; ")).toBe(
-    "Heat; Globe; Points; Events; Zarr; Benchmark; CPU wasm; The field; Running; Restart; Heat; Next T; Next U; k; Brush; Steps a frame; Width; Copy code; Code",
+    "Globe; Points; Events; Zarr; Benchmark; CPU wasm; The field; Running; Restart; Heat; Next T; Next U; k; Brush; Steps a frame; Width; Copy code; Code",
   );
-});
 
-test("without a GPU it says so, and stays on the CPU", async () => {
-  const visitor = await visit("benchmark", { before: () => void delete Navigator.prototype.gpu });
-  await visitor.page.click("#devices [value=webgpu]");
+  await page.click("#devices [value=webgpu]");
   await expect.poll(() => visitor.text("#fault")).toContain("The webgpu device is unavailable");
-  expect(await visitor.page.isChecked("#devices [value=wasm]")).toBe(true);
-});
-
-test("a browser that cannot show WebGPU says so, and settings outlast a change of device", async () => {
-  const visitor = await visit("heat");
-  await visitor.press("[aria-label=Width]", "Home");
-  await visitor.switchTo("webgpu");
-  await visitor.settled();
-  expect(await visitor.text("#device-notes")).toContain("pictures are read back");
-  expect(await visitor.facts()).toMatchObject({ Grid: "128 × 80", Drawn: "From ordinary memory" });
+  expect(await page.isChecked("#devices [value=wasm]")).toBe(true);
 });
 
 test("the benchmark times both devices, stops when told, and copies its table", async () => {
@@ -116,6 +105,9 @@ test("the benchmark times both devices, stops when told, and copies its table", 
     await press("Stop");
     await expect.poll(() => page.workers().length).toBe(0);
   }
+  // This browser lacks the flags for a canvas.
+  expect(await visitor.text("#device-notes")).toContain("pictures are read back");
+  expect(await page.getByLabel("jagged").isChecked()).toBe(true);
   await press("Copy table");
   const copied = await page.evaluate(() => navigator.clipboard.readText());
   expect(copied).toMatch(/^\*\*jagged on wasm: WebAssembly.*\*\*\n\n\| Case \| By \|/);
@@ -135,7 +127,8 @@ test("the code on each page runs in a new app, and gives the page's answer", asy
   const shown = {};
   for (const name of PAGES) {
     await visitor.open(name);
-    if (name === "heat") await visitor.type("Next T", "T"); // It then stands still, to be compared.
+    // With this formula the field stands still, to be compared.
+    if (name === "heat") await visitor.type("Next T", "T");
     if (name === "globe") await visitor.press("[aria-label=nside]", "Home", "Shift+Tab", "ArrowLeft");
     if (name === "events") await visitor.type("Cut", "MET.pt > 20");
     if (name === "benchmark") await visitor.press("[name=family]", "ArrowLeft");

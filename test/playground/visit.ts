@@ -5,7 +5,7 @@ import { delimiter, extname, join } from "node:path";
 import { decode } from "fast-png";
 import { chromium } from "playwright";
 import { preview } from "vite";
-import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished } from "vitest";
 
 export const SITE = "playground/dist";
 
@@ -66,51 +66,54 @@ function spy() {
 
 /** Starts the server of `npm run playground` and a browser, for the tests of one file. */
 export function usePlayground() {
-  let [server, shared] = [];
+  let [server, usual] = [];
+  const [faults, tabs] = [[], new Map()];
   beforeAll(async () => {
-    [server, shared] = await Promise.all([preview({ root: "playground", preview: { port: 0 } }), launch()]);
+    [server, usual] = await Promise.all([preview({ root: "playground", preview: { port: 0 } }), launch()]);
   });
-  afterAll(() => Promise.all([shared?.close(), server?.close()]));
+  afterEach(() => expect(faults.splice(0)).toEqual([]));
+  afterAll(() => Promise.all([usual?.close(), server?.close()]));
 
-  return async function visit(
-    name,
-    { device = "wasm", url = server.resolvedUrls.local[0], browser = shared, before, ...options } = {},
-  ) {
-    const context = await browser.newContext({
+  async function openTab({
+    device = "wasm",
+    url = server.resolvedUrls.local[0],
+    browser = usual,
+    before,
+    ...options
+  }) {
+    const page = await browser.newPage({
       viewport: { width: 960, height: 800 },
       reducedMotion: "reduce",
       ...options,
     });
-    const page = await context.newPage();
     page.setDefaultTimeout(60_000);
-    // A broken content security policy shows up here too. Looking for Zarr metadata meets 404s by design.
-    const faults = [];
     page.on("pageerror", (error) => faults.push(error.message));
+    // A breach of the content security policy shows here. Looking for Zarr metadata meets 404s by design.
     page.on(
       "console",
-      (message) => message.type() === "error" && !/404/.test(message.text()) && faults.push(message.text()),
+      (line) => line.type() === "error" && !/404/.test(line.text()) && faults.push(line.text()),
     );
-    await context.route(
-      (address) => address.hostname !== "127.0.0.1",
-      (route) => {
-        faults.push(`requested ${route.request().url()}`);
-        return route.abort();
-      },
+    page.on(
+      "request",
+      (request) => /^https?:\/\/(?!127\.0\.0\.1:)/.test(request.url()) && faults.push(request.url()),
     );
-    onTestFinished(async () => {
-      await context.close();
-      expect(faults).toEqual([]);
-    });
     await page.addInitScript(spy);
     if (before) await page.addInitScript(before);
-    const visitor = new Visitor(page);
-    // The benchmark's page computes nothing until it is asked to.
-    await page.goto(`${url}#${device === "wasm" ? name : "benchmark"}`);
+    // This page computes nothing until it is asked to.
+    await page.goto(`${url}#benchmark`);
     await page.waitForSelector(".workbench");
-    if (device !== "wasm") {
-      await visitor.switchTo(device);
-      await visitor.open(name);
-    } else await visitor.settled();
+    const visitor = new Visitor(page);
+    if (device !== "wasm") await visitor.switchTo(device);
+    return visitor;
+  }
+
+  /** To save time, tests that name only a device share its tab. Any other gets a tab of its own. */
+  return async function visit(name, options = {}) {
+    const key = JSON.stringify(Object.keys(options)) === '["device"]' && options.device;
+    const visitor = tabs.get(key) ?? (await openTab(options));
+    if (key) tabs.set(key, visitor);
+    else onTestFinished(() => visitor.page.close());
+    await visitor.open(name);
     return visitor;
   };
 }
