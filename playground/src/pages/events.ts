@@ -54,8 +54,7 @@ function rangeOf(span: string): [number, number] | undefined {
 
 export const page: Page = {
   title: "Cut on events",
-  summary:
-    "Drop a file of collisions and type a cut. The formulas compile to one pass over the columns that they name.",
+  summary: "Drop a file of collisions and type a cut. The formulas compile to a single pass.",
 
   start(session) {
     const { device, ui } = session;

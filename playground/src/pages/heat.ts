@@ -9,7 +9,9 @@ import { type Spot, touchable } from "../ui/gestures.ts";
 import { PRESETS, type Preset } from "./heat-presets.ts";
 
 const ASPECT = 1.6;
-/** Moves T toward `ink` near the line that goes `dx, dy` from `x0, y0`. */
+/** On a slow device, more strokes than this in a frame are joined up. */
+const MOST_STROKES = 6;
+// A stroke moves T toward `ink` near the line that goes `dx, dy` from `x0, y0`.
 const ALONG = "clamp(((x - x0) * dx + (y - y0) * dy) / (dx * dx + dy * dy + 1e-9), 0, 1)";
 const STROKE = `T + (ink - T) * max(0, 1 - ((x - x0 - dx * ${ALONG}) ** 2 + (y - y0 - dy * ${ALONG}) ** 2) / r ** 2)`;
 
@@ -38,9 +40,11 @@ export const page: Page = {
   start(session) {
     const { device, ui } = session;
     const canvas = el("canvas");
-    let [stroke, frame]: [[Spot, Spot] | undefined, number] = [undefined, 0];
+    const strokes: [from: Spot, to: Spot][] = [];
+    let frame = 0;
     const drag = (from: Spot, to: Spot): void => {
-      stroke = [stroke?.[0] ?? from, to];
+      const joined = strokes.length >= MOST_STROKES ? strokes.pop() : undefined;
+      strokes.push([joined?.[0] ?? from, to]);
       settings.wandering = false;
       session.refresh();
     };
@@ -93,10 +97,8 @@ export const page: Page = {
       await tame(held, settings.T, settings.U);
 
       const { x, y, T, U } = held;
-      const isWandering = settings.wandering && running && preset.fades;
-      const [from, to] = stroke ?? (isWandering ? [wander(frame), wander(++frame)] : []);
-      stroke = undefined;
-      if (from && to) {
+      if (settings.wandering && running && preset.fades) strokes.push([wander(frame), wander(++frame)]);
+      for (const [from, to] of strokes.splice(0)) {
         const line = {
           x0: ASPECT * (from.x - 0.5),
           y0: from.y - 0.5,
