@@ -60,7 +60,7 @@ export async function* benchHealpixAlone(
   size = device.info.software ? 32 : CHANNELS,
 ): AsyncGenerator<Timing[]> {
   for (const job of padCases(size, [1])) if (!job.allocates) yield await timePad(device, job);
-  yield* benchLookups([device], device.info.software ? 128 : 2048);
+  yield* benchLookups([device], device.info.software ? 128 : size < CHANNELS ? 512 : 2048);
 }
 
 /** The first timing is the device's own copy of as many bytes. */
