@@ -18,7 +18,7 @@ export interface AlignedOptions extends OutOptions {
   readonly length?: number;
 }
 
-/** Each element's place in its row. */
+/** Each element's place in its row, aligned with the content. */
 export function localIndex(layout: RowLayout, options: AlignedOptions = {}): Promise<NDArray<"int32">> {
   return producing(
     { name: "localIndex", known: ["length"] },

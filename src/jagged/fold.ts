@@ -17,7 +17,7 @@ import { bitcast, convert, type Variable } from "../language/values.ts";
 import { lengthOf } from "./arguments.ts";
 import { Queue } from "./kernels/queue.ts";
 import type { Reducer } from "./kernels/reducers.ts";
-import { foldInRounds, type RowFold, TILE_ROWS } from "./kernels/rounds.ts";
+import { foldInRounds, foldLongEnough, type RowFold, TILE_ROWS } from "./kernels/rounds.ts";
 import { planSweep, type Runs, sweep } from "./kernels/sweep.ts";
 import { cutLongRows, pieceLength } from "./long-rows.ts";
 import { meanLength } from "./rows.ts";
@@ -42,6 +42,8 @@ export interface Fold {
   readonly key?: string;
   readonly results: readonly Resident[];
   readonly constants?: Constants;
+  /** Rows shorter than this may be passed over, so `finish` must write only by way of `forEach`. */
+  readonly shortest?: number;
   finish(k: Builder, folded: Folded): void;
 }
 
@@ -69,6 +71,7 @@ export async function foldRows(call: Call, selection: Selection, fold: Fold): Pr
       const job: RowFold = {
         identity: reducer.identity(k).map((word) => k.splat(word)),
         eager,
+        limit: args.limit,
         runsAt(at) {
           const runs = rowRuns(k, args, at, eager);
           return { ...runs, length: f`${runs.length} > ${most} ? 0 : ${runs.length}` };
@@ -80,13 +83,17 @@ export async function foldRows(call: Call, selection: Selection, fold: Fold): Pr
         return k.vectors((at) => fold.finish(k, ending(job.fold(job.identity, job.runsAt(at)), at)));
       const foldTile = (first: Value): void => {
         const count = f`min(${TILE_ROWS}, ${k.end} - ${first})`;
-        const [statesAt, queue] = [foldInRounds(k, first, count, job), new Queue(k, TILE_ROWS)];
-        k.forVectors(0, count, (place) => {
-          const forEach: Folded["forEach"] = (wanted, vectors, body) =>
-            queue.defer(inSpan(place, wanted), vectors, body);
-          fold.finish(k, { ...ending(statesAt(place), place.plus(first)), forEach });
-        });
-        queue.drain();
+        if (fold.shortest === undefined) {
+          const statesAt = foldInRounds(k, first, count, job);
+          k.forVectors(0, count, (place) => fold.finish(k, ending(statesAt(place), place.plus(first))));
+          return;
+        }
+        const later = new Queue(k, TILE_ROWS);
+        const forEach: Folded["forEach"] = (...all) => later.defer(...all);
+        foldLongEnough(k, first, count, job, fold.shortest, (state) =>
+          fold.finish(k, { ...ending(state, k.span(first, false)), forEach }),
+        );
+        later.drain();
       };
       k.for(k.begin, k.end, foldTile, { step: TILE_ROWS });
     },

@@ -70,7 +70,7 @@ export function deltaPhi(phi1: ArrayInput, phi2: ArrayInput, options: OutOptions
   );
 }
 
-/** The invariant mass of each element of `first` with the same one of `second`. */
+/** The invariant mass of each element of `first` with the same one of `second`, accurate even for light, collinear pairs. */
 export function pairMass(
   first: Polar<ArrayInput>,
   second: Polar<ArrayInput>,

@@ -65,7 +65,7 @@ export function toPolar({ px, py, pz, e }: Cartesian<Value>): Polar<Value> {
 }
 
 /** Twice the Minkowski product, in a form where nothing cancels. Over all pairs, plus each m², it sums to M². */
-export function twiceProduct(a: Polar<Value>, b: Polar<Value>): Value {
+function twiceProduct(a: Polar<Value>, b: Polar<Value>): Value {
   const [p1, p2] = [a, b].map(({ pt, eta }) => f`${pt} * cosh(${eta})`);
   const [m1, m2] = [a, b].map(({ mass }) => f`${mass} ** 2`);
   const energies = f`sqrt(${p1} ** 2 + ${m1}) * sqrt(${p2} ** 2 + ${m2}) + ${p1} * ${p2}`;

@@ -34,6 +34,7 @@ export function oppositeSign(charges: Jagged, options: RowOptions = {}): Promise
     await foldRows(call, selection, {
       reducer: FIRST_OF_EACH_SIGN,
       results: [marks],
+      shortest: 2,
       finish: (_, { state, results, forEach }) =>
         forEach(f`min(${state[0]}, ${state[1]}) > 0`, state, (pair) => {
           for (const position of pair) results[0].store(reversed(position), 1);

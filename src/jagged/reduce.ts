@@ -85,12 +85,12 @@ export function count(layout: RowLayout, options: RowOptions = {}): Promise<NDAr
   });
 }
 
-/** Accumulated in order and returned as float64, whatever the content. An empty row gives 0. */
+/** The sum of the live elements, accumulated in order and returned as float64, whatever the content. None give 0. */
 export function sum(jagged: Jagged, options: RowOptions = {}): Promise<NDArray<"float64">> {
   return accumulate(SUM, jagged, options);
 }
 
-/** Like `sum`. An empty row gives 1. */
+/** Their product, in the same way as `sum`. None give 1. */
 export function prod(jagged: Jagged, options: RowOptions = {}): Promise<NDArray<"float64">> {
   return accumulate(PRODUCT, jagged, options);
 }

@@ -66,7 +66,7 @@ async function dropRows(call: Call, offsets: Resident, rowMask: Resident): Promi
   return kept;
 }
 
-/** Each row of `first` followed by the same row of `second`. */
+/** Each row of `first` followed by the same row of `second`, which has the same dtype. */
 export function concat<Content extends ArrayInput>(
   first: Jagged<Content>,
   second: Jagged,

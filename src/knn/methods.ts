@@ -81,16 +81,23 @@ export function chooseVariant(backend: Backend, method: SearchMethod, sizes: Siz
   }
 }
 
-/** Where queries are dense enough to share their way down a tree, a packet of two registers pays. */
+/**
+ * A packet of two registers pays where queries are dense enough to share their way down a tree, and for brute force with
+ * a short list where one register is too narrow to hide the loads of each target.
+ */
 export function lanesFor(
   { target }: Backend,
-  { walk, fixedAxes }: Variant,
+  { walk, fixedAxes, list }: Variant,
   sizes: Sizes,
   dtype: FloatType,
 ): number | undefined {
-  const isShared = walk === "tree" && fixedAxes !== undefined && 2 * sizes.queries >= sizes.targets;
-  return isShared && target.schedule === "cores"
-    ? Math.min(LEAF, (2 * target.vectorBytes) / byteSize(dtype))
+  const { schedule, vectorBytes } = target;
+  const pays =
+    walk === "tree"
+      ? 2 * sizes.queries >= sizes.targets
+      : walk === "brute" && list === "registers" && vectorBytes === 16 && sizes.queries >= LEAF;
+  return pays && fixedAxes !== undefined && schedule === "cores"
+    ? Math.min(LEAF, (2 * vectorBytes) / byteSize(dtype))
     : undefined;
 }
 

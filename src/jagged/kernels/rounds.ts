@@ -17,6 +17,8 @@ export interface RowFold {
   readonly identity: readonly Value[];
   /** From `planSweep`. */
   readonly eager: number;
+  /** The length of the content. */
+  readonly limit: Value;
   runsAt(rows: Span): Runs;
   /** The states after the runs. */
   fold(states: readonly Value[], runs: Runs): Value[];
@@ -38,12 +40,10 @@ export function foldInRounds(k: Builder, first: Value, count: Value, job: RowFol
     return after;
   };
 
-  let limit = f`0`;
   k.forVectors(0, count, (place) => {
     const [runs, slots] = [job.runsAt(place.plus(first)), k.span(f`${place.start} + ${k.lanes}`)];
     for (const [n, state] of advance(job.identity, slots.indices, runs).entries())
       states[n].store(slots, state);
-    limit = runs.limit;
   });
 
   const [slotOf, startOf, lengthOf] = queue.fields;
@@ -60,7 +60,7 @@ export function foldInRounds(k: Builder, first: Value, count: Value, job: RowFol
       const after = advance(before, slots, {
         start,
         length,
-        limit,
+        limit: job.limit,
         eager: 0,
         startOf: (lane) => starts[lane],
       });
@@ -71,4 +71,41 @@ export function foldInRounds(k: Builder, first: Value, count: Value, job: RowFol
   };
   k.while(() => f`${queue.length} > 0`, round);
   return (place) => states.map((words) => words.load(k.span(f`${place.start} + ${k.lanes}`)));
+}
+
+/** Folds only those of the rows that have at least `shortest` elements. `visit` gets vectors of their states, and of no row's. */
+export function foldLongEnough(
+  k: Builder,
+  first: Value,
+  count: Value,
+  job: RowFold,
+  shortest: number,
+  visit: (states: Value[]) => void,
+): void {
+  const queue = new Queue(k, TILE_ROWS);
+  k.forVectors(
+    0,
+    count,
+    (place) => {
+      const runs = job.runsAt(place.plus(first));
+      queue.push(f`${runs.length} >= ${shortest}`, [runs.start, runs.length]);
+    },
+    { unroll: 2 },
+  );
+  const [starts, lengths] = queue.fields;
+  for (const field of queue.fields) field.store(k.span(queue.length), 0);
+  const foldVector = (at: Span): void => {
+    const startOf = (lane: number): Value => starts.load(f`${at.start} + ${lane}`);
+    const eager = Math.max(job.eager, MOST_STEPS);
+    visit(
+      job.fold(job.identity, {
+        start: starts.load(at),
+        length: lengths.load(at),
+        limit: job.limit,
+        eager,
+        startOf,
+      }),
+    );
+  };
+  k.forVectors(0, queue.length, foldVector, { whole: true });
 }
