@@ -7,6 +7,7 @@ import type { Resident } from "../arrays/storage.ts";
 import { uploadData } from "../arrays/upload.ts";
 import { byteSize } from "../core/dtypes.ts";
 import { ceilDiv, clamp, roundUp, times } from "../core/numbers.ts";
+import type { Launch, Program } from "../devices/backend.ts";
 import type { ColumnInfo } from "../formats/tables/source.ts";
 import type { Sums } from "../histogram/tallies.ts";
 import { lengthOf } from "../jagged/arguments.ts";
@@ -124,7 +125,7 @@ export class BatchRun {
     return { block: room(block, 15), event: room(event, 9) };
   }
 
-  program(): ReturnType<Call["program"]> {
+  program(): Promise<Program> {
     const { pass, capacity } = this;
     return this.call.program(`${capacity.block} ${capacity.event} ${pass.key}`, () => ({
       name: "analysis",
@@ -149,7 +150,7 @@ export class BatchRun {
     };
     const sums = await pass.tallies.run(call, await this.program(), bindings, {
       count: end - first,
-      cost: 0.5 + pass.size / 10,
+      cost: this.#onGpu ? 0.5 + pass.size / 10 : pass.size / 40,
       bytes: this.#bytes(piece),
       perPart: clamp(roundUp((end - first) / 64, BLOCK_EVENTS), 4 * BLOCK_EVENTS, 64 * BLOCK_EVENTS),
       scratchBytes: this.#onGpu ? 0 : scratchLayout(pass, this.capacity).at(-1),
@@ -162,11 +163,8 @@ export class BatchRun {
 
   async #inputs(call: Call, piece: Piece): Promise<Bindings> {
     const bindings: Bindings = {};
-    const [shifts, lasts, copies]: [number[], number[], Awaited<ReturnType<typeof copyLaunch>>[]] = [
-      [],
-      [],
-      [],
-    ];
+    const [shifts, lasts]: number[][] = [[], []];
+    const copies: Launch[] = [];
     const words = this.#words(piece);
     const packed = this.#onGpu ? await call.allocate([1 + (words.at(-1) as number)], "int32") : undefined;
     for (const [n, input] of this.pass.inputs.entries()) {

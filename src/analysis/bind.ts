@@ -112,7 +112,7 @@ class Binder {
         const shift = Object.keys(step.shifts).find((each) => `${step.name}:${each}` === variation);
         if (shift !== undefined) state = define(step.column, step.shifts[shift]);
       } else if (step.kind === "weight")
-        state = { ...state, weight: times(state.weight, ofEvent(step.formula, state)) };
+        state = { ...state, weight: product(state.weight, ofEvent(step.formula, state)) };
       else if (step.kind === "table")
         state = { ...state, functions: { ...state.functions, [step.name]: this.#lookUp(step) } };
       else if (step.kind === "branch")
@@ -209,7 +209,7 @@ class Binder {
   }
 }
 
-function times(a: Quantity | undefined, b: Quantity): Quantity {
+function product(a: Quantity | undefined, b: Quantity): Quantity {
   return a ? combine([a, b], (x, y) => apply("*", x, y)) : b;
 }
 

@@ -4,12 +4,11 @@ import { Constants } from "../arrays/constants.ts";
 import { realOf } from "../arrays/upload.ts";
 import type { DType } from "../core/dtypes.ts";
 import { ceilDiv, times } from "../core/numbers.ts";
-import { planCells } from "../histogram/cells.ts";
+import { type CellSearch, planCells } from "../histogram/cells.ts";
 import { Tallies } from "../histogram/tallies.ts";
 import { planLumiMask } from "../jagged/lumi.ts";
 import { planLookup } from "../jagged/table.ts";
-import type { Builder } from "../language/builder.ts";
-import type { Target, Value } from "../language/ir.ts";
+import type { Target } from "../language/ir.ts";
 import { axesOf, type Bound, bind, type Output, type Setting, variationsOf } from "./bind.ts";
 import { arrayName, type Catalog } from "./formulas/names.ts";
 import { COSTLY, type Node, nodesUnder, ownCost, withGraph } from "./graph.ts";
@@ -86,14 +85,14 @@ function passOf(
   const nodes = new Set(perStage.flatMap((each) => [...each]));
   const real = realOf(target);
   const [constants, tallies] = [new Constants(target), new Tallies(target, bound.tallies)];
-  const searches = new Map<Node, Search>();
-  const planOnce = new Map<string, Search>();
+  const searches = new Map<Node, CellSearch>();
+  const planOnce = new Map<string, CellSearch>();
   for (const each of nodes) {
     if (each.op !== "cell" && each.op !== "table") continue;
     const dtypes = each.args.map(({ type }) => storedType(type, real));
     const key = `${each.detail} ${dtypes}`;
     planOnce.set(key, planOnce.get(key) ?? searchFor(steps[Number(each.detail)], constants, dtypes));
-    searches.set(each, planOnce.get(key) as Search);
+    searches.set(each, planOnce.get(key) as CellSearch);
   }
   const inputs = inputsOf(nodes, bound, catalog);
   const exponents = new Set(
@@ -103,16 +102,21 @@ function passOf(
   );
   const numbers = [...nodes].filter((each) => isArgument(each, exponents));
   return {
-    ...{ bound, plan: planned, inputs, numbers, real, constants, tallies, searches },
+    bound,
+    plan: planned,
+    inputs,
+    numbers,
+    real,
+    constants,
+    tallies,
+    searches,
     key: `analysis ${constants.key} ${tallies.key} ${serialise(planned, inputs, numbers)}`,
     size: perStage.flatMap((each) => [...each]).reduce((sum, each) => sum + ownCost(each), 0),
     usesReals: [...nodes].some(({ type, op }) => type === "real" && op !== "constant"),
   };
 }
 
-type Search = (k: Builder, point: readonly Value[]) => Value;
-
-function searchFor(step: Step, constants: Constants, dtypes: readonly DType[]): Search {
+function searchFor(step: Step, constants: Constants, dtypes: readonly DType[]): CellSearch {
   if (step.kind === "histogram") return planCells(constants, axesOf(step), dtypes);
   if (step.kind === "lumiMask") {
     const isCertified = planLumiMask(constants, step.ranges, [dtypes[0], dtypes[1]]);

@@ -5,7 +5,6 @@ import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts"
 import { describe } from "../core/text.ts";
 import type { OpenTableOptions } from "../formats/tables/format.ts";
 import { TEXT_OPTIONS } from "../formats/text/options.ts";
-import { lacksRange } from "../histogram/axis.ts";
 import { checkParams, type Params } from "../language/formula/inputs.ts";
 import { BatchRun, checkBatch, type Outcome } from "./batch.ts";
 import type { Bound, Setting } from "./bind.ts";
@@ -16,6 +15,7 @@ import { spelling } from "./formulas/names.ts";
 import { withRanges } from "./ranges.ts";
 import { type AnalysisResult, Totals } from "./results.ts";
 import { allSteps, type Step } from "./steps.ts";
+import { surveysOf } from "./survey.ts";
 
 export interface AnalysisRunOptions extends CallOptions, OpenTableOptions {
   /** Named numbers for the formulas. Changing their values does not compile again. */
@@ -39,9 +39,7 @@ export function runAnalysis(
       const { tree, delimiter, decimal, header } = options;
       const samples = acceptEvents(call, events, { tree, delimiter, decimal, header });
       await call.open();
-      const needsSurvey = allSteps(steps).some(
-        (step) => step.kind === "histogram" && step.axes.some(lacksRange),
-      );
+      const needsSurvey = surveysOf(allSteps(steps)).length > 0;
       const reader = new Reader(call, samples, params);
       if (onProgress) await reader.report(onProgress, needsSurvey ? 2 : 1);
       const first = await reader.read(steps);

@@ -44,9 +44,10 @@ export type Stage = {
   readonly frame: Frame;
   readonly collection?: string;
   readonly tables?: Tabulated[];
-} /** The running total of a value over all the block's objects, from 0. */ & (
-  | { readonly kind: "total"; readonly slot: number; readonly value: Node }
+} & (
   | { readonly kind: "keep"; readonly kept: Kept[] }
+  /** The running total of a value over all the block's objects, from 0. */
+  | { readonly kind: "total"; readonly slot: number; readonly value: Node }
   | { readonly kind: "fill"; readonly fills: Fill[] }
   | { readonly kind: "select"; readonly into: Frame; readonly verdict: Node; readonly tally: number }
   /** Drops the events whose size is not positive. On cores it puts the rest in order of size, by way of `spare`. */

@@ -15,6 +15,7 @@ import type { Axis } from "./axis.ts";
 import { cellCount } from "./axis.ts";
 import { planCells } from "./cells.ts";
 import type { Entries } from "./entries.ts";
+import { type Doubts, inBunches, whileSure } from "./loops.ts";
 import { type Sums, Tallies } from "./tallies.ts";
 
 const BATCH = 512;
@@ -56,10 +57,11 @@ export async function fillCells(
       arrays.map(({ dtype }, n) => k.input(`${name} ${n}`, dtype)),
     );
     const isKept = (at: Span): Value => flags.reduce((kept, mask) => f`${kept} && ${mask.load(at)}`, f`true`);
-    const cellAt = (at: Span): Value =>
+    const cellAt = (at: Span, doubts?: Doubts): Value =>
       cellOf(
         k,
         values.map((column) => column.load(at)),
+        doubts,
       );
     const weightAt = (variation: Value, at: Value): Value =>
       weights
@@ -78,15 +80,20 @@ export async function fillCells(
           forVariations((variation, firstCell) => add(0, cell, weightAt(variation, at), firstCell));
         });
       const addBatch = (batch: Value): void => {
+        // In scratch, because a compiler would put off loads from a private array.
         const [found, length] = [k.scratch("int32"), f`min(${BATCH}, ${to} - ${batch})`];
         const copy = f`(${k.laneIndex} & ${copyMask(k)}) * ${copyCells(k)}`;
-        k.forVectors(0, length, (slot) => {
+        const find = (slot: Span, doubts?: Doubts): void => {
           const at = slot.plus(batch);
           for (const array of [...values, ...weights]) array.prefetch(f`${at.start} + ${2 * BATCH}`);
-          found.store(k.span(slot.start), f`(${isKept(at)} ? ${cellAt(at)} : ${discard(k)}) + ${copy}`);
-        });
+          found.store(
+            k.span(slot.start),
+            f`(${isKept(at)} ? ${cellAt(at, doubts)} : ${discard(k)}) + ${copy}`,
+          );
+        };
+        k.forVectors(whileSure(k, length, find), length, find);
         forVariations((variation, firstCell) =>
-          inGroups(k, length, (places) => {
+          inBunches(k, length, (places) => {
             const loaded = places.map((n) => [found.load(n), weightAt(variation, f`${batch} + ${n}`)]);
             for (const [cell, weight] of loaded) add(0, cell, weight, firstCell);
           }),
@@ -106,7 +113,7 @@ export async function fillCells(
   const bytes = arrays.reduce((sum, [, array]) => sum + bytesOf(array), 0);
   const [all] = await tallies.run(call, program, bindings, {
     count: last - first,
-    cost: axes.length + variations,
+    cost: 0.3 * axes.length + (factors.length > 0 ? 0.5 : 0.2) * variations,
     bytes,
     scratchBytes: 4 * BATCH,
   });
@@ -121,12 +128,4 @@ export async function fillCells(
     values: gatherCopies(all.values, variation),
     variances: all.variances && gatherCopies(all.variances, variation),
   }));
-}
-
-/** Several entries are loaded before any is added, since a load after a store to an unknown place has to wait. The cells
- * are in scratch because a compiler would put off loads from a private array. */
-function inGroups(k: Builder, length: Value, body: (places: Value[]) => void): void {
-  const whole = f`${length} & ${-COPIES}`;
-  k.for(0, whole, (n) => body(times(COPIES, (next) => f`${n} + ${next}`)), { step: COPIES });
-  k.for(whole, length, (n) => body([n]));
 }

@@ -3,9 +3,7 @@
 // workgroup takes a part, and adds with integer atomics.
 import { type Call, readResident } from "../arrays/call.ts";
 import { type Bindings, launchOf } from "../arrays/programs.ts";
-import { total } from "../arrays/reductions/accumulators.ts";
-import { runReduction } from "../arrays/reductions/passes.ts";
-import { DOUBLES } from "../arrays/reductions/wide.ts";
+import { totalsOf } from "../arrays/reductions/totals.ts";
 import { bytesOf, type Resident } from "../arrays/storage.ts";
 import { LIMITS } from "../core/limits.ts";
 import { ceilDiv, clamp, roundUp } from "../core/numbers.ts";
@@ -13,7 +11,7 @@ import type { Program } from "../devices/backend.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
 import type { Target, Value } from "../language/ir.ts";
-import type { KernelArray } from "../language/memory.ts";
+import { addToPair } from "../language/lanes.ts";
 import { convert, type Operand } from "../language/values.ts";
 import { addWeight, CELL_WORDS, mergeWord, readCell } from "./exact-sums.ts";
 
@@ -107,17 +105,22 @@ export class Tallies {
       for (const [n, array] of arrays.entries())
         k.for(0, sizes[n], (word) => array.store(f`${own[n]} + ${word}`, 0));
       const firsts = this.tallies.map(({ weighted }, n) => f`${own[+weighted]} + ${starts[n]}`);
-      const bump = (array: KernelArray, at: Value, amount: Value): void =>
-        array.store(at, f`${array.load(at)} + ${amount}`);
+      const [counts, sums] = arrays;
       visit(part, (tally, cell, amount = 1, origin = 0) => {
-        if (!this.tallies[tally].weighted)
-          return bump(arrays[0], f`(${firsts[tally]} + ${origin}) + ${cell}`, convert(amount, "uint32"));
-        const [at, weight] = [
-          f`(${firsts[tally]} + 2 * ${origin}) + 2 * index(${cell})`,
-          convert(amount, "float64"),
-        ];
-        bump(arrays[1], at, weight);
-        bump(arrays[1], f`${at} + 1`, f`${weight} * ${weight}`);
+        // Cells are never negative, and widening them as unsigned costs no instruction.
+        const place = f`index(uint32(${cell}))`;
+        if (this.tallies[tally].weighted) {
+          const weight = convert(amount, "float64");
+          addToPair(
+            sums,
+            f`(${firsts[tally]} + 2 * ${origin}) + 2 * ${place}`,
+            weight,
+            f`${weight} * ${weight}`,
+          );
+        } else {
+          const at = f`(${firsts[tally]} + ${origin}) + ${place}`;
+          counts.store(at, f`${counts.load(at)} + ${convert(amount, "uint32")}`);
+        }
       });
     });
   }
@@ -195,16 +198,11 @@ export class Tallies {
   }
 
   async #mergeParts(call: Call, arrays: readonly Resident[]): Promise<Sums[]> {
-    const merged: ArrayLike<number>[] = [];
-    for (const source of arrays) {
-      const [parts, size] = source.shape;
-      const target = parts > 1 ? await call.allocate([size], "float64") : source;
-      if (parts > 1)
-        await runReduction(call, { accumulator: total("sum", DOUBLES, false), source, axes: [0], target });
-      merged.push((await readResident(call.backend, target)) as Float64Array);
-      if (parts > 1) call.drop(target);
-    }
-    const [counts, sums] = merged;
+    const merge = async (parts: Resident): Promise<Float64Array> =>
+      parts.shape[0] > 1
+        ? totalsOf(call, parts, "sum", [0])
+        : (readResident(call.backend, parts) as Promise<Float64Array>);
+    const [counts, sums] = [await merge(arrays[0]), await merge(arrays[1])];
     return this.#unpack(counts, (start, cell) => [sums[start + 2 * cell], sums[start + 2 * cell + 1]]);
   }
 

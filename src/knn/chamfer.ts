@@ -2,6 +2,7 @@ import { type Bundle, bundle } from "../arrays/bundle.ts";
 import { type Argument, operation } from "../arrays/call.ts";
 import { copyTo } from "../arrays/fill.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import { totalsOf } from "../arrays/reductions/totals.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { uploadData } from "../arrays/upload.ts";
 import { checkChoice, checkFlag, refuse } from "../core/checks.ts";
@@ -22,7 +23,6 @@ import type { Points } from "./options.ts";
 import { PointIndex } from "./point-index.ts";
 import type { Problem } from "./problem.ts";
 import type { Space } from "./space.ts";
-import { totalsOf } from "./totals.ts";
 
 export interface ChamferOptions extends CompareOptions {
   /** Over the points of a cloud; "mean" by default. */
@@ -94,7 +94,7 @@ export function chamfer(x: Points, y: Points, options: ChamferOptions = {}): Pro
     const reduce = async (perDirection: readonly Resident[]): Promise<NDArray<FloatType>> => {
       const totals = new Float64Array(perBatch === "none" ? weights.length : 1);
       for (const [side, values] of perDirection.entries()) {
-        for (const [cloud, sum] of (await totalsOf(call, values, "sum")).entries())
+        for (const [cloud, sum] of (await totalsOf(call, values, "sum", [1])).entries())
           totals[perBatch === "none" ? cloud : 0] += scales[side][cloud] * sum;
       }
       return resultOf(

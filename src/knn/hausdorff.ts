@@ -1,11 +1,11 @@
 import { type Bundle, bundle } from "../arrays/bundle.ts";
 import { operation } from "../arrays/call.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import { totalsOf } from "../arrays/reductions/totals.ts";
 import { uploadData } from "../arrays/upload.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { COMPARE_OPTIONS, type CompareOptions, nearestBothWays, problemOf } from "./compare.ts";
 import type { Points } from "./options.ts";
-import { totalsOf } from "./totals.ts";
 /** What `hausdorff` gives. */
 export type Hausdorff = Bundle<{
   /** The larger of the two directions: one number, or `[N]` for a batch. */
@@ -21,7 +21,7 @@ export function hausdorff(x: Points, y: Points, options: CompareOptions = {}): P
     const { directions } = await nearestBothWays(problem, options, false);
     const directed = new Float64Array(2 * problem.queries.clouds);
     for (const [side, { distances, own, other }] of directions.entries()) {
-      for (const [cloud, most] of (await totalsOf(call, distances, "max")).entries())
+      for (const [cloud, most] of (await totalsOf(call, distances, "max", [1])).entries())
         directed[2 * cloud + side] = own[cloud] > 0 && other[cloud] === 0 ? Infinity : most;
     }
     const larger = Float64Array.from({ length: directed.length / 2 }, (_, n) =>

@@ -1,23 +1,22 @@
 // Callers' lists of neighbours, which kernels trust once they are checked.
 import type { Argument, Call } from "../arrays/call.ts";
 import { load } from "../arrays/elementwise.ts";
+import { totalsOf } from "../arrays/reductions/totals.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { uploadData } from "../arrays/upload.ts";
 import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import { formatShape, sizeOf, stridesOf } from "../core/shapes.ts";
+import { formatShape, stridesOf } from "../core/shapes.ts";
 import type { CloudShape } from "./cloud.ts";
-import { totalsOf } from "./totals.ts";
 
 /** As int32, each a row of `of` or -1. */
 export async function loadNeighbours(call: Call, indices: Argument, of: CloudShape): Promise<Resident> {
   const { name, shape } = indices;
   const resident = call.inPlace(indices);
   if (resident?.dtype === "int32") {
-    const flat = { ...resident, shape: [1, sizeOf(shape)] };
     const [[least], [most]] = await resident.storage.fact("range of indices", async () => [
-      await totalsOf(call, flat, "min"),
-      await totalsOf(call, flat, "max"),
+      await totalsOf(call, resident, "min", [...shape.keys()]),
+      await totalsOf(call, resident, "max", [...shape.keys()]),
     ]);
     if (least >= -1 && most < of.size) return load(call, indices);
   }

@@ -3,6 +3,7 @@ import { type Bundle, bundle } from "../arrays/bundle.ts";
 import { type Argument, type Call, operation } from "../arrays/call.ts";
 import { run } from "../arrays/launch.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import { totalsOf } from "../arrays/reductions/totals.ts";
 import { type OutOptions, producing } from "../arrays/results.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { uploadData } from "../arrays/upload.ts";
@@ -17,7 +18,6 @@ import { type Points, SEARCH_OPTIONS, type SearchOptions } from "./options.ts";
 import { type Given, Problem } from "./problem.ts";
 import { RadiusSearch } from "./radius-search.ts";
 import { checkDistance, METRIC_OPTIONS, type MetricOptions } from "./space.ts";
-import { totalsOf } from "./totals.ts";
 
 type RadiusMethod = "auto" | "tree" | "brute";
 
@@ -170,7 +170,7 @@ export function countPairs(
     ];
     for (const [n, radius] of radii.entries()) {
       await search.count(radius, counts);
-      const perCloud = await totalsOf(call, counts, "sum");
+      const perCloud = await totalsOf(call, counts, "sum", [1]);
       for (const [cloud, total] of perCloud.entries()) totals[cloud * radii.length + n] = total;
       search.onProgress?.({ done: n + 1, total: radii.length });
     }

@@ -48,6 +48,16 @@ export function forSetBits(k: Builder, bits: Operand, body: (place: Value) => vo
   );
 }
 
+/** Each lane's int32 added to those of the lanes before it. */
+export function runningSums(k: Builder, vector: Value): Value {
+  let sums = k.splat(vector);
+  for (let gap = 1; gap < k.lanes; gap *= 2) {
+    const movedUp = times(k.lanes, (lane) => k.lanes + lane - gap);
+    sums = f`${sums} + ${k.shuffle(k.splat(f`int32(0)`), sums, movedUp)}`;
+  }
+  return sums;
+}
+
 /** Lane `n` of result `m` is lane `m` of vector `n`. Each stage is one instruction for a vector on most processors. */
 export function transpose(k: Builder, vectors: readonly Value[]): Value[] {
   const { lanes } = k;
@@ -77,4 +87,10 @@ export function transpose(k: Builder, vectors: readonly Value[]): Value[] {
   );
   const quads = swapBlocks(woven, 2);
   return quads.map((_, n) => quads[(n & ~3) + 2 * (n & 1) + ((n >> 1) & 1)]);
+}
+
+/** Adds two float64 to the neighbouring elements at `at` and after it. */
+export function addToPair(array: KernelArray, at: Value, first: Value, second: Value): void {
+  for (const [n, amount] of [first, second].entries())
+    array.store(f`${at} + ${n}`, f`${array.load(f`${at} + ${n}`)} + ${amount}`);
 }

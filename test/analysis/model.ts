@@ -245,7 +245,8 @@ export function formulaMakers({ below, pick }) {
         ),
       () =>
         over("count", anyList(depth, locals), condition, (_, flags) => complete(total)(flags), depth, locals),
-      () =>
+      // Twice, so that it is picked more often.
+      ...new Array(2).fill(() =>
         over(
           method,
           anyList(depth, locals),
@@ -254,15 +255,7 @@ export function formulaMakers({ below, pick }) {
           depth,
           locals,
         ),
-      () =>
-        over(
-          method,
-          anyList(depth, locals),
-          number,
-          (_, values) => REDUCTIONS[method](values),
-          depth,
-          locals,
-        ),
+      ),
     ]);
   };
 

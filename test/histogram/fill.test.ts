@@ -52,16 +52,24 @@ describe.each(devices)("$name", (device) => {
       async (options, seed) => {
         const { edges, bins } = new Axis(options);
         const next = random(seed);
-        // Each hard value gets a vector to itself, so that no neighbour forces the careful path on it.
-        const values = new Float32Array(16 * (3 * bins + 11)).map(
+        const cell = (x) => (options.closedLast && x === edges[bins] ? bins : cellOf(edges, x));
+        const [hard, usual] = [around(edges), Math.fround(edges[0] / 2 + edges[1] / 2)];
+        const anywhere = new Float32Array(1000).map(
           () => edges[0] + (1.2 * next() - 0.1) * (edges[bins] - edges[0]),
         );
-        const [hard, bits] = [new Int32Array(around(edges).buffer), new Int32Array(values.buffer)];
-        for (const [n, word] of hard.entries()) bits[16 * n + (n % 16)] = word;
-        const expected = Array.from(values, (x) => [
-          options.closedLast && x === edges[bins] ? bins : cellOf(edges, x),
-        ]);
-        expect(cells(await histogram(values, { ...options, device }))).toEqual(tally(bins + 2, expected));
+        // On cores each hard value gets a batch to itself, so that no other forces the careful loop on it.
+        const gap = device.name === "webgpu" ? 1 : 512;
+        const values = new Float32Array(gap * hard.length + anywhere.length).fill(usual);
+        const bits = new Int32Array(values.buffer);
+        for (const [n, word] of new Int32Array(hard.buffer).entries())
+          bits[gap * n + ((37 * n) % gap)] = word;
+        values.set(anywhere, gap * hard.length);
+        const expected = new Array(bins + 2).fill(0);
+        for (const x of [...hard, ...anywhere]) expected[cell(x)]++;
+        expected[cell(usual)] += (gap - 1) * hard.length;
+        expect([...(await histogram(values, { ...options, device })).values({ flow: true })]).toEqual(
+          expected,
+        );
       },
       20,
     ));

@@ -1,11 +1,15 @@
 // The stages on a core. A block of events stays in the caches. Each stage sweeps it in vectors, with an event or an
 // object in each lane; a filter lists the events that pass, so later stages spend nothing on the rest.
 import { times } from "../../core/numbers.ts";
+import { type Doubts, inBunches, whileSure } from "../../histogram/loops.ts";
 import type { Builder } from "../../language/builder.ts";
+import type { Span } from "../../language/control.ts";
 import { f } from "../../language/functions.ts";
 import type { Value } from "../../language/ir.ts";
+import { runningSums } from "../../language/lanes.ts";
+import type { Operand } from "../../language/values.ts";
 import type { Fill } from "../entries.ts";
-import { type Node, nodesUnder } from "../graph.ts";
+import { COSTLY, type Node, nodesUnder, type Op, ownCost } from "../graph.ts";
 import { type Frame, rootsOf, rootsOfFill, type Stage } from "../stages.ts";
 import { Evaluator, type Site, type Surroundings } from "./evaluate.ts";
 import { type At, read, type Strip, write } from "./strips.ts";
@@ -47,7 +51,7 @@ export class CoreSchedule {
     for (const stage of stages) {
       const { frame, collection } = stage;
       const items = this.#itemsOf(frame, stage.kind === "expand" ? undefined : collection);
-      if (stage.kind === "keep") this.#inVectors(items, (site) => this.#at(site, stage).keep(stage.kept));
+      if (stage.kind === "keep") this.#keep(items, stage);
       else if (stage.kind === "total") this.#total(items, stage);
       else if (stage.kind === "fill") this.#fill(items, stage);
       else if (stage.kind === "select") this.#items.set(keyOf(stage.into), this.#select(items, stage));
@@ -78,24 +82,29 @@ export class CoreSchedule {
   }
 
   /** A list ends with copies of its last item, so spare lanes only repeat its work. */
-  #inVectors(items: Items, body: (site: Site, exists: Value) => void): void {
+  #inVectors(items: Items, body: (site: Site, exists: Value) => void, from: Operand = 0): void {
     const k = this.#k;
     const visit = (start: Value): void => {
       const exists = f`${k.laneIndex} < int32(${items.count} - ${start})`;
       const site = this.#siteOf(items, { start, end: items.count }, k.lanes);
       body(items.list || items.areObjects ? site : { ...site, live: exists }, exists);
     };
-    k.for(0, items.count, visit, { step: k.lanes });
+    k.for(from, items.count, visit, { step: k.lanes });
   }
 
-  #oneByOne(items: Items, body: (here: Evaluator, position: Value) => void, unroll = 1): void {
-    const visit = (index: Value): void => {
+  #keep(items: Items, stage: Stage & { kind: "keep" }): void {
+    const k = this.#k;
+    const keep = (site: Site): void => this.#at(site, stage).keep(stage.kept);
+    const guess = ({ start }: Span, doubts: Doubts): void =>
+      keep({ ...this.#siteOf(items, { start }, k.lanes), doubts });
+    this.#inVectors(items, keep, isBrief(stage) ? whileSure(k, items.count, guess) : 0);
+  }
+
+  #oneByOne(items: Items, body: (here: Evaluator, position: Value) => void): void {
+    this.#k.for(0, items.count, (index) => {
       const site = this.#siteOf(items, index, 1);
       body(this.#at(site), (site.object ?? site.event) as Value);
-    };
-    const whole = f`${items.count} & ${-unroll}`;
-    this.#k.for(0, whole, (first) => times(unroll, (n) => visit(f`${first} + ${n}`)), { step: unroll });
-    if (unroll > 1) this.#k.for(whole, items.count, visit);
+    });
   }
 
   /** Weights are added in the order of the events, so that the number of lanes changes no bit. */
@@ -109,13 +118,16 @@ export class CoreSchedule {
     const [first] = fills;
     const { nest } = first;
     if (!nest) {
-      this.#oneByOne(
-        items,
-        (here) => {
-          for (const fill of fills) enter(here, fill);
-        },
-        fills.length === 1 ? 4 : 1,
-      );
+      const enterAll = (places: Value[]): void => {
+        const entries = places.flatMap((place) => {
+          const here = this.#at(this.#siteOf(items, place, 1));
+          return fills.map(
+            (fill) => [fill, here.value(fill.cell), fill.weight && here.value(fill.weight)] as const,
+          );
+        });
+        for (const entry of entries) this.sink.fill(...entry);
+      };
+      inBunches(this.#k, items.count, enterAll, fills.length === 1 ? undefined : 1);
       return;
     }
     const walk = (here: Evaluator): void => here.loop(nest, rootsOfFill(first), () => enter(here, first));
@@ -125,25 +137,13 @@ export class CoreSchedule {
 
   #total(items: Items, { slot, value }: Stage & { kind: "total" }): void {
     const k = this.#k;
-    const [totals, none] = [this.around.block.slot(slot), k.splat(f`int32(0)`)];
-    const before = k.variable(none);
+    const [totals, lastLane] = [this.around.block.slot(slot), times(k.lanes, () => k.lanes - 1)];
+    const before = k.variable(k.splat(f`int32(0)`));
     write(k, totals, f`int32(0)`, f`int32(0)`);
     this.#inVectors(items, (site) => {
-      let sums = k.splat(this.#at(site).value(value));
-      for (let gap = 1; gap < k.lanes; gap *= 2)
-        sums = f`${sums} + ${k.shuffle(
-          none,
-          sums,
-          times(k.lanes, (lane) => k.lanes + lane - gap),
-        )}`;
-      write(k, { ...totals, base: f`${totals.base} + 1` }, site.object as At, f`${before} + ${sums}`);
-      before.set(
-        f`${before} + ${k.shuffle(
-          sums,
-          sums,
-          times(k.lanes, () => k.lanes - 1),
-        )}`,
-      );
+      const sums = f`${before} + ${runningSums(k, this.#at(site).value(value))}`;
+      write(k, { ...totals, base: f`${totals.base} + 1` }, site.object as At, sums);
+      before.set(k.shuffle(sums, sums, lastLane));
     });
   }
 
@@ -222,6 +222,13 @@ export class CoreSchedule {
         write(this.#k, strip, { start: count, end: count }, read(this.#k, strip, f`max(${count} - 1, 0)`));
     return items;
   }
+}
+
+/** It does little but find cells, so guessing them pays, and more copies of it compile in no time. */
+function isBrief(stage: Stage): boolean {
+  const nodes = [...nodesUnder(rootsOf(stage))];
+  const has = (op: Op): boolean => nodes.some((x) => x.op === op);
+  return has("cell") && !has("fold") && nodes.reduce((sum, x) => sum + ownCost(x), 0) < COSTLY;
 }
 
 function keyOf({ id }: Frame, collection?: string): string {

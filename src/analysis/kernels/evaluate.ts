@@ -1,5 +1,6 @@
 // Turns nodes into kernel values, for one event or object, or for a vector of them side by side.
 import type { FloatType } from "../../core/dtypes.ts";
+import type { Doubts } from "../../histogram/loops.ts";
 import { deltaPhi, deltaR2 } from "../../jagged/kinematics.ts";
 import type { Builder } from "../../language/builder.ts";
 import { OPERATORS } from "../../language/formula/evaluate.ts";
@@ -20,7 +21,7 @@ export interface Surroundings {
   readonly real: FloatType;
   argument(node: Node): Value | undefined;
   /** Finds a cell, or looks in a table. */
-  search(node: Node, point: readonly Value[]): Value;
+  search(node: Node, point: readonly Value[], doubts?: Doubts): Value;
 }
 
 /** What is being worked on. */
@@ -30,6 +31,8 @@ export interface Site {
   readonly lanes: number;
   /** The lanes whose loops may run. */
   readonly live?: Operand;
+  /** Set where cells may be guessed. */
+  readonly doubts?: Doubts;
 }
 
 /** A nest whose loops may start from 0, and whose idle lanes may not matter. */
@@ -202,7 +205,7 @@ export class Evaluator {
         return this.#once(first, () => this.#fold(first))[Number(x.detail)];
       case "cell":
       case "table":
-        return this.around.search(x, args());
+        return this.around.search(x, args(), this.site.doubts);
       default: {
         if (name === "pow" && x.args[1].op === "constant")
           return f`${this.value(first)} ** ${Number(x.args[1].detail)}`;

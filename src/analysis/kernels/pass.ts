@@ -1,6 +1,7 @@
 // The one kernel of an analysis: its arguments, where its slots lie, and the loop over blocks of events.
 import { byteSize, type DType, type FloatType } from "../../core/dtypes.ts";
 import { roundUp } from "../../core/numbers.ts";
+import type { CellSearch } from "../../histogram/cells.ts";
 import type { Part, Tallies } from "../../histogram/tallies.ts";
 import type { Builder } from "../../language/builder.ts";
 import { f } from "../../language/functions.ts";
@@ -34,7 +35,7 @@ export interface Pass {
   readonly real: FloatType;
   readonly tallies: Tallies;
   /** For each node that finds a cell or looks in a table. */
-  readonly searches: ReadonlyMap<Node, (k: Builder, point: readonly Value[]) => Value>;
+  readonly searches: ReadonlyMap<Node, CellSearch>;
 }
 
 /** Room past a slot's end, for the vectors that stick out. It also keeps slots off each other's cache sets. */
@@ -83,7 +84,7 @@ export function writePass(k: Builder, pass: Pass, capacity: Capacity): void {
         block: blockAt(first, events),
         slots: plan.slots,
         argument: (node) => values[numbers.indexOf(node)],
-        search: (node, point) => searches.get(node)?.(k, point) as Value,
+        search: (node, point, doubts) => searches.get(node)?.(k, point, doubts) as Value,
       };
       if (k.schedule === "cores") new CoreSchedule(around, sink, events).run(plan.stages);
       else runInGroups(around, sink, plan.stages);

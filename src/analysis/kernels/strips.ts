@@ -18,10 +18,10 @@ export interface Strip {
   readonly padded?: boolean;
 }
 
-/** A vector's worth of consecutive positions, of which those before `end` exist. */
+/** A vector's worth of consecutive positions, of which those before `end` exist, or all if there is none. */
 export interface Run {
   readonly start: Value;
-  readonly end: Value;
+  readonly end?: Value;
 }
 
 /** A position, or one for each lane. */
@@ -68,6 +68,7 @@ function readRun(k: Builder, strip: Strip, { start, end }: Run): Value {
   if (strip.padded) return array.load(k.span(first));
   // The next block arrives while later stages work on this one.
   array.prefetch(f`${first} + ${PREFETCH_ELEMENTS}`);
+  if (!end) return array.load(k.span(first));
   const result = k.variable(k.splat(constant(0, registerType(array.dtype))));
   k.if(
     f`${start} + ${k.lanes} <= ${end}`,

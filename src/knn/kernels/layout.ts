@@ -121,7 +121,7 @@ export class Clouds {
 }
 
 /** One cloud's nodes. Each has the tightest box around its points, and knows their lowest row. */
-export class Tree {
+class Tree {
   readonly #of: Clouds;
   readonly #boxesAt: Value;
   readonly #lowestAt: Value;

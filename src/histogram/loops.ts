@@ -1,0 +1,64 @@
+// The two loops of a fill on cores: one finds cells in vectors, and the other adds to them one by one.
+
+import { times } from "../core/numbers.ts";
+import type { Builder } from "../language/builder.ts";
+import type { Span } from "../language/control.ts";
+import { f } from "../language/functions.ts";
+import type { Value } from "../language/ir.ts";
+import type { Variable } from "../language/values.ts";
+
+/** What a loop that only guesses cells has met, in each lane. */
+export class Doubts {
+  readonly #nearest: Variable;
+  readonly #highest: Variable;
+
+  constructor(k: Builder) {
+    this.#nearest = k.variable(k.splat(f`int32(1)`));
+    this.#highest = k.variable(k.splat(f`uint32(0)`));
+  }
+
+  /** `distance` is 0 where a guess lies too near an edge, and `scaled` is the float32 that it was made from. */
+  note(distance: Value, scaled: Value): void {
+    this.#nearest.set(f`min(${this.#nearest}, ${distance})`);
+    this.#highest.set(f`max(${this.#highest}, bitcast(${scaled}))`);
+  }
+
+  /** Only a NaN with its sign set is guessed wrongly, and its bits are higher than those of any number. */
+  any(): Value {
+    return f`any(${this.#nearest} == 0 || ${this.#highest} > uint32(0xff800000))`;
+  }
+}
+
+/** Entries between two looks at the doubts, and in one trip of the loop. */
+const [CHUNK, UNROLLED] = [128, 32];
+
+/**
+ * Covers whole chunks from 0 with `guess`, which needs no branch, for as long as it leaves no doubt. Gives the position
+ * from which a careful loop must go on. Data that often lies on edges thus wastes one chunk and no more.
+ */
+export function whileSure(k: Builder, length: Value, guess: (at: Span, doubts: Doubts) => void): Value {
+  const [done, doubts] = [k.variable(0), new Doubts(k)];
+  k.while(
+    () => f`${done} + ${CHUNK} <= ${length}`,
+    () => {
+      const end = f`${done} + ${CHUNK}`;
+      k.forVectors(done, end, (at) => guess(at, doubts), {
+        unroll: Math.max(1, UNROLLED / k.lanes),
+        whole: true,
+      });
+      k.if(doubts.any(), () => k.break());
+      done.set(end);
+    },
+  );
+  return done.get();
+}
+
+/**
+ * Gives several places from 0 up to `length` at a time. `body` should load for them all before it adds any, since a load
+ * after a store to an unknown place may have to wait.
+ */
+export function inBunches(k: Builder, length: Value, body: (places: Value[]) => void, size = 4): void {
+  const whole = f`${length} & ${-size}`;
+  k.for(0, whole, (first) => body(times(size, (n) => f`${first} + ${n}`)), { step: size });
+  if (size > 1) k.for(whole, length, (n) => body([n]));
+}
