@@ -1,5 +1,5 @@
 // Analyses over files, and `nearfield hist`. NEARFIELD_EVENTS names a folder of real events with expected histograms.
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { decode as decodePng } from "fast-png";
 import { analysis } from "nearfield/analysis";
@@ -7,7 +7,8 @@ import { loadAll, openTable, save } from "nearfield/formats";
 import { describe, expect, test } from "vitest";
 import { withAllQueries } from "../../examples/adl.mjs";
 import { cpus, devices } from "../support/devices.ts";
-import { inProject, runNode, scratchFolder } from "../support/processes.ts";
+import { inProject } from "../support/processes.ts";
+import { workspace } from "../support/workspace.ts";
 import { cellsOf } from "./tables.ts";
 
 const SAMPLE = inProject("samples/events.parquet");
@@ -49,16 +50,13 @@ test("paths, bytes and open tables add up, and progress counts their events", as
 });
 
 describe("nearfield hist", () => {
-  function workspace(files = {}) {
-    const cwd = scratchFolder();
-    for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content);
-    const run = (...args) =>
-      runNode([inProject("dist/cli/main.js"), "hist", ...args, "--device", "wasm"], { cwd });
-    return { run, at: (name) => join(cwd, name) };
+  function histIn(files) {
+    const { run, at } = workspace(files);
+    return { at, run: (...args) => run("hist", ...args, "--device", "wasm") };
   }
 
   test("draws a histogram, and writes it in every format", async () => {
-    const { run, at } = workspace();
+    const { run, at } = histIn();
     const outputs = ["h.json", "h.csv", "h.svg", "h.png"].flatMap((name) => ["-o", name]);
     const { stdout, stderr } = run(
       SAMPLE,
@@ -85,7 +83,7 @@ describe("nearfield hist", () => {
   });
 
   test("reads CSV, with definitions, conditions, weights, certified blocks and a range of its own", () => {
-    const { run } = workspace({
+    const { run } = histIn({
       "a.csv": "run,luminosityBlock,E (GeV),w\n1,1,2,0.5\n1,2,3,2\n1,2,5,4\n1,9,3,8\n1,1,4,16\n",
       "golden.json": '{ "1": [[1, 2]] }',
     });
@@ -107,7 +105,7 @@ describe("nearfield hist", () => {
   });
 
   test("takes arrays as columns, and writes arrays", async () => {
-    const { run, at } = workspace();
+    const { run, at } = histIn();
     await save(at("a.npy"), { data: Float32Array.of(0, 1, 1, 5), shape: [2, 2] });
     expect(run("a.npy", "x", "--edges", "0,1,3", "-o", "h.zarr").stderr).toBe("");
     expect(run("h.zarr/values", "10 * x", "--edges", "0,15,25,35", "-o", "h.npz").stderr).toBe("");
@@ -119,7 +117,7 @@ describe("nearfield hist", () => {
   });
 
   test("says how many entries had no value", () => {
-    const { run } = workspace();
+    const { run } = histIn();
     const counts = JSON.parse(run(SAMPLE, "nMuon", "--json").stdout).histogram.storage.values;
     expect(run(SAMPLE, "Muon_pt[1]", "--y", "MET_pt").stdout).toContain(
       `${counts[1] + counts[2]} with no value`,
@@ -135,7 +133,7 @@ describe("nearfield hist", () => {
     [["a.csv", "x", "-o", "h.pdf"], /format of h\.pdf/],
     [["a.csv", "x", "--range", "2,1"], /low below high/],
   ])("a mistake is one line, and writes nothing: %#", (args, message) => {
-    const { run, at } = workspace({
+    const { run, at } = histIn({
       "cut.parquet": readFileSync(SAMPLE).subarray(0, 100_000),
       "a.csv": "x\n1\n",
     });
