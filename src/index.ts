@@ -4,6 +4,7 @@ export { type ArrayOptions, array, type MemoryUsage, memoryUsage, zeros } from "
 export { type MapOptions, map } from "./arrays/map.ts";
 export type { ArrayView, NDArray, ReadIntoOptions } from "./arrays/ndarray.ts";
 export { max, mean, min, type ReduceOptions, type StdOptions, std, sum } from "./arrays/reductions/reduce.ts";
+export type { OutOptions } from "./arrays/results.ts";
 export type { DataOf, DType, FloatType, TypedArray } from "./core/dtypes.ts";
 export { type ErrorCode, NearfieldError } from "./core/errors.ts";
 export type { Progress, ProgressHandler } from "./core/progress.ts";

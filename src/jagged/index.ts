@@ -1,4 +1,3 @@
-export type { OutOptions } from "../arrays/results.ts";
 export { get, set } from "./access.ts";
 export { type AlignedOptions, broadcast, localIndex } from "./aligned.ts";
 export { type ArgsortOptions, argsort } from "./argsort.ts";
