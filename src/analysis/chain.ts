@@ -1,6 +1,6 @@
 import { checkOptions, isRecord, refuse } from "../core/checks.ts";
 import { asInvalidFile } from "../core/versions.ts";
-import { AXIS_OPTIONS, type AxisOptions } from "../histogram/axis.ts";
+import { AXIS_OPTIONS, type Axis, type AxisOptions } from "../histogram/axis.ts";
 import type { LumiRanges } from "../jagged/lumi.ts";
 import type { LookupTable } from "../jagged/table.ts";
 import type { Events } from "./events.ts";
@@ -16,9 +16,9 @@ export interface BookingOptions extends AxisOptions, EntryOptions {
 
 export interface Booking2dOptions extends EntryOptions {
   /** The axis of the first formula. */
-  readonly x?: AxisOptions;
+  readonly x?: Axis | AxisOptions;
   /** The axis of the second. */
-  readonly y?: AxisOptions;
+  readonly y?: Axis | AxisOptions;
   /** Goes into the histogram's metadata. */
   readonly title?: string;
 }
@@ -74,6 +74,7 @@ export class Analysis {
   /** Makes `name(x)` or `name(x, y)` look in a binned table, which must be in ordinary memory. */
   table(name: string, table: LookupTable): Analysis {
     if (!isRecord(table)) refuse("A table", "{ edges, values }", table);
+    checkOptions("A table", table, ["edges", "values", "outside"]);
     return this.#then({ ...table, kind: "table", name });
   }
 

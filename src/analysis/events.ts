@@ -5,6 +5,7 @@ import { fail } from "../core/errors.ts";
 import { showPath } from "../core/paths.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { plural } from "../core/text.ts";
+import { type FileSource, nameOfSource } from "../formats/sources.ts";
 import type { OpenTableOptions } from "../formats/tables/format.ts";
 import { openTable } from "../formats/tables/open.ts";
 import type { TableSource } from "../formats/tables/source.ts";
@@ -16,8 +17,8 @@ import type { Schema } from "./catalog.ts";
 export type EventColumn =
   ArrayInput | { readonly content: ArrayInput; readonly offsets?: ArrayInput; readonly valid?: Uint8Array };
 
-/** A path, a file's bytes, what `openTable` gives, or columns by name. */
-export type Events = string | Uint8Array | Blob | TableSource | Readonly<Record<string, EventColumn>>;
+/** A file, what `openTable` gives, or columns by name. */
+export type Events = FileSource | TableSource | Readonly<Record<string, EventColumn>>;
 
 export interface AcceptedColumn {
   readonly content: Argument;
@@ -46,10 +47,13 @@ export function acceptEvents(call: Call, events: unknown, options: OpenTableOpti
   const list: unknown[] = Array.isArray(events) ? events : [events];
   if (list.length === 0) fail("INVALID_ARGUMENT", "The list of files is empty.");
   return list.map((given, n) => {
-    const name = typeof given === "string" ? showPath(given) : `Table ${n}`;
-    if (typeof given === "string" || given instanceof Uint8Array || given instanceof Blob)
-      return { name, open: async () => fromSource(call, await openTable(given, options)) };
-    if (!isRecord(given))
+    const name = `Table ${n}`;
+    if (typeof given === "string" || given instanceof Uint8Array || given instanceof Blob) {
+      const open = async (): Promise<OpenTable> => fromSource(call, await openTable(given, options));
+      return { name: showPath(nameOfSource(given) ?? name), open };
+    }
+    // A Promise, a Map or an ArrayBuffer would pass for a table with no columns.
+    if (!isRecord(given) || Object.prototype.toString.call(given) !== "[object Object]")
       refuse("The events", "a path, a file's bytes, a table, or an object of columns", given);
     const table =
       typeof given.read === "function"

@@ -3,7 +3,7 @@ import { checkChoice, checkOptions, isRecord, refuse } from "../core/checks.ts";
 import { isTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { describe } from "../core/text.ts";
-import { AXIS_OPTIONS, Axis, type AxisOptions, lacksRange } from "../histogram/axis.ts";
+import { AXIS_OPTIONS, Axis, type AxisOptions, lacksRange, optionsOf } from "../histogram/axis.ts";
 import { checkLumiRanges, type LumiRange } from "../jagged/lumi.ts";
 import { checkTable, type LookupTable } from "../jagged/table.ts";
 
@@ -117,6 +117,8 @@ function checkShifts(shifts: unknown): Record<string, string> {
 }
 
 function checkTableStep({ kind, name, ...given }: TableStep): TableStep {
+  if (!/^[\p{ID_Start}_$][\p{ID_Continue}$]*$/u.test(name))
+    refuse("The name of a table", "one that a formula can call, such as efficiency", name);
   const { edges, values, outside } = checkTable(given as LookupTable);
   return {
     kind,
@@ -131,7 +133,8 @@ function checkHistogram(step: HistogramStep): HistogramStep {
   const formulas = checkList("The formulas of a histogram", step.formulas, 2).map((text) =>
     checkText("A formula", text),
   );
-  const axes = checkList("The axes of a histogram", step.axes, 2).map((given) => {
+  const axes = checkList("The axes of a histogram", step.axes, 2).map((axis) => {
+    const given = axis instanceof Axis ? optionsOf(axis) : axis;
     checkOptions("histogram", given, AXIS_OPTIONS);
     const options = given as AxisOptions;
     const { bins, edges } = new Axis(lacksRange(options) ? { ...options, range: [1, 2] } : options);

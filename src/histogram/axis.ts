@@ -44,7 +44,7 @@ export class Axis {
 
   /** Edge `i` of a regular axis is `low + i * ((high - low) / bins)`, in float64. */
   constructor(options: AxisOptions) {
-    checkOptions("An axis", options, AXIS_OPTIONS);
+    checkOptions("Axis", options, AXIS_OPTIONS);
     const { bins, range, edges, label = "" } = options;
     const log = checkFlag("log", options.log);
     if (edges !== undefined && (bins !== undefined || range !== undefined || log))
@@ -76,6 +76,14 @@ export class Axis {
 
 export function toAxis(given: Axis | AxisOptions): Axis {
   return given instanceof Axis ? given : new Axis(given);
+}
+
+/** Those that make the same axis again. */
+export function optionsOf({ kind, bins, edges, closedLast, label }: Axis): AxisOptions {
+  const shared = { closedLast, label: label || undefined };
+  return kind === "variable"
+    ? { ...shared, edges }
+    : { ...shared, bins, range: [edges[0], edges[bins]], log: kind === "log" };
 }
 
 /** Flow cells included. */

@@ -143,7 +143,7 @@ type AxisPlan = (entries: Entries, which: number) => Promise<Axis>;
 /** Checks an axis at once, though its range may have to wait for the values. */
 function planAxis(call: Call, given: Axis | AxisOptions): AxisPlan {
   if (given instanceof Axis) return async () => given;
-  checkOptions("An axis", given, AXIS_OPTIONS);
+  checkOptions("Axis", given, AXIS_OPTIONS);
   const { edges, ...rest } = given;
   if (edges !== undefined) {
     const fetch = acceptEdges(call, "edges", edges);

@@ -1,7 +1,7 @@
 // Jagged arrays to and from plain lists, for small inputs and for looking at results.
 import { operation } from "../arrays/call.ts";
 import { checkOptions, refuse } from "../core/checks.ts";
-import { checkDType, convertData, type DataOf, type DType } from "../core/dtypes.ts";
+import { checkDType, convertData, type DataOf, type DType, isTypedArray } from "../core/dtypes.ts";
 import { times } from "../core/numbers.ts";
 import { type Jagged, lengthOf, narrowIndices } from "./arguments.ts";
 import { checkOffsets } from "./rows.ts";
@@ -22,7 +22,7 @@ export function fromLists<D extends DType = "float64">(
   if (!Array.isArray(rows)) refuse("The rows", "a list of lists", rows);
   const offsets = new Int32Array(rows.length + 1);
   for (const [r, row] of rows.entries()) {
-    if (!Array.isArray(row) && !ArrayBuffer.isView(row)) refuse(`Row ${r}`, "a list", row);
+    if (!Array.isArray(row) && !isTypedArray(row)) refuse(`Row ${r}`, "a list", row);
     offsets[r + 1] = offsets[r] + (row as ArrayLike<unknown>).length;
   }
   const values = new Float64Array(offsets[rows.length]);

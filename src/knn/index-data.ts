@@ -1,9 +1,9 @@
 // An index as plain data. It holds only the points in the tree's order, so it outlasts changes to the nodes.
 import { isRecord, refuse } from "../core/checks.ts";
-import { type FloatType, newTypedArray } from "../core/dtypes.ts";
+import { type FloatType, isTypedArray, newTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { checkShape } from "../core/shapes.ts";
-import { checkVersion } from "../core/versions.ts";
+import { asInvalidFile, checkVersion } from "../core/versions.ts";
 import { shapeOfCloud } from "./cloud.ts";
 import { type Layout, LEAF, layoutOf, pointsLength, rowsLength } from "./kernels/layout.ts";
 import { LARGEST_COORDINATE } from "./kernels/pack.ts";
@@ -70,32 +70,40 @@ export interface Restored extends Contents {
   readonly rows: Int32Array;
 }
 
-/** Kernels trust rows and coordinates, so every one is checked. */
 export function fromIndexData(data: IndexData): Restored {
-  const damaged = (problem: string): never =>
-    fail("INVALID_FILE", `The index's data is damaged: ${problem}.`);
   if (!isRecord(data)) refuse("The data of importIndex", "what an index's export() gave", data);
   checkVersion("an exported index", data, "nearfield_index");
+  return asInvalidFile("This index is damaged", () => restore(data));
+}
+
+function damaged(problem: string): never {
+  return fail("INVALID_ARGUMENT", `${problem}.`);
+}
+
+/** Kernels trust rows and coordinates, so every one is checked. */
+function restore(data: IndexData): Restored {
   const { dtype, counts, rows, coordinates } = data;
+  if (!isTypedArray(counts))
+    refuse("Its counts", "a typed array, which structured cloning keeps and JSON does not", counts);
   const { shape, clouds, size, columns } = shapeOfCloud(
     "The index",
     checkShape("The index's shape", data.shape),
   );
   const geometry = checkGeometry(data, columns);
   const layout = layoutOf(clouds, size, geometry.sphere === undefined ? columns : 3, true);
-  if (dtype !== "float32" && dtype !== "float64") damaged("its dtype is no float");
+  if (dtype !== "float32" && dtype !== "float64") damaged("Its dtype is no float");
   if (!(counts instanceof Int32Array && counts.length === clouds && counts.every((n) => n >= 0 && n <= size)))
-    damaged("its counts do not fit its shape");
+    damaged("Its counts do not fit its shape");
   const total = counts.reduce((sum, count) => sum + count, 0);
-  if (!(rows instanceof Int32Array && rows.length === total)) damaged("its rows do not match its counts");
+  if (!(rows instanceof Int32Array && rows.length === total)) damaged("Its rows do not match its counts");
   const stored = coordinates instanceof Float32Array ? "float32" : "float64";
   if (
     !(stored === "float32" || coordinates instanceof Float64Array) ||
     coordinates.length !== layout.axes * total
   )
-    damaged("its coordinates do not match its counts");
+    damaged("Its coordinates do not match its counts");
   for (let n = 0, most = LARGEST_COORDINATE[stored]; n < coordinates.length; n++)
-    if (!(Math.abs(coordinates[n]) <= most)) damaged(`a coordinate is ${coordinates[n]}`);
+    if (!(Math.abs(coordinates[n]) <= most)) damaged(`A coordinate is ${coordinates[n]}`);
 
   const points = newTypedArray(stored, pointsLength(layout)) as Float32Array | Float64Array;
   const slotRows = new Int32Array(rowsLength(layout));
@@ -105,7 +113,7 @@ export function fromIndexData(data: IndexData): Restored {
     const seen = new Uint8Array(size);
     for (let n = 0; n < count; n++) {
       if (seen[own[n]] !== 0 || (n % LEAF > 0 && own[n] < own[n - 1]))
-        damaged(`row ${own[n]} is out of place`);
+        damaged(`Row ${own[n]} is out of place`);
       seen[own[n]] = 1;
     }
     slotRows.set(own, slot);

@@ -1,5 +1,6 @@
 import { array, device as open, profile } from "nearfield";
 import { Analysis, analysis } from "nearfield/analysis";
+import { Axis } from "nearfield/histogram";
 import { describe, expect, test } from "vitest";
 import { simulateEvents } from "../../dist/bench/events.js";
 import { cpus, devices } from "../support/devices.ts";
@@ -164,8 +165,8 @@ describe.each(devices)("on $name", (device) => {
       .sum("flat", "prod(flat(Muon.pt))")
       .sum("grid", "grid(Muon.pt, MET_pt)")
       .histogram("map", ["Muon.pt", "MET_pt"], {
-        x: { edges: [0, 35, 200] },
-        y: { bins: 1, range: [0, 10] },
+        x: new Axis({ edges: [0, 35, 200] }),
+        y: new Axis({ bins: 1, range: [0, 10] }),
         weight: "Muon.tight + 1",
         where: "Muon.pt > 5",
       })

@@ -106,6 +106,11 @@ test.each([
     /nest/,
   ],
   [() => Analysis.fromJSON({ steps: [] }), "INVALID_FILE", /not an analysis/],
+  [
+    (chain) => chain.table("scale factor", { edges: [0, 1], values: [1] }),
+    "INVALID_ARGUMENT",
+    /formula can call/,
+  ],
   [(chain) => chain.lumiMask({ 1: [[5, 4]] }), "INVALID_ARGUMENT", /first at most last/],
   [(chain) => chain.branch("b", () => undefined), "INVALID_ARGUMENT", /returns a chain/],
   [() => Analysis.fromJSON({ nearfield_analysis: 2 }), "INVALID_FILE", /version 2.*Upgrade/],
@@ -186,5 +191,18 @@ test("an abort stops the run between tables", () => {
     () => analysis().filter("MET_pt > 1").run([EVENTS, EVENTS], options),
     "ABORTED",
     /aborted/,
+  );
+});
+
+test.each([Promise.resolve({}), new Map(), new ArrayBuffer(8)])("%o is not taken for a table", (events) =>
+  expectError(analysis().sum("s", "x").run(events), "INVALID_ARGUMENT", /The events must be/),
+);
+
+test("a File that lacks a column is named", () => {
+  const files = [new File(["x\n1\n"], "a.csv"), new File(["y\n1\n"], "b.csv")];
+  return expectError(
+    analysis().sum("s", "x").run(files, { device: "wasm" }),
+    "INVALID_FORMULA",
+    /^b\.csv: Unknown/,
   );
 });

@@ -218,9 +218,11 @@ describe.each(devices)("$name", (device) => {
     await expectError(
       importIndex({ ...data, rows: data.rows.with(3, 300) }),
       "INVALID_FILE",
-      /damaged: row 300/,
+      /damaged. Row 300/,
     );
     await expectError(importIndex({ ...data, nearfield_index: 2 }), "INVALID_FILE", /version 2.*Upgrade/);
+    await expectError(importIndex(JSON.parse(JSON.stringify(data))), "INVALID_FILE", /JSON does not/);
+    await expectError(importIndex({ ...data, shape: [-1] }), "INVALID_FILE", /shape/);
     index.dispose();
     await expectError(search(queries, index), "DISPOSED", /targets/);
   });
