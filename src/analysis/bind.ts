@@ -64,8 +64,15 @@ export function variationsOf(steps: readonly Step[]): string[] {
   return ["", ...new Set(names)];
 }
 
-export function axesOf({ axes }: HistogramStep): Axis[] {
-  return axes.map((options) => new Axis(options));
+const builtAxes = new WeakMap<HistogramStep, readonly Axis[]>();
+
+/** The default label is the formula. Axes never change, so all runs and variations of a step share them. */
+export function axesOf(step: HistogramStep): readonly Axis[] {
+  const axes =
+    builtAxes.get(step) ??
+    step.axes.map((axis, n) => new Axis({ ...axis, label: axis.label ?? step.formulas[n] }));
+  builtAxes.set(step, axes);
+  return axes;
 }
 
 /** While any axis lacks a range, this only surveys those axes. Nodes name a step by its position in `allSteps`. */

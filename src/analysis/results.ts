@@ -99,11 +99,7 @@ function addCopies(copies: Float64Array, cells: number): Float64Array {
 
 function emptyHistogram(step: Step, weighted: boolean): Histogram | undefined {
   if (step.kind !== "histogram") return undefined;
-  const labelled = {
-    ...step,
-    axes: step.axes.map((axis, n) => ({ ...axis, label: axis.label ?? step.formulas[n] })),
-  };
-  const histogram = new Histogram(axesOf(labelled), step.title === undefined ? {} : { title: step.title });
+  const histogram = new Histogram(axesOf(step), step.title === undefined ? {} : { title: step.title });
   const none = new Float64Array(0);
   return histogram.accumulate({ values: none, variances: weighted ? none : undefined });
 }

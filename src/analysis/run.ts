@@ -120,8 +120,11 @@ export class Reader {
       onGpu: target.schedule === "groups",
     });
     const schemaKey = JSON.stringify([target, names, table.columns, table.unreadable]);
-    const { bound, used } = planned(steps, schemaKey, () => discover(steps, settingOf()));
-    const [totals, columns] = [earlier ?? new Totals(bound), columnsToRead(table, used)];
+    const { bound, columns } = planned(steps, schemaKey, () => {
+      const { bound, used } = discover(steps, settingOf());
+      return { bound, columns: columnsToRead(table, used) };
+    });
+    const totals = earlier ?? new Totals(bound);
 
     for await (const accepted of table.batches(columns.map(({ name }) => name))) {
       await this.#briefly(async (call) => {
