@@ -62,6 +62,7 @@ test.each<[string | Uint8Array, RegExp]>([
   [`\n,,\n${PLAIN},,\n,,\n\n`, /line 2: .*before the rows.*line 5 and 1 more.*after the last row/],
   [",0,1,2\n0,1.5,-2,3\n1,4,5,6000.25", /header.*column 1/],
   [",a,b,c\n7,1.5,-2,3\n9,4,5,6000.25", /column 1/],
+  ["day,a,b,c\nMon,1.5,-2,3\nTue,4,5,6000.25\nTotal,5.5,3,6003.25\n", /last row, which is labelled "Total"/],
   ["index,a,b,c\n0,1.5,-2,3\n1,4,5,6000.25", /column 1/],
   ["y,0,1,2\n0,1.5,-2,3\n1,4,5,6000.25", /column 1/],
   ["day,a,b,c\n2016-01-01,1.5,-2,3\n2016-01-02,4,5,6000.25", /column 1/],
@@ -148,6 +149,10 @@ test.each([
   ["PK\x03\x04\0\0", /not text/],
 ])("refuses %j", async (text, message) => {
   expect(await refusal(read(text))).toMatch(message);
+});
+
+test("a long run of carriage returns is blank lines", async () => {
+  expect((await read(PLAIN.replace("\n", "\r".repeat(300_000)))).rows).toEqual(TABLE);
 });
 
 test("says how the text is laid out", async () => {

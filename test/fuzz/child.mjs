@@ -5,7 +5,8 @@ import { cut, seeded } from "./damage.mjs";
 
 /** No subject is larger than a few hundred KiB. */
 const CAPS = { cpuSeconds: 5, allocation: 2 ** 28, resident: 2 ** 30 };
-const CODES = /^(INVALID_(FILE|ARGUMENT|FORMULA)|UNSUPPORTED_DTYPE|SHAPE_MISMATCH|LIMIT_EXCEEDED)$/;
+const CODES =
+  /^(INVALID_(FILE|ARGUMENT|FORMULA)|UNSUPPORTED_DTYPE|SHAPE_MISMATCH|LIMIT_EXCEEDED|FILE_ACCESS)$/;
 
 const { seed, from, to, only, files, deadline = Infinity } = JSON.parse(process.argv[2]);
 const say = (message) => writeSync(3, `${JSON.stringify(message)}\n`);

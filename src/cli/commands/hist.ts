@@ -22,7 +22,7 @@ export function addHist(program: Command): void {
     .command("hist")
     .description("histogram a formula over the events of Parquet, Arrow, ROOT or CSV files")
     .usage("[options] <files...> <formula>")
-    .argument("<arguments...>", "the files, and then the formula; FILE.root:TREE names a tree")
+    .argument("<arguments...>", "the files or their URLs, and then the formula; FILE.root:TREE names a tree")
     .optionsGroup("Entries:")
     .option(
       "--where <formula>",

@@ -22,7 +22,7 @@ import { splitNamed } from "../parsers.ts";
 import { withProgress } from "../progress.ts";
 import { report, stopwatch } from "../report.ts";
 import { notice } from "../terminal.ts";
-import { isZarr } from "../zarr/locations.ts";
+import { isZarr, showSource } from "../zarr/locations.ts";
 import { checkOutputs, writeHistogram } from "./outputs.ts";
 
 interface Flags extends JobFlags, InputFlags, OutputFlags {
@@ -52,10 +52,7 @@ const NAME = "histogram";
 
 export async function runHist(args: readonly string[], flags: Flags): Promise<void> {
   const [files, formula] = [args.slice(0, -1), args[args.length - 1]];
-  if (
-    files.length === 0 ||
-    (existsSync(formula) && (isTablePath(formula) || /\.(csv|tsv|txt)$/i.test(formula)))
-  )
+  if (files.length === 0 || (existsSync(formula) && namesTable(formula)))
     fail(
       "INVALID_ARGUMENT",
       "Give the files and then a formula, as in: nearfield hist events.parquet Jet_pt",
@@ -63,8 +60,12 @@ export async function runHist(args: readonly string[], flags: Flags): Promise<vo
   const chain = await chainOf(formula, flags);
   const paths = flags.output ?? [];
   await checkOutputs(paths, flags.lumiMask ? [...files, flags.lumiMask] : files, flags);
-  if (asksForJob(flags)) checkNoSel(files[0], flags);
-  const run = asksForJob(flags)
+  // Only jobs read tables at URLs.
+  const isJob =
+    asksForJob(flags) ||
+    files.some((file) => /^(s3|https?):\/\//i.test(file) && namesTable(showSource(file)));
+  if (isJob) checkNoSel(files[0], flags);
+  const run = isJob
     ? await (await import("../jobs/hist.ts")).analyseAsJob(chain, files, flags)
     : await runHere(chain, files, flags);
   if (!run) return;
@@ -91,6 +92,10 @@ export async function runHist(args: readonly string[], flags: Flags): Promise<vo
     seconds,
     outputs: paths,
   });
+}
+
+function namesTable(path: string): boolean {
+  return isTablePath(path) || /\.(csv|tsv|txt)$/i.test(path);
 }
 
 function styleOf({ logX, logY, log, density, colormap, label, yLabel }: Flags): HistogramPictureOptions {

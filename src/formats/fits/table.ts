@@ -59,7 +59,7 @@ export function columnsOf({ header, data }: Unit): FitsColumn[] {
     if (!WIDTHS[letter])
       fail(
         "INVALID_FILE",
-        `Column ${index + 1} of the FITS table has the unknown format ${describe(own("TFORM"))}.`,
+        `Column ${index + 1} of the FITS table has ${own("TFORM") === undefined ? "no TFORM" : `the unknown format ${describe(own("TFORM"))}`}.`,
       );
     const [offset, width] = [next, Math.ceil(Number(repeat || 1) * WIDTHS[letter])];
     next += width;

@@ -7,6 +7,7 @@ import { throwIfAborted } from "../../core/errors.ts";
 import { timeSlicer } from "../../core/runtime.ts";
 import { checkShape } from "../../core/shapes.ts";
 import { Arena } from "../arena.ts";
+import { nameGiver } from "../names.ts";
 import type { Input } from "../ranges.ts";
 import type { Direct, Field, LoadPointsOptions, PointCloud } from "./cloud.ts";
 import { type Choice, chooseCoordinates, plainName, refuseNames } from "./coordinates.ts";
@@ -91,7 +92,8 @@ function coordinatesOf(fields: readonly Field[], axes: readonly number[]): Direc
 }
 
 function othersOf(fields: readonly Field[], axes: readonly number[]): Field[] {
-  return fields.filter((_, column) => !axes.includes(column));
+  const coordinates = new Set(axes);
+  return fields.filter((_, column) => !coordinates.has(column));
 }
 
 function interleave(coordinates: readonly Direct[], data: Float32Array | Float64Array): void {
@@ -104,13 +106,12 @@ export function attributesOf(
 ): Record<string, TypedArray> {
   const attributes: Record<string, TypedArray> = Object.create(null);
   if (options.attributes === false) return attributes;
+  const give = nameGiver();
   for (const field of fields) {
     const normal = /^n(?:ormals?)?([xyz])$/.exec(plainName(field.name));
     const isColor = /^(red|green|blue)$/i.test(field.name);
     const stem = normal ? `n${normal[1]}` : isColor ? field.name.toLowerCase() : field.name;
-    let name = stem;
-    for (let copy = 2; name in attributes; copy++) name = `${stem}_${copy}`;
-    attributes[name] = field.values();
+    attributes[give(stem)] = field.values();
   }
   return attributes;
 }

@@ -26,7 +26,10 @@ const SPELLINGS: readonly (readonly RegExp[])[] = [
 
 /** A name without its letter case, punctuation and unit in brackets. */
 export function plainName(name: string): string {
-  return name.toLowerCase().replace(/\s*(\(.*\)|\[.*\])$|[^\p{L}\d]/gu, "");
+  return name
+    .slice(0, 200)
+    .toLowerCase()
+    .replace(/\s*(\(.*\)|\[.*\])$|[^\p{L}\d]/gu, "");
 }
 
 /** The columns that were asked for, or else those whose names say that they are coordinates, if any do. */

@@ -22,10 +22,10 @@ export async function decode(file: Input, request: PointRequest): Promise<PointC
   }
   const notes: string[] = [];
   const scalars = scalarsOf(vertices);
-  const names = scalars.map(({ name }) => name);
-  const shown = names.map((name) => {
+  const names = new Set(scalars.map(({ name }) => name));
+  const shown = scalars.map(({ name }) => {
     const short = name.startsWith(SCALAR_PREFIX) ? name.slice(SCALAR_PREFIX.length) : name;
-    return short === name || short === "" || /^[xyz]$/i.test(short) || names.includes(short) ? name : short;
+    return short === "" || /^[xyz]$/i.test(short) || names.has(short) ? name : short;
   });
   if (encoding === "ascii") {
     const columns = readText(await bodyReader(input, header), elements, vertices, notes);

@@ -4,8 +4,8 @@ import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
 import { type Input, readRest } from "../ranges.ts";
 import { describeDialect } from "../text/dialect.ts";
-import { findLayout, type TextLayout, withoutTotals } from "../text/layout.ts";
-import { narrowText } from "../text/lines.ts";
+import { findLayout, type TextLayout } from "../text/layout.ts";
+import { narrowText, withoutTotals } from "../text/lines.ts";
 import { type Row, RowReader } from "../text/rows.ts";
 import type { Targets } from "../text/scan-rows.ts";
 import { checkRows } from "./ascii.ts";
@@ -19,6 +19,7 @@ export async function decode(input: Input, request: PointRequest): Promise<Point
   const { dialect, numeric, notes } = layout;
   const names = numeric.map((_, column) => layout.names?.[column] || `column_${column}`);
   const { axes, geographic } = choose(layout, names, request);
+  const axisOf = new Map(axes.map((column, axis) => [column, axis]));
 
   const reader = new RowReader(withoutTotals(bytes, notes), dialect, layout.start, layout.line);
   const room = reader.mostRows(names.length);
@@ -28,15 +29,15 @@ export async function decode(input: Input, request: PointRequest): Promise<Point
   // The coordinates go straight to their places.
   const data = roomFor("float64", room * axes.length);
   const targets: Targets = names.map((_, column) =>
-    axes.includes(column)
-      ? data.subarray(axes.indexOf(column))
+    axisOf.has(column)
+      ? data.subarray(axisOf.get(column))
       : isAttribute(column)
         ? roomFor("float64", room)
         : undefined,
   );
-  const steps = names.map((_, column) => (axes.includes(column) ? axes.length : 1));
+  const steps = names.map((_, column) => (axisOf.has(column) ? axes.length : 1));
   const isDispensable = (column: number, { line, cells }: Row): boolean => {
-    if (axes.includes(column)) return false;
+    if (axisOf.has(column)) return false;
     notes.push(`Left out column ${describe(names[column])}: line ${line} has ${describe(cells[column])}.`);
     return true;
   };
@@ -48,7 +49,7 @@ export async function decode(input: Input, request: PointRequest): Promise<Point
   checkRows(promisedCount(bytes, layout, request), count, "point");
 
   const others = targets.flatMap((target, column) =>
-    target && !axes.includes(column) ? { name: names[column], values: () => target.subarray(0, count) } : [],
+    target && !axisOf.has(column) ? { name: names[column], values: () => target.subarray(0, count) } : [],
   );
   const isAnonymous = !layout.names && axes.length <= 3;
   return {

@@ -7,6 +7,7 @@ import { fail } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { checkSignal } from "../../core/signals.ts";
 import { describe, listNames, suggestion } from "../../core/text.ts";
+import { nameGiver } from "../names.ts";
 import { type Input, type Origin, originOf, withInput } from "../ranges.ts";
 import { checkSource, type FileSource, nameOfSource, namingFile } from "../sources.ts";
 import { narrowText, wideEncodingOf } from "../text/lines.ts";
@@ -78,13 +79,9 @@ function open(origin: Origin, name: string, options: OpenTableOptions): Promise<
 
 /** A name that is taken gets a number. */
 function distinguish<T extends UnreadableColumn>(columns: readonly T[], notes: string[]): T[] {
-  const given = new Set(columns.map(({ name }) => name));
-  const seen = new Set<string>();
+  const give = nameGiver(new Set(columns.map(({ name }) => name)));
   return columns.map((column) => {
-    let { name } = column;
-    for (let copy = 2; seen.has(name) || (name !== column.name && given.has(name)); copy++)
-      name = `${column.name}_${copy}`;
-    seen.add(name);
+    const name = give(column.name);
     if (name !== column.name)
       notes.push(`Another column is named ${describe(column.name)}, so it is ${describe(name)}.`);
     return { ...column, name };
@@ -114,8 +111,9 @@ async function* read(
     LIMITS.threads,
   );
   // In the file's order, the columns of a collection are neighbours.
+  const places = new Map(all.map(({ name }, index) => [name, index]));
   const columns = await namingFile(fileName, async () =>
-    [...new Set(names)].map((name) => findColumn(all, name)).sort((a, b) => a - b),
+    [...new Set(names)].map((name) => checkColumn(all, name, places.get(name))).sort((a, b) => a - b),
   );
   const decoder = readBatches({ ...opened, columns, batches, reuse, threads, signal });
   try {
@@ -130,9 +128,12 @@ async function* read(
   }
 }
 
-function findColumn(all: readonly (ColumnInfo | UnreadableColumn)[], name: string): number {
-  const index = all.findIndex((column) => column.name === name);
-  if (index < 0) {
+function checkColumn(
+  all: readonly (ColumnInfo | UnreadableColumn)[],
+  name: string,
+  index: number | undefined,
+): number {
+  if (index === undefined) {
     const names = all.map((column) => column.name);
     fail(
       "INVALID_ARGUMENT",

@@ -4,18 +4,18 @@ import { type Contents, type DecodeRequest, SOLE_NAME } from "../dataset.ts";
 import { checkCommasSeparate, describeDialect, findDecimal, findDelimiter } from "./dialect.ts";
 import { readGrid, withGaps } from "./grid.ts";
 import { findHeading } from "./heading.ts";
-import { EMPTY_ROWS, isEmptyRow, isVoid, LineTally, readLines } from "./lines.ts";
+import { EMPTY_ROWS, isEmptyRow, isVoid, LineTally, narrowText, readLines, withoutTotals } from "./lines.ts";
 
 export { encode } from "./write.ts";
 
 export function decode(bytes: Uint8Array, request: DecodeRequest): Contents {
-  const { lines, declaredDelimiter } = readLines(bytes);
+  const notes: string[] = [];
+  const { lines, declaredDelimiter } = readLines(withoutTotals(narrowText(bytes), notes));
   const givenDelimiter = request.delimiter ?? declaredDelimiter;
   const delimiter = givenDelimiter ?? findDelimiter(lines, request.decimal);
   const filled = lines.filter((line) => !isVoid(line, delimiter));
   if (filled.length === 0) fail("INVALID_FILE", "The file holds no numbers.");
 
-  const notes: string[] = [];
   const { rows, names } = findHeading(filled, delimiter, request.header, notes);
   const above = filled[filled.length - rows.length - 1];
   if (delimiter === "," && givenDelimiter === undefined && request.decimal === undefined)

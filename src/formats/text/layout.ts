@@ -1,6 +1,5 @@
 // Works out, from the start of a file, the named columns of a table in which some columns may be text.
 
-import { decodeText } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
 import { DELIMITERS, type Dialect, findDecimal } from "./dialect.ts";
@@ -79,15 +78,6 @@ export function findLayout(head: Uint8Array, options: TextOptions): TextLayout {
     options.decimal ?? findDecimal(numbersOnly(rows, table.slice(first), numeric, delimiter), delimiter);
   const columns = names ? alignNames(names, numeric, table.slice(first)) : { names, numeric };
   return { dialect: { delimiter, decimal }, ...columns, isHeaderComment: named < 0, start, line, notes };
-}
-
-/** A spreadsheet's last row may add up the others. */
-export function withoutTotals(bytes: Uint8Array, notes: string[]): Uint8Array {
-  const tail = decodeText(bytes.subarray(-4096), "latin1");
-  const totals = /[\r\n]"?((?:grand )?totals?|sum):?"?[,;|\t ][^\r\n]*[\s,;]*$/i.exec(tail);
-  if (!totals) return bytes;
-  notes.push(`Skipped the last row, which is labelled ${describe(totals[1])}.`);
-  return bytes.subarray(0, 1 - totals[0].length);
 }
 
 function sampleOf(head: Uint8Array): { sample: Sampled[]; declared: string | undefined } {

@@ -2,7 +2,7 @@
 
 import { decodeText } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
-import { formatBytes } from "../../core/text.ts";
+import { describe, formatBytes } from "../../core/text.ts";
 import { isText } from "./numbers.ts";
 
 export interface Line {
@@ -21,7 +21,7 @@ const COMMENT_LINE = new RegExp(`^\\s*#(?!${ERROR_VALUE}|[,;]\\w)`);
 const COMMENT_AFTER_VALUES = new RegExp(`(?<=\\d|\\s)#(?!${ERROR_VALUE}|[,;\\t]|$)`, "g");
 
 export function readLines(bytes: Uint8Array): { lines: Line[]; declaredDelimiter: string | undefined } {
-  const texts = toText(bytes).split(/\r*\n|\r/);
+  const texts = toText(bytes).split(/\r{0,2}\n|\r/);
   const lines: Line[] = [];
   const declaredDelimiter = delimiterDeclaredBy(texts[0]);
   for (let index = declaredDelimiter ? 1 : 0; index < texts.length; index++) {
@@ -38,6 +38,15 @@ export function readLines(bytes: Uint8Array): { lines: Line[]; declaredDelimiter
     lines.push({ number, text });
   }
   return { lines, declaredDelimiter };
+}
+
+/** A spreadsheet's last row may add up the others. */
+export function withoutTotals(bytes: Uint8Array, notes: string[]): Uint8Array {
+  const tail = decodeText(bytes.subarray(-4096), "latin1");
+  const totals = /[\r\n]"?((?:grand )?totals?|sum):?"?[,;|\t ][^\r\n]*[\s,;]*$/i.exec(tail);
+  if (!totals) return bytes;
+  notes.push(`Skipped the last row, which is labelled ${describe(totals[1])}.`);
+  return bytes.subarray(0, 1 - totals[0].length);
 }
 
 /** Excel heeds a first line such as "sep=;". */

@@ -187,7 +187,7 @@ export class RowReader {
     const bytes = this.#bytes;
     let at = end;
     // Text that was converted twice has CR CR LF.
-    while (bytes[at] === CR) at++;
+    while (bytes[at] === CR && at < end + 2) at++;
     this.at = Math.min(bytes.length, bytes[at] === LF ? at + 1 : end + 1);
     this.line++;
   }

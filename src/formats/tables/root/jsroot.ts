@@ -1,5 +1,7 @@
 // Has jsroot turn a TTree's record into objects. It gets plain bytes: our decompression is faster, and verifies checksums.
+
 import { dataViewOf } from "../../../core/bytes.ts";
+import { sizeOf } from "../../../core/shapes.ts";
 import { importJsroot } from "../../packages.ts";
 import { damaged } from "../format.ts";
 import type { MemberType, TTree } from "./branches.ts";
@@ -9,6 +11,8 @@ interface Member {
   readonly fName: string;
   readonly fTypeName: string;
   readonly fArrayDim?: number;
+  readonly fArrayLength?: number;
+  readonly fMaxIndex?: ArrayLike<number>;
 }
 
 interface TBuffer {
@@ -20,6 +24,10 @@ interface TBuffer {
   };
   /** References within a record count from the start of its key. */
   fTagOffset: number;
+  /** The bytes that are left. */
+  remain(): number;
+  readFastArray(length: number, type: number): unknown;
+  readNdimArray(member: Member, readOne: unknown): unknown;
   classStreamer(object: object, className: string): void;
 }
 
@@ -39,10 +47,7 @@ export async function loadTreeParser(): Promise<TreeParser> {
   return (treeRecord, classes) =>
     silently(() => {
       const file = blankFile(jsroot);
-      const bufferOf = ({ key, contents }: FileRecord): TBuffer =>
-        Object.assign(new jsroot.TBuffer(dataViewOf(contents.slice()), 0, file), {
-          fTagOffset: key.keyBytes,
-        });
+      const bufferOf = (record: FileRecord): TBuffer => guardedBuffer(jsroot, record, file);
       file.extractStreamerInfos(bufferOf(classes));
       checkArrays(file.fStreamerInfos.arr.flatMap(({ fElements }) => fElements?.arr ?? []));
       const tree = {} as TTree;
@@ -53,6 +58,26 @@ export async function loadTreeParser(): Promise<TreeParser> {
           ?.fElements?.arr.find(({ fName }) => fName === member)?.fTypeName;
       return { tree, memberType };
     });
+}
+
+/** jsroot takes the memory for an array before it looks whether the values are there. */
+function guardedBuffer(jsroot: Jsroot, { key, contents }: FileRecord, file: unknown): TBuffer {
+  const buffer = new jsroot.TBuffer(dataViewOf(contents.slice()), 0, file);
+  const { readFastArray, readNdimArray } = buffer;
+  const checkRoom = (length: number): void => {
+    if (length > buffer.remain()) damaged("an array in the description of its tree runs past its end");
+  };
+  buffer.fTagOffset = key.keyBytes;
+  buffer.readFastArray = (length, type) => {
+    checkRoom(length);
+    return readFastArray.call(buffer, length, type);
+  };
+  buffer.readNdimArray = (member, readOne) => {
+    const { fArrayDim = 0, fArrayLength = 0, fMaxIndex = [] } = member;
+    checkRoom(fArrayDim > 0 ? sizeOf(Array.from(fMaxIndex).slice(0, fArrayDim)) : fArrayLength);
+    return readNdimArray.call(buffer, member, readOne);
+  };
+  return buffer;
 }
 
 /** jsroot would fill the heap with so many axes before it read a byte. ROOT allows five. */

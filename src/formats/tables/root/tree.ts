@@ -101,6 +101,8 @@ async function describeTree(
 function locate({ info, layout, branch }: Leaf, total: number): Located {
   const unreadable = (stored: string): Located => ({ info: { name: info.name, stored }, baskets: [] });
   if (!layout) return unreadable(info.stored);
+  if (!Object.values(layout).every((size) => Number.isSafeInteger(size) && size >= 0))
+    damaged(`branch ${describe(info.name)} has no proper size`);
   if (branch.fFileName) return unreadable("values in another file");
   if (branch.fEntries !== total) return unreadable("another number of entries than its tree");
   return { info, layout, baskets: basketsOf(branch) };
