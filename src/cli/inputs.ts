@@ -7,11 +7,11 @@ import { describe, listNames, suggestion } from "../core/text.ts";
 import type { Device } from "../devices/device.ts";
 import type { ArrayFormat, FileArray } from "../formats/dataset.ts";
 import { loadAll } from "../formats/files.ts";
+import type { AnyView } from "../zarr/variables.ts";
 import { type InputFlags, textOptions } from "./flags.ts";
 import { distinct } from "./formulas.ts";
 import { splitNamed } from "./parsers.ts";
 import { notice } from "./terminal.ts";
-import type { AnyView } from "./zarr/inputs.ts";
 import { isZarr, showSource } from "./zarr/locations.ts";
 
 export interface InputArray extends FileArray {

@@ -8,9 +8,9 @@ import type { ArrayFormat, Layout } from "../formats/dataset.ts";
 import { encode } from "../formats/files.ts";
 import { ARRAY_FORMATS, checkEncodable, formatOfPath } from "../formats/registry.ts";
 import { refuseFormat } from "../formats/sources.ts";
+import type { AnyView } from "../zarr/variables.ts";
 import type { Named, OutputFlags } from "./flags.ts";
 import { checkNothingLost } from "./inputs.ts";
-import type { AnyView } from "./zarr/inputs.ts";
 import { isZarrOutput } from "./zarr/locations.ts";
 
 interface ArraysOutput {

@@ -11,8 +11,8 @@ import { animation } from "../plot/animation.ts";
 import { heatmap } from "../plot/heatmap.ts";
 import { checkStyle, type HeatmapOptions } from "../plot/options.ts";
 import { toPng } from "../plot/png.ts";
+import type { AnyView } from "../zarr/variables.ts";
 import { colorOptions, type PictureFlags } from "./flags.ts";
-import type { AnyView } from "./zarr/inputs.ts";
 
 export interface Subject {
   readonly shape: Shape;

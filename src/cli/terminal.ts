@@ -1,8 +1,16 @@
 // What commands say on stderr, and how they spell numbers.
 
+/** The readers' advice names their options, which are flags here. */
+const FLAG_ADVICE: readonly (readonly [RegExp, string])[] = [
+  [/\bset header to true/g, "add --header"],
+  [/\bset (header|it) to false/g, "add --no-header"],
+  [/\b([Ss]et|or) (decimal|delimiter|columns)(?= to |\.$)/g, "$1 --$2"],
+];
+
 /** Text from files and arguments cannot add lines or steer the terminal. */
 function oneLine(text: string): string {
-  return text.replace(/\s*\p{Cc}[\s\p{Cc}]*/gu, " ").trim();
+  const line = text.replace(/\s*\p{Cc}[\s\p{Cc}]*/gu, " ").trim();
+  return FLAG_ADVICE.reduce((advice, [option, flag]) => advice.replace(option, flag), line);
 }
 
 /** All that has been noticed so far, for `--json`. */

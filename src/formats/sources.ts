@@ -13,7 +13,7 @@ import { MOST_FILE_BYTES } from "./dataset.ts";
 export type FileSource = string | Uint8Array | Blob;
 
 /** A Buffer's `slice` does not copy, so readers are given a plain view. */
-export function checkBytes(bytes: unknown): Uint8Array {
+function checkBytes(bytes: unknown): Uint8Array {
   if (!isTypedArray(bytes) || dtypeOf(bytes) !== "uint8") refuse("bytes", "a Uint8Array", bytes);
   return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
 }

@@ -16,7 +16,7 @@ export interface Projection {
   readonly near: Float64Array;
 }
 
-export const FROM_ABOVE: ViewAngles = { azimuth: 0, elevation: 90 };
+const FROM_ABOVE: ViewAngles = { azimuth: 0, elevation: 90 };
 
 const MOST_SAMPLED = 20_000;
 

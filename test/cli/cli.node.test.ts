@@ -204,6 +204,7 @@ const FILES = {
   "a.csv": "1,2,3\n4,5,6\n",
   "b.csv": "1,2\n3,-4\n",
   "ragged.csv": "1,2,3\n4,5,6\n7,8\n9,9,9\n",
+  "doubt.csv": "1.234;5\n6;7\n",
   "cut.npy": sample.subarray(0, 5000),
   "boast.npy": Buffer.from(
     sample.toString("latin1").replace("(168, 360), }    ", "(16800, 36000), }"),
@@ -218,6 +219,7 @@ const MISTAKES = [
   ["diffuse cut.npy", /cut\.npy.*(truncated|cut short)/i],
   ["diffuse boast.npy", /boast\.npy.*16800, 36000/],
   ["diffuse ragged.csv", /line 3/i],
+  ["diffuse doubt.csv", /is ambiguous. Set --decimal to/],
   ["diffuse missing.npy", /missing\.npy/],
   ["diffuse a.csv --steps many", /--steps.*Expected a number/],
   ["diffuse a.csv --stpes 3", /Did you mean --steps/],

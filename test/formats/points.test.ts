@@ -255,4 +255,9 @@ test("a long file on disk, with a long header, is read block by block", async ()
     cloud.data.every((value, n) => value === n / 7) && cloud.attributes.row.every((row, n) => row === n),
   ).toBe(true);
   expect([cloud.shape, cloud.attributes.row.length]).toEqual([points.shape, count]);
+  await savePoints(path, points);
+  expect((await loadPoints(path)).data.every((value, n) => value === n / 7)).toBe(true);
+  expect([...(await loadPoints(path, { columns: ["z", "y", "x"] })).data.subarray(-3)]).toEqual(
+    [...points.data.subarray(-3)].reverse(),
+  );
 });

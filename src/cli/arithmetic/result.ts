@@ -2,6 +2,7 @@
 import { checkWritable } from "#disk";
 import type { HostArray } from "../../core/source.ts";
 import type { Layout } from "../../formats/dataset.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 import type { PictureFlags } from "../flags.ts";
 import type { ArrayFlags } from "../jobs/arrays.ts";
 import type { Run } from "../jobs/execute.ts";
@@ -9,9 +10,10 @@ import { checkArrayOutput, checkDistinct, isPng, type Output, writeOutputs } fro
 import { longAxes, Pictures, styleFor } from "../pictures.ts";
 import { report } from "../report.ts";
 import { formatSummary, summaryOf } from "../statistics.ts";
-import type { AnyView } from "../zarr/inputs.ts";
 
-export interface ResultFlags extends ArrayFlags, PictureFlags {}
+export interface ResultFlags extends ArrayFlags, PictureFlags {
+  readonly formula?: string;
+}
 
 interface Planned extends Layout {
   readonly name: string;
@@ -25,7 +27,7 @@ async function picturesOf({ name, shape, origin }: Planned, flags: ResultFlags):
   const spatialAxes = longAxes(shape);
   // A formula may change the units, so only the direction of north is kept.
   const style = { origin: (await styleFor(origin, spatialAxes)).origin, ...flags };
-  return new Pictures(style, { shape, spatialAxes, title: () => name });
+  return new Pictures(style, { shape, spatialAxes, title: () => flags.formula ?? name });
 }
 
 export async function checkResult(result: Planned, flags: ResultFlags): Promise<void> {

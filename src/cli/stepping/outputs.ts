@@ -9,11 +9,11 @@ import { checkShape, type Shape, sizeOf } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
 import { plural } from "../../core/text.ts";
 import { formatOfPath } from "../../formats/registry.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 import type { Named } from "../flags.ts";
 import { checkArrayOutput, checkDistinct, holdsSeveral, type Output, writeOutputs } from "../outputs.ts";
 import { splitNamed } from "../parsers.ts";
 import { Pictures, type Subject } from "../pictures.ts";
-import type { AnyView } from "../zarr/inputs.ts";
 import type { SteppingFlags } from "./flags.ts";
 
 /** What a run will give. */

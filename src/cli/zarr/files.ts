@@ -9,7 +9,7 @@ import { formatHeader } from "../../formats/numpy/header.ts";
 import { offsetsOf } from "../../indexing/transform.ts";
 import { readInChunks } from "../../zarr/copy.ts";
 import { explaining, temporaryBeside } from "../../zarr/stores/files.node.ts";
-import type { AnyView } from "./inputs.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 
 /** Writes box by box, each run of a box at its own place in the file. */
 export async function streamNpy(

@@ -18,8 +18,6 @@ import type { InputFlags } from "../flags.ts";
 import { formatNumber, notice } from "../terminal.ts";
 import { showSource, splitSelection } from "./locations.ts";
 
-export { type AnyView, nameOf };
-
 export interface Opened {
   /** One array, or the data variables of a group. */
   readonly views: Record<string, AnyView>;

@@ -13,9 +13,9 @@ import type { Attributes } from "../../zarr/metadata/model.ts";
 import { type Saved, type SaveOptions, saveAt } from "../../zarr/save.ts";
 import { joinKey } from "../../zarr/stores/store.ts";
 import type { Remainder } from "../../zarr/variables.ts";
+import { type AnyView, nameOf } from "../../zarr/variables.ts";
 import { ZarrView } from "../../zarr/view.ts";
 import type { OutputFlags } from "../flags.ts";
-import { type AnyView, nameOf } from "./inputs.ts";
 
 /** An array that is to be written. */
 export interface Planned {

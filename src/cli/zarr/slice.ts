@@ -9,6 +9,7 @@ import { overMemory, overNpyFile } from "../../formats/npy-views.node.ts";
 import { formatOfPath } from "../../formats/registry.ts";
 import { slice } from "../../indexing/terms.ts";
 import { type DataTypeName, dataTypeNamed } from "../../zarr/metadata/data-types.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 import type { InputFlags, OutputFlags, PictureFlags } from "../flags.ts";
 import { readDataset } from "../inputs.ts";
 import { checkArrayOutput, checkDistinct, type Output, writeOutputs } from "../outputs.ts";
@@ -18,7 +19,6 @@ import { report, stopwatch } from "../report.ts";
 import { notice } from "../terminal.ts";
 import { streamNpy } from "./files.ts";
 import {
-  type AnyView,
   applySelection,
   checkNumeric,
   chooseOne,

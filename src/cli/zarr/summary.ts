@@ -11,11 +11,12 @@ import type { ZarrDType } from "../../zarr/metadata/data-types.ts";
 import type { ChunkShape } from "../../zarr/metadata/define.ts";
 import { type Attributes, DIMENSIONS_ATTRIBUTE } from "../../zarr/metadata/model.ts";
 import { describeStage } from "../../zarr/metadata/stages.ts";
+import { type AnyView, nameOf } from "../../zarr/variables.ts";
 import type { InputFlags } from "../flags.ts";
 import { report } from "../report.ts";
 import { formatStatistics, type Statistics, Tally } from "../statistics.ts";
 import { formatNumber } from "../terminal.ts";
-import { type AnyView, describeDecoding, nameOf, openPath } from "./inputs.ts";
+import { describeDecoding, openPath } from "./inputs.ts";
 import { showSource } from "./locations.ts";
 
 interface Entry {

@@ -1,8 +1,8 @@
 // What `slice` prints of a selection.
 import { TimeAxis } from "../../zarr/cf/times.ts";
+import type { AnyView } from "../../zarr/variables.ts";
 import { formatStatistics } from "../statistics.ts";
 import { formatNumber } from "../terminal.ts";
-import type { AnyView } from "./inputs.ts";
 import { formatDimensions, isReal, statisticsOfView } from "./summary.ts";
 
 const MOST_PRINTED_CELLS = 1000;

@@ -1,9 +1,11 @@
 // FITS binary tables of numbers. A cell may hold many values, which are joined row after row.
+
 import { bytesOfData, concatenate, swapBytes } from "../../core/bytes.ts";
 import { byteSize, convertData, type DType, dtypeOf, type TypedArray, viewAs } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { roundUp, times } from "../../core/numbers.ts";
 import { describe } from "../../core/text.ts";
+import { copyCells } from "../cells.ts";
 import { BLOCK, countIn, formatHeader, type Header, type HeaderValue, type Unit } from "./header.ts";
 
 export interface FitsColumn {
@@ -67,28 +69,12 @@ export function columnsOf({ header, data }: Unit): FitsColumn[] {
       fail("INVALID_FILE", `The columns of the FITS table take more than its rows' ${rowBytes} bytes.`);
     const read = (): TypedArray => {
       const bytes = new Uint8Array(rows * width);
-      copyCells(data, offset, rowBytes, bytes, 0, width, rows, width);
+      copyCells(data.subarray(offset), rowBytes, bytes, width, rows, width);
       return valuesOf(bytes, letter, Number(own("TSCAL") ?? 1), Number(own("TZERO") ?? 0), own("TNULL"));
     };
     const name = String(own("TTYPE") ?? "") || `column_${index + 1}`;
     return { name, unit: String(own("TUNIT") ?? "") || undefined, read: STORED[letter] ? read : undefined };
   });
-}
-
-function copyCells(
-  source: Uint8Array,
-  from: number,
-  fromStep: number,
-  target: Uint8Array,
-  to: number,
-  toStep: number,
-  rows: number,
-  width: number,
-): void {
-  for (let row = 0; row < rows; row++, from += fromStep, to += toStep) {
-    if (width > 32) target.set(source.subarray(from, from + width), to);
-    else for (let n = 0; n < width; n++) target[to + n] = source[from + n];
-  }
 }
 
 function flipTopBits(bigEndian: Uint8Array, width: number): void {
@@ -171,7 +157,7 @@ export function encodeTable(
       perRow * byteSize(dtype),
     ];
     if (STORED[letterOf(dtype)] !== dtype) flipTopBits(bytes, byteSize(dtype));
-    copyCells(bytes, 0, width, file, offset, rowBytes, rows, width);
+    copyCells(bytes, width, file.subarray(offset), rowBytes, rows, width);
     offset += width;
   }
   return file;

@@ -1,8 +1,16 @@
 // Makes a cloud of a file's columns.
 
 import { onHugePages } from "#disk";
+import { bytesOfData } from "../../core/bytes.ts";
 import type { DataOf, DType } from "../../core/dtypes.ts";
-import { convertData, copyInto, dtypeOf, newTypedArray, type TypedArray } from "../../core/dtypes.ts";
+import {
+  byteSize,
+  convertData,
+  copyInto,
+  dtypeOf,
+  newTypedArray,
+  type TypedArray,
+} from "../../core/dtypes.ts";
 import { throwIfAborted } from "../../core/errors.ts";
 import { timeSlicer } from "../../core/runtime.ts";
 import { checkShape } from "../../core/shapes.ts";
@@ -63,15 +71,33 @@ export async function assembleRecords(
   const attributes: Record<string, TypedArray> = Object.create(null);
   for (const name in empty.attributes) attributes[name] = roomFor(dtypeOf(empty.attributes[name]), count);
 
+  // Records that hold the coordinates alone, in their order, are the array already.
+  const width = byteSize(empty.dtype);
+  const isVerbatim =
+    stride === axes.length * width &&
+    coordinatesOf(none, axes).every(
+      ({ dtype, offset }, axis) => dtype === empty.dtype && offset === axis * width,
+    );
+
   const [arena, pause, step] = [new Arena("reused"), timeSlicer(), Math.ceil(BLOCK_BYTES / stride)];
   for (let first = 0; first < count; first += step) {
     const length = Math.min(step, count - first);
+    const [at, target] = [
+      start + first * stride,
+      data.subarray(first * axes.length, (first + length) * axes.length),
+    ];
     arena.used = 0;
-    const bytes = await input.read(start + first * stride, length * stride, arena);
-    const fields = fieldsOf({ ...records, bytes, count: length });
-    interleave(coordinatesOf(fields, axes), data.subarray(first * axes.length));
-    for (const [name, values] of Object.entries(attributesOf(othersOf(fields, axes), options)))
-      copyInto(attributes[name], values, first);
+    if (isVerbatim && input.fill) await input.fill(bytesOfData(target), at);
+    else {
+      const fields = fieldsOf({
+        ...records,
+        bytes: await input.read(at, length * stride, arena),
+        count: length,
+      });
+      interleave(coordinatesOf(fields, axes), target);
+      for (const [name, values] of Object.entries(attributesOf(othersOf(fields, axes), options)))
+        copyInto(attributes[name], values, first);
+    }
     await pause();
     throwIfAborted(options.signal);
   }

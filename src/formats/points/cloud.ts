@@ -57,6 +57,8 @@ export interface Field {
 export interface Direct {
   readonly dtype: FloatType;
   readonly count: number;
+  /** Where they start in a record, if they lie there just as they do in memory. */
+  readonly offset?: number;
   /** Writes every `step`th value of `target`. */
   fill(target: Float32Array | Float64Array, step: number): void;
 }

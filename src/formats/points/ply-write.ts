@@ -7,6 +7,7 @@ import { fail } from "../../core/errors.ts";
 import { formatShape } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import { describe, formatBytes } from "../../core/text.ts";
+import { copyCells } from "../cells.ts";
 import { MOST_FILE_BYTES } from "../dataset.ts";
 import { acceptArray, type PendingArray } from "../input.ts";
 import { PLY_TYPES, SCALAR_PREFIX } from "./ply-header.ts";
@@ -125,13 +126,8 @@ function write(groups: readonly Group[], count: number): Uint8Array {
   file.set(header);
   let start = header.length;
   for (const [index, { data }] of groups.entries()) {
-    scatter(bytesOfData(data), widths[index], file.subarray(start), stride);
+    copyCells(bytesOfData(data), widths[index], file.subarray(start), stride, count, widths[index]);
     start += widths[index];
   }
   return file;
-}
-
-function scatter(source: Uint8Array, width: number, target: Uint8Array, stride: number): void {
-  for (let from = 0, to = 0; from < source.length; from += width, to += stride)
-    for (let n = 0; n < width; n++) target[to + n] = source[from + n];
 }

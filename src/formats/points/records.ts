@@ -55,7 +55,10 @@ export function valuesAt(records: Records, offset: number, dtype: DType): Values
   const values = (): TypedArray => columnOf(records, offset, dtype);
   if (!isFloat(dtype)) return { values };
   const fill: Direct["fill"] = (target, step) => copyFloats(records, offset, dtype, target, step);
-  return { values, direct: { dtype, count: records.count, fill } };
+  return {
+    values,
+    direct: { dtype, count: records.count, fill, offset: records.bigEndian ? undefined : offset },
+  };
 }
 
 function copyFloats(
@@ -65,10 +68,13 @@ function copyFloats(
   target: Float32Array | Float64Array,
   step: number,
 ): void {
-  const [view, little] = [dataViewOf(bytes), !bigEndian];
+  const [view, little, end] = [dataViewOf(bytes), !bigEndian, count * step];
   if (dtype === "float32")
-    for (let n = 0; n < count; n++) target[n * step] = view.getFloat32(offset + n * stride, little);
-  else for (let n = 0; n < count; n++) target[n * step] = view.getFloat64(offset + n * stride, little);
+    for (let to = 0, at = offset; to < end; to += step, at += stride)
+      target[to] = view.getFloat32(at, little);
+  else
+    for (let to = 0, at = offset; to < end; to += step, at += stride)
+      target[to] = view.getFloat64(at, little);
 }
 
 /** `width` bits of each value, from bit `shift` up. */

@@ -1,6 +1,8 @@
 // Decodes a TTree's baskets straight into offsets and content.
+
 import { bytesOfData, dataViewOf } from "../../../core/bytes.ts";
 import { byteSize, type TypedArray } from "../../../core/dtypes.ts";
+import { copyCells } from "../../cells.ts";
 import { damaged, unsupported, type Workspace } from "../format.ts";
 import type { Column, RowRange } from "../source.ts";
 import { checkLength, copyValues, evenOffsets, wordsOf } from "../values.ts";
@@ -81,16 +83,14 @@ function readFixed(
   const width = count * byteSize(dtype);
   for (const { data, first, end, row } of pieces) {
     let source = data.subarray(first * stride + offset);
-    if (width < stride) source = pick(source, stride, width, scratch.take("uint8", (end - first) * width));
+    if (width < stride) {
+      const own = scratch.take("uint8", (end - first) * width);
+      copyCells(source, stride, own, width, end - first, width);
+      source = own;
+    }
     copyValues(source, content.subarray(row * count, (row + end - first) * count), true);
   }
   return count === 1 ? { content } : { content, offsets: evenOffsets(rows, count, results) };
-}
-
-function pick(records: Uint8Array, stride: number, width: number, target: Uint8Array): Uint8Array {
-  for (let from = 0, to = 0; to < target.length; from += stride)
-    for (let n = 0; n < width; n++) target[to++] = records[from + n];
-  return target;
 }
 
 function tableOf({ table }: Piece): DataView {
