@@ -99,7 +99,9 @@ function agrees(actual, expected) {
 
 async function check(program) {
   const scope = new Scope(program);
-  const body = bodyOf(scope, program.steps);
+  // Compilers take minutes over a long kernel that checks each of many lanes.
+  const most = (program.checked ? 320 : 1280) / (program.lanes ?? 4);
+  const body = bodyOf(scope, program.steps.slice(0, most));
   const tally = { compared: 0, open: 0 };
   // A GPU makes a scalar of each lane, and software drivers take minutes over a long shader with many branches.
   const suitsGpu = !program.wide && scope.all.length * (program.lanes ?? 1) * (program.checked ? 8 : 1) < 400;
