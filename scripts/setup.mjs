@@ -5,6 +5,9 @@ import { existsSync, statSync } from "node:fs";
 const modified = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const run = (command) => execSync(command, { stdio: ["ignore", process.stderr, process.stderr] });
 
+// In a clone, every `npx nearfield` runs `prepare`.
+if (process.env.npm_command === "exec" && existsSync("dist/cli/main.js")) process.exit();
+
 // `prepare` also ends every install, which may have written the lock file last.
 const isStale =
   process.env.npm_lifecycle_event !== "prepare" &&

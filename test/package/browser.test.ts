@@ -7,7 +7,7 @@ import { basename, extname, join } from "node:path";
 import { type Browser, chromium } from "playwright";
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
 import { launchOptions } from "../support/chromium.ts";
-import { ALL_RIGHT, copyOf, PROJECT, run, USUAL } from "./support.ts";
+import { ALL_RIGHT, attempt, copyOf, PROJECT, run, USUAL } from "./support.ts";
 
 const VITE = [process.execPath, join(PROJECT, "node_modules/vite/bin/vite.js")];
 const POLICY = { "Content-Security-Policy": "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'" };
@@ -64,7 +64,12 @@ describe("built and minified, under a strict content security policy", () => {
   let built: string;
   beforeAll(async () => {
     const app = newApp([]);
-    await run(app, [...VITE, "build"]);
+    const { status, stderr } = await attempt(app, [...VITE, "build"]);
+    // All the families together are past the size at which Vite advises splitting.
+    expect({
+      status,
+      warnings: stderr.replace(/.*\n?\(!\) Some chunks are larger.*(\n-.*)*/, "").trim(),
+    }).toEqual({ status: 0, warnings: "" });
     built = join(app, "dist");
   });
 
