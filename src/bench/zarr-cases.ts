@@ -13,7 +13,7 @@ export interface ZarrCase {
   readonly box?: readonly (readonly [number, number, number])[];
 }
 
-export const POINT_COUNT = 10_000;
+const POINT_COUNT = 10_000;
 
 /** What the three chained views come to. */
 const CHAINED_BOX = [

@@ -1,6 +1,8 @@
 // The one kernel behind the lookups: some values for each pixel or direction.
+
 import type { Argument, Call } from "../arrays/call.ts";
 import { run } from "../arrays/launch.ts";
+import type { Place } from "../arrays/results.ts";
 import type { Resident } from "../arrays/storage.ts";
 import type { DType } from "../core/dtypes.ts";
 import { checkShape, sizeOf } from "../core/shapes.ts";
@@ -26,19 +28,21 @@ interface Lookup<T> {
   readonly columns: readonly Column[];
   /** Nanoseconds for a position. */
   readonly cost: number;
+  /** Gives the memory of each column in turn, in place of its `out`. */
+  readonly place?: Place;
   /** The values of each column. */
   readonly compute: (pixels: Pixels, position: T) => Value[][];
 }
 
 export async function lookUp<T>(
   call: Call,
-  { name, grid, positions, columns, cost, compute }: Lookup<T>,
+  { name, grid, positions, columns, cost, place, compute }: Lookup<T>,
 ): Promise<Resident[]> {
   const { nside, order } = grid;
   const results: Resident[] = [];
   for (const { dtype, width, out } of columns) {
     const shape = checkShape("The result's shape", width ? [...positions.shape, width] : positions.shape);
-    results.push(await call.output(out, shape, dtype));
+    results.push(await (place?.(shape, dtype) ?? call.output(out, shape, dtype)));
   }
   await checking(call, positions, results, (arrays, fault) =>
     run(call, {

@@ -10,6 +10,7 @@ export {
   type ConvertPixelsOptions,
   convertPixels,
   type InterpolationWeights,
+  type InterpolationWeightsOptions,
   interpolationWeights,
   type LonLat,
   neighbours,

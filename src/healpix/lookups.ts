@@ -1,7 +1,9 @@
 // Whole arrays of pixels and directions, each turned into the other.
-import { type Bundle, bundle } from "../arrays/bundle.ts";
+
+import type { Bundle } from "../arrays/bundle.ts";
 import { type Call, type CallOptions, operation } from "../arrays/call.ts";
 import { type NDArray, resultOf } from "../arrays/ndarray.ts";
+import { producing } from "../arrays/results.ts";
 import type { Resident } from "../arrays/storage.ts";
 import { checkFlag } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
@@ -34,6 +36,15 @@ export interface PixelOptions extends PixelListOptions {
 export interface Pix2AngOptions extends GridOptions {
   /** Gives `{ lon, lat }` in degrees, rather than `{ theta, phi }` in radians. */
   readonly lonlat?: boolean;
+  /** Where the results go. */
+  readonly out?:
+    | { readonly lon?: NDArray; readonly lat?: NDArray }
+    | { readonly theta?: NDArray; readonly phi?: NDArray };
+}
+
+export interface InterpolationWeightsOptions extends PixelListOptions {
+  /** Where the results go. They cannot be inputs. */
+  readonly out?: { readonly indices?: NDArray; readonly weights?: NDArray };
 }
 
 export interface Pix2VecOptions extends GridOptions {
@@ -113,12 +124,15 @@ export function pix2ang(
   options: Pix2AngOptions & { readonly lonlat?: false },
 ): Promise<ThetaPhi>;
 export function pix2ang(pixels: ArrayInput, options: Pix2AngOptions): Promise<Disposable> {
-  return operation("pix2ang", options, [...GRID, "lonlat"], async (call, { nside, order, lonlat }) => {
+  const parts = options?.lonlat ? ["lon", "lat"] : ["theta", "phi"];
+  const product = { name: "pix2ang", known: [...GRID, "lonlat"], parts };
+  return producing(product, [pixels], options, async (call, { nside, order, lonlat }, place) => {
     const [grid, inDegrees] = [checkGrid(nside, order), checkFlag("lonlat", lonlat)];
     const positions = acceptPixels(call, pixels, nside);
     await call.open();
     const dtype = realType(call);
-    const results = await lookUp(call, {
+    await lookUp(call, {
+      place,
       name: inDegrees ? "pix2ang in degrees" : "pix2ang",
       grid,
       positions,
@@ -131,8 +145,6 @@ export function pix2ang(pixels: ArrayInput, options: Pix2AngOptions): Promise<Di
         return [[f`atan2(${radius}, ${z})`], [f`${lon} * ${1 / DEGREES}`]];
       },
     });
-    const [first, second] = results.map((result) => resultOf(call, result));
-    return bundle(inDegrees ? { lon: first, lat: second } : { theta: first, phi: second });
   });
 }
 
@@ -211,30 +223,23 @@ export function neighbours(pixels: ArrayInput, options: PixelOptions): Promise<N
 /** The four pixels around each point (NW, NE, SW, SE) and their bilinear weights, on a new last axis. */
 export function interpolationWeights(
   angles: Angles,
-  options: PixelListOptions,
+  options: InterpolationWeightsOptions,
 ): Promise<InterpolationWeights> {
-  return operation(
-    "interpolationWeights",
-    options,
-    [...GRID, "dtype"],
-    async (call, { nside, order, dtype }) => {
-      const [grid, positions] = [checkGrid(nside, order), acceptAngles(call, angles)];
-      await call.open();
-      const [indices, weights] = await lookUp(call, {
-        name: "bilinear weights",
-        grid,
-        positions,
-        columns: [pixelTypeFor(call, nside, dtype), realType(call)].map((dtype) => ({ dtype, width: 4 })),
-        cost: 40,
-        compute(pixels, direction) {
-          const taps = bilinearTaps(pixels, direction);
-          return [taps.map(({ index }) => index), taps.map(({ weight }) => weight)];
-        },
-      });
-      return bundle({
-        indices: resultOf<PixelType>(call, indices),
-        weights: resultOf<FloatType>(call, weights),
-      });
-    },
-  );
+  const product = { name: "interpolationWeights", known: [...GRID, "dtype"], parts: ["indices", "weights"] };
+  return producing(product, [angles], options, async (call, { nside, order, dtype }, place) => {
+    const [grid, positions] = [checkGrid(nside, order), acceptAngles(call, angles)];
+    await call.open();
+    await lookUp(call, {
+      name: "bilinear weights",
+      grid,
+      positions,
+      columns: [pixelTypeFor(call, nside, dtype), realType(call)].map((dtype) => ({ dtype, width: 4 })),
+      cost: 40,
+      place,
+      compute(pixels, direction) {
+        const taps = bilinearTaps(pixels, direction);
+        return [taps.map(({ index }) => index), taps.map(({ weight }) => weight)];
+      },
+    });
+  });
 }

@@ -79,7 +79,7 @@ function literals(items: readonly unknown[], { carrier, kind, name }: DataType):
 }
 
 /** Real numbers as cells of any numeric type. */
-export function toCells(data: TypedArray, { kind, carrier, parts }: DataType): TypedArray {
+function toCells(data: TypedArray, { kind, carrier, parts }: DataType): TypedArray {
   if (kind === "b") return Uint8Array.from(data as Uint8Array, (value) => (value ? 1 : 0));
   const real = convertData(data, carrier as DType);
   if (parts === 1) return real;

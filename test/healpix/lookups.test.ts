@@ -123,6 +123,17 @@ describe.each(devices)("$name", (device) => {
     expectClose(await valuesOf(udGrade(finer, { nside: 2, order: "RING" })), noise([48]).data, 1e-6);
   });
 
+  test("several results go into their outs", async () => {
+    const grid = { nside: 1, order: "RING", device };
+    const centres = await pix2ang([4, 5, 5], { ...grid, lonlat: true });
+    const { lon } = await pix2ang([5, 6, 6], { ...grid, lonlat: true, out: { lon: centres.lon } });
+    expect(lon).toBe(centres.lon);
+    expectClose((await lon.read()).data, [90, 180, 180], 1e-6);
+    const { count } = await binPoints(centres, grid);
+    await binPoints(centres, { ...grid, out: { count } });
+    expect(await listOf(count)).toEqual([0, 0, 0, 0, 0, 1, 2, 0, 0, 0, 0, 0]);
+  });
+
   test("interpolation follows a smooth field, and marks or skips what is missing", async () => {
     const map = Float32Array.from(await centresOf(32, "RING"), ([x, , z]) => x + z);
     const points = { lon: floats(0, 45, 359.9, -170, 10, 300), lat: floats(0, 41.81, -60, 89.9, 90, -90) };

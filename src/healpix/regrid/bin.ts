@@ -1,11 +1,12 @@
 // Scattered points gathered into a map. Sums do not depend on the order in which tasks run.
 
-import { type Bundle, bundle } from "../../arrays/bundle.ts";
-import { type Call, operation, readResident } from "../../arrays/call.ts";
+import type { Bundle } from "../../arrays/bundle.ts";
+import { type Call, readResident } from "../../arrays/call.ts";
 import { load } from "../../arrays/elementwise.ts";
 import { run } from "../../arrays/launch.ts";
-import { type NDArray, resultOf } from "../../arrays/ndarray.ts";
-import type { Resident } from "../../arrays/storage.ts";
+import type { NDArray } from "../../arrays/ndarray.ts";
+import { producing } from "../../arrays/results.ts";
+import { bytesOf, type Resident } from "../../arrays/storage.ts";
 import { uploadData } from "../../arrays/upload.ts";
 import type { FloatType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
@@ -26,6 +27,8 @@ export interface BinPointsOptions extends GridOptions {
   readonly values?: ArrayInput;
   /** Of the sums and means. The default is float32 if that holds the values exactly, and float64 otherwise. */
   readonly dtype?: FloatType;
+  /** Where the results go. They cannot be inputs, and what they held is replaced. */
+  readonly out?: { readonly count?: NDArray; readonly sum?: NDArray; readonly mean?: NDArray };
 }
 
 /** A map of points. */
@@ -54,7 +57,9 @@ export function binPoints(
 ): Promise<PointTotals>;
 export function binPoints(angles: Angles, options: BinPointsOptions): Promise<PointCounts>;
 export function binPoints(angles: Angles, options: BinPointsOptions): Promise<PointCounts> {
-  return operation("binPoints", options, ["nside", "order", "values", "dtype"], async (call, options) => {
+  const parts = options?.values === undefined ? ["count"] : ["count", "sum", "mean"];
+  const product = { name: "binPoints", known: ["nside", "order", "values", "dtype"], parts };
+  return producing(product, [angles], options, async (call, options, place) => {
     const [grid, positions] = [checkGrid(options.nside, options.order), acceptAngles(call, angles)];
     const given = options.values === undefined ? undefined : call.accept("values", options.values);
     if (given && !sameShape(given.shape, positions.shape))
@@ -68,18 +73,16 @@ export function binPoints(angles: Angles, options: BinPointsOptions): Promise<Po
     await call.open();
     const values = given && (await load(call, given, dtype));
     const [pixels] = await pixelsAt(call, grid, positions, { dtype: "uint32" });
-    const count = await call.allocateZeros([shape[0]], "int32");
+    const count = await place(shape, "int32");
+    await call.backend.allocator.clear(count.storage.buffer, bytesOf(count));
     const totals = await (call.backend.target.schedule === "groups" ? addAtomically : addInOrder)(
       call,
       pixels,
       values,
       count,
     );
-    if (!totals) return bundle({ count: resultOf<"int32">(call, count) });
-    const [sum, mean] = await call.allocateLike([
-      { shape, dtype },
-      { shape, dtype },
-    ]);
+    if (!totals) return;
+    const [sum, mean] = [await place(shape, dtype), await place(shape, dtype)];
     await run(call, {
       name: "means of bins",
       dtype: realType(call),
@@ -93,11 +96,6 @@ export function binPoints(angles: Angles, options: BinPointsOptions): Promise<Po
           sum.store(span, convert(total, dtype));
           mean.store(span, convert(f`${points} > 0 ? ${total} / ${points} : NaN`, dtype));
         }),
-    });
-    return bundle({
-      count: resultOf<"int32">(call, count),
-      sum: resultOf(call, sum),
-      mean: resultOf(call, mean),
     });
   });
 }

@@ -20,7 +20,7 @@ import { checkFloatType, realType, separateOutput } from "../results.ts";
 import { acceptGrid, type CheckedGrid, type Grid, pointsOf } from "./grids.ts";
 import { healpixTable, inverseDistanceTable, latLonTable, type Table } from "./tables.ts";
 
-export const REGRID_METHODS = ["bilinear", "inverse-distance"] as const;
+const REGRID_METHODS = ["bilinear", "inverse-distance"] as const;
 
 export interface RegridderOptions extends CallOptions {
   /** The default is `bilinear`, unless the sources are points or `k` is given. */

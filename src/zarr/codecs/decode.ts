@@ -18,7 +18,7 @@ import { shuffleBytes } from "./shuffles.ts";
 import { decodeTexts } from "./text.ts";
 
 /** Blosc and LZ4 can hold no more. */
-export const MOST_CHUNK_BYTES = 2 ** 31 - 2 ** 25;
+const MOST_CHUNK_BYTES = 2 ** 31 - 2 ** 25;
 /** For a chunk of text, whose size no metadata declares. */
 const MOST_TEXT_BYTES = 2 ** 29;
 
