@@ -117,7 +117,7 @@ class Reader {
     const meaning = SymbolFlags.Type | SymbolFlags.Value | SymbolFlags.Alias;
     const found = scopes.map((scope) => this.checker.resolveName(name, meaning, scope)).find(Boolean);
     const symbol = found && this.#original(found).getExportSymbol();
-    return symbol && !(symbol.flags & SymbolFlags.TypeParameter) && nodesOf(symbol).some(isOurs) && symbol;
+    return symbol && !(symbol.flags & SymbolFlags.TypeParameter) && nodesOf(symbol).every(isOurs) && symbol;
   }
 
   /** `(typeof LIST)[number]` and `keyof typeof TABLE`, as the choices that they stand for. */

@@ -42,8 +42,9 @@ function wrapped(text) {
   if (line.length <= WIDTH) return line;
   const isAlias = line.startsWith("type ");
   let [depth, isOpen, isDone] = [0, false, false];
-  return line.replace(/"[^"]*"|=>|[<([{]|[>)\]}]|, | [|=?:] /g, (token) => {
+  return line.replace(/"[^"]*"|=>|[<([{]|[>)\]}]|[,;] | [|=?:] /g, (token) => {
     depth += Number(/^[<([{]/.test(token)) - Number(/^[>)\]}]/.test(token));
+    if (isAlias && token === "; " && depth === 1) return ";\n      ";
     if (isAlias) return depth === 0 && /^ .+ $/.test(token) ? `\n ${token}` : token;
     if (isDone) return token;
     if (token === "(" && depth === 1) isOpen = true;
@@ -109,11 +110,13 @@ class Page {
     const takes = ({ links }) => links.has(type);
     const takers = items
       .filter(({ kind }) => kind !== "type")
-      .flatMap(({ name, code, members }) =>
-        [...code, ...members.flatMap(({ signatures = [] }) => signatures)].some(takes)
-          ? [this.link({ name, specifier: this.specifier })]
-          : [],
-      );
+      .flatMap(({ name, code, members }) => {
+        const methods = members.flatMap(({ signatures = [] }) => signatures).filter(takes);
+        const names = methods.map(({ text }) => `${name}.${/^(?:static )?(\w+)/.exec(text)[1]}`);
+        return [...new Set(code.some(takes) ? [name] : names)].map((shown) =>
+          this.link({ name, specifier: this.specifier }, `\`${shown}\``),
+        );
+      });
     return takers.length > 0 ? `The options of ${takers.join(", ")}.` : "Options that several calls share.";
   }
 
