@@ -1,28 +1,21 @@
 // Serves the built playground on loopback, and visits it in Chromium.
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { createServer } from "node:http";
-import { delimiter, extname, join } from "node:path";
+import { extname, join } from "node:path";
 import { decode } from "fast-png";
 import { chromium } from "playwright";
 import { preview } from "vite";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished } from "vitest";
+import { launchOptions } from "../support/chromium.ts";
 
 export const SITE = "playground/dist";
 
-const FLAGS = [
-  ...["--enable-unsafe-webgpu", "--disable-background-networking", "--disable-component-update"],
-  ...["--disable-sync", "--disable-quic", "--no-first-run"],
-];
-/** Without these, a canvas cannot show WebGPU. With them, every frame is slow. */
-const CANVAS_FLAGS = ["--enable-features=Vulkan", "--use-vulkan=swiftshader", "--use-angle=swiftshader"];
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
 
+/** The flags that let a canvas show WebGPU make every frame slow, so they are given only where needed. */
 export function launch({ showsWebGpu = false } = {}) {
-  const onPath = (process.env.PATH ?? "")
-    .split(delimiter)
-    .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)));
-  const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
-  return chromium.launch({ executablePath, args: showsWebGpu ? [...FLAGS, ...CANVAS_FLAGS] : FLAGS });
+  const args = launchOptions.args.filter((flag) => showsWebGpu || !/vulkan|swiftshader/i.test(flag));
+  return chromium.launch({ ...launchOptions, args });
 }
 
 export const folder = (root) => (path) =>
