@@ -1,7 +1,9 @@
-// A process that runs for long outlives its GPU's driver, and any number of formulas.
+// A process that runs for long outlives its GPU's driver, a compiler's crash, and any number of formulas.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { devices } from "../support/devices.ts";
-import { runScript } from "../support/processes.ts";
+import { runScript, scratchFolder } from "../support/processes.ts";
 
 test.runIf(devices.some(({ name }) => name === "webgpu"))("a GPU that was lost can be opened again", () => {
   const code = `const double = (device) => nf.map({ x: Float32Array.of(21) }, "2 * x", { device }).then((x) => x.item());
@@ -28,3 +30,17 @@ test("compiled kernels are not kept without end, and one that was dropped is com
     console.log(JSON.stringify(counts));`;
   expect(runScript(code)).toEqual([1, 1, 2]);
 });
+
+test.runIf(devices.some(({ name }) => name === "native"))(
+  "a kernel that crashes the optimiser is built with less of it",
+  () => {
+    const folder = scratchFolder();
+    const crash = "echo '<stdin>:187:6: internal compiler error: Segmentation fault' >&2; exit 1";
+    writeFileSync(join(folder, "cc"), `#!/bin/sh\ncase "$*" in *-O1*) exec cc "$@";; esac; ${crash}\n`, {
+      mode: 0o755,
+    });
+    const code = `const x = await nf.map({ x: Float32Array.of(21) }, "2 * x", { device: "native" });
+    console.log(await x.item());`;
+    expect(runScript(code, { NEARFIELD_CC: join(folder, "cc"), NEARFIELD_CACHE: folder })).toBe(42);
+  },
+);

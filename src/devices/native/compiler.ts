@@ -3,6 +3,7 @@ import { execFile } from "node:child_process";
 import { accessSync, constants, existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { arch, cpus, endianness, platform } from "node:os";
 import { delimiter, join, sep } from "node:path";
+import { messageOf } from "../../core/errors.ts";
 import { environment } from "../../core/runtime.ts";
 
 const FLAGS: readonly string[] = [
@@ -94,8 +95,26 @@ function processorIdentity(): string {
   return [platform(), arch(), processorName(), features].join(" ");
 }
 
+/** How GCC and Clang report a fault of their own. */
+const CRASH = /internal compiler error|error in backend|unable to execute command|frontend command failed/;
+
 /** The compiler's own temporary files go to `folder`, which is known to be writable. */
-export function compileC(
+export async function compileC(
+  compiler: Compiler,
+  source: string,
+  output: string,
+  folder: string,
+): Promise<void> {
+  try {
+    await runCompiler(compiler, source, output, folder);
+  } catch (error) {
+    if (!CRASH.test(messageOf(error))) throw error;
+    // GCC 12 crashes on some long kernels. Fewer optimisations get round that, and never change a result.
+    await runCompiler({ ...compiler, flags: [...compiler.flags, "-O1"] }, source, output, folder);
+  }
+}
+
+function runCompiler(
   { path, flags }: Compiler,
   source: string,
   output: string,
