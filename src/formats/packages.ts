@@ -17,12 +17,8 @@ export async function importLazPerf<Engine>(): Promise<(settings: object) => Pro
   try {
     const loaded = await import("laz-perf");
     const create = (loaded.default ?? loaded).createLazPerf as (settings: object) => Promise<Engine>;
-    if (globalThis.process?.versions?.node) return create;
-    // It would look for its code beside the page. This spelling has the bundler copy it.
-    const { href } = new URL("laz-perf/lib/web/laz-perf.wasm", import.meta.url);
-    // Vite's development server takes it for a relative path, but serves the package beside this one.
-    const address = href.replace("/nearfield/dist/formats/laz-perf/", "/laz-perf/");
-    return (settings) => create({ ...settings, locateFile: () => address });
+    const address = await (await import("./laz-address.ts")).lazPerfAddress();
+    return address ? (settings) => create({ ...settings, locateFile: () => address }) : create;
   } catch (error) {
     return missingPackage("laz-perf", "Reading LAZ", error);
   }
