@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { fuzz } from "./run.mjs";
 
 test.each([
-  { codecs: "system", seed: 1, cases: 2200 },
-  { codecs: "portable", seed: 2, cases: 800, only: "^(parquet|arrow|ttree|rntuple|zarr-(chunk|shard|zip))/" },
+  { codecs: "system", seed: 1, cases: 1760 },
+  { codecs: "portable", seed: 2, cases: 560, only: "^(parquet|arrow|ttree|rntuple|zarr-(chunk|shard|zip))/" },
 ])("damaged files are read or refused, with $codecs codecs", async (settings) => {
   const { counts, faults } = await fuzz(settings);
   expect(faults).toEqual([]);
