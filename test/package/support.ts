@@ -86,11 +86,10 @@ export async function expectWorking(folder, device, options) {
     "-o",
     picture,
   ];
+  const printed = await run(folder, ["npx", "--no", "nearfield", ...job], options);
+  match(printed, RegExp(`on ${device}`));
   // With these boundaries, diffusion keeps the sample's mean.
-  match(
-    await run(folder, ["npx", "--no", "nearfield", ...job], options),
-    RegExp(`on ${device}.*mean 1057\\.8`, "s"),
-  );
+  match(printed, /mean 1057\.8/);
   match(readFileSync(picture, "latin1"), /^.PNG/);
   return info;
 }
