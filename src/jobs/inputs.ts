@@ -4,6 +4,7 @@ import { statSync } from "node:fs";
 import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
+import type { FileSource } from "../formats/sources.ts";
 import { openNodeAt, requireArray } from "../zarr/group.ts";
 import { formatDocument } from "../zarr/metadata/json.ts";
 import { explaining } from "../zarr/stores/files.node.ts";
@@ -12,6 +13,7 @@ import { ZipStore } from "../zarr/stores/zip.ts";
 import type { AnyView } from "../zarr/variables.ts";
 import type { ZarrView } from "../zarr/view.ts";
 import { type CheckedJob, isUrl, withoutSecrets } from "./job.ts";
+import { RemoteFile } from "./remote-file.ts";
 import type { Roots } from "./roots.ts";
 
 /** Where chunks cannot be listed, this many stand for all. */
@@ -47,6 +49,7 @@ async function stampView(hash: Hash, { stored, transform }: AnyView): Promise<vo
 export class Inputs {
   readonly names: readonly string[];
   readonly #files = new Set<string>();
+  readonly #remote = new Map<string, () => Promise<RemoteFile>>();
   readonly #views: AnyView[] = [];
 
   constructor(
@@ -60,9 +63,21 @@ export class Inputs {
   /** A file that its kind of job reads by itself. */
   file(path: string): { path: string; bytes: number } {
     if (isUrl(path))
-      fail("INVALID_ARGUMENT", `${withoutSecrets(path)} must be a file: only Zarr is read from URLs.`);
+      fail(
+        "INVALID_ARGUMENT",
+        `${withoutSecrets(path)} must be a file: only Zarr and tables of events are read from URLs.`,
+      );
     this.#files.add(this.roots.check(path));
     return { path, bytes: explaining("read", path, () => statSync(path)).size };
+  }
+
+  /** A file of events, which may be at a URL. Each task opens it anew. */
+  async table(location: string): Promise<{ bytes: number; open(signal?: AbortSignal): Promise<FileSource> }> {
+    if (!isUrl(location)) return { bytes: this.file(location).bytes, open: async () => location };
+    const place = await this.roots.find(location);
+    const open = (signal?: AbortSignal): Promise<RemoteFile> => RemoteFile.open(place, signal);
+    this.#remote.set(location, open);
+    return { bytes: (await open()).size, open };
   }
 
   /** A Zarr array or a .npy file. */
@@ -95,6 +110,10 @@ export class Inputs {
   async fingerprint(): Promise<string> {
     const hash = createHash("sha256");
     for (const path of this.#files) hash.update(stampOf(path));
+    for (const open of this.#remote.values()) {
+      const { name, size, reader } = await open();
+      hash.update(`${name} ${size} ${reader.version}\n`);
+    }
     for (const view of this.#views) await stampView(hash, view);
     return hash.digest("hex");
   }

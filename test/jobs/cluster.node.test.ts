@@ -17,7 +17,8 @@ import { listJobs } from "nearfield/jobs";
 import { diffuse } from "nearfield/stencil";
 import * as zarr from "nearfield/zarr";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { scratchFolder } from "../support/processes.ts";
+import { devices } from "../support/devices.ts";
+import { inProject, scratchFolder } from "../support/processes.ts";
 import { hasS3, startS3 } from "../support/s3.ts";
 import { closedPort, startValkey } from "../support/valkey.mjs";
 import { DIFFUSE, FIELD, scene, succeeds, until } from "./processes.ts";
@@ -28,9 +29,9 @@ const program = process.env.NEARFIELD_TEST_VALKEY;
 async function cluster(settings) {
   const [space, valkey] = await Promise.all([scene(), startValkey(program, settings)]);
   onTestFinished(valkey.stop);
-  const worker = async ({ url = valkey.url, root = space.folder, env } = {}) => {
+  const worker = async ({ url = valkey.url, root = space.folder, device = "auto", env } = {}) => {
     const started = space.launch(
-      ["worker", "--cluster", url, "--root", root, "--threads", "1", "--lease", "2"],
+      ["worker", "--cluster", url, "--root", root, "--device", device, "--threads", "1", "--lease", "2"],
       { env },
     );
     await until(() => started.seen.stdout.includes("serving"));
@@ -125,6 +126,20 @@ describe.skipIf(!program)("a cluster", () => {
     expect([status, stderr]).toEqual([2, expect.stringContaining("no GPU workers")]);
     expect(existsSync(at("out.zarr"))).toBe(false);
   });
+
+  test.skipIf(!devices.some(({ name }) => name === "webgpu"))(
+    "gives a job for GPUs to a GPU's worker",
+    async () => {
+      const { worker, launch, valkey, at } = await cluster();
+      const [cpu] = await Promise.all([worker(), worker({ device: "webgpu" })]);
+      const flags = ["--steps", "4", "--dt", "0.2", "--device", "webgpu", "--cluster", valkey.url];
+      await succeeds(
+        launch(["diffuse", "in.zarr", ...flags, "--chunks", "64", "--memory", "1MiB", "-o", "out.zarr"]),
+      );
+      await expectStored(at("out.zarr"), await diffuse(FIELD, { steps: 4, dt: 0.2, device: "webgpu" }));
+      expect(cpu.seen.stdout + cpu.seen.stderr).not.toContain("out.zarr");
+    },
+  );
 
   test("ends a job with the cause of a task that keeps failing", async () => {
     const { worker, submit, at, job, expectUnfinished } = await cluster();
@@ -251,5 +266,17 @@ describe.skipIf(!program)("a cluster", () => {
       env,
     });
     expect((await beside.ended).stderr).toMatch(/leads outside the worker's roots/);
+
+    const sample = inProject("samples/events.parquet");
+    const files = ["a", "b"].map((name) => `private/runs/${name}.parquet`);
+    for (const file of files) await server.put(file, readFileSync(sample));
+    const hist = (...args) => succeeds(launch(["hist", ...args, "Jet_pt", "--json"], { env }));
+    const shared = ["--cluster", valkey.url, "--work", "s3://private/runs/hist.job"];
+    const [remote, local] = [
+      await hist(...files.map((file) => `s3://${file}`), ...shared),
+      await hist(sample, sample),
+    ];
+    expect(JSON.parse(remote.stdout).histogram).toEqual(JSON.parse(local.stdout).histogram);
+    expect(JSON.parse(remote.stdout).histogram.storage.values.some((count) => count > 0)).toBe(true);
   });
 });

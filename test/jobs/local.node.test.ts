@@ -1,8 +1,10 @@
 // The commands as jobs on one machine, and what becomes of them when they are disturbed.
+import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { runJob } from "nearfield/jobs";
 import * as zarr from "nearfield/zarr";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { inProject } from "../support/processes.ts";
 import { DIFFUSE, FIELD, STEPPING, scene, succeeds } from "./processes.ts";
 import { expectStored, filesOf, noise } from "./support.ts";
@@ -188,4 +190,29 @@ test.each([
   const labels = (store) =>
     Object.entries(filesOf(at(store))).filter(([name]) => !/^(t\/|zarr.json)/.test(name));
   expect(Object.fromEntries(labels("parts.zarr"))).toEqual(Object.fromEntries(labels("whole.zarr")));
+});
+
+test("hist reads files at URLs in ranges, and notices when one has changed", async () => {
+  const { launch } = await scene();
+  const [sample, served] = [inProject("samples/events.parquet"), { bytes: 0, etag: () => "first" }];
+  const file = readFileSync(sample);
+  const server = createServer(({ url, headers }, answer) => {
+    if (url !== "/events.parquet") return answer.writeHead(404).end();
+    const [first, last] = headers.range.match(/\d+/g).map(Number);
+    served.bytes += last + 1 - first;
+    answer.writeHead(206, {
+      "content-range": `bytes ${first}-${last}/${file.length}`,
+      etag: served.etag(first),
+    });
+    answer.end(file.subarray(first, last + 1));
+  }).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  const url = `http://127.0.0.1:${server.address().port}/events.parquet`;
+  const hist = (input) => launch(["hist", input, "MET_pt", "--range", "0,200", "--json", "-o", "met.json"]);
+  expect((await json(hist(url))).histogram).toEqual((await json(hist(sample))).histogram);
+  expect(served.bytes).toBeLessThan(file.length);
+  expect((await hist(`${url}.parquet`).ended).stderr).toMatch(/no such file/);
+  served.etag = (first) => (first === 0 ? "first" : "second");
+  expect((await hist(url).ended).stderr).toMatch(/changed while it was being read/);
 });

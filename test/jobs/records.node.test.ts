@@ -6,7 +6,7 @@ import { planJob, runJob } from "nearfield/jobs";
 import { diffuse } from "nearfield/stencil";
 import * as zarr from "nearfield/zarr";
 import { expect, test } from "vitest";
-import { scratchFolder } from "../support/processes.ts";
+import { inProject, scratchFolder } from "../support/processes.ts";
 import { expectStored, noise } from "./support.ts";
 
 test("a record of version 1 is continued, whichever release wrote it", async () => {
@@ -34,6 +34,17 @@ test("a record of version 1 is continued, whichever release wrote it", async () 
   writeFileSync(join(work, "record.json"), JSON.stringify({ ...record, version: "0.0.1" }));
   expect((await runJob(job, { device: "wasm" })).tasksDone).toBeGreaterThanOrEqual(2);
   await expectStored(output, await diffuse(field, { ...options, device: "wasm" }));
+});
+
+test("a stored job of version 1 runs, and a later version is refused", async () => {
+  const folder = scratchFolder();
+  const text = readFileSync(inProject("test/jobs/stored/record-1.txt"), "utf8");
+  const { job } = JSON.parse(text.replaceAll('"/', `"${folder}/`));
+  const field = noise([64, 64]);
+  await zarr.save(join(folder, "in.zarr"), field);
+  await expect(runJob({ ...job, nearfield_job: 2 })).rejects.toThrow(/version 2.*Upgrade/);
+  await runJob(job, { device: "wasm" });
+  await expectStored(join(folder, "out.zarr"), await diffuse(field, { steps: 3, dt: 0.2, device: "wasm" }));
 });
 
 test("the plans of version 1 stay as they were", async () => {

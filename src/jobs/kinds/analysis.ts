@@ -13,11 +13,14 @@ import { checkOptions } from "../../core/checks.ts";
 import { byteSize } from "../../core/dtypes.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
 import { ceilDiv, times } from "../../core/numbers.ts";
+import type { OpenTableOptions } from "../../formats/tables/format.ts";
 import { isTablePath, openTable } from "../../formats/tables/open.ts";
 import type { TableSource } from "../../formats/tables/source.ts";
 import { TEXT_OPTIONS } from "../../formats/text/options.ts";
 import { lacksRange } from "../../histogram/axis.ts";
 import { checkParams } from "../../language/formula/inputs.ts";
+import type { Inputs } from "../inputs.ts";
+import { withoutSecrets } from "../job.ts";
 import type { Context, Facts, Findings, StageWork, Work } from "../kind.ts";
 import { refuseBudget } from "../tiling.ts";
 
@@ -37,6 +40,31 @@ interface Share {
   readonly notes: readonly string[];
   readonly extremes: readonly number[];
   readonly pieces: readonly Piece[];
+}
+
+/** What one task reads: every batch of a file that falls in this one of its parts. */
+interface FilePart {
+  readonly location: string;
+  readonly part: number;
+  readonly parts: number;
+  readonly bytes: number;
+  open(signal?: AbortSignal): Promise<TableSource>;
+}
+
+async function partsOf(inputs: Inputs, location: string, options: OpenTableOptions): Promise<FilePart[]> {
+  const [, path, tree] = /^(.*\.root):(.+)$/is.exec(location) ?? [];
+  const namesTree = tree !== undefined && !isTablePath(tree);
+  const file = await inputs.table(namesTree ? path : location);
+  const open = async (signal?: AbortSignal): Promise<TableSource> =>
+    openTable(await file.open(signal), namesTree ? { tree, ...options } : options);
+  const parts = Math.max(1, ceilDiv(file.bytes, TASK_BYTES));
+  return times(parts, (part) => ({
+    location: withoutSecrets(location),
+    part,
+    parts,
+    bytes: file.bytes / parts,
+    open,
+  }));
 }
 
 function pieceOf({ outputs }: Bound, { sums }: Outcome): Piece {
@@ -68,12 +96,9 @@ export async function plan({ job, inputs, budget, trial }: Context): Promise<Wor
   checkOptions("analysis", job.options, ["analysis", "params", "tree", ...TEXT_OPTIONS]);
   const { analysis, params: givenParams, ...tableOptions } = job.options;
   const [{ steps }, params] = [Analysis.fromJSON(analysis), checkParams(givenParams, [])];
-  const shares = Object.values(job.inputs).flatMap(({ location }) => {
-    const [, path = location, tree] = /^(.*\.root):(.+)$/is.exec(location) ?? [];
-    const { bytes } = inputs.file(tree && !isTablePath(tree) ? path : location);
-    const parts = Math.max(1, ceilDiv(bytes, TASK_BYTES));
-    return times(parts, (part) => ({ location, part, parts, bytes: bytes / parts }));
-  });
+  const shares: FilePart[] = [];
+  for (const { location } of Object.values(job.inputs))
+    shares.push(...(await partsOf(inputs, location, tableOptions)));
 
   const read = (
     table: TableSource,
@@ -86,7 +111,7 @@ export async function plan({ job, inputs, budget, trial }: Context): Promise<Wor
       await call.open();
       return { totals: await reader.read(chain), events: reader.events, notes: [...reader.notes] };
     });
-  const first = await openTable(shares[0].location, tableOptions);
+  const first = await shares[0].open();
   let rowBytes = 0;
   const measure = (names: readonly string[]): void => {
     const used = first.columns.filter(({ name }) => names.includes(name));
@@ -120,9 +145,9 @@ export async function plan({ job, inputs, budget, trial }: Context): Promise<Wor
     },
     laneBytes: 0,
     async run(task, lane, facts) {
-      const { location, part, parts } = shares[task];
+      const { location, part, parts, open } = shares[task];
       try {
-        const table = await openTable(location, tableOptions);
+        const table = await open(lane.call.signal);
         const batches = [...table.batches.keys()].filter(
           (n) => Math.floor((n * parts) / table.batches.length) === part,
         );
