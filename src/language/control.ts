@@ -59,16 +59,19 @@ export class Span {
   readonly start: Value;
   /** The lanes that are touched, if not all. */
   readonly mask: Value | undefined;
+  /** @internal Fewer than the kernel has, for the rare vector that is narrower. */
+  readonly lanes: number | undefined;
 
   /** @internal */
-  constructor(start: Value, mask?: Value) {
+  constructor(start: Value, mask?: Value, lanes?: number) {
     this.start = start;
     this.mask = mask;
+    this.lanes = lanes;
   }
 
   /** The same lanes, moved along by `offset` elements. */
   plus(offset: Operand): Span {
-    return new Span(add(this.start, offset), this.mask);
+    return new Span(add(this.start, offset), this.mask, this.lanes);
   }
 
   /** Each lane's position, as int32. */

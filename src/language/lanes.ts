@@ -1,10 +1,11 @@
 // Moving values between lanes and scattered places in memory.
 import { times } from "../core/numbers.ts";
 import type { Builder } from "./builder.ts";
-import type { Span } from "./control.ts";
+import { Span } from "./control.ts";
 import { f } from "./functions.ts";
 import { bitsOf, type Value } from "./ir.ts";
 import type { KernelArray } from "./memory.ts";
+import { recorder } from "./recorder.ts";
 import type { Operand } from "./values.ts";
 
 /** `condition`, in the lanes that the span has. */
@@ -89,8 +90,11 @@ export function transpose(k: Builder, vectors: readonly Value[]): Value[] {
   return quads.map((_, n) => quads[(n & ~3) + 2 * (n & 1) + ((n >> 1) & 1)]);
 }
 
-/** Adds two float64 to the neighbouring elements at `at` and after it. */
+/** Adds two float64 to the neighbouring elements at `at` and after it, as one vector of two lanes. It is for cores. */
 export function addToPair(array: KernelArray, at: Value, first: Value, second: Value): void {
-  for (const [n, amount] of [first, second].entries())
-    array.store(f`${at} + ${n}`, f`${array.load(f`${at} + ${n}`)} + ${amount}`);
+  const [pair, amounts] = [
+    new Span(at, undefined, 2),
+    recorder().pure({ op: "pack" }, "float64", 2, [first, second]),
+  ];
+  array.store(pair, f`${array.load(pair)} + ${amounts}`);
 }

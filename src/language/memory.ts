@@ -121,7 +121,7 @@ export class KernelArray {
 
   #locate(position: Position): Place {
     if (position instanceof Span) {
-      const { lanes } = recorder();
+      const { lanes = recorder().lanes } = position;
       const mask = position.mask && convert(spread(position.mask, lanes), maskTypeFor(this.dtype, lanes));
       return { start: position.start, lanes, mask };
     }
