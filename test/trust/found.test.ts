@@ -63,3 +63,14 @@ test.each(cpus)("on $name, a written shift count keeps its low bits however larg
   }).run({ out }, { size: 1 });
   expect(await listOf(out)).toEqual([2n ** 63n, 8n]);
 });
+
+test.each(devices)("on $name, 32 lanes of floats are compressed", async (device) => {
+  const x = Float32Array.from({ length: 32 }, (_, n) => (n % 3 === 0 ? -n : n + 0.5));
+  const out = await zeros([32], { device });
+  const body = (k) => {
+    const lanes = k.input("x", "float32").load(k.span(0));
+    k.items(() => k.output("out", "float32").store(k.span(0), f`compress(${lanes}, ${lanes} > 0)`));
+  };
+  await kernel("compress", body, { lanes: 32, checked: false }).run({ x, out }, { size: 1 });
+  expect(await listOf(out)).toEqual([...x.filter((value) => value > 0), ...new Array(11).fill(0)]);
+});

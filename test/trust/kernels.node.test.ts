@@ -99,7 +99,7 @@ function agrees(actual, expected) {
 
 async function check(program) {
   const scope = new Scope(program);
-  // Compilers take minutes over a long kernel that checks each of many lanes.
+  // Compiling is the cost, and it grows with the lanes and the checks.
   const most = (program.checked ? 320 : 1280) / (program.lanes ?? 4);
   const body = bodyOf(scope, program.steps.slice(0, most));
   const tally = { compared: 0, open: 0 };
