@@ -1,5 +1,6 @@
 // Packs the built package, and installs the tarball once in a folder outside the checkout, for all files to copy.
-import { chmodSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { chmodSync, mkdtempSync, realpathSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { install, PROJECT, run } from "./support.ts";
@@ -18,5 +19,5 @@ export default async function setup({ provide }) {
     files: packed.files.map(({ path }) => path),
     installed: await install(root, tarball, ["--ignore-scripts"]),
   });
-  return () => rmSync(root, { recursive: true, force: true });
+  return () => rm(root, { recursive: true, force: true });
 }
