@@ -1,12 +1,13 @@
 // Brings callers' arrays into ordinary memory, wherever they are.
+import type { Bundle } from "../arrays/bundle.ts";
 import { isRecord } from "../core/checks.ts";
 import { isTypedArray } from "../core/dtypes.ts";
 import { type ArrayInput, acceptInput, isArraySource } from "../core/source.ts";
 import { describe } from "../core/text.ts";
 import { type FetchedArray, type Layout, SOLE_NAME } from "./dataset.ts";
 
-/** Several arrays by name, as a .npz file holds them. */
-export type NamedArrays = Readonly<Record<string, ArrayInput>>;
+/** Several arrays by name, as a .npz file holds them, or a result of several. */
+export type NamedArrays = Readonly<Record<string, ArrayInput>> | Bundle<object>;
 
 /** An array whose layout can be checked before its values are fetched. */
 export interface PendingArray extends Layout {
