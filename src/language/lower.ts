@@ -174,11 +174,22 @@ class Splitter {
       const bit = this.#emit({ op: "and" }, "uint32", 1, [bits, constant(2 ** lane, "uint32")]);
       const holds = this.#emit({ op: "ne" }, "bool", 1, [bit, constant(0, "uint32")]);
       const pushed = [this.#laneOfWhole(vector, lane), ...kept];
-      kept = kept.map((old, n) =>
-        n < lanes - lane ? this.#emit({ op: "select" }, type, 1, [holds, pushed[n], old]) : old,
-      );
+      // Clang 14 follows every path through nested selects of floats, and 32 levels have too many.
+      const choose = (yes: Value, no: Value): Value =>
+        lanes > 16 ? this.#mixBits(holds, yes, no) : this.#emit({ op: "select" }, type, 1, [holds, yes, no]);
+      kept = kept.map((old, n) => (n < lanes - lane ? choose(pushed[n], old) : old));
     }
     return times(lanes / width, (n) => this.#pack(kept.slice(n * width, (n + 1) * width)));
+  }
+
+  /** `holds ? yes : no` for scalars, by arithmetic on their bits. */
+  #mixBits(holds: Value, yes: Value, no: Value): Value {
+    const type = `uint${bitsOf(yes.type)}` as const;
+    const word = (op: "bitcast" | "select" | "and" | "xor", ...args: Value[]): Value =>
+      this.#emit({ op }, type, 1, args);
+    const [a, b] = [word("bitcast", yes), word("bitcast", no)];
+    const ones = word("select", holds, constant(-1, type), constant(0, type));
+    return this.#emit({ op: "bitcast" }, yes.type, 1, [word("xor", b, word("and", word("xor", a, b), ones))]);
   }
 
   #bitmask(mask: Value): Value {
