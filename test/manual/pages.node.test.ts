@@ -1,14 +1,17 @@
 // Every code block of the manual runs. A page's blocks of one language are one program; Python reads what JavaScript wrote.
-import { spawnSync } from "node:child_process";
+import { execFile } from "node:child_process";
+import { once } from "node:events";
 import {
   existsSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
+  readFile,
   readFileSync,
   rmSync,
   writeFileSync,
 } from "node:fs";
+import { createServer } from "node:http";
 import { delimiter, dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { inProject } from "../support/processes.ts";
@@ -41,12 +44,24 @@ function folderWithCommand() {
   return folder;
 }
 
-function run(cwd, program, file, code) {
+async function run(cwd, program, file, code) {
   writeFileSync(join(cwd, file), code);
   const PATH = [cwd, ...(valkey ? [dirname(valkey)] : []), process.env.PATH].join(delimiter);
   const env = { ...process.env, NEARFIELD_DEVICE: "", PATH };
-  const { status, stderr } = spawnSync(program, [file], { cwd, env, encoding: "utf8", timeout: 170_000 });
-  expect(status, stderr).toBe(0);
+  const failure = await new Promise((resolve) =>
+    execFile(program, [file], { cwd, env, timeout: 170_000 }, resolve),
+  );
+  expect(failure).toBeNull();
+}
+
+/** The manual's web server is this folder, on loopback. */
+async function serve(folder) {
+  const server = createServer(({ url }, answer) =>
+    readFile(join(folder, url), (error, bytes) => answer.writeHead(error ? 404 : 200).end(bytes)),
+  ).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => void server.close());
+  return `http://127.0.0.1:${server.address().port}`;
 }
 
 // The page of commands has a test of its own, which checks their output too.
@@ -67,16 +82,16 @@ test.each(withCode)("the code in $page runs", async ({ text }) => {
   };
   if (programIn("js")) {
     const folder = await folderFor("js");
-    run(folder, process.execPath, "page.mjs", programIn("js"));
-    if (programIn("python") && python) run(folder, python, "page.py", programIn("python"));
+    await run(folder, process.execPath, "page.mjs", programIn("js"));
+    if (programIn("python") && python) await run(folder, python, "page.py", programIn("python"));
   }
-  if (programIn("sh") && process.platform !== "win32")
-    run(
-      await folderFor("sh"),
-      "bash",
-      "page.sh",
-      SHELL + programIn("sh").replaceAll("6379", await closedPort()),
-    );
+  if (programIn("sh") && process.platform !== "win32") {
+    const folder = await folderFor("sh");
+    const script = programIn("sh")
+      .replaceAll("6379", await closedPort())
+      .replaceAll("https://example.org", await serve(folder));
+    await run(folder, "bash", "page.sh", SHELL + script);
+  }
 });
 
 test("every link leads to a file, and to a heading where it names one", () => {
