@@ -1,27 +1,30 @@
 // Diffusion of an array in Zarr beside Dask and beside the run in memory; workers beside the local executor; an
 // analysis of 100 files; peak memory; and the queue's cost for each task.
-import { spawn, spawnSync } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { tableFromArrays, tableToIPC } from "apache-arrow";
 import { zeros } from "nearfield";
 import { analysis } from "nearfield/analysis";
+import { save } from "nearfield/formats";
 import { planJob, runJob } from "nearfield/jobs";
 import { diffuse, stencil } from "nearfield/stencil";
 import * as zarr from "nearfield/zarr";
 import { simulateEvents } from "../dist/bench/events.js";
 import { median } from "../dist/bench/timing.js";
 import { startValkey } from "../test/support/valkey.mjs";
-import { pythonWith, startPeer } from "./python.mjs";
+import { pythonForEvents, pythonWith, startPeer } from "./python.mjs";
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const COMMAND = here("../dist/cli/main.js");
 const STEPPING = { steps: 64, dt: 0.2, boundary: "fixed" };
 const [CHUNKS, MEMORY, ROUNDS] = [[512, 512], "256MiB", 3];
 const DASK_CHUNKS = [512, 1024, 2048];
+const NPZ_TO_ARROW = `import sys, numpy, pyarrow, pyarrow.feather
+table = pyarrow.table(dict(numpy.load(sys.argv[1])))
+pyarrow.feather.write_feather(table, sys.argv[2], compression="uncompressed", chunksize=len(table))`;
 
 async function seconds(work) {
   const start = performance.now();
@@ -149,7 +152,8 @@ async function manyFiles(setting) {
   const { at, device, cluster } = setting;
   const files = Array.from({ length: 100 }, (_, n) => at(`${n}.arrow`));
   const columns = simulateEvents(1_000_000);
-  writeFileSync(files[0], tableToIPC(tableFromArrays({ pt: columns.MET_pt, phi: columns.MET_phi }), "file"));
+  await save(at("columns.npz"), { pt: columns.MET_pt, phi: columns.MET_phi });
+  execFileSync(pythonForEvents(), ["-c", NPZ_TO_ARROW, at("columns.npz"), files[0]]);
   for (const file of files.slice(1)) copyFileSync(files[0], file);
   const chain = analysis()
     .weight("1 + cos(phi) / 10")
