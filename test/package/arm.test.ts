@@ -20,9 +20,11 @@ async function crossCompiling(cwd, args, least) {
   const objects = readdirSync(env.ARM_OBJECTS).map((name) => join(env.ARM_OBJECTS, name));
   expect(objects.length).toBeGreaterThan(least);
   expect(new Set(objects.map((path) => readFileSync(path).readUInt16LE(18)))).toEqual(new Set([AARCH64]));
-  // What an object leaves to be linked must be in every C library.
+  // What an object leaves to be linked must be in every C library, or be an atomic that the compiler supplies.
   const needed = await run(cwd, ["nm", "--undefined-only", "--just-symbols", ...objects]);
-  expect(needed.split("\n").filter((name) => !/^(mem(cpy|move|set)|.*:|)$/.test(name))).toEqual([]);
+  expect(needed.split("\n").filter((name) => !/^(mem(cpy|move|set)|__aarch64_\w+|.*:|)$/.test(name))).toEqual(
+    [],
+  );
   return printed;
 }
 
