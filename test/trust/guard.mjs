@@ -21,8 +21,11 @@ function wrap({ prototype }, name, wrapper) {
   };
 }
 
+const deviceMemory = new WeakSet();
+
 function guarded(exactBytes, rest) {
   const { address, buffer } = pages.allocate(exactBytes);
+  deviceMemory.add(buffer);
   return { address, home: { buffer }, byteOffset: 0, exactBytes, ...rest };
 }
 
@@ -41,8 +44,11 @@ wrap(MemoryPool, "release", (_, release, block) => {
 wrap(NativeAllocator, "borrow", (_, borrow, data) => {
   if (!borrow(data)) return undefined;
   const copy = guarded(data.byteLength, { bytes: data.byteLength, holders: 1 });
-  new Uint8Array(copy.home.buffer).set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength));
-  pages.freeze(copy.address, copy.bytes);
+  const original = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  new Uint8Array(copy.home.buffer).set(original);
+  // A job lends parts of the device's own memory, and kernels may write those.
+  if (deviceMemory.has(data.buffer)) copy.original = original;
+  else pages.freeze(copy.address, copy.bytes);
   return copy;
 });
 wrap(Storage, "retain", ({ buffer }, retain) => {
@@ -90,6 +96,8 @@ wrap(CpuBackend, "run", (backend, run, launches, signal) => {
 });
 
 function check(launches) {
+  for (const { original, home } of launches.flatMap(({ buffers }) => buffers))
+    original?.set(new Uint8Array(home.buffer));
   const address = pages.takeFault();
   if (address === 0) return;
   const error = new Error(describeFault(address, launches));
