@@ -22,9 +22,10 @@ const COMMAND = here("../dist/cli/main.js");
 const STEPPING = { steps: 64, dt: 0.2, boundary: "fixed" };
 const [CHUNKS, MEMORY, ROUNDS] = [[512, 512], "256MiB", 3];
 const DASK_CHUNKS = [512, 1024, 2048];
-const NPZ_TO_ARROW = `import sys, numpy, pyarrow, pyarrow.feather
+const NPZ_TO_ARROW = `import sys, numpy, pyarrow
 table = pyarrow.table(dict(numpy.load(sys.argv[1])))
-pyarrow.feather.write_feather(table, sys.argv[2], compression="uncompressed", chunksize=len(table))`;
+with pyarrow.ipc.new_file(sys.argv[2], table.schema) as file:
+    file.write(table)`;
 
 async function seconds(work) {
   const start = performance.now();
