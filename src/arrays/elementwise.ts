@@ -13,7 +13,7 @@ import { convert, saturate } from "../language/values.ts";
 import type { Argument, Call } from "./call.ts";
 import { type Bindings, launchOf } from "./programs.ts";
 import { bytesOf, type Resident } from "./storage.ts";
-import { itemCost, PREFETCH_BYTES, STREAMING_BYTES, unrollFor } from "./tuning.ts";
+import { ARITHMETIC_PREFETCH_BYTES, itemCost, STREAMING_BYTES, unrollFor } from "./tuning.ts";
 
 /** An array as a walk sees it. */
 export interface Strided {
@@ -127,7 +127,7 @@ function walk(
       if (isPaired(accesses[n].dtype))
         return array.load(f`2 * ${accesses[n].repeats ? starts[n] : at.start}`);
       if (accesses[n].repeats) return array.load(starts[n]);
-      if (streams) array.prefetch(f`${at.start} + ${PREFETCH_BYTES / byteSize(array.dtype)}`);
+      if (streams) array.prefetch(f`${at.start} + ${ARITHMETIC_PREFETCH_BYTES / byteSize(array.dtype)}`);
       return array.load(at);
     };
     const visit = (span: Span): void => {

@@ -4,8 +4,9 @@ import type { Target } from "../language/ir.ts";
 /** Past this much traffic a result will have left the caches before anything reads it, so it is written past them. */
 export const STREAMING_BYTES = 32 * 2 ** 20;
 
-/** How far ahead of a stream to prefetch. */
+/** How far ahead to prefetch: of a copy, and of each of the several streams that arithmetic reads. */
 export const PREFETCH_BYTES = 4096;
+export const ARITHMETIC_PREFETCH_BYTES = 2048;
 
 /** Nanoseconds on one core for an item of `weight` vector instructions that moves `bytes`. */
 export function itemCost({ vectorBytes }: Target, weight: number, itemBytes: number, bytes: number): number {

@@ -9,7 +9,3 @@ export async function writeFiles(_files: readonly unknown[]): Promise<void> {
 }
 
 export const openRanges = readBytes;
-
-export function onHugePages<T>(data: T): T {
-  return data;
-}

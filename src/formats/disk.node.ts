@@ -3,13 +3,11 @@
 import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
 import * as fs from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { onHugePages } from "#huge-pages";
 import { fail } from "../core/errors.ts";
 import { explainFileError, showPath } from "../core/paths.ts";
 import { formatBytes } from "../core/text.ts";
-import { onHugePages } from "../devices/native/huge-pages.ts";
 import { MOST_FILE_BYTES } from "./dataset.ts";
-
-export { onHugePages };
 
 export interface OutputFile {
   readonly path: string;

@@ -1,6 +1,7 @@
 // Ranges of a file's bytes, wherever it is.
 
-import { onHugePages, openRanges } from "#disk";
+import { openRanges } from "#disk";
+import { onHugePages } from "#huge-pages";
 import { fail } from "../core/errors.ts";
 import { showPath } from "../core/paths.ts";
 import { formatBytes } from "../core/text.ts";

@@ -3,7 +3,7 @@ import { host } from "#threads";
 import type { TypedArray } from "../../core/dtypes.ts";
 import { roundUp } from "../../core/numbers.ts";
 import { CACHE_LINE, CpuAllocator, type CpuBuffer, HUGE_PAGE } from "../cpu/memory.ts";
-import { advise } from "./huge-pages.ts";
+import { advise } from "./huge-pages.node.ts";
 import type { KoffiModule } from "./loader.ts";
 
 export class NativeAllocator extends CpuAllocator {

@@ -1,4 +1,5 @@
 // A first-fit heap in the one WebAssembly memory that all workers share.
+import { onHugePages } from "#huge-pages";
 import type { TypedArray } from "../../core/dtypes.ts";
 import { ceilDiv, roundUp, times } from "../../core/numbers.ts";
 import { CACHE_LINE, CpuAllocator, type CpuBuffer } from "../cpu/memory.ts";
@@ -9,6 +10,9 @@ const PAGE = 65536;
 export const RESERVED_BYTES = 2 ** 20;
 /** Masked loads read whole vectors, which may stick out of an array by this much. */
 const MARGIN = 256;
+
+/** A smaller heap fits the processor's table of small pages well enough. */
+const LEAST_HUGE_HEAP = 2 ** 26;
 
 /** For each mask of four words, the picks of a swizzle that moves those words to the front and clears the rest. */
 export const COMPRESS_TABLE_AT = 0;
@@ -80,9 +84,10 @@ export class WasmAllocator extends CpuAllocator {
     try {
       // Growing interrupts every thread, so it goes in long strides. Untouched pages cost nothing.
       this.memory.grow(Math.min(MAX_PAGES, roundUp(ceilDiv(bytes, PAGE), 256)) - size / PAGE);
-      return true;
     } catch {
       return false;
     }
+    onHugePages(new Uint32Array(this.memory.buffer), LEAST_HUGE_HEAP);
+    return true;
   }
 }

@@ -1,6 +1,6 @@
 // Makes a cloud of a file's columns.
 
-import { onHugePages } from "#disk";
+import { onHugePages } from "#huge-pages";
 import { bytesOfData } from "../../core/bytes.ts";
 import type { DataOf, DType } from "../../core/dtypes.ts";
 import {

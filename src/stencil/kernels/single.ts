@@ -1,5 +1,5 @@
 // One step, straight from the source arrays to the targets.
-import { PREFETCH_BYTES } from "../../arrays/tuning.ts";
+import { ARITHMETIC_PREFETCH_BYTES } from "../../arrays/tuning.ts";
 import { byteSize } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
 import type { Span } from "../../language/control.ts";
@@ -133,7 +133,7 @@ function prefetchAhead(grid: GridArguments, row: readonly Value[], x: Value): vo
   const leading = row.map((y, axis) => (axis === outermost ? f`${y} + ${axes[axis].radius}` : y));
   for (const [field, source] of grid.sources.entries()) {
     const start = grid.rowStart(field, grid.hasNeighbours(field) ? leading : row);
-    source.prefetch(f`${start} + ${x} + ${PREFETCH_BYTES / byteSize(dtype)}`);
+    source.prefetch(f`${start} + ${x} + ${ARITHMETIC_PREFETCH_BYTES / byteSize(dtype)}`);
   }
 }
 

@@ -1,0 +1,3 @@
+export function onHugePages<T>(data: T): T {
+  return data;
+}
