@@ -191,7 +191,7 @@ class Visitor {
 
   async expectNothingLeft() {
     await this.open("benchmark");
-    await expect.poll(() => this.text("#memory"), { timeout: 5000 }).toMatch(/^0 B /);
+    await expect.poll(() => this.text("#memory")).toMatch(/^0 B /);
   }
 }
 
