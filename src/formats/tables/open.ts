@@ -33,12 +33,17 @@ export function isTablePath(path: string): boolean {
   return BINARY_EXTENSION.test(path);
 }
 
+/** The parts of `FILE.root:TREE`, which is how uproot names a tree. */
+export function splitTree(location: string): { path: string; tree: string } | undefined {
+  const [, path, tree] = /^(.*\.root):(.+)$/is.exec(location) ?? [];
+  return path && !isTablePath(tree) ? { path, tree } : undefined;
+}
+
 /** Reads the description of a Parquet, Arrow, ROOT or CSV file, whose first bytes tell its format. */
 export async function openTable(source: FileSource, options: OpenTableOptions = {}): Promise<TableSource> {
   checkTextOptions("openTable", options, ["tree"]);
-  // uproot names a tree in this way.
-  const [, path, tree] = (typeof source === "string" && /^(.*\.root):(.+)$/is.exec(source)) || [];
-  if (path && !isTablePath(tree)) return openTable(path, { tree, ...options });
+  const named = typeof source === "string" ? splitTree(source) : undefined;
+  if (named) return openTable(named.path, { tree: named.tree, ...options });
   if (options.tree !== undefined && typeof options.tree !== "string") refuse("tree", "text", options.tree);
   const given = checkSource(source);
   const name = nameOfSource(given);

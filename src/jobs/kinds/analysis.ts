@@ -14,7 +14,7 @@ import { byteSize } from "../../core/dtypes.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
 import { ceilDiv, times } from "../../core/numbers.ts";
 import type { OpenTableOptions } from "../../formats/tables/format.ts";
-import { isTablePath, openTable } from "../../formats/tables/open.ts";
+import { openTable, splitTree } from "../../formats/tables/open.ts";
 import type { TableSource } from "../../formats/tables/source.ts";
 import { TEXT_OPTIONS } from "../../formats/text/options.ts";
 import { lacksRange } from "../../histogram/axis.ts";
@@ -52,11 +52,10 @@ interface FilePart {
 }
 
 async function partsOf(inputs: Inputs, location: string, options: OpenTableOptions): Promise<FilePart[]> {
-  const [, path, tree] = /^(.*\.root):(.+)$/is.exec(location) ?? [];
-  const namesTree = tree !== undefined && !isTablePath(tree);
-  const file = await inputs.table(namesTree ? path : location);
+  const named = splitTree(location);
+  const file = await inputs.table(named?.path ?? location);
   const open = async (signal?: AbortSignal): Promise<TableSource> =>
-    openTable(await file.open(signal), namesTree ? { tree, ...options } : options);
+    openTable(await file.open(signal), named ? { tree: named.tree, ...options } : options);
   const parts = Math.max(1, ceilDiv(file.bytes, TASK_BYTES));
   return times(parts, (part) => ({
     location: withoutSecrets(location),

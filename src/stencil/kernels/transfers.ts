@@ -10,10 +10,14 @@ import type { Tile } from "./tile.ts";
 /** Rows of a tile are too short for the processor's own prefetcher, so each asks for one this far ahead. */
 const PREFETCH_ROWS = 3;
 
+function sweepsRows({ grid, sweep, firstPlaneAxis }: Tile): boolean {
+  return sweep >= 0 && firstPlaneAxis === grid.last;
+}
+
 /** Where a plane is one row, each step asks for a share of the next slab, which then arrives during the arithmetic. */
 export function prefetchSlab(tile: Tile, z: Value, slab: number, level: Value): void {
-  const { grid, tiles, sweep, firstPlaneAxis } = tile;
-  if (sweep < 0 || firstPlaneAxis < grid.last) return;
+  if (!sweepsRows(tile)) return;
+  const { grid, tiles } = tile;
   const { start, end } = tile.reaches[grid.last];
   const line = 64 / byteSize(grid.layout.dtype);
   const prefetch = (x: Value): void => {
@@ -47,7 +51,7 @@ export function loadPlane(rings: Rings, z: Value, unroll: number): void {
         const keep = (plane: Value, value: Value): void =>
           tile.tiles.scratch.store(span.plus(f`${plane} + ${shift}`), bitcast(value, grid.layout.dtype));
         for (const [field, source] of grid.sources.entries()) {
-          if (tile.firstPlaneAxis < last || (tile.sweep < 0 && last > 0))
+          if (last > 0 && !sweepsRows(tile))
             source.prefetch(f`${grid.rowStart(field, ahead)} + ${span.start}`);
           keep(
             rings.field(field, 0, z),
