@@ -4,12 +4,8 @@ import { posix } from "node:path";
 
 const ORDER = [
   ["core"],
-  ["indexing"],
-  ["language"],
-  ["threads"],
-  ["devices"],
-  ["arrays"],
-  ["compression"],
+  ["language", "threads", "devices", "memory", "arrays"].map((layer) => `engine/${layer}`),
+  ["io"],
   ["zarr"],
   ["formats"],
   ["stencil", "jagged", "histogram", "knn", "healpix"],
@@ -42,7 +38,7 @@ function importsOf(file) {
 }
 
 const graph = new Map(files.map((file) => [file, importsOf(file)]));
-const rankOf = (file) => ORDER.indexOf(file.split("/")[1]);
+const rankOf = (file) => ORDER.findIndex((layer) => `${file}/`.startsWith(`src/${layer}/`));
 
 for (const [file, imports] of graph) {
   if (rankOf(file) < 0) problems.push(`${file} is in no layer`);

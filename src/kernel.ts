@@ -4,10 +4,10 @@ export {
   type KernelOptions,
   type KernelRunOptions,
   kernel,
-} from "./arrays/user-kernel.ts";
-export type { Builder } from "./language/builder.ts";
-export type { Span, VectorLoopOptions } from "./language/control.ts";
-export { f } from "./language/functions.ts";
-export type { Value } from "./language/ir.ts";
-export type { KernelArray } from "./language/memory.ts";
-export type { Operand, ValueType, Variable } from "./language/values.ts";
+} from "./engine/arrays/user-kernel.ts";
+export type { Builder } from "./engine/language/builder.ts";
+export type { Span, VectorLoopOptions } from "./engine/language/control.ts";
+export { f } from "./engine/language/functions.ts";
+export type { Value } from "./engine/language/ir.ts";
+export type { KernelArray } from "./engine/language/memory.ts";
+export type { Operand, ValueType, Variable } from "./engine/language/values.ts";

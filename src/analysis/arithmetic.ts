@@ -1,8 +1,8 @@
 // Operations on nodes. They give what float64 would, but stay in 32 bits where that is exact, as cuts on data are.
 
 import { nextUp } from "../core/floats.ts";
-import { OPERATORS } from "../language/formula/evaluate.ts";
-import { MATH_FUNCTIONS } from "../language/functions.ts";
+import { OPERATORS } from "../engine/language/formula/evaluate.ts";
+import { MATH_FUNCTIONS } from "../engine/language/functions.ts";
 import { FALSE, type Node, type NodeType, node, TRUE } from "./graph.ts";
 
 export type Operand = Node | number;

@@ -1,13 +1,14 @@
 // Checks a batch's offsets, and runs the passes over it in pieces that fit the device.
-import type { Argument, Call } from "../arrays/call.ts";
-import { readResident } from "../arrays/call.ts";
-import { copyLaunch, within } from "../arrays/elementwise.ts";
-import type { Bindings } from "../arrays/programs.ts";
-import type { Resident } from "../arrays/storage.ts";
-import { uploadData } from "../arrays/upload.ts";
+
 import { byteSize } from "../core/dtypes.ts";
 import { ceilDiv, clamp, roundUp, times } from "../core/numbers.ts";
-import type { Launch, Program } from "../devices/backend.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
+import { readResident } from "../engine/arrays/call.ts";
+import { copyLaunch, within } from "../engine/arrays/elementwise.ts";
+import { uploadData } from "../engine/arrays/upload.ts";
+import type { Launch, Program } from "../engine/devices/backend.ts";
+import type { Bindings } from "../engine/memory/programs.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import type { ColumnInfo } from "../formats/tables/source.ts";
 import type { Sums } from "../histogram/tallies.ts";
 import { lengthOf } from "../jagged/arguments.ts";

@@ -1,14 +1,14 @@
 // From a chain and the columns of a table to the passes that run it. Nothing here depends on the data's values.
 
-import { Constants } from "../arrays/constants.ts";
-import { realOf } from "../arrays/upload.ts";
 import type { DType } from "../core/dtypes.ts";
 import { ceilDiv, times } from "../core/numbers.ts";
+import { Constants } from "../engine/arrays/constants.ts";
+import { realOf } from "../engine/arrays/upload.ts";
+import type { Target } from "../engine/language/ir.ts";
 import { type CellSearch, planCells } from "../histogram/cells.ts";
 import { Tallies } from "../histogram/tallies.ts";
 import { planLumiMask } from "../jagged/lumi.ts";
 import { planLookup } from "../jagged/table.ts";
-import type { Target } from "../language/ir.ts";
 import { axesOf, type Bound, bind, type Output, type Setting, variationsOf } from "./bind.ts";
 import { arrayName, type Catalog } from "./formulas/names.ts";
 import { COSTLY, type Node, nodesUnder, ownCost, withGraph } from "./graph.ts";

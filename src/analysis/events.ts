@@ -1,10 +1,11 @@
 // What an analysis runs over: files, open tables, or columns in memory, all seen as batches of arrays.
-import type { Argument, Call } from "../arrays/call.ts";
+
 import { isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { showPath } from "../core/paths.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { plural } from "../core/text.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
 import { type FileSource, nameOfSource } from "../formats/sources.ts";
 import type { OpenTableOptions } from "../formats/tables/format.ts";
 import { openTable } from "../formats/tables/open.ts";

@@ -1,11 +1,12 @@
 // Takes a chain through tables, one batch at a time.
-import { type Call, type CallOptions, operation } from "../arrays/call.ts";
+
 import { fail, NearfieldError } from "../core/errors.ts";
 import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts";
 import { describe } from "../core/text.ts";
+import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
+import { checkParams, type Params } from "../engine/language/formula/inputs.ts";
 import type { OpenTableOptions } from "../formats/tables/format.ts";
 import { TEXT_OPTIONS } from "../formats/text/options.ts";
-import { checkParams, type Params } from "../language/formula/inputs.ts";
 import { BatchRun, checkBatch, type Outcome } from "./batch.ts";
 import type { Bound, Setting } from "./bind.ts";
 import { catalogOf, columnsToRead, type Findings } from "./catalog.ts";

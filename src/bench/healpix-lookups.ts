@@ -1,10 +1,11 @@
 // Our side of the benchmark of everyday HEALPix tools: public calls that allocate their results, as healpy's do.
-import { array } from "../arrays/create.ts";
-import { map } from "../arrays/map.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
+
 import type { TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import type { Device } from "../devices/device.ts";
+import { array } from "../engine/arrays/create.ts";
+import { map } from "../engine/arrays/map.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import type { Device } from "../engine/devices/device.ts";
 import { type Order, pixelsOf } from "../healpix/grid.ts";
 import { interpolate } from "../healpix/interpolate.ts";
 import { ang2pix, pix2ang } from "../healpix/lookups.ts";

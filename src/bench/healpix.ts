@@ -1,11 +1,12 @@
 // Our side of the padding benchmark. Rates count the bytes of the padded array alone, as earth2grid's do.
-import { array, zeros } from "../arrays/create.ts";
-import { map } from "../arrays/map.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
-import { MemoryPool } from "../arrays/pool.ts";
+
 import { fail } from "../core/errors.ts";
 import { type Shape, sizeOf } from "../core/shapes.ts";
-import type { Device } from "../devices/device.ts";
+import { array, zeros } from "../engine/arrays/create.ts";
+import { map } from "../engine/arrays/map.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import type { Device } from "../engine/devices/device.ts";
+import { MemoryPool } from "../engine/memory/pool.ts";
 import { type PadOptions, pad, padAdjoint } from "../healpix/pad/pad.ts";
 import { benchLookups } from "./healpix-lookups.ts";
 import { type Contender, sampler, type Timing, timeInTurn } from "./timing.ts";

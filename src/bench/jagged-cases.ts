@@ -1,8 +1,9 @@
 // The cases of the jagged benchmark: a public call, and the plain loop that its answer is checked against.
-import { map } from "../arrays/map.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
+
 import type { DType, TypedArray } from "../core/dtypes.ts";
 import { times } from "../core/numbers.ts";
+import { map } from "../engine/arrays/map.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
 import { histogram } from "../histogram/functions.ts";
 import type { Histogram } from "../histogram/histogram.ts";
 import * as jagged from "../jagged/index.ts";

@@ -1,9 +1,10 @@
 // Our side of the jagged benchmark: public calls on arrays that are on the device, with `out` reused.
-import { array, zeros } from "../arrays/create.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
+
 import { byteSize, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import type { Device } from "../devices/device.ts";
+import { array, zeros } from "../engine/arrays/create.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import type { Device } from "../engine/devices/device.ts";
 import { Histogram } from "../histogram/histogram.ts";
 import { sum } from "../jagged/reduce.ts";
 import { CASES, type Columns, cellsOf, columnsOf, type JaggedCase, ROOF } from "./jagged-cases.ts";

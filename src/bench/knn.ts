@@ -1,9 +1,10 @@
 // Our side of the nearest-neighbour benchmark: public calls that allocate their results, as the peers' do.
-import { array } from "../arrays/create.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
+
 import { fail } from "../core/errors.ts";
 import type { HostArray } from "../core/source.ts";
-import type { Device } from "../devices/device.ts";
+import { array } from "../engine/arrays/create.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import type { Device } from "../engine/devices/device.ts";
 import { knn } from "../knn/knn.ts";
 import { type KnnCase, mainCases, pointsOf } from "./knn-cases.ts";
 import { timeTriad } from "./stencil.ts";

@@ -1,9 +1,9 @@
-import type { CallOptions } from "../arrays/call.ts";
 import { checkChoice, checkInteger, checkOptions } from "../core/checks.ts";
 import { throwIfAborted } from "../core/errors.ts";
 import { checkSignal } from "../core/signals.ts";
-import type { DeviceInfo } from "../devices/backend.ts";
-import { Device, device } from "../devices/device.ts";
+import type { CallOptions } from "../engine/arrays/call.ts";
+import type { DeviceInfo } from "../engine/devices/backend.ts";
+import { Device, device } from "../engine/devices/device.ts";
 import type { Timing } from "./timing.ts";
 
 /** Yields groups of timings. The very first is the roof, which the others are rated against. */

@@ -1,12 +1,13 @@
 // Our side of the stencil benchmark: public calls, with `out` reused.
-import { array } from "../arrays/create.ts";
-import { map } from "../arrays/map.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
+
 import { checkInteger } from "../core/checks.ts";
 import { byteSize } from "../core/dtypes.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { HostArray } from "../core/source.ts";
-import type { Device } from "../devices/device.ts";
+import { array } from "../engine/arrays/create.ts";
+import { map } from "../engine/arrays/map.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import type { Device } from "../engine/devices/device.ts";
 import { diffuse } from "../stencil/diffuse.ts";
 import { stencil } from "../stencil/formulas.ts";
 import { plainStep2d } from "./plain-loops.ts";

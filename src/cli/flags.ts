@@ -1,9 +1,9 @@
 // The flags that several commands share, as they reach a command. commands/shared.ts declares them.
 
-import type { DeviceChoice } from "../devices/device.ts";
-import { type Device, device } from "../devices/device.ts";
+import { type AxisNames, axisNamed } from "../core/indexing/parse.ts";
+import type { DeviceChoice } from "../engine/devices/device.ts";
+import { type Device, device } from "../engine/devices/device.ts";
 import type { TextOptions } from "../formats/text/options.ts";
-import { type AxisNames, axisNamed } from "../indexing/parse.ts";
 import type { ColormapName } from "../plot/colormaps.ts";
 import type { ColorOptions } from "../plot/options.ts";
 import { isNumber } from "./parsers.ts";

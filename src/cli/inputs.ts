@@ -4,7 +4,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { describe, listNames, suggestion } from "../core/text.ts";
-import type { Device } from "../devices/device.ts";
+import type { Device } from "../engine/devices/device.ts";
 import type { ArrayFormat, FileArray } from "../formats/dataset.ts";
 import { loadAll } from "../formats/files.ts";
 import type { AnyView } from "../zarr/variables.ts";

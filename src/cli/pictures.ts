@@ -3,10 +3,10 @@
 import { checkInteger } from "../core/checks.ts";
 import { dtypeOf, newTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { offsetsOf } from "../core/indexing/transform.ts";
 import { formatShape, type Shape, sizeOf, stridesOf } from "../core/shapes.ts";
 import { type ArraySource, type HostArray, isArraySource, type Region } from "../core/source.ts";
 import { plural } from "../core/text.ts";
-import { offsetsOf } from "../indexing/transform.ts";
 import { animation } from "../plot/animation.ts";
 import { heatmap } from "../plot/heatmap.ts";
 import { checkStyle, type HeatmapOptions } from "../plot/options.ts";

@@ -1,7 +1,7 @@
 // What a command prints on stdout when it is done: lines for people, or one JSON object whose shared keys are these.
 import { formatSeconds, plural } from "../core/text.ts";
-import type { DeviceInfo } from "../devices/backend.ts";
-import { compileMilliseconds } from "../devices/trace.ts";
+import type { DeviceInfo } from "../engine/devices/backend.ts";
+import { compileMilliseconds } from "../engine/devices/trace.ts";
 import { notice, notices } from "./terminal.ts";
 import { showSource } from "./zarr/locations.ts";
 

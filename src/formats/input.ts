@@ -1,9 +1,10 @@
 // Brings callers' arrays into ordinary memory, wherever they are.
-import type { Bundle } from "../arrays/bundle.ts";
+
 import { isRecord } from "../core/checks.ts";
 import { isTypedArray } from "../core/dtypes.ts";
 import { type ArrayInput, acceptInput, isArraySource } from "../core/source.ts";
 import { describe } from "../core/text.ts";
+import type { Bundle } from "../engine/arrays/bundle.ts";
 import { type FetchedArray, type Layout, SOLE_NAME } from "./dataset.ts";
 
 /** Several arrays by name, as a .npz file holds them, or a result of several. */

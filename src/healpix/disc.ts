@@ -1,9 +1,9 @@
-import { operation } from "../arrays/call.ts";
-import { array } from "../arrays/create.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
 import { checkFinite, checkFlag, isRecord, refuse } from "../core/checks.ts";
 import { newTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { operation } from "../engine/arrays/call.ts";
+import { array } from "../engine/arrays/create.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
 import { checkGrid } from "./grid.ts";
 import { DEGREES } from "./kernels/angles.ts";
 import { convertPixels, type PixelListOptions } from "./lookups.ts";

@@ -1,13 +1,13 @@
 // The one kernel behind the lookups: some values for each pixel or direction.
 
-import type { Argument, Call } from "../arrays/call.ts";
-import { run } from "../arrays/launch.ts";
-import type { Place } from "../arrays/results.ts";
-import type { Resident } from "../arrays/storage.ts";
 import type { DType } from "../core/dtypes.ts";
 import { checkShape, sizeOf } from "../core/shapes.ts";
-import { registerType, type Value } from "../language/ir.ts";
-import { convert } from "../language/values.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
+import { run } from "../engine/arrays/launch.ts";
+import type { Place } from "../engine/arrays/results.ts";
+import { registerType, type Value } from "../engine/language/ir.ts";
+import { convert } from "../engine/language/values.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import type { HealpixGrid } from "./grid.ts";
 import { isWide, Pixels } from "./kernels/pixels.ts";
 import { forSpans, lanesFor, storeRows } from "./kernels/spans.ts";

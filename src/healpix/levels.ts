@@ -1,14 +1,15 @@
 // Maps at another nside: children take their parent's value, and parents the mean of their children's.
-import type { Call } from "../arrays/call.ts";
-import { Constants } from "../arrays/constants.ts";
-import { run } from "../arrays/launch.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { isFloat } from "../core/dtypes.ts";
 import { sizeOf } from "../core/shapes.ts";
-import { f } from "../language/functions.ts";
-import { registerType } from "../language/ir.ts";
-import { divideByPositive } from "../language/operators.ts";
-import { constant, convert } from "../language/values.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import { Constants } from "../engine/arrays/constants.ts";
+import { run } from "../engine/arrays/launch.ts";
+import { f } from "../engine/language/functions.ts";
+import { registerType } from "../engine/language/ir.ts";
+import { divideByPositive } from "../engine/language/operators.ts";
+import { constant, convert } from "../engine/language/values.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { type HealpixGrid, pixelsOf } from "./grid.ts";
 import { forPlaces, gather, isMissing, scatter, tilesOf } from "./kernels/maps.ts";
 import { Pixels } from "./kernels/pixels.ts";

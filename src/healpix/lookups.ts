@@ -1,16 +1,16 @@
 // Whole arrays of pixels and directions, each turned into the other.
 
-import type { Bundle } from "../arrays/bundle.ts";
-import { type Call, type CallOptions, operation } from "../arrays/call.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
-import { producing } from "../arrays/results.ts";
-import type { Resident } from "../arrays/storage.ts";
 import { checkFlag } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
-import { convert } from "../language/values.ts";
+import type { Bundle } from "../engine/arrays/bundle.ts";
+import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
+import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
+import { producing } from "../engine/arrays/results.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import { convert } from "../engine/language/values.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { type Column, lookUp } from "./each-position.ts";
 import { checkGrid, type HealpixGrid, type Order } from "./grid.ts";
 import { circleOf, DEGREES, type Direction, longitudeOf, placeAt, vectorOf } from "./kernels/angles.ts";

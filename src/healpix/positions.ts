@@ -1,20 +1,20 @@
 // The pixel indices and directions that lookups take: their checks, and how a kernel reads them.
 // Kernels only note that some value is bad. Which one it is, is then worked out in plain TypeScript.
 
-import { type Argument, type Call, readResident } from "../arrays/call.ts";
-import { load } from "../arrays/elementwise.ts";
-import type { Resident } from "../arrays/storage.ts";
 import { isRecord, refuse } from "../core/checks.ts";
 import { byteSize, isFloat, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import type { Builder } from "../language/builder.ts";
-import type { Span } from "../language/control.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
-import type { KernelArray } from "../language/memory.ts";
-import { convert } from "../language/values.ts";
+import { type Argument, type Call, readResident } from "../engine/arrays/call.ts";
+import { load } from "../engine/arrays/elementwise.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import type { Span } from "../engine/language/control.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import type { KernelArray } from "../engine/language/memory.ts";
+import { convert } from "../engine/language/values.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { pixelsOf } from "./grid.ts";
 import {
   type Direction,

@@ -1,11 +1,11 @@
-import { type Call, type CallOptions, operation } from "../arrays/call.ts";
-import { load } from "../arrays/elementwise.ts";
-import { run } from "../arrays/launch.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
-import type { Resident } from "../arrays/storage.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
-import { f } from "../language/functions.ts";
+import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
+import { load } from "../engine/arrays/elementwise.ts";
+import { run } from "../engine/arrays/launch.ts";
+import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { checkGrid, gridOfMap, type Order, pixelsOf } from "./grid.ts";
 import { forPlaces, gather, scatter, tilesOf } from "./kernels/maps.ts";
 import { Pixels } from "./kernels/pixels.ts";

@@ -1,10 +1,10 @@
-import { type CallOptions, operation } from "../arrays/call.ts";
-import { load } from "../arrays/elementwise.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
 import { checkFinite, checkFlag, refuse } from "../core/checks.ts";
 import type { DType, FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { ArrayInput } from "../core/source.ts";
+import { type CallOptions, operation } from "../engine/arrays/call.ts";
+import { load } from "../engine/arrays/elementwise.ts";
+import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
 import { checkGrid, gridOfMap, type Order, pixelsOf, UNSEEN } from "./grid.ts";
 import { coarsen, refine } from "./levels.ts";
 import { checkFloatType, separateOutput } from "./results.ts";

@@ -1,12 +1,12 @@
 // The types of results, and where they go.
 
-import type { Argument, Call } from "../arrays/call.ts";
-import type { Resident } from "../arrays/storage.ts";
-import { realOf } from "../arrays/upload.ts";
 import { checkChoice } from "../core/checks.ts";
 import { type DType, type FloatType, floatTypeFor } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { checkShape, type Shape } from "../core/shapes.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
+import { realOf } from "../engine/arrays/upload.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { pixelsOf } from "./grid.ts";
 import { isWide } from "./kernels/pixels.ts";
 

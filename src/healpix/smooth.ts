@@ -1,11 +1,5 @@
 // Gaussian smoothing in pixel space. It works from the true positions of pixels, so faces and their edges play no part.
 
-import { type Call, type CallOptions, operation } from "../arrays/call.ts";
-import { Constants } from "../arrays/constants.ts";
-import { copyOf, load } from "../arrays/elementwise.ts";
-import { run } from "../arrays/launch.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
-import type { Resident } from "../arrays/storage.ts";
 import { checkFlag, refuse } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
@@ -13,8 +7,14 @@ import { ceilDiv } from "../core/numbers.ts";
 import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
+import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
+import { Constants } from "../engine/arrays/constants.ts";
+import { copyOf, load } from "../engine/arrays/elementwise.ts";
+import { run } from "../engine/arrays/launch.ts";
+import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { gridOfMap, type Order, pixelsOf } from "./grid.ts";
 import { DEGREES, directionOfCentre, vectorOf } from "./kernels/angles.ts";
 import { bilinearTaps } from "./kernels/bilinear.ts";

@@ -1,15 +1,16 @@
 // Stencils on the sphere. Fields are padded once, and stepped by the ordinary schedules, which refresh the halos.
-import { type Argument, type Call, operation } from "../arrays/call.ts";
-import { broadcast, elementwise } from "../arrays/elementwise.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { checkInteger } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import type { Launch } from "../devices/backend.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
+import { type Argument, type Call, operation } from "../engine/arrays/call.ts";
+import { broadcast, elementwise } from "../engine/arrays/elementwise.ts";
+import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
+import type { Launch } from "../engine/devices/backend.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { advance, checkSteps, type Run } from "../stencil/advance.ts";
 import { weightsRule } from "../stencil/correlate.ts";
 import {

@@ -1,14 +1,14 @@
 // From a value to its cell, as a kernel expression.
 
-import type { Constants } from "../arrays/constants.ts";
 import type { DType } from "../core/dtypes.ts";
 import { bitsOfFloat32, nextUp } from "../core/floats.ts";
+import type { Constants } from "../engine/arrays/constants.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import { f } from "../engine/language/functions.ts";
+import { bitsOf, type Value } from "../engine/language/ir.ts";
+import { bits } from "../engine/language/math/format.ts";
+import { convert, convertInRange } from "../engine/language/values.ts";
 import { planSearch, type Search } from "../jagged/search.ts";
-import type { Builder } from "../language/builder.ts";
-import { f } from "../language/functions.ts";
-import { bitsOf, type Value } from "../language/ir.ts";
-import { bits } from "../language/math/format.ts";
-import { convert, convertInRange } from "../language/values.ts";
 import type { Axis } from "./axis.ts";
 import type { Doubts } from "./loops.ts";
 

@@ -1,9 +1,10 @@
 // What fills a histogram: values, flat or jagged, with their weights and masks.
-import type { Argument, Call, CallOptions } from "../arrays/call.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { fail } from "../core/errors.ts";
 import { formatShape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
+import type { Argument, Call, CallOptions } from "../engine/arrays/call.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { broadcastRows } from "../jagged/aligned.ts";
 import {
   acceptColumn,

@@ -1,16 +1,17 @@
 // The kernel that fills histograms. On cores it finds the cells of a batch of entries in vectors, and then adds the
 // entries one by one, once for each variation of the weights.
-import type { Call } from "../arrays/call.ts";
-import { Constants } from "../arrays/constants.ts";
-import type { Bindings } from "../arrays/programs.ts";
-import { bytesOf, type Resident } from "../arrays/storage.ts";
-import { realOf } from "../arrays/upload.ts";
+
 import { times } from "../core/numbers.ts";
-import type { Builder } from "../language/builder.ts";
-import type { Span } from "../language/control.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
-import { convert } from "../language/values.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import { Constants } from "../engine/arrays/constants.ts";
+import { realOf } from "../engine/arrays/upload.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import type { Span } from "../engine/language/control.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import { convert } from "../engine/language/values.ts";
+import type { Bindings } from "../engine/memory/programs.ts";
+import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import type { Axis } from "./axis.ts";
 import { cellCount } from "./axis.ts";
 import { planCells } from "./cells.ts";

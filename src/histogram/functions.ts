@@ -1,13 +1,14 @@
 // Making and filling histograms in one call.
-import { type Argument, type Call, operation } from "../arrays/call.ts";
-import { broadcast, copyLaunch, within } from "../arrays/elementwise.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { checkOptions, isRecord, refuse } from "../core/checks.ts";
 import { isTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
 import { formatShape } from "../core/shapes.ts";
 import { type ArrayInput, isArraySource } from "../core/source.ts";
+import { type Argument, type Call, operation } from "../engine/arrays/call.ts";
+import { broadcast, copyLaunch, within } from "../engine/arrays/elementwise.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import {
   acceptColumn,
   byAxis,

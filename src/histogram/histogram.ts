@@ -1,7 +1,7 @@
-import { operation } from "../arrays/call.ts";
 import { checkFinite, checkFlag, checkInteger, checkOptions, isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import type { ArrayInput } from "../core/source.ts";
+import { operation } from "../engine/arrays/call.ts";
 import { byAxis, type Jagged } from "../jagged/arguments.ts";
 import { type Axis, type AxisOptions, cellCount, toAxis } from "./axis.ts";
 import { toCsv } from "./csv.ts";

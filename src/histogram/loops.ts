@@ -1,11 +1,11 @@
 // The two loops of a fill on cores: one finds cells in vectors, and the other adds to them one by one.
 
 import { times } from "../core/numbers.ts";
-import type { Builder } from "../language/builder.ts";
-import type { Span } from "../language/control.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
-import type { Variable } from "../language/values.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import type { Span } from "../engine/language/control.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import type { Variable } from "../engine/language/values.ts";
 
 /** What a loop that only guesses cells has met, in each lane. */
 export class Doubts {

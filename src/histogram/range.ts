@@ -1,12 +1,13 @@
 // Choosing an axis for values when the caller gives no range.
-import { type Call, readResident } from "../arrays/call.ts";
-import { run } from "../arrays/launch.ts";
-import { realOf } from "../arrays/upload.ts";
+
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
-import { f } from "../language/functions.ts";
-import { inSpan } from "../language/lanes.ts";
-import { convert } from "../language/values.ts";
+import { type Call, readResident } from "../engine/arrays/call.ts";
+import { run } from "../engine/arrays/launch.ts";
+import { realOf } from "../engine/arrays/upload.ts";
+import { f } from "../engine/language/functions.ts";
+import { inSpan } from "../engine/language/lanes.ts";
+import { convert } from "../engine/language/values.ts";
 import type { Entries } from "./entries.ts";
 
 /**

@@ -1,14 +1,15 @@
 // Results with one value for each element of a content.
-import type { Call } from "../arrays/call.ts";
-import { fill } from "../arrays/fill.ts";
-import { run } from "../arrays/launch.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
-import { type OutOptions, producing } from "../arrays/results.ts";
-import { MOST_ELEMENTS } from "../arrays/scan.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { checkInteger } from "../core/checks.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
-import { f } from "../language/functions.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import { fill } from "../engine/arrays/fill.ts";
+import { run } from "../engine/arrays/launch.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import { type OutOptions, producing } from "../engine/arrays/results.ts";
+import { MOST_ELEMENTS } from "../engine/arrays/scan.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { acceptColumn, checkLength, lengthOf, loadValues, type RowLayout } from "./arguments.ts";
 import { spread } from "./kernels/spread.ts";
 import { acceptOffsets, loadRows, type Rows, rowArguments, rowCount } from "./rows.ts";

@@ -1,14 +1,15 @@
 // Sorting within rows. An element finds its place among a few neighbours by counting those that go before it, and then
 // the sorted runs of any longer row are merged in rounds, which all cores share.
-import { type Call, type CallOptions, operation } from "../arrays/call.ts";
-import { run } from "../arrays/launch.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { checkFlag } from "../core/checks.ts";
 import { ceilDiv } from "../core/numbers.ts";
-import type { Builder } from "../language/builder.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
-import { forLanes, inSpan } from "../language/lanes.ts";
+import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
+import { run } from "../engine/arrays/launch.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import { forLanes, inSpan } from "../engine/language/lanes.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { perElement } from "./aligned.ts";
 import { type Jagged, lengthOf } from "./arguments.ts";
 import { joinOffsets } from "./compact.ts";

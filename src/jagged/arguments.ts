@@ -1,15 +1,16 @@
 // Taking in what the jagged and histogram functions are given: columns, masks and indices.
-import type { Argument, Call } from "../arrays/call.ts";
-import { load } from "../arrays/elementwise.ts";
-import { MOST_ELEMENTS } from "../arrays/scan.ts";
-import type { Resident } from "../arrays/storage.ts";
-import { uploadData } from "../arrays/upload.ts";
+
 import { isRecord, refuse } from "../core/checks.ts";
 import { byteSize, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { plural } from "../core/text.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
+import { load } from "../engine/arrays/elementwise.ts";
+import { MOST_ELEMENTS } from "../engine/arrays/scan.ts";
+import { uploadData } from "../engine/arrays/upload.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 
 /** Row `r` is `content[offsets[r]]` up to, but not including, `content[offsets[r + 1]]`. */
 export interface Jagged<Content extends ArrayInput = ArrayInput> {

@@ -1,9 +1,9 @@
 // Keeping the live elements: a running count says where each one goes.
-import type { Call } from "../arrays/call.ts";
-import { run } from "../arrays/launch.ts";
-import { type Scanned, scan } from "../arrays/scan.ts";
-import type { Resident } from "../arrays/storage.ts";
-import { f } from "../language/functions.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import { run } from "../engine/arrays/launch.ts";
+import { type Scanned, scan } from "../engine/arrays/scan.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { broadcastRows } from "./aligned.ts";
 import type { Rows } from "./rows.ts";
 import type { Selection } from "./selection.ts";

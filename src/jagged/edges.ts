@@ -1,9 +1,10 @@
 // Bin edges, as histograms and look-up tables take them.
-import type { Call } from "../arrays/call.ts";
+
 import { isRecord, refuse } from "../core/checks.ts";
 import { isTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { isArraySource } from "../core/source.ts";
+import type { Call } from "../engine/arrays/call.ts";
 import { acceptColumn } from "./arguments.ts";
 
 /** Takes hold of edges that may have to be fetched, from a device or a file. What it returns gives them checked. */

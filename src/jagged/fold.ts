@@ -1,19 +1,19 @@
 // The skeleton of every row reduction. Each lane folds one row. A long row is left out of that; its pieces are folded
 // in the same way, and their states merged in order.
-import type { Call } from "../arrays/call.ts";
-import type { Constants } from "../arrays/constants.ts";
-import { launch } from "../arrays/launch.ts";
-import type { Resident } from "../arrays/storage.ts";
-import { STREAMING_BYTES } from "../arrays/tuning.ts";
-import { uploadData } from "../arrays/upload.ts";
-import type { Launch } from "../devices/backend.ts";
-import type { Builder } from "../language/builder.ts";
-import type { Span } from "../language/control.ts";
-import { f } from "../language/functions.ts";
-import { bitsOf, type Scalar, type Value } from "../language/ir.ts";
-import { forLanes, inSpan } from "../language/lanes.ts";
-import type { KernelArray } from "../language/memory.ts";
-import { bitcast, convert, type Variable } from "../language/values.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import type { Constants } from "../engine/arrays/constants.ts";
+import { launch } from "../engine/arrays/launch.ts";
+import { STREAMING_BYTES } from "../engine/arrays/tuning.ts";
+import { uploadData } from "../engine/arrays/upload.ts";
+import type { Launch } from "../engine/devices/backend.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import type { Span } from "../engine/language/control.ts";
+import { f } from "../engine/language/functions.ts";
+import { bitsOf, type Scalar, type Value } from "../engine/language/ir.ts";
+import { forLanes, inSpan } from "../engine/language/lanes.ts";
+import type { KernelArray } from "../engine/language/memory.ts";
+import { bitcast, convert, type Variable } from "../engine/language/values.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { lengthOf } from "./arguments.ts";
 import { Queue } from "./kernels/queue.ts";
 import type { Reducer } from "./kernels/reducers.ts";

@@ -1,16 +1,16 @@
 // Columns of angles and four-vectors. They are computed in float64, or in float32 on a GPU.
 
-import type { Bundle } from "../arrays/bundle.ts";
-import type { Argument, Call } from "../arrays/call.ts";
-import { run } from "../arrays/launch.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
-import { type OutOptions, type Place, producing } from "../arrays/results.ts";
-import type { Resident } from "../arrays/storage.ts";
-import { realOf } from "../arrays/upload.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import type { Value } from "../language/ir.ts";
-import { convert } from "../language/values.ts";
+import type { Bundle } from "../engine/arrays/bundle.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
+import { run } from "../engine/arrays/launch.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import { type OutOptions, type Place, producing } from "../engine/arrays/results.ts";
+import { realOf } from "../engine/arrays/upload.ts";
+import type { Value } from "../engine/language/ir.ts";
+import { convert } from "../engine/language/values.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { acceptColumns, checkLength, lengthOf, loadAll, loadMask } from "./arguments.ts";
 import { SUM } from "./kernels/reducers.ts";
 import type { Cartesian, Polar } from "./kinematics.ts";

@@ -1,7 +1,7 @@
 // Angles and four-vectors as kernel expressions, for scalars or vectors of one float type. Radians throughout.
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
-import { exact } from "../language/math/basic.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import { exact } from "../engine/language/math/basic.ts";
 
 export interface Direction {
   readonly eta: Value;

@@ -1,8 +1,8 @@
 // Rows too long for one lane are cut into pieces, which every core can share.
-import { type Call, readResident } from "../arrays/call.ts";
-import { run } from "../arrays/launch.ts";
-import { f } from "../language/functions.ts";
-import type { Target } from "../language/ir.ts";
+import { type Call, readResident } from "../engine/arrays/call.ts";
+import { run } from "../engine/arrays/launch.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Target } from "../engine/language/ir.ts";
 import type { Rows } from "./rows.ts";
 
 /** Sums depend on it in their last bits, so all CPUs share one. It is no power of two, which would crowd a cache. */

@@ -1,19 +1,20 @@
 // Searching sorted values, binned tables and certified luminosity blocks, element by element.
-import type { Call } from "../arrays/call.ts";
-import { Constants } from "../arrays/constants.ts";
-import { run } from "../arrays/launch.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
-import { type OutOptions, producing } from "../arrays/results.ts";
-import type { Resident } from "../arrays/storage.ts";
-import { STREAMING_BYTES } from "../arrays/tuning.ts";
+
 import { checkChoice, isRecord, refuse } from "../core/checks.ts";
 import { dtypeOf, type FloatType, isTypedArray, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sameShape } from "../core/shapes.ts";
 import { type ArrayInput, isArraySource } from "../core/source.ts";
-import type { Builder } from "../language/builder.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import { Constants } from "../engine/arrays/constants.ts";
+import { run } from "../engine/arrays/launch.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import { type OutOptions, producing } from "../engine/arrays/results.ts";
+import { STREAMING_BYTES } from "../engine/arrays/tuning.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import {
   acceptColumn,
   acceptColumns,

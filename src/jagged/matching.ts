@@ -1,17 +1,18 @@
 // Choosing elements by their partners: opposite charges within a row, and nearness to another collection.
-import type { Argument, Call } from "../arrays/call.ts";
-import { Constants } from "../arrays/constants.ts";
-import { run } from "../arrays/launch.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
-import { type OutOptions, producing } from "../arrays/results.ts";
-import { bytesOf, type Resident } from "../arrays/storage.ts";
-import { realOf } from "../arrays/upload.ts";
+
 import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { f } from "../language/functions.ts";
-import { isUnsigned, type Value } from "../language/ir.ts";
-import type { Position } from "../language/memory.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
+import { Constants } from "../engine/arrays/constants.ts";
+import { run } from "../engine/arrays/launch.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import { type OutOptions, producing } from "../engine/arrays/results.ts";
+import { realOf } from "../engine/arrays/upload.ts";
+import { f } from "../engine/language/functions.ts";
+import { isUnsigned, type Value } from "../engine/language/ir.ts";
+import type { Position } from "../engine/language/memory.ts";
+import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import { fillOutside, perElement } from "./aligned.ts";
 import { acceptColumns, acceptMatching, type Jagged, lengthOf, loadMask, loadValues } from "./arguments.ts";
 import { foldRows } from "./fold.ts";

@@ -1,15 +1,15 @@
 // One result for each row, from its live elements.
 
-import type { Bundle } from "../arrays/bundle.ts";
-import type { Call } from "../arrays/call.ts";
-import { Constants } from "../arrays/constants.ts";
-import { run } from "../arrays/launch.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
-import { type OutOptions, producing } from "../arrays/results.ts";
-import type { Resident } from "../arrays/storage.ts";
 import { type DType, isFloat } from "../core/dtypes.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
-import { f } from "../language/functions.ts";
+import type { Bundle } from "../engine/arrays/bundle.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import { Constants } from "../engine/arrays/constants.ts";
+import { run } from "../engine/arrays/launch.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import { type OutOptions, producing } from "../engine/arrays/results.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { contentLength } from "./aligned.ts";
 import {
   acceptColumn,

@@ -1,8 +1,8 @@
-import { type Bundle, bundle } from "../arrays/bundle.ts";
-import type { Call } from "../arrays/call.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
-import type { Resident } from "../arrays/storage.ts";
 import type { DType } from "../core/dtypes.ts";
+import { type Bundle, bundle } from "../engine/arrays/bundle.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 
 /** A new jagged array on a device. */
 export type JaggedResult<D extends DType = DType> = Bundle<{

@@ -1,14 +1,15 @@
 // Offsets, checked before anything reads through them.
-import { type Argument, type Call, readResident } from "../arrays/call.ts";
-import { run } from "../arrays/launch.ts";
-import { MOST_ELEMENTS } from "../arrays/scan.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
 import { plural } from "../core/text.ts";
-import type { Span } from "../language/control.ts";
-import { f } from "../language/functions.ts";
+import { type Argument, type Call, readResident } from "../engine/arrays/call.ts";
+import { run } from "../engine/arrays/launch.ts";
+import { MOST_ELEMENTS } from "../engine/arrays/scan.ts";
+import type { Span } from "../engine/language/control.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { acceptColumn, isJagged, lengthOf, loadIndices } from "./arguments.ts";
 
 /** Valid offsets on the call's device. */

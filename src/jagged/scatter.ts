@@ -1,15 +1,16 @@
 // Writing values at given places of a flat array.
-import { type Call, readResident } from "../arrays/call.ts";
-import { load } from "../arrays/elementwise.ts";
-import { copyTo } from "../arrays/fill.ts";
-import { run } from "../arrays/launch.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
-import { type OutOptions, producing } from "../arrays/results.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
-import { f } from "../language/functions.ts";
+import { type Call, readResident } from "../engine/arrays/call.ts";
+import { load } from "../engine/arrays/elementwise.ts";
+import { copyTo } from "../engine/arrays/fill.ts";
+import { run } from "../engine/arrays/launch.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import { type OutOptions, producing } from "../engine/arrays/results.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { acceptColumn, checkLength, lengthOf, loadIndices, loadValues } from "./arguments.ts";
 
 /** A copy of the flat array `target` with `values` at `indices`, which must be distinct and within it. */

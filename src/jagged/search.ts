@@ -1,7 +1,6 @@
 // `searchsorted` as a kernel expression. The leading bits of a value pick a slot, a table gives the edges before that
 // slot, and a fixed number of bisections, most often one, settles those within it. Nothing branches.
 
-import type { Constants } from "../arrays/constants.ts";
 import {
   byteSize,
   copyInto,
@@ -13,11 +12,12 @@ import {
 } from "../core/dtypes.ts";
 import { bitsOfFloat32 } from "../core/floats.ts";
 import { clamp } from "../core/numbers.ts";
-import type { Builder } from "../language/builder.ts";
-import { f } from "../language/functions.ts";
-import { registerType, type Value } from "../language/ir.ts";
-import { bits } from "../language/math/format.ts";
-import { convert, type Operand } from "../language/values.ts";
+import type { Constants } from "../engine/arrays/constants.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import { f } from "../engine/language/functions.ts";
+import { registerType, type Value } from "../engine/language/ir.ts";
+import { bits } from "../engine/language/math/format.ts";
+import { convert, type Operand } from "../engine/language/values.ts";
 import { thresholdsOf } from "./thresholds.ts";
 
 /** An int32 for a scalar or a vector of values. */

@@ -1,12 +1,13 @@
 // A jagged array with its masks: what most operations start from.
-import type { Argument, Call, CallOptions } from "../arrays/call.ts";
-import type { Constants } from "../arrays/constants.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { refuse } from "../core/checks.ts";
 import { type DType, integerRange, isFloat } from "../core/dtypes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import type { UniformType } from "../language/builder.ts";
-import { registerType } from "../language/ir.ts";
+import type { Argument, Call, CallOptions } from "../engine/arrays/call.ts";
+import type { Constants } from "../engine/arrays/constants.ts";
+import type { UniformType } from "../engine/language/builder.ts";
+import { registerType } from "../engine/language/ir.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { acceptColumn, acceptMatching, type Jagged, lengthOf, loadMask, loadValues } from "./arguments.ts";
 import { acceptOffsets, loadRows, type Rows, rowCount } from "./rows.ts";
 

@@ -1,20 +1,20 @@
 // Operations that build new rows from the elements of others. Their offsets start at 0.
 
-import { type Bundle, bundle } from "../arrays/bundle.ts";
-import { type Call, type CallOptions, operation, readResident } from "../arrays/call.ts";
-import { Constants } from "../arrays/constants.ts";
-import { fill } from "../arrays/fill.ts";
-import { run } from "../arrays/launch.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
-import { type OutOptions, producing } from "../arrays/results.ts";
-import { MOST_ELEMENTS, offsetsOf, tooManyElements } from "../arrays/scan.ts";
-import type { Resident } from "../arrays/storage.ts";
 import { refuse } from "../core/checks.ts";
 import type { DType } from "../core/dtypes.ts";
 import { fail, NearfieldError } from "../core/errors.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
-import { f } from "../language/functions.ts";
-import { inSpan, loadWhere } from "../language/lanes.ts";
+import { type Bundle, bundle } from "../engine/arrays/bundle.ts";
+import { type Call, type CallOptions, operation, readResident } from "../engine/arrays/call.ts";
+import { Constants } from "../engine/arrays/constants.ts";
+import { fill } from "../engine/arrays/fill.ts";
+import { run } from "../engine/arrays/launch.ts";
+import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
+import { type OutOptions, producing } from "../engine/arrays/results.ts";
+import { MOST_ELEMENTS, offsetsOf, tooManyElements } from "../engine/arrays/scan.ts";
+import { f } from "../engine/language/functions.ts";
+import { inSpan, loadWhere } from "../engine/language/lanes.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { perElement } from "./aligned.ts";
 import { acceptColumn, type Jagged, lengthOf, loadIndices } from "./arguments.ts";
 import { compact, joinOffsets, liveElements, rankKept } from "./compact.ts";

@@ -1,16 +1,16 @@
 // Binned tables: their checks, and looking in one as a kernel expression.
 
-import type { Call } from "../arrays/call.ts";
-import type { Constants } from "../arrays/constants.ts";
 import { checkOptions, isRecord, refuse } from "../core/checks.ts";
 import { convertData, type DType, type FloatType, isFloat, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { splitPairs } from "../core/floats.ts";
 import { formatShape, type Shape, sameShape, sizeOf } from "../core/shapes.ts";
 import { type ArrayInput, acceptInput, isArraySource } from "../core/source.ts";
-import type { Builder } from "../language/builder.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import type { Constants } from "../engine/arrays/constants.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
 import { acceptEdges, checkEdges, refuseSource } from "./edges.ts";
 import { planSearch } from "./search.ts";
 

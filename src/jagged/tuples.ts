@@ -1,15 +1,15 @@
 // Pairs and triples of local indices. A task works out the first tuple of its stretch, and counts on from there.
 
-import { type Bundle, bundle } from "../arrays/bundle.ts";
-import { type Call, type CallOptions, operation } from "../arrays/call.ts";
-import { run } from "../arrays/launch.ts";
-import { MOST_ELEMENTS, scan, tooManyElements } from "../arrays/scan.ts";
 import { checkInteger } from "../core/checks.ts";
 import { ceilDiv, times } from "../core/numbers.ts";
-import type { Builder } from "../language/builder.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
-import type { KernelArray } from "../language/memory.ts";
+import { type Bundle, bundle } from "../engine/arrays/bundle.ts";
+import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
+import { run } from "../engine/arrays/launch.ts";
+import { MOST_ELEMENTS, scan, tooManyElements } from "../engine/arrays/scan.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import type { KernelArray } from "../engine/language/memory.ts";
 import { contentLength } from "./aligned.ts";
 import type { RowLayout } from "./arguments.ts";
 import { bisect, forStretches, ITEM_ELEMENTS } from "./kernels/spread.ts";

@@ -1,6 +1,6 @@
 // What each kind of job provides: stages of tasks, planned from metadata alone.
 import type { Shape } from "../core/shapes.ts";
-import type { Device } from "../devices/device.ts";
+import type { Device } from "../engine/devices/device.ts";
 import type { DataTypeName } from "../zarr/metadata/data-types.ts";
 import type { AnyView } from "../zarr/variables.ts";
 import type { Budget } from "./budget.ts";

@@ -1,17 +1,17 @@
 // What a task works with: memory that is used again and again, and turns on the device.
 import { host } from "#threads";
-import { NDArray } from "../arrays/ndarray.ts";
-import { MemoryPool } from "../arrays/pool.ts";
-import { Storage } from "../arrays/storage.ts";
 import { byteSize, type DType, dtypeOf, type TypedArray, viewAs } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { Limiter } from "../core/eventually.ts";
+import { slice } from "../core/indexing/terms.ts";
 import { clamp, roundUp, times } from "../core/numbers.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { HostArray, Region } from "../core/source.ts";
-import { CpuAllocator, type CpuBuffer, viewOf } from "../devices/cpu/memory.ts";
-import { type Device, threadCount } from "../devices/device.ts";
-import { slice } from "../indexing/terms.ts";
+import { NDArray } from "../engine/arrays/ndarray.ts";
+import { CpuAllocator, type CpuBuffer, viewOf } from "../engine/devices/cpu/memory.ts";
+import { type Device, threadCount } from "../engine/devices/device.ts";
+import { MemoryPool } from "../engine/memory/pool.ts";
+import { Storage } from "../engine/memory/storage.ts";
 import { dataTypeNamed } from "../zarr/metadata/data-types.ts";
 import { allocateCells } from "../zarr/stored.ts";
 import type { ZarrValue } from "../zarr/values.ts";

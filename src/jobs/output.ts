@@ -5,6 +5,8 @@ import { dtypeOf } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { Shape } from "../core/shapes.ts";
 import type { ArraySource, HostArray } from "../core/source.ts";
+import { explaining } from "../io/stores/files.node.ts";
+import { joinKey } from "../io/stores/store.ts";
 import { ZarrArray } from "../zarr/array.ts";
 import type { Variable } from "../zarr/dataset.ts";
 import {
@@ -22,8 +24,6 @@ import { checkAttributes } from "../zarr/metadata/define.ts";
 import type { Attributes } from "../zarr/metadata/model.ts";
 import { type PlannedSave, planSave, type SaveOptions, saveAt } from "../zarr/save.ts";
 import { StoredArray } from "../zarr/stored.ts";
-import { explaining } from "../zarr/stores/files.node.ts";
-import { joinKey } from "../zarr/stores/store.ts";
 import { type AnyView, nameOf } from "../zarr/variables.ts";
 import type { JobLayout, JobOutput } from "./job.ts";
 

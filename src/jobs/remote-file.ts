@@ -1,7 +1,7 @@
 // A file on S3 or a web server, which readers of tables take in ranges as they would a File on a page.
 import { fail } from "../core/errors.ts";
+import type { RangeReader } from "../io/stores/store.ts";
 import type { Place } from "../zarr/location.ts";
-import type { RangeReader } from "../zarr/stores/store.ts";
 
 export class RemoteFile extends Blob {
   private constructor(

@@ -5,10 +5,10 @@ import { host } from "#zarr-host";
 import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { showPath } from "../core/paths.ts";
+import { Forbidden } from "../io/stores/requests.ts";
+import { leavesStore, type Store } from "../io/stores/store.ts";
+import { ZipStore } from "../io/stores/zip.ts";
 import { findPlace, type Place } from "../zarr/location.ts";
-import { Forbidden } from "../zarr/stores/requests.ts";
-import { leavesStore, type Store } from "../zarr/stores/store.ts";
-import { ZipStore } from "../zarr/stores/zip.ts";
 import { checkLocation, isUrl, withoutSecrets } from "./job.ts";
 
 /** With links followed as far as the path exists. */

@@ -4,7 +4,7 @@ import { checkProgressHandler } from "../core/progress.ts";
 import { environment } from "../core/runtime.ts";
 import { checkSignal } from "../core/signals.ts";
 import { type ByteSize, checkByteSize } from "../core/sizes.ts";
-import { DEVICE_NAMES, Device, type DeviceChoice, device } from "../devices/device.ts";
+import { DEVICE_NAMES, Device, type DeviceChoice, device } from "../engine/devices/device.ts";
 import { defaultMemory, USUAL_WORKER_MEMORY } from "./budget.ts";
 import { checkJob, type Job, type JobKind } from "./job.ts";
 import { Workbench } from "./lane.ts";

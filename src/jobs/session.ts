@@ -1,7 +1,7 @@
 // A job with its inputs open and its plan made. Both executors run tasks and close stages through this alone.
 import { fail } from "../core/errors.ts";
 import { Limiter } from "../core/eventually.ts";
-import { device } from "../devices/device.ts";
+import { device } from "../engine/devices/device.ts";
 import { ZarrArray } from "../zarr/array.ts";
 import { placeWithin } from "../zarr/location.ts";
 import { defineArray } from "../zarr/metadata/define.ts";

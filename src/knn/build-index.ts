@@ -1,6 +1,6 @@
-import { type CallOptions, operation } from "../arrays/call.ts";
-import { uploadData } from "../arrays/upload.ts";
 import type { ArrayInput } from "../core/source.ts";
+import { type CallOptions, operation } from "../engine/arrays/call.ts";
+import { uploadData } from "../engine/arrays/upload.ts";
 import { fromIndexData, type IndexData } from "./index-data.ts";
 import type { Lengths } from "./options.ts";
 import { PointIndex } from "./point-index.ts";

@@ -1,6 +1,6 @@
-import type { Call } from "../arrays/call.ts";
-import { launchOf } from "../arrays/programs.ts";
-import { bytesOf } from "../arrays/storage.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import { launchOf } from "../engine/memory/programs.ts";
+import { bytesOf } from "../engine/memory/storage.ts";
 import { locateRows, measureFound } from "./kernels/found.ts";
 import type { SceneSpec } from "./kernels/packet.ts";
 import { asTargets, commonAxes } from "./packed.ts";

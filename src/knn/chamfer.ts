@@ -1,14 +1,14 @@
-import { type Bundle, bundle } from "../arrays/bundle.ts";
-import { type Argument, operation } from "../arrays/call.ts";
-import { copyTo } from "../arrays/fill.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
-import { totalsOf } from "../arrays/reductions/totals.ts";
-import type { Resident } from "../arrays/storage.ts";
-import { uploadData } from "../arrays/upload.ts";
 import { checkChoice, checkFlag, refuse } from "../core/checks.ts";
 import { convertData, type FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { ArrayInput } from "../core/source.ts";
+import { type Bundle, bundle } from "../engine/arrays/bundle.ts";
+import { type Argument, operation } from "../engine/arrays/call.ts";
+import { copyTo } from "../engine/arrays/fill.ts";
+import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
+import { totalsOf } from "../engine/arrays/reductions/totals.ts";
+import { uploadData } from "../engine/arrays/upload.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { addGradients, type End, loadEnds } from "./backward.ts";
 import { acceptLengths, checkShapeOf } from "./cloud.ts";
 import {

@@ -1,11 +1,12 @@
 // A caller's points: their shape, their lengths, and the rows that cannot be searched.
-import type { Argument, Call } from "../arrays/call.ts";
+
 import { checkInteger } from "../core/checks.ts";
 import { convertData, type FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import { formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import { plural } from "../core/text.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
 import { LARGEST_COORDINATE } from "./kernels/pack.ts";
 
 /** `[P, D]` is one cloud and `[N, P, D]` a batch. */

@@ -1,9 +1,10 @@
 // What the Chamfer and Hausdorff distances share: each point's nearest in the other cloud.
-import type { Call } from "../arrays/call.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { fail } from "../core/errors.ts";
 import { checkProgressHandler, type Progress, type ProgressHandler } from "../core/progress.ts";
 import { formatShape } from "../core/shapes.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import type { SearchMethod } from "./method-names.ts";
 import { checkMethod } from "./methods.ts";
 import type { Lengths } from "./options.ts";

@@ -1,9 +1,9 @@
-import { type Bundle, bundle } from "../arrays/bundle.ts";
-import { operation } from "../arrays/call.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
-import { totalsOf } from "../arrays/reductions/totals.ts";
-import { uploadData } from "../arrays/upload.ts";
 import type { FloatType } from "../core/dtypes.ts";
+import { type Bundle, bundle } from "../engine/arrays/bundle.ts";
+import { operation } from "../engine/arrays/call.ts";
+import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
+import { totalsOf } from "../engine/arrays/reductions/totals.ts";
+import { uploadData } from "../engine/arrays/upload.ts";
 import { COMPARE_OPTIONS, type CompareOptions, nearestBothWays, problemOf } from "./compare.ts";
 import type { Points } from "./options.ts";
 /** What `hausdorff` gives. */

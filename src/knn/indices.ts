@@ -1,12 +1,13 @@
 // Callers' lists of neighbours, which kernels trust once they are checked.
-import type { Argument, Call } from "../arrays/call.ts";
-import { load } from "../arrays/elementwise.ts";
-import { totalsOf } from "../arrays/reductions/totals.ts";
-import type { Resident } from "../arrays/storage.ts";
-import { uploadData } from "../arrays/upload.ts";
+
 import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, stridesOf } from "../core/shapes.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
+import { load } from "../engine/arrays/elementwise.ts";
+import { totalsOf } from "../engine/arrays/reductions/totals.ts";
+import { uploadData } from "../engine/arrays/upload.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import type { CloudShape } from "./cloud.ts";
 
 /** As int32, each a row of `of` or -1. */

@@ -1,14 +1,14 @@
 // A fixed number of neighbours for each query.
 
-import type { Bundle } from "../arrays/bundle.ts";
-import { copyTo } from "../arrays/fill.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
-import { type Place, producing } from "../arrays/results.ts";
 import { checkInteger } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { LIMITS } from "../core/limits.ts";
 import { checkProgressHandler } from "../core/progress.ts";
 import { checkShape } from "../core/shapes.ts";
+import type { Bundle } from "../engine/arrays/bundle.ts";
+import { copyTo } from "../engine/arrays/fill.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import { type Place, producing } from "../engine/arrays/results.ts";
 import { measureByRow } from "./by-row.ts";
 import type { SearchMethod } from "./method-names.ts";
 import { checkMethod } from "./methods.ts";

@@ -3,7 +3,7 @@ import { checkChoice } from "../core/checks.ts";
 import { byteSize, type FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
-import type { Backend } from "../devices/backend.ts";
+import type { Backend } from "../engine/devices/backend.ts";
 import { LEAF } from "./kernels/layout.ts";
 import type { NearestSpec } from "./kernels/nearest.ts";
 import { METHODS, type SearchMethod } from "./method-names.ts";

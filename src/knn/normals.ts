@@ -1,10 +1,11 @@
 // How far each point's normal is from that of its nearest neighbour.
-import type { Argument, Call } from "../arrays/call.ts";
-import { load } from "../arrays/elementwise.ts";
-import { run } from "../arrays/launch.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import type { FloatType } from "../core/dtypes.ts";
-import { f } from "../language/functions.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
+import { load } from "../engine/arrays/elementwise.ts";
+import { run } from "../engine/arrays/launch.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import type { Direction } from "./compare.ts";
 
 /** Shorter normals are taken to have this length, as in PyTorch. */

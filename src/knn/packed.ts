@@ -1,10 +1,11 @@
 // Clouds in the layout that kernels search.
-import { type Call, readResident } from "../arrays/call.ts";
-import { load } from "../arrays/elementwise.ts";
-import { type Bindings, launchOf } from "../arrays/programs.ts";
-import { bytesOf, type Resident } from "../arrays/storage.ts";
+
 import { fail } from "../core/errors.ts";
-import type { Launch } from "../devices/backend.ts";
+import { type Call, readResident } from "../engine/arrays/call.ts";
+import { load } from "../engine/arrays/elementwise.ts";
+import type { Launch } from "../engine/devices/backend.ts";
+import { type Bindings, launchOf } from "../engine/memory/programs.ts";
+import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import { type Cloud, readLengths, screenRows } from "./cloud.ts";
 import { type Layout, layoutOf, pointsLength, rowsLength } from "./kernels/layout.ts";
 import { packPoints } from "./kernels/pack.ts";

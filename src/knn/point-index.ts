@@ -1,9 +1,9 @@
-import { type Call, operation, readResident } from "../arrays/call.ts";
-import { Handle } from "../arrays/handle.ts";
-import type { Resident } from "../arrays/storage.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import type { Shape } from "../core/shapes.ts";
-import type { Device } from "../devices/device.ts";
+import { type Call, operation, readResident } from "../engine/arrays/call.ts";
+import { Handle } from "../engine/arrays/handle.ts";
+import type { Device } from "../engine/devices/device.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { type IndexData, toIndexData } from "./index-data.ts";
 import type { Layout } from "./kernels/layout.ts";
 import type { Packed } from "./packed.ts";

@@ -1,10 +1,11 @@
 // What every search starts from: queries and targets that match, packed on one device, in one precision.
-import type { Argument, Call } from "../arrays/call.ts";
-import { load } from "../arrays/elementwise.ts";
+
 import { checkFlag } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { Shape } from "../core/shapes.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
+import { load } from "../engine/arrays/elementwise.ts";
 import { acceptCloud, type Cloud, type CloudShape, checkMatch, shapeOfCloud } from "./cloud.ts";
 import type { SceneSpec } from "./kernels/packet.ts";
 import type { SearchMethod } from "./method-names.ts";

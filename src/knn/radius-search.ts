@@ -1,12 +1,13 @@
 // Passes over one pair of prepared clouds that count or list what lies within a radius.
-import { copyOf } from "../arrays/elementwise.ts";
-import { fill } from "../arrays/fill.ts";
-import type { Bindings } from "../arrays/programs.ts";
-import { offsetsOf } from "../arrays/scan.ts";
-import type { Resident } from "../arrays/storage.ts";
-import { uploadData } from "../arrays/upload.ts";
+
 import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
+import { copyOf } from "../engine/arrays/elementwise.ts";
+import { fill } from "../engine/arrays/fill.ts";
+import { offsetsOf } from "../engine/arrays/scan.ts";
+import { uploadData } from "../engine/arrays/upload.ts";
+import type { Bindings } from "../engine/memory/programs.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import type { SceneSpec } from "./kernels/packet.ts";
 import { findWithin, type WithinSpec } from "./kernels/within.ts";
 import { checkMethod, type Sizes } from "./methods.ts";

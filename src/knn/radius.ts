@@ -1,19 +1,20 @@
 // Every target within a radius: as lists, counts, pairs and counts of pairs.
-import { type Bundle, bundle } from "../arrays/bundle.ts";
-import { type Argument, type Call, operation } from "../arrays/call.ts";
-import { run } from "../arrays/launch.ts";
-import { type NDArray, resultOf } from "../arrays/ndarray.ts";
-import { totalsOf } from "../arrays/reductions/totals.ts";
-import { type OutOptions, producing } from "../arrays/results.ts";
-import type { Resident } from "../arrays/storage.ts";
-import { uploadData } from "../arrays/upload.ts";
+
 import { checkChoice } from "../core/checks.ts";
 import { convertData, type FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { ProgressHandler } from "../core/progress.ts";
 import { formatShape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { f } from "../language/functions.ts";
+import { type Bundle, bundle } from "../engine/arrays/bundle.ts";
+import { type Argument, type Call, operation } from "../engine/arrays/call.ts";
+import { run } from "../engine/arrays/launch.ts";
+import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
+import { totalsOf } from "../engine/arrays/reductions/totals.ts";
+import { type OutOptions, producing } from "../engine/arrays/results.ts";
+import { uploadData } from "../engine/arrays/upload.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { type Points, SEARCH_OPTIONS, type SearchOptions } from "./options.ts";
 import { type Given, Problem } from "./problem.ts";
 import { RadiusSearch } from "./radius-search.ts";

@@ -1,13 +1,14 @@
 // Launches searches over prepared clouds.
-import type { Call } from "../arrays/call.ts";
-import { fillLaunch } from "../arrays/fill.ts";
-import { type Bindings, launchOf } from "../arrays/programs.ts";
-import { bytesOf, type Resident } from "../arrays/storage.ts";
+
 import { fail } from "../core/errors.ts";
 import { ceilDiv, roundUp } from "../core/numbers.ts";
 import type { ProgressHandler } from "../core/progress.ts";
 import { formatBytes } from "../core/text.ts";
-import type { Launch, Program } from "../devices/backend.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import { fillLaunch } from "../engine/arrays/fill.ts";
+import type { Launch, Program } from "../engine/devices/backend.ts";
+import { type Bindings, launchOf } from "../engine/memory/programs.ts";
+import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import { LEAF } from "./kernels/layout.ts";
 import { fillMatrix, findNearest, type NearestSpec } from "./kernels/nearest.ts";
 import type { SceneSpec } from "./kernels/packet.ts";

@@ -1,11 +1,12 @@
 // The space that points lie in, and how distance is measured there.
-import type { CallOptions } from "../arrays/call.ts";
-import type { Bindings } from "../arrays/programs.ts";
+
 import { checkChoice, checkFlag, checkPositive, refuse } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { type DType, floatTypeFor } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
+import type { CallOptions } from "../engine/arrays/call.ts";
+import type { Bindings } from "../engine/memory/programs.ts";
 import type { MetricKind } from "./kernels/metric.ts";
 
 /** The Earth's mean radius in metres (IUGG), for `sphere`. */

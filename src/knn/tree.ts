@@ -1,9 +1,10 @@
 // Plans the building of trees over packed clouds.
-import type { Call } from "../arrays/call.ts";
-import { launchOf } from "../arrays/programs.ts";
-import { bytesOf, type Resident } from "../arrays/storage.ts";
+
 import type { FloatType } from "../core/dtypes.ts";
-import type { Launch } from "../devices/backend.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import type { Launch } from "../engine/devices/backend.ts";
+import { launchOf } from "../engine/memory/programs.ts";
+import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import { LEAF } from "./kernels/layout.ts";
 import { exchangePoints, fitNodes, sortingNetwork } from "./kernels/network.ts";
 import { splitNodes } from "./kernels/split.ts";

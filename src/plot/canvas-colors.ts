@@ -1,17 +1,18 @@
 // The kernel that gives each cell of a field its colour, on the field's own device.
-import type { Argument, Call } from "../arrays/call.ts";
-import { Constants } from "../arrays/constants.ts";
-import { load } from "../arrays/elementwise.ts";
-import { run } from "../arrays/launch.ts";
-import { map } from "../arrays/map.ts";
-import { NDArray } from "../arrays/ndarray.ts";
-import { max, min } from "../arrays/reductions/reduce.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { floatTypeFor } from "../core/dtypes.ts";
 import { times } from "../core/numbers.ts";
 import { sizeOf } from "../core/shapes.ts";
-import { f } from "../language/functions.ts";
-import { forRuns } from "../language/indexing.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
+import { Constants } from "../engine/arrays/constants.ts";
+import { load } from "../engine/arrays/elementwise.ts";
+import { run } from "../engine/arrays/launch.ts";
+import { map } from "../engine/arrays/map.ts";
+import { NDArray } from "../engine/arrays/ndarray.ts";
+import { max, min } from "../engine/arrays/reductions/reduce.ts";
+import { f } from "../engine/language/functions.ts";
+import { forRuns } from "../engine/language/indexing.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { type ColormapName, colorAt } from "./colormaps.ts";
 import type { Extremes } from "./frame.ts";
 import type { Style } from "./options.ts";

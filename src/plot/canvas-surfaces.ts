@@ -1,11 +1,12 @@
 // How pixels reach a canvas: through ordinary memory, or straight from a GPU's buffer.
-import type { Resident } from "../arrays/storage.ts";
+
 import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { roundUp } from "../core/numbers.ts";
-import type { Backend } from "../devices/backend.ts";
-import type { GpuBuffer } from "../devices/webgpu/allocator.ts";
-import type { GpuBackend } from "../devices/webgpu/backend.ts";
+import type { Backend } from "../engine/devices/backend.ts";
+import type { GpuBuffer } from "../engine/devices/webgpu/allocator.ts";
+import type { GpuBackend } from "../engine/devices/webgpu/backend.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import type { Picture } from "./sheet.ts";
 
 type Canvas = HTMLCanvasElement | OffscreenCanvas;

@@ -1,8 +1,9 @@
 // Drawing on a page's canvas: whole figures, and bare fields for live views.
-import { type CallOptions, operation } from "../arrays/call.ts";
+
 import { fail } from "../core/errors.ts";
 import { formatShape, type Shape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
+import { type CallOptions, operation } from "../engine/arrays/call.ts";
 import { colorCells } from "./canvas-colors.ts";
 import { checkCanvas, putPicture, surfaceFor } from "./canvas-surfaces.ts";
 import type { ColormapName } from "./colormaps.ts";

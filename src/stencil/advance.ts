@@ -1,8 +1,5 @@
 // Takes a rule through its steps: the buffers that passes alternate between, snapshots, progress and supplied halos.
-import type { Argument, Call } from "../arrays/call.ts";
-import { broadcast, copyLaunch, copyOf, within } from "../arrays/elementwise.ts";
-import { resultOf } from "../arrays/ndarray.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { checkInteger, checkPositive } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
@@ -11,6 +8,10 @@ import { checkProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { Region } from "../core/source.ts";
 import { plural } from "../core/text.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
+import { broadcast, copyLaunch, copyOf, within } from "../engine/arrays/elementwise.ts";
+import { resultOf } from "../engine/arrays/ndarray.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { type Geometry, gridOf } from "./grid.ts";
 import type { FloatArray, SteppingOptions } from "./options.ts";
 import { type Rule, withFlush, withHoles } from "./rule.ts";

@@ -1,14 +1,14 @@
-import { type Argument, type Call, operation } from "../arrays/call.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
 import { convertData, type FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, type Shape, stridesOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { plural } from "../core/text.ts";
-import type { Builder } from "../language/builder.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
-import { constant } from "../language/values.ts";
+import { type Argument, type Call, operation } from "../engine/arrays/call.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import { constant } from "../engine/language/values.ts";
 import { advance } from "./advance.ts";
 import { BOUNDARY_NAMES, type BoundaryName } from "./boundary.ts";
 import {

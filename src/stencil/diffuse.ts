@@ -1,9 +1,9 @@
-import { type Argument, type Call, type CallOptions, operation, repeatable } from "../arrays/call.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
-import type { Resident } from "../arrays/storage.ts";
 import { checkChoice, checkFinite, checkPositive } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import type { ArrayInput } from "../core/source.ts";
+import { type Argument, type Call, type CallOptions, operation, repeatable } from "../engine/arrays/call.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { advance } from "./advance.ts";
 import { type BoundaryName, perAxis } from "./boundary.ts";
 import { diffusionRule, type Scheme } from "./diffusion-rule.ts";

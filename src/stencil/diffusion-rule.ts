@@ -1,8 +1,8 @@
 // The explicit scheme for the heat equation, in its two forms.
 import type { FloatType } from "../core/dtypes.ts";
-import type { Builder } from "../language/builder.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
 import { type Arithmetic, along, type Cell, type Rule } from "./rule.ts";
 
 /** `constant` has no field of diffusivities; the last two are the conservative form, by its mean at the faces. */

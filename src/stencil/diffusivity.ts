@@ -1,13 +1,14 @@
 // Checks an array of diffusivities and finds the largest, once for each state of the array.
-import { type Call, readResident } from "../arrays/call.ts";
-import { broadcast, elementwise } from "../arrays/elementwise.ts";
-import { type Accumulator, extreme } from "../arrays/reductions/accumulators.ts";
-import { runReduction } from "../arrays/reductions/passes.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { fail } from "../core/errors.ts";
 import { broadcastShapes, sizeOf } from "../core/shapes.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
+import { type Call, readResident } from "../engine/arrays/call.ts";
+import { broadcast, elementwise } from "../engine/arrays/elementwise.ts";
+import { type Accumulator, extreme } from "../engine/arrays/reductions/accumulators.ts";
+import { runReduction } from "../engine/arrays/reductions/passes.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 
 /** Holes do not count. */
 export function largestDiffusivity(

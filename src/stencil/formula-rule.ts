@@ -1,13 +1,13 @@
 // The rule for a user's update formulas: `u[-1, 0]` is a neighbour, `index[0]` the cell's place, `step` the step.
 import type { FloatType } from "../core/dtypes.ts";
 import { plural } from "../core/text.ts";
-import type { Builder } from "../language/builder.ts";
-import { evaluate, type Scope } from "../language/formula/evaluate.ts";
-import type { Params, UserFormula } from "../language/formula/inputs.ts";
-import { childrenOf, refuseAt, type Term, type TermOf } from "../language/formula/tree.ts";
-import { MATH_FUNCTIONS } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
-import { convert } from "../language/values.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import { evaluate, type Scope } from "../engine/language/formula/evaluate.ts";
+import type { Params, UserFormula } from "../engine/language/formula/inputs.ts";
+import { childrenOf, refuseAt, type Term, type TermOf } from "../engine/language/formula/tree.ts";
+import { MATH_FUNCTIONS } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import { convert } from "../engine/language/values.ts";
 import type { Arithmetic, Cell, Rule } from "./rule.ts";
 
 export interface FormulaSystem {

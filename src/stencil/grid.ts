@@ -1,7 +1,8 @@
 // The fields' axes as the schedules see them. A batch axis is one of radius 0; neighbouring ones are merged.
-import type { Resident } from "../arrays/storage.ts";
+
 import type { DType, FloatType } from "../core/dtypes.ts";
 import { broadcastStrides, type Shape, sizeOf } from "../core/shapes.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import type { Edge, Side } from "./boundary.ts";
 
 export interface Axis {

@@ -1,16 +1,17 @@
 // The options that `diffuse`, `stencil` and `correlate` share, and the checks of their fields.
-import type { Argument, Call, CallOptions } from "../arrays/call.ts";
-import { broadcast, elementwise, load } from "../arrays/elementwise.ts";
-import type { NDArray } from "../arrays/ndarray.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { checkChoice, refuse } from "../core/checks.ts";
 import { byteSize, type FloatType, floatTypeFor } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { ProgressHandler } from "../core/progress.ts";
 import { checkAxes, formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
+import type { Argument, Call, CallOptions } from "../engine/arrays/call.ts";
+import { broadcast, elementwise, load } from "../engine/arrays/elementwise.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { type Boundary, type BoundaryName, checkBoundary } from "./boundary.ts";
 import type { Geometry } from "./grid.ts";
 

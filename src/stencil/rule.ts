@@ -1,10 +1,11 @@
 // A rule says what one cell becomes. The schedules decide which cells go when, and know nothing of the arithmetic.
-import type { Bindings } from "../arrays/programs.ts";
+
 import type { FloatType } from "../core/dtypes.ts";
-import type { Builder } from "../language/builder.ts";
-import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
-import { convert, type Operand } from "../language/values.ts";
+import type { Builder } from "../engine/language/builder.ts";
+import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
+import { convert, type Operand } from "../engine/language/values.ts";
+import type { Bindings } from "../engine/memory/programs.ts";
 
 /** The cells being updated, a vector at a time, as they were after the last step. */
 export interface Cell {

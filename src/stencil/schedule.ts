@@ -1,12 +1,13 @@
 // Picks a schedule for a rule on a device, and turns passes of it into launches.
-import type { Call } from "../arrays/call.ts";
-import { type Bindings, launchOf, type Work } from "../arrays/programs.ts";
-import { bytesOf, type Resident } from "../arrays/storage.ts";
-import { itemCost, STREAMING_BYTES, unrollFor } from "../arrays/tuning.ts";
+
 import { byteSize } from "../core/dtypes.ts";
 import { ceilDiv } from "../core/numbers.ts";
 import { sizeOf } from "../core/shapes.ts";
-import type { Launch } from "../devices/backend.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import { itemCost, STREAMING_BYTES, unrollFor } from "../engine/arrays/tuning.ts";
+import type { Launch } from "../engine/devices/backend.ts";
+import { type Bindings, launchOf, type Work } from "../engine/memory/programs.ts";
+import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import type { Grid } from "./grid.ts";
 import { GridArguments } from "./kernels/arguments.ts";
 import { stepsInTiles } from "./kernels/fused.ts";

@@ -1,9 +1,10 @@
 // Runs passes of a schedule in batches, between two sets of buffers.
-import type { Call } from "../arrays/call.ts";
-import type { Resident } from "../arrays/storage.ts";
+
 import { ceilDiv } from "../core/numbers.ts";
 import type { ProgressHandler } from "../core/progress.ts";
-import type { Launch } from "../devices/backend.ts";
+import type { Call } from "../engine/arrays/call.ts";
+import type { Launch } from "../engine/devices/backend.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import type { Schedule } from "./schedule.ts";
 
 export interface Course {

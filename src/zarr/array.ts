@@ -1,12 +1,12 @@
 import { checkInteger, checkOptions, refuse } from "../core/checks.ts";
 import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import type { GridAxis } from "../core/indexing/grid.ts";
+import { axisNamed, termsOf } from "../core/indexing/parse.ts";
+import { selectBlocks, selectRegion } from "../core/indexing/select.ts";
+import type { Selection } from "../core/indexing/terms.ts";
+import { identity } from "../core/indexing/transform.ts";
 import { formatShape, type Shape, sameShape } from "../core/shapes.ts";
-import type { GridAxis } from "../indexing/grid.ts";
-import { axisNamed, termsOf } from "../indexing/parse.ts";
-import { selectBlocks, selectRegion } from "../indexing/select.ts";
-import type { Selection } from "../indexing/terms.ts";
-import { identity } from "../indexing/transform.ts";
 import {
   announce,
   changing,

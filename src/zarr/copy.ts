@@ -1,9 +1,9 @@
 // Moves an array box by box, so that only one box is in memory.
 import { isTypedArray, type TypedArray } from "../core/dtypes.ts";
+import { boxesOf } from "../core/indexing/blocks.ts";
+import { GridAxis } from "../core/indexing/grid.ts";
 import { type Shape, sizeOf } from "../core/shapes.ts";
 import { type ArraySource, isArraySource, type Region } from "../core/source.ts";
-import { boxesOf } from "../indexing/blocks.ts";
-import { GridAxis } from "../indexing/grid.ts";
 import type { TransferOptions } from "./engine/job.ts";
 import { cellBytesOf, dataTypeNamed, type ZarrDType } from "./metadata/data-types.ts";
 import type { Cell } from "./metadata/fill.ts";

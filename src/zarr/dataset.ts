@@ -1,9 +1,9 @@
 // New stores that appear whole: a zip file, or a group of arrays as xarray opens it.
 
 import { host } from "#zarr-host";
-import { writeZip } from "../compression/zip.ts";
 import { checkFlag } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import { writeZip } from "../io/compression/zip.ts";
 import { listDescriptions, writeCatalogue, writeDescription } from "./documents.ts";
 import { checkVacancy, defineGroup, establish, formatAt } from "./establish.ts";
 import { findPlace, type OpenOptions, type Place, placeWithin, type ZarrLocation } from "./location.ts";

@@ -2,13 +2,13 @@
 import { isRecord } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { exclusively, locating } from "../core/eventually.ts";
+import { Forbidden } from "../io/stores/requests.ts";
+import { checkPath, joinKey, type Store } from "../io/stores/store.ts";
 import { ancestorsOf, type Place } from "./location.ts";
 import { type Document, formatDocument, objectIn, parseDocument } from "./metadata/json.ts";
 import type { Metadata } from "./metadata/model.ts";
 import { parseV2Array, parseV2Group } from "./metadata/v2.ts";
 import { parseV3 } from "./metadata/v3.ts";
-import { Forbidden } from "./stores/requests.ts";
-import { checkPath, joinKey, type Store } from "./stores/store.ts";
 
 /** An array or group as stored and not yet checked, so that one that we cannot read can still be listed. */
 export type Description = Pick<Metadata, "kind" | "format" | "document" | "attributes">;

@@ -2,6 +2,7 @@
 import { checkFlag } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { exclusively } from "../core/eventually.ts";
+import { joinKey, type Store } from "../io/stores/store.ts";
 import {
   announce,
   changing,
@@ -16,7 +17,6 @@ import {
 import { ancestorsOf, type Place } from "./location.ts";
 import { checkFormat } from "./metadata/define.ts";
 import type { Attributes, GroupMetadata } from "./metadata/model.ts";
-import { joinKey, type Store } from "./stores/store.ts";
 
 /** Within an array or group that a job is still writing: the folder of its work, and the record in it. */
 export const JOB_FOLDER = ".nearfield-job";

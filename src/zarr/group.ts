@@ -3,6 +3,8 @@ import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { checkSignal } from "../core/signals.ts";
 import { listNames, suggestion } from "../core/text.ts";
+import { Forbidden } from "../io/stores/requests.ts";
+import { checkPath, joinKey } from "../io/stores/store.ts";
 import { ZarrArray } from "./array.ts";
 import {
   announce,
@@ -32,8 +34,6 @@ import { type ArrayDefinition, checkAttributes, defineArray, LAYOUT_OPTIONS } fr
 import type { Attributes, GroupMetadata } from "./metadata/model.ts";
 import { type Saved, type SaveOptions, saveAt } from "./save.ts";
 import { StoredArray } from "./stored.ts";
-import { Forbidden } from "./stores/requests.ts";
-import { checkPath, joinKey } from "./stores/store.ts";
 import { TRANSFER_OPTIONS } from "./view.ts";
 
 export interface CreateOptions extends ArrayDefinition, Founding {}

@@ -1,6 +1,6 @@
 import { fail } from "../core/errors.ts";
-import { handleOf } from "../threads/host.browser.ts";
-import { Pool } from "../threads/pool.ts";
+import { handleOf } from "../engine/threads/host.browser.ts";
+import { Pool } from "../engine/threads/pool.ts";
 import type { ZarrHost } from "./host.ts";
 
 // Bundlers look for exactly this spelling.

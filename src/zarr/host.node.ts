@@ -4,11 +4,11 @@ import { join, normalize, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onHugePages } from "#huge-pages";
 import { fail, messageOf } from "../core/errors.ts";
-import { type KoffiModule, loadKoffi, newGate } from "../devices/native/loader.ts";
-import { runTask } from "../threads/pool.ts";
+import { type KoffiModule, loadKoffi, newGate } from "../engine/devices/native/loader.ts";
+import { runTask } from "../engine/threads/pool.ts";
+import { disk } from "../io/stores/files.node.ts";
+import { FolderStore } from "../io/stores/folder.node.ts";
 import type { KernelPaths, WorkerContext, ZarrHost } from "./host.ts";
-import { disk } from "./stores/files.node.ts";
-import { FolderStore } from "./stores/folder.node.ts";
 
 const TASKS = new URL("./engine/worker.node.js", import.meta.url).href;
 

@@ -1,7 +1,7 @@
 // What Zarr needs of a platform. `#zarr-host` resolves to Node's or the browser's.
 import type { TypedArray } from "../core/dtypes.ts";
-import type { Disk, Lent } from "./engine/tasks.ts";
-import type { Store } from "./stores/store.ts";
+import type { Disk, Store } from "../io/stores/store.ts";
+import type { Lent } from "./engine/tasks.ts";
 
 /** Of compiled objects. */
 export type KernelPaths = Readonly<Record<"unshuffle" | "copyRows", string>>;

@@ -1,4 +1,7 @@
-export { type Mask, mask, type Selection, type Slice, slice, type Term } from "../indexing/terms.ts";
+export { type Mask, mask, type Selection, type Slice, slice, type Term } from "../core/indexing/terms.ts";
+export type { ZarrStore } from "../io/stores/foreign.ts";
+export type { S3Options } from "../io/stores/s3.ts";
+export type { ByteRange } from "../io/stores/store.ts";
 export type { AppendOptions, ZarrArray } from "./array.ts";
 export type { Label } from "./cf/labels.ts";
 export type { TransferOptions } from "./engine/job.ts";
@@ -11,8 +14,5 @@ export type { FillValue } from "./metadata/fill.ts";
 export type { Attributes } from "./metadata/model.ts";
 export { create, createGroup, open, openGroup, save } from "./open.ts";
 export type { SaveOptions } from "./save.ts";
-export type { ZarrStore } from "./stores/foreign.ts";
-export type { S3Options } from "./stores/s3.ts";
-export type { ByteRange } from "./stores/store.ts";
 export type { ZarrValue } from "./values.ts";
 export type { ReadOptions, ReadResult, SelOptions, WriteOptions, ZarrView } from "./view.ts";

@@ -5,13 +5,13 @@ import { checkFlag, checkInteger, checkPositive, isRecord, refuse } from "../cor
 import { fail } from "../core/errors.ts";
 import { checkSignal } from "../core/signals.ts";
 import { type ByteSize, checkByteSize } from "../core/sizes.ts";
+import { foreignStore, idOf, mapStore, type ZarrStore } from "../io/stores/foreign.ts";
+import { decodePart, HttpStore } from "../io/stores/http.ts";
+import type { RequestOptions } from "../io/stores/requests.ts";
+import { type S3Options, S3Store } from "../io/stores/s3.ts";
+import { checkPath, joinKey, type Store, sliceRange } from "../io/stores/store.ts";
+import { type Archive, ZipStore } from "../io/stores/zip.ts";
 import { ChunkCache } from "./engine/cache.ts";
-import { foreignStore, idOf, mapStore, type ZarrStore } from "./stores/foreign.ts";
-import { decodePart, HttpStore } from "./stores/http.ts";
-import type { RequestOptions } from "./stores/requests.ts";
-import { type S3Options, S3Store } from "./stores/s3.ts";
-import { checkPath, joinKey, type Store, sliceRange } from "./stores/store.ts";
-import { type Archive, ZipStore } from "./stores/zip.ts";
 
 /** A path, an `http(s):`, `s3:` or `file:` URL, a Map, a store like zarrita's, or the bytes of a zip file. */
 export type ZarrLocation = string | URL | Map<string, Uint8Array> | ZarrStore | Uint8Array;

@@ -4,6 +4,7 @@ import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sameShape } from "../core/shapes.ts";
 import { type ArrayInput, acceptInput, isArraySource } from "../core/source.ts";
+import { joinKey } from "../io/stores/store.ts";
 import { ZarrArray } from "./array.ts";
 import {
   BOUNDS_ATTRIBUTES,
@@ -23,7 +24,6 @@ import { type DataTypeName, dataTypeNamed, type ZarrDType } from "./metadata/dat
 import { type ArrayDefinition, defineArray, type LayoutOptions } from "./metadata/define.ts";
 import type { ArrayMetadata, Attributes } from "./metadata/model.ts";
 import { StoredArray } from "./stored.ts";
-import { joinKey } from "./stores/store.ts";
 import { ZarrView } from "./view.ts";
 
 export type Saved = ArrayInput | ZarrView<ZarrDType>;

@@ -1,15 +1,16 @@
 // One opened array: its metadata, and what all its views share.
 import { host } from "#zarr-host";
-import { type Decompressors, decompressors } from "../compression/decompress.ts";
 import { newTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { Eventually } from "../core/eventually.ts";
+import { stridesForWriting } from "../core/indexing/axes.ts";
+import { planTransform, type Target } from "../core/indexing/plan.ts";
+import type { Transform } from "../core/indexing/transform.ts";
 import { LIMITS } from "../core/limits.ts";
 import { formatShape, type Shape, sizeOf, stridesOf } from "../core/shapes.ts";
 import { formatBytes } from "../core/text.ts";
-import { stridesForWriting } from "../indexing/axes.ts";
-import { planTransform, type Target } from "../indexing/plan.ts";
-import type { Transform } from "../indexing/transform.ts";
+import { type Decompressors, decompressors } from "../io/compression/decompress.ts";
+import type { Store } from "../io/stores/store.ts";
 import { ChunkDecoder } from "./codecs/decode.ts";
 import { checkWritable } from "./documents.ts";
 import type { ChunkCache } from "./engine/cache.ts";
@@ -22,7 +23,6 @@ import type { Place } from "./location.ts";
 import { cellBytesOf, type DataType } from "./metadata/data-types.ts";
 import type { Cell } from "./metadata/fill.ts";
 import { type ArrayMetadata, mayHoldZstd } from "./metadata/model.ts";
-import type { Store } from "./stores/store.ts";
 import type { AcceptedValue } from "./values.ts";
 
 export function targetOf(transform: Transform): Target {

@@ -80,7 +80,7 @@ test.runIf(cpus.length === 2)("an endless job on one device lets the other's thr
 
 test("running out of memory gives the live bytes, and disposing makes room", () => {
   // Blocks taken straight from the pool are never touched, so they cost no real memory.
-  const code = `import { MemoryPool } from "./dist/arrays/pool.js";
+  const code = `import { MemoryPool } from "./dist/engine/memory/pool.js";
     const pool = MemoryPool.of((await nf.device("wasm")).backend.allocator);
     const blocks = [await pool.acquire(2 ** 31), await pool.acquire(2 ** 31 - 2 ** 24)];
     const error = await nf.zeros([4096, 4096], { device: "wasm" }).catch((thrown) => thrown);
@@ -95,14 +95,14 @@ test("running out of memory gives the live bytes, and disposing makes room", () 
 });
 
 test("wasm works at addresses past 2 GiB", () => {
-  const code = `import { MemoryPool } from "./dist/arrays/pool.js";
+  const code = `import { MemoryPool } from "./dist/engine/memory/pool.js";
     await MemoryPool.of((await nf.device("wasm")).backend.allocator).acquire(3 * 2 ** 30);
     ${BUSY} console.log(await work(300));`;
   expect(runScript(code, { NEARFIELD_DEVICE: "wasm" })).toBe(3);
 });
 
 test("the pool runs plain tasks from a module, and reports their failures", () => {
-  const code = `import { runTask } from "./dist/threads/pool.js";
+  const code = `import { runTask } from "./dist/engine/threads/pool.js";
     const module = new URL("dist/core/shapes.js", \`file://\${process.cwd()}/\`).href;
     const sizes = await Promise.all([[2, 3], [4, 5]].map((input) => runTask({ module, name: "sizeOf", input })));
     const failure = await runTask({ module, name: "checkShape", input: "x" }).catch((error) => error.code);

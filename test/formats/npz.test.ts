@@ -2,8 +2,8 @@ import { deflateRawSync } from "node:zlib";
 import { unzipSync, zipSync } from "fflate";
 import { encode, loadAll } from "nearfield/formats";
 import { expect, test } from "vitest";
-import { platform as inBrowsers } from "../../dist/compression/platform.browser.js";
-import { platform as inNode } from "../../dist/compression/platform.node.js";
+import { platform as inBrowsers } from "../../dist/io/compression/platform.browser.js";
+import { platform as inNode } from "../../dist/io/compression/platform.node.js";
 import { fixture, GRID, refusal, utf8 } from "./helpers.ts";
 
 const npy = fixture("version1.npy");

@@ -1,7 +1,7 @@
 // Memory with forbidden pages on both sides. Touching one is noted and then allowed, so the process lives to report it.
-import { ObjectCache } from "../../dist/devices/native/cache.js";
-import { findCompiler } from "../../dist/devices/native/compiler.js";
-import { loadKoffi } from "../../dist/devices/native/loader.js";
+import { ObjectCache } from "../../dist/engine/devices/native/cache.js";
+import { findCompiler } from "../../dist/engine/devices/native/compiler.js";
+import { loadKoffi } from "../../dist/engine/devices/native/loader.js";
 
 /** No address is used twice, so freed memory stays forbidden. */
 const SOURCE = `

@@ -1,12 +1,13 @@
 // Importing this puts everything that native kernels can touch between guard pages, at its exact size: device arrays,
 // temporaries, borrowed typed arrays (read-only too), scratch and private arrays. NEARFIELD_TEST_GUARD is the side that
 // arrays lie flush against: upper, lower, or either, which draws one for each array.
-import { MemoryPool } from "../../dist/arrays/pool.js";
-import { Storage } from "../../dist/arrays/storage.js";
-import { CpuBackend } from "../../dist/devices/cpu/backend.js";
-import { NativeAllocator } from "../../dist/devices/native/allocator.js";
-import { ObjectCache } from "../../dist/devices/native/cache.js";
-import { buffersOf } from "../../dist/language/ir.js";
+
+import { CpuBackend } from "../../dist/engine/devices/cpu/backend.js";
+import { NativeAllocator } from "../../dist/engine/devices/native/allocator.js";
+import { ObjectCache } from "../../dist/engine/devices/native/cache.js";
+import { buffersOf } from "../../dist/engine/language/ir.js";
+import { MemoryPool } from "../../dist/engine/memory/pool.js";
+import { Storage } from "../../dist/engine/memory/storage.js";
 import { openGuardPages } from "./guard-pages.mjs";
 
 const upperShare = { upper: 1, lower: 0, either: 0.5 }[process.env.NEARFIELD_TEST_GUARD];

@@ -17,7 +17,7 @@ test.runIf(devices.some(({ name }) => name === "webgpu"))("a GPU that was lost c
 
 test("compiled kernels are not kept without end, and one that was dropped is compiled again", () => {
   const code = `import { kernel } from "nearfield/kernel";
-    import { MOST_PROGRAMS } from "./dist/devices/backend.js";
+    import { MOST_PROGRAMS } from "./dist/engine/devices/backend.js";
     const options = { device: "wasm", size: 0 };
     let recordings = 0;
     const first = kernel("first", () => recordings++);

@@ -1,8 +1,8 @@
 // Unchecked kernels that touch one element of each kind of memory, inside it or just outside. Prints what the guard said.
 import { array, device, zeros } from "nearfield";
 import { f, kernel } from "nearfield/kernel";
-import { operation } from "../../dist/arrays/call.js";
-import { launchOf } from "../../dist/arrays/programs.js";
+import { operation } from "../../dist/engine/arrays/call.js";
+import { launchOf } from "../../dist/engine/memory/programs.js";
 
 const LENGTH = 5;
 const cpu = await device("native", { threads: 2 });

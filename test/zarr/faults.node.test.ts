@@ -6,9 +6,9 @@ import fc from "fast-check";
 import { zipSync } from "fflate";
 import * as zarr from "nearfield/zarr";
 import { describe, expect, test } from "vitest";
-import { decodeBloscLz, encodeBloscLz } from "../../dist/compression/blosclz.js";
-import { decodeLz4, encodeLz4 } from "../../dist/compression/lz4.js";
-import { decodeSnappy, encodeSnappy } from "../../dist/compression/snappy.js";
+import { decodeBloscLz, encodeBloscLz } from "../../dist/io/compression/blosclz.js";
+import { decodeLz4, encodeLz4 } from "../../dist/io/compression/lz4.js";
+import { decodeSnappy, encodeSnappy } from "../../dist/io/compression/snappy.js";
 import { inProject, scratchFolder } from "../support/processes.ts";
 import { counting, referenceFiles, referenceStore, serve, writeOut } from "./helpers.ts";
 

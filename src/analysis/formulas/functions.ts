@@ -1,5 +1,5 @@
 // The functions of lists and objects. Each may also be written as a method of its first argument.
-import { MATH_FUNCTIONS } from "../../language/functions.ts";
+import { MATH_FUNCTIONS } from "../../engine/language/functions.ts";
 import { and, apply, compare, not } from "../arithmetic.ts";
 import type { Node } from "../graph.ts";
 import { combinations, concat, filter, sortBy } from "./lists.ts";

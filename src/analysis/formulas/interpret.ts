@@ -1,8 +1,8 @@
 // Gives the parser's tree its meaning over a table of events.
 import { describe, plural, suggestion } from "../../core/text.ts";
-import { CONSTANTS } from "../../language/formula/evaluate.ts";
-import { parseFormula } from "../../language/formula/parse.ts";
-import { type Extent, refuseAt, type Term, type TermOf } from "../../language/formula/tree.ts";
+import { CONSTANTS } from "../../engine/language/formula/evaluate.ts";
+import { parseFormula } from "../../engine/language/formula/parse.ts";
+import { type Extent, refuseAt, type Term, type TermOf } from "../../engine/language/formula/tree.ts";
 import {
   and,
   apply,

@@ -1,13 +1,13 @@
 // The stages on a core. A block of events stays in the caches. Each stage sweeps it in vectors, with an event or an
 // object in each lane; a filter lists the events that pass, so later stages spend nothing on the rest.
 import { times } from "../../core/numbers.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import type { Span } from "../../engine/language/control.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { runningSums } from "../../engine/language/lanes.ts";
+import type { Operand } from "../../engine/language/values.ts";
 import { type Doubts, inBunches, whileSure } from "../../histogram/loops.ts";
-import type { Builder } from "../../language/builder.ts";
-import type { Span } from "../../language/control.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import { runningSums } from "../../language/lanes.ts";
-import type { Operand } from "../../language/values.ts";
 import type { Fill } from "../entries.ts";
 import { COSTLY, type Node, nodesUnder, type Op, ownCost } from "../graph.ts";
 import { type Frame, rootsOf, rootsOfFill, type Stage } from "../stages.ts";

@@ -1,14 +1,14 @@
 // Turns nodes into kernel values, for one event or object, or for a vector of them side by side.
 import type { FloatType } from "../../core/dtypes.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { OPERATORS } from "../../engine/language/formula/evaluate.ts";
+import { f, MATH_FUNCTIONS } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { bits } from "../../engine/language/math/format.ts";
+import { and, negate, not, or, select } from "../../engine/language/operators.ts";
+import { convert, nonZero, type Operand, spread, toValue } from "../../engine/language/values.ts";
 import type { Doubts } from "../../histogram/loops.ts";
 import { deltaPhi, deltaR2 } from "../../jagged/kinematics.ts";
-import type { Builder } from "../../language/builder.ts";
-import { OPERATORS } from "../../language/formula/evaluate.ts";
-import { f, MATH_FUNCTIONS } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import { bits } from "../../language/math/format.ts";
-import { and, negate, not, or, select } from "../../language/operators.ts";
-import { convert, nonZero, type Operand, spread, toValue } from "../../language/values.ts";
 import { COPIES, foldOf, type Loop, type Node, type NodeType, nodesUnder } from "../graph.ts";
 import { ITEM, type Kept, type Slot, type Tabulated } from "../stages.ts";
 import { type At, type Block, positionsOf, read, write } from "./strips.ts";

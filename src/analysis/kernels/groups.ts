@@ -1,7 +1,7 @@
 // The stages on a GPU, where each invocation takes one event through them all, and a filter is a branch.
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import type { Variable } from "../../language/values.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { Variable } from "../../engine/language/values.ts";
 import type { Fill } from "../entries.ts";
 import { type Frame, rootsOfFill, type Stage } from "../stages.ts";
 import type { Sink } from "./cores.ts";

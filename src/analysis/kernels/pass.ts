@@ -1,12 +1,12 @@
 // The one kernel of an analysis: its arguments, where its slots lie, and the loop over blocks of events.
 import { byteSize, type DType, type FloatType } from "../../core/dtypes.ts";
 import { roundUp } from "../../core/numbers.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import { registerType, type Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
 import type { CellSearch } from "../../histogram/cells.ts";
 import type { Part, Tallies } from "../../histogram/tallies.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import { registerType, type Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
 import { arrayName } from "../formulas/names.ts";
 import type { Node } from "../graph.ts";
 import type { Plan, Slot } from "../stages.ts";

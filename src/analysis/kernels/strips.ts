@@ -1,12 +1,12 @@
 // How a stage reaches memory. Every position counts from the block's first event, or from its first object.
 import { times } from "../../core/numbers.ts";
-import type { Builder } from "../../language/builder.ts";
-import { partialSpan } from "../../language/control.ts";
-import { f } from "../../language/functions.ts";
-import { registerType, type Scalar, type Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import { add } from "../../language/operators.ts";
-import { bitcast, constant, convert, type Operand, spread } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { partialSpan } from "../../engine/language/control.ts";
+import { f } from "../../engine/language/functions.ts";
+import { registerType, type Scalar, type Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import { add } from "../../engine/language/operators.ts";
+import { bitcast, constant, convert, type Operand, spread } from "../../engine/language/values.ts";
 
 /** A stretch of an array. */
 export interface Strip {

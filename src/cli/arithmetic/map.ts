@@ -1,8 +1,8 @@
 // `nearfield map`, in memory or as a job.
 
-import { map } from "../../arrays/map.ts";
 import type { DType } from "../../core/dtypes.ts";
 import { broadcastShapes, formatShape, sameShape } from "../../core/shapes.ts";
+import { map } from "../../engine/arrays/map.ts";
 import type { Job } from "../../jobs/job.ts";
 import { openDevice } from "../flags.ts";
 import { parseParams } from "../formulas.ts";

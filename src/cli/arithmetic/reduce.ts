@@ -1,9 +1,9 @@
 // `nearfield reduce`, in memory or as a job.
 
 import { rmdirSync, rmSync } from "node:fs";
+import type { AxisNames } from "../../core/indexing/parse.ts";
 import { times } from "../../core/numbers.ts";
 import { checkAxes, formatShape } from "../../core/shapes.ts";
-import type { AxisNames } from "../../indexing/parse.ts";
 import { isUrl } from "../../jobs/job.ts";
 import { REDUCERS, withoutAxes } from "../../jobs/kinds/reduce.ts";
 import { emptyFolder } from "../../jobs/output.ts";

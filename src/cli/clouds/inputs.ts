@@ -1,7 +1,7 @@
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
 import { plural } from "../../core/text.ts";
-import type { Device } from "../../devices/device.ts";
+import type { Device } from "../../engine/devices/device.ts";
 import type { LoadPointsOptions, PointCloud } from "../../formats/points/cloud.ts";
 import { loadPoints } from "../../formats/points/files.ts";
 import { pointsAmong } from "../../formats/points/numpy.ts";

@@ -3,7 +3,7 @@
 import { fail, NearfieldError } from "../../core/errors.ts";
 import { formatShape } from "../../core/shapes.ts";
 import { formatBytes, plural } from "../../core/text.ts";
-import type { DeviceInfo } from "../../devices/backend.ts";
+import type { DeviceInfo } from "../../engine/devices/backend.ts";
 import type { Job, JobKind } from "../../jobs/job.ts";
 import type { FollowOptions } from "../../jobs/local.ts";
 import type { JobProgress } from "../../jobs/progress.ts";

@@ -1,6 +1,6 @@
 import { messageOf, NearfieldError } from "../../core/errors.ts";
-import type { DeviceInfo, DeviceName } from "../../devices/backend.ts";
-import { DEVICE_NAMES, device } from "../../devices/device.ts";
+import type { DeviceInfo, DeviceName } from "../../engine/devices/backend.ts";
+import { DEVICE_NAMES, device } from "../../engine/devices/device.ts";
 import type { DeviceFlags } from "../flags.ts";
 import { describeDevice, report } from "../report.ts";
 

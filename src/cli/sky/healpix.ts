@@ -1,9 +1,9 @@
 // The `healpix` commands.
 
-import type { NDArray } from "../../arrays/ndarray.ts";
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
-import type { Device } from "../../devices/device.ts";
+import type { NDArray } from "../../engine/arrays/ndarray.ts";
+import type { Device } from "../../engine/devices/device.ts";
 import { isFits } from "../../healpix/files/files.ts";
 import { withNaN } from "../../healpix/files/map.ts";
 import { checkGrid, isUnseenNumber, type Order, UNSEEN } from "../../healpix/grid.ts";

@@ -4,7 +4,7 @@ import { convertData, dtypeOf, floatTypeFor } from "../../core/dtypes.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
 import { mapValues } from "../../core/records.ts";
 import type { HostArray } from "../../core/source.ts";
-import type { Device } from "../../devices/device.ts";
+import type { Device } from "../../engine/devices/device.ts";
 import { isFits, loadMap } from "../../healpix/files/files.ts";
 import { chooseFields, type HealpixMap } from "../../healpix/files/map.ts";
 import { gridOfMap, type HealpixGrid, type Order } from "../../healpix/grid.ts";

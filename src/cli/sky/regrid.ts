@@ -1,11 +1,11 @@
 // The `regrid` command.
 
-import type { NDArray } from "../../arrays/ndarray.ts";
 import { checkPositive } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { formatShape } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
-import type { Device } from "../../devices/device.ts";
+import type { NDArray } from "../../engine/arrays/ndarray.ts";
+import type { Device } from "../../engine/devices/device.ts";
 import { checkGrid, type HealpixGrid, type Order } from "../../healpix/grid.ts";
 import { binPoints } from "../../healpix/regrid/bin.ts";
 import type { Grid } from "../../healpix/regrid/grids.ts";

@@ -1,11 +1,11 @@
 // Writes a result as a Zarr group that xarray opens, with the coordinates of its grid.
 import { dtypeOf } from "../../core/dtypes.ts";
+import { axisNamed, splitName, splitTerms } from "../../core/indexing/parse.ts";
 import { mapValues } from "../../core/records.ts";
 import type { HostArray } from "../../core/source.ts";
 import { type Space, variablesOf } from "../../healpix/files/labels.ts";
 import { withNaN } from "../../healpix/files/map.ts";
 import { saveZarrMap } from "../../healpix/files/zarr.ts";
-import { axisNamed, splitName, splitTerms } from "../../indexing/parse.ts";
 import { findDestination, saveGroupAt, type Variable } from "../../zarr/dataset.ts";
 import type { SaveOptions } from "../../zarr/save.ts";
 import { layoutOf, writeZarrOutput } from "../zarr/outputs.ts";

@@ -3,7 +3,7 @@ import { gaussianDemo } from "../../bench/gaussian.ts";
 import { refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
-import type { Device } from "../../devices/device.ts";
+import type { Device } from "../../engine/devices/device.ts";
 import { diffuse, stableTimeStep } from "../../stencil/diffuse.ts";
 import { openDevice } from "../flags.ts";
 import { readFields, soleArray } from "../inputs.ts";

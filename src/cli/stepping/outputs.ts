@@ -1,6 +1,5 @@
 // What a run of steps writes: its last fields, their pictures, and snapshots on the way.
 import { checkWritable } from "#disk";
-import type { NDArray } from "../../arrays/ndarray.ts";
 import { checkInteger } from "../../core/checks.ts";
 import { copyInto, type FloatType, newTypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
@@ -8,6 +7,7 @@ import { ceilDiv } from "../../core/numbers.ts";
 import { checkShape, type Shape, sizeOf } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
 import { plural } from "../../core/text.ts";
+import type { NDArray } from "../../engine/arrays/ndarray.ts";
 import { formatOfPath } from "../../formats/registry.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 import type { Named } from "../flags.ts";

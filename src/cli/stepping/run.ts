@@ -1,12 +1,12 @@
 // What `diffuse` and `stencil` both do around their library call: holes, outputs, progress, timing and the report.
 
-import type { NDArray } from "../../arrays/ndarray.ts";
 import { byteSize, dtypeOf } from "../../core/dtypes.ts";
 import { sizeOf } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
 import { plural } from "../../core/text.ts";
-import type { Device } from "../../devices/device.ts";
-import { profile } from "../../devices/trace.ts";
+import type { NDArray } from "../../engine/arrays/ndarray.ts";
+import type { Device } from "../../engine/devices/device.ts";
+import { profile } from "../../engine/devices/trace.ts";
 import { checkSteps } from "../../stencil/advance.ts";
 import { BOUNDARY_NAMES, type Boundary } from "../../stencil/boundary.ts";
 import { checkGeometry, type SteppingOptions } from "../../stencil/options.ts";

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
-import type { Device } from "../../devices/device.ts";
-import { userFormula } from "../../language/formula/inputs.ts";
+import type { Device } from "../../engine/devices/device.ts";
+import { userFormula } from "../../engine/language/formula/inputs.ts";
 import { correlate } from "../../stencil/correlate.ts";
 import { checkUpdate, stencil } from "../../stencil/formulas.ts";
 import type { Named } from "../flags.ts";

@@ -2,13 +2,13 @@
 import { closeSync, existsSync, ftruncateSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
 import { bytesOfData } from "../../core/bytes.ts";
 import { byteSize, convertData, type DType, type TypedArray } from "../../core/dtypes.ts";
+import { offsetsOf } from "../../core/indexing/transform.ts";
 import { explainFileError } from "../../core/paths.ts";
 import type { ProgressHandler } from "../../core/progress.ts";
 import { sizeOf, stridesOf } from "../../core/shapes.ts";
 import { formatHeader } from "../../formats/numpy/header.ts";
-import { offsetsOf } from "../../indexing/transform.ts";
+import { explaining, temporaryBeside } from "../../io/stores/files.node.ts";
 import { readInChunks } from "../../zarr/copy.ts";
-import { explaining, temporaryBeside } from "../../zarr/stores/files.node.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 
 /** Writes box by box, each run of a box at its own place in the file. */

@@ -1,8 +1,8 @@
 // Opens the Zarr arrays that a command is given, and applies its selections.
 
 import { fail } from "../../core/errors.ts";
+import { splitName, splitTerms } from "../../core/indexing/parse.ts";
 import { listNames } from "../../core/text.ts";
-import { splitName, splitTerms } from "../../indexing/parse.ts";
 import type { ZarrNode } from "../../zarr/group.ts";
 import type { Attributes } from "../../zarr/metadata/model.ts";
 import { openNode } from "../../zarr/open.ts";

@@ -1,17 +1,17 @@
 // Writes a command's results as Zarr: a bare array, an array in a group, or a group that xarray opens.
 
 import { fail } from "../../core/errors.ts";
+import { type AxisNames, axisNamed, splitName, splitTerms } from "../../core/indexing/parse.ts";
 import type { ProgressHandler } from "../../core/progress.ts";
 import type { Shape } from "../../core/shapes.ts";
 import { describe } from "../../core/text.ts";
-import { type AxisNames, axisNamed, splitName, splitTerms } from "../../indexing/parse.ts";
+import { joinKey } from "../../io/stores/store.ts";
 import { grainOf } from "../../zarr/copy.ts";
 import { findDestination, saveGroupAt } from "../../zarr/dataset.ts";
 import type { DataTypeName } from "../../zarr/metadata/data-types.ts";
 import { defineArray } from "../../zarr/metadata/define.ts";
 import type { Attributes } from "../../zarr/metadata/model.ts";
 import { type Saved, type SaveOptions, saveAt } from "../../zarr/save.ts";
-import { joinKey } from "../../zarr/stores/store.ts";
 import type { Remainder } from "../../zarr/variables.ts";
 import { type AnyView, nameOf } from "../../zarr/variables.ts";
 import { ZarrView } from "../../zarr/view.ts";

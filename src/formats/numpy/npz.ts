@@ -1,5 +1,7 @@
 // NumPy's format for several arrays: a zip archive of .npy files.
 
+import { fail, NearfieldError } from "../../core/errors.ts";
+import { describe } from "../../core/text.ts";
 import {
   dataOffset,
   findDirectory,
@@ -8,9 +10,7 @@ import {
   unpackEntry,
   writeZip,
   type ZipEntry,
-} from "../../compression/zip.ts";
-import { fail, NearfieldError } from "../../core/errors.ts";
-import { describe } from "../../core/text.ts";
+} from "../../io/compression/zip.ts";
 import type { Contents, DecodeRequest, FetchedArray, FileArray } from "../dataset.ts";
 import { isNpy } from "./header.ts";
 import { readNpy, writeNpy } from "./npy.ts";

@@ -1,6 +1,6 @@
 // A worker's side of decoding. The columns come back as views of shared buffers.
 import { platform } from "#compression";
-import { throughGate } from "../../devices/native/loader.ts";
+import { throughGate } from "../../engine/devices/native/loader.ts";
 import { Arena } from "../arena.ts";
 import { decodeJob, type Job } from "./decode.ts";
 import type { Column } from "./source.ts";

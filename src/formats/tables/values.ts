@@ -1,8 +1,8 @@
 // Loops that several formats use to turn stored bytes into a column. Every target is aligned to its values.
 
-import type { Decompress } from "../../compression/contract.ts";
 import { bytesOfData, dataViewOf, uint32At } from "../../core/bytes.ts";
 import { dtypeOf, isFloat, type TypedArray } from "../../core/dtypes.ts";
+import type { Decompress } from "../../io/compression/contract.ts";
 import type { Arena } from "../arena.ts";
 import { copyBytes, swapValues } from "./bulk.ts";
 import { damaged } from "./format.ts";

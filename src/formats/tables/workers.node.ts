@@ -1,8 +1,8 @@
 // Hands the decoding of files on disk to workers.
 import { platform } from "#compression";
 import { LIMITS } from "../../core/limits.ts";
-import { newGate } from "../../devices/native/loader.ts";
-import { runOnWorker } from "../../threads/pool.ts";
+import { newGate } from "../../engine/devices/native/loader.ts";
+import { runOnWorker } from "../../engine/threads/pool.ts";
 import type { Arena } from "../arena.ts";
 import type { Job } from "./decode.ts";
 import type { Column } from "./source.ts";

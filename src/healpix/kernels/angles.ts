@@ -1,9 +1,9 @@
 // Directions on the sphere, to and from pixels. Near a pole everything is measured from that pole, to keep its digits.
 import type { FloatType } from "../../core/dtypes.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import { sinCosOfDegrees } from "../../language/math/trigonometric.ts";
-import { convert, convertInRange } from "../../language/values.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { sinCosOfDegrees } from "../../engine/language/math/trigonometric.ts";
+import { convert, convertInRange } from "../../engine/language/values.ts";
 import type { Pixels, Place, RingPlace } from "./pixels.ts";
 
 export interface Direction {

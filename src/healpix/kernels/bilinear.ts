@@ -1,8 +1,8 @@
 // Interpolation along the two rings around a direction, and then between them.
 import type { FloatType } from "../../core/dtypes.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import { convert, convertInRange } from "../../language/values.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { convert, convertInRange } from "../../engine/language/values.ts";
 import { circleOf, DEGREES, type Direction, floorOf, heightOf } from "./angles.ts";
 import type { Pixels } from "./pixels.ts";
 

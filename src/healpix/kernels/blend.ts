@@ -1,8 +1,8 @@
 import type { FloatType } from "../../core/dtypes.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import { constant, convert, type Variable } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { constant, convert, type Variable } from "../../engine/language/values.ts";
 import { UNSEEN } from "../grid.ts";
 import { isMissing, isUnseen } from "./maps.ts";
 

@@ -2,13 +2,13 @@
 // within reach of any of them is offered to all, in the order of its index. One out of reach adds exactly 0, so the
 // result does not depend on the number of lanes.
 import type { FloatType } from "../../core/dtypes.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import { forRuns } from "../../language/indexing.ts";
-import type { Value } from "../../language/ir.ts";
-import { factorial, polynomial } from "../../language/math/basic.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import { constant, convert, convertInRange } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import { forRuns } from "../../engine/language/indexing.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { factorial, polynomial } from "../../engine/language/math/basic.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import { constant, convert, convertInRange } from "../../engine/language/values.ts";
 import { circleOf } from "./angles.ts";
 import type { Pixels } from "./pixels.ts";
 

@@ -1,12 +1,12 @@
 // Reading, writing and walking whole maps inside a kernel.
 import { isFloat } from "../../core/dtypes.ts";
 import { ceilDiv, times } from "../../core/numbers.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import { forRuns, unravel } from "../../language/indexing.ts";
-import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import { type Operand, toValue } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import { forRuns, unravel } from "../../engine/language/indexing.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import { type Operand, toValue } from "../../engine/language/values.ts";
 import { UNSEEN, UNSEEN_TOLERANCE } from "../grid.ts";
 import type { Place } from "./pixels.ts";
 

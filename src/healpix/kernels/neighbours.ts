@@ -1,6 +1,6 @@
 // Stepping from a pixel to the next, across the edges of faces.
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
 import type { Place } from "./pixels.ts";
 
 /** The steps in x and y to the SW, W, NW, N, NE, E, SE and S. */

@@ -1,8 +1,8 @@
 // Pixel indices in every order, to and from places on the faces. It all works on scalars and vectors alike.
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import { divideByPositive } from "../../language/operators.ts";
-import { constant, convert, convertInRange, type Operand } from "../../language/values.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { divideByPositive } from "../../engine/language/operators.ts";
+import { constant, convert, convertInRange, type Operand } from "../../engine/language/values.ts";
 import { isXy, ORIENTATIONS, type Order, pixelsOf } from "../grid.ts";
 
 /** A pixel of a face: x grows from its south corner toward the east one, and y toward the west one. All are int32. */

@@ -1,9 +1,9 @@
 // Loops over points, whose bodies are long enough that a masked vector costs them nothing.
-import type { Builder } from "../../language/builder.ts";
-import { partialSpan, type Span } from "../../language/control.ts";
-import { f } from "../../language/functions.ts";
-import type { Target, Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { partialSpan, type Span } from "../../engine/language/control.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Target, Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
 
 /** Two registers of float64 at a time, whose long chains of arithmetic then overlap. */
 export function lanesFor({ vectorBytes }: Target): number {

@@ -1,10 +1,10 @@
 // Pieces go here and there, which the processor cannot foresee. So memory that comes later is fetched in order, at the
 // pace of the work in hand.
 import { byteSize } from "../../core/dtypes.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
 import { LINE_BYTES } from "./runs.ts";
 
 /** Fetches the next `count` values. */

@@ -1,10 +1,10 @@
 import { byteSize } from "../../core/dtypes.ts";
 import { ceilDiv, clamp } from "../../core/numbers.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import { unravel } from "../../language/indexing.ts";
-import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import { unravel } from "../../engine/language/indexing.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
 import type { Cut } from "./fills.ts";
 import type { PadJob } from "./job.ts";
 import { type Halo, ROLE, sidesOf } from "./pieces.ts";

@@ -1,12 +1,13 @@
 // The direct method on cores. A task takes a band of rows of one face, piece by piece.
-import type { Call } from "../../arrays/call.ts";
-import { launch } from "../../arrays/launch.ts";
-import { PREFETCH_BYTES } from "../../arrays/tuning.ts";
+
 import { byteSize } from "../../core/dtypes.ts";
 import { ceilDiv } from "../../core/numbers.ts";
-import type { Launch } from "../../devices/backend.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
+import type { Call } from "../../engine/arrays/call.ts";
+import { launch } from "../../engine/arrays/launch.ts";
+import { PREFETCH_BYTES } from "../../engine/arrays/tuning.ts";
+import type { Launch } from "../../engine/devices/backend.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
 import { byRole, forBands, planBands } from "./banding.ts";
 import { fillCells } from "./fills.ts";
 import { type PadJob, streamsTo } from "./job.ts";

@@ -1,19 +1,20 @@
 // Both methods on a GPU. An invocation finds one cell's sources, and moves them for several channels.
 // Arrays past one binding come in parts: each pair of parts has a launch, which moves what lies within both.
-import type { Call } from "../../arrays/call.ts";
-import { launch } from "../../arrays/launch.ts";
-import { type Resident, Storage } from "../../arrays/storage.ts";
+
 import { byteSize } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { ceilDiv, times } from "../../core/numbers.ts";
 import { sizeOf } from "../../core/shapes.ts";
-import type { Launch } from "../../devices/backend.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import { unravel } from "../../language/indexing.ts";
-import { registerType, type Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import { constant } from "../../language/values.ts";
+import type { Call } from "../../engine/arrays/call.ts";
+import { launch } from "../../engine/arrays/launch.ts";
+import type { Launch } from "../../engine/devices/backend.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import { unravel } from "../../engine/language/indexing.ts";
+import { registerType, type Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import { constant } from "../../engine/language/values.ts";
+import { type Resident, Storage } from "../../engine/memory/storage.ts";
 import type { PadJob } from "./job.ts";
 import { ROLE, sidesOf } from "./pieces.ts";
 import { laterArrival } from "./runs.ts";

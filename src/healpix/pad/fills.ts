@@ -1,7 +1,7 @@
 // The loops that fill one piece, by how it lies in its source.
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
 import type { Piece } from "./pieces.ts";
 import type { Mover } from "./runs.ts";
 

@@ -1,9 +1,9 @@
 import { byteSize } from "../../core/dtypes.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import type { Variable } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import type { Variable } from "../../engine/language/values.ts";
 import { ARRIVALS, LINE_BYTES, Mover } from "./runs.ts";
 
 /** Sends a band from its stage to the target, in order. Whole cache lines are streamed, and its two ends stored. */

@@ -1,12 +1,13 @@
 // The indexed method on cores: every cell looks its sources up.
-import type { Call } from "../../arrays/call.ts";
-import { launch } from "../../arrays/launch.ts";
+
 import { byteSize } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
-import type { Launch } from "../../devices/backend.ts";
-import { f } from "../../language/functions.ts";
-import { forRuns } from "../../language/indexing.ts";
-import type { Value } from "../../language/ir.ts";
+import type { Call } from "../../engine/arrays/call.ts";
+import { launch } from "../../engine/arrays/launch.ts";
+import type { Launch } from "../../engine/devices/backend.ts";
+import { f } from "../../engine/language/functions.ts";
+import { forRuns } from "../../engine/language/indexing.ts";
+import type { Value } from "../../engine/language/ir.ts";
 import { outgrowsCaches, type PadJob } from "./job.ts";
 import { sidesOf } from "./pieces.ts";
 import { ARRIVALS, LINE_BYTES, laterArrival, Mover } from "./runs.ts";

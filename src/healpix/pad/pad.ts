@@ -1,13 +1,14 @@
 // Halo padding and its adjoint: the shapes that they take, and the choice of a kernel.
-import { type Argument, type Call, type CallOptions, operation } from "../../arrays/call.ts";
-import { load } from "../../arrays/elementwise.ts";
-import { type NDArray, resultOf } from "../../arrays/ndarray.ts";
+
 import { checkChoice, checkInteger, refuse } from "../../core/checks.ts";
 import { type FloatType, floatTypeFor } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { checkAxes, formatShape, type Shape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput, DTypeOf } from "../../core/source.ts";
-import type { Launch } from "../../devices/backend.ts";
+import { type Argument, type Call, type CallOptions, operation } from "../../engine/arrays/call.ts";
+import { load } from "../../engine/arrays/elementwise.ts";
+import { type NDArray, resultOf } from "../../engine/arrays/ndarray.ts";
+import type { Launch } from "../../engine/devices/backend.ts";
 import { checkGrid, checkOrder, isXy, nsideAlong, type Order, PAD_ORDER, pixelsOf } from "../grid.ts";
 import { permute } from "../reorder.ts";
 import { separateOutput } from "../results.ts";

@@ -1,14 +1,15 @@
 // The direct method on cores, with the channels first.
-import type { Call } from "../../arrays/call.ts";
-import { launch } from "../../arrays/launch.ts";
-import { PREFETCH_BYTES } from "../../arrays/tuning.ts";
+
 import { byteSize } from "../../core/dtypes.ts";
 import { sizeOf } from "../../core/shapes.ts";
-import type { Launch } from "../../devices/backend.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
+import type { Call } from "../../engine/arrays/call.ts";
+import { launch } from "../../engine/arrays/launch.ts";
+import { PREFETCH_BYTES } from "../../engine/arrays/tuning.ts";
+import type { Launch } from "../../engine/devices/backend.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
 import { type Ahead, prefetching, touching } from "./ahead.ts";
 import type { Band } from "./banding.ts";
 import { BAND, byRole, forBands, planBands } from "./banding.ts";

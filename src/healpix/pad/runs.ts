@@ -2,14 +2,14 @@
 
 import { isFloat } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
-import type { Builder } from "../../language/builder.ts";
-import type { Span } from "../../language/control.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import { transpose } from "../../language/lanes.ts";
-import { exact } from "../../language/math/basic.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import type { Operand } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import type { Span } from "../../engine/language/control.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { transpose } from "../../engine/language/lanes.ts";
+import { exact } from "../../engine/language/math/basic.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import type { Operand } from "../../engine/language/values.ts";
 
 /** What a cell becomes when a value arrives. What it held is read only if it is needed. */
 export type Arrival = (value: Value, held: () => Value) => Value;

@@ -1,12 +1,13 @@
 // What the padding kernels are told: the pieces for `direct`, or every cell's sources for `indexed`.
-import type { Call } from "../../arrays/call.ts";
-import type { Resident } from "../../arrays/storage.ts";
+
 import { fail } from "../../core/errors.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import type { Operand } from "../../language/values.ts";
+import type { Call } from "../../engine/arrays/call.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import type { Operand } from "../../engine/language/values.ts";
+import type { Resident } from "../../engine/memory/storage.ts";
 import { type Halo, PIECE_FIELDS, type Piece, piecesOf, ROLE, sidesOf } from "./pieces.ts";
 
 export type PadMethod = "direct" | "indexed";

@@ -1,21 +1,21 @@
 // Scattered points gathered into a map. Sums do not depend on the order in which tasks run.
 
-import type { Bundle } from "../../arrays/bundle.ts";
-import { type Call, readResident } from "../../arrays/call.ts";
-import { load } from "../../arrays/elementwise.ts";
-import { run } from "../../arrays/launch.ts";
-import type { NDArray } from "../../arrays/ndarray.ts";
-import { producing } from "../../arrays/results.ts";
-import { bytesOf, type Resident } from "../../arrays/storage.ts";
-import { uploadData } from "../../arrays/upload.ts";
 import type { FloatType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { ceilDiv } from "../../core/numbers.ts";
 import { checkShape, formatShape, sameShape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
+import type { Bundle } from "../../engine/arrays/bundle.ts";
+import { type Call, readResident } from "../../engine/arrays/call.ts";
+import { load } from "../../engine/arrays/elementwise.ts";
+import { run } from "../../engine/arrays/launch.ts";
+import type { NDArray } from "../../engine/arrays/ndarray.ts";
+import { producing } from "../../engine/arrays/results.ts";
+import { uploadData } from "../../engine/arrays/upload.ts";
+import { f } from "../../engine/language/functions.ts";
+import { convert } from "../../engine/language/values.ts";
+import { bytesOf, type Resident } from "../../engine/memory/storage.ts";
 import { addWeight, CELL_WORDS, readCell } from "../../histogram/exact-sums.ts";
-import { f } from "../../language/functions.ts";
-import { convert } from "../../language/values.ts";
 import { checkGrid, pixelsOf } from "../grid.ts";
 import { isMissing } from "../kernels/maps.ts";
 import { type GridOptions, pixelsAt } from "../lookups.ts";

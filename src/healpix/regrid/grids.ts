@@ -1,11 +1,12 @@
 // The three kinds of grid that a regridder joins, checked and brought into ordinary memory.
-import type { Call } from "../../arrays/call.ts";
+
 import { isRecord, refuse } from "../../core/checks.ts";
 import { convertData } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { checkShape, formatShape, type Shape, sameShape } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
-import type { Device } from "../../devices/device.ts";
+import type { Call } from "../../engine/arrays/call.ts";
+import type { Device } from "../../engine/devices/device.ts";
 import { allPixels, checkGrid, type HealpixGrid, pixelsOf } from "../grid.ts";
 import { pix2ang } from "../lookups.ts";
 import { checkAngles } from "../positions.ts";

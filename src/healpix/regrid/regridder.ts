@@ -1,9 +1,5 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import { type Call, type CallOptions, operation } from "../../arrays/call.ts";
-import { load } from "../../arrays/elementwise.ts";
-import { run } from "../../arrays/launch.ts";
-import { type NDArray, resultOf } from "../../arrays/ndarray.ts";
 import { checkChoice, checkFlag, checkInteger, checkPositive } from "../../core/checks.ts";
 import type { FloatType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
@@ -11,9 +7,13 @@ import { times } from "../../core/numbers.ts";
 import { checkProgressHandler, type ProgressHandler } from "../../core/progress.ts";
 import { formatShape, type Shape, sameShape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
-import { f } from "../../language/functions.ts";
-import { forRuns } from "../../language/indexing.ts";
-import { convert, type Operand } from "../../language/values.ts";
+import { type Call, type CallOptions, operation } from "../../engine/arrays/call.ts";
+import { load } from "../../engine/arrays/elementwise.ts";
+import { run } from "../../engine/arrays/launch.ts";
+import { type NDArray, resultOf } from "../../engine/arrays/ndarray.ts";
+import { f } from "../../engine/language/functions.ts";
+import { forRuns } from "../../engine/language/indexing.ts";
+import { convert, type Operand } from "../../engine/language/values.ts";
 import { BLEND_OPTIONS, type BlendOptions } from "../interpolate.ts";
 import { Blend } from "../kernels/blend.ts";
 import { checkFloatType, realType, separateOutput } from "../results.ts";

@@ -1,17 +1,17 @@
 // The indices and weights of each way to regrid. They are worked out in float64, on a CPU.
 
-import type { Call } from "../../arrays/call.ts";
-import { Constants } from "../../arrays/constants.ts";
-import { run } from "../../arrays/launch.ts";
-import type { NDArray } from "../../arrays/ndarray.ts";
-import type { Resident } from "../../arrays/storage.ts";
 import { fail } from "../../core/errors.ts";
 import type { ProgressHandler } from "../../core/progress.ts";
+import type { Call } from "../../engine/arrays/call.ts";
+import { Constants } from "../../engine/arrays/constants.ts";
+import { run } from "../../engine/arrays/launch.ts";
+import type { NDArray } from "../../engine/arrays/ndarray.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import type { Resident } from "../../engine/memory/storage.ts";
 import { knn } from "../../knn/knn.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
 import type { HealpixGrid } from "../grid.ts";
 import { interpolationWeights } from "../lookups.ts";
 import type { Coordinates } from "./grids.ts";

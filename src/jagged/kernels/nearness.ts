@@ -1,9 +1,9 @@
 // Each lane holds a direction, and sweeps a run of others for those within a distance.
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import type { Position } from "../../language/memory.ts";
-import { convert } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { Position } from "../../engine/language/memory.ts";
+import { convert } from "../../engine/language/values.ts";
 import { type Direction, deltaR2 } from "../kinematics.ts";
 import { type Runs, sweep } from "./sweep.ts";
 

@@ -1,12 +1,13 @@
 // What each row reduction keeps while it runs, and how two such states merge.
-import { DOUBLES, PAIRS } from "../../arrays/reductions/wide.ts";
-import { MOST_ELEMENTS } from "../../arrays/scan.ts";
+
 import { type DType, isFloat } from "../../core/dtypes.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import { registerType, type Value } from "../../language/ir.ts";
-import { multiplyPairs } from "../../language/math/pairs.ts";
-import { constant, type Operand } from "../../language/values.ts";
+import { DOUBLES, PAIRS } from "../../engine/arrays/reductions/wide.ts";
+import { MOST_ELEMENTS } from "../../engine/arrays/scan.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import { registerType, type Value } from "../../engine/language/ir.ts";
+import { multiplyPairs } from "../../engine/language/math/pairs.ts";
+import { constant, type Operand } from "../../engine/language/values.ts";
 import { comparable } from "../search.ts";
 
 export interface Reducer {

@@ -3,10 +3,10 @@
 // queued for another round, with their states.
 import type { DType } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
-import type { Builder } from "../../language/builder.ts";
-import type { Span } from "../../language/control.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import type { Span } from "../../engine/language/control.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
 import { Queue } from "./queue.ts";
 import type { Runs } from "./sweep.ts";
 

@@ -5,8 +5,8 @@ import { checkInteger, checkOptions, checkPositive } from "../../core/checks.ts"
 import { fail, messageOf, NearfieldError } from "../../core/errors.ts";
 import { type ByteSize, checkByteSize } from "../../core/sizes.ts";
 import { formatBytes } from "../../core/text.ts";
-import { Device, type DeviceChoice, device } from "../../devices/device.ts";
-import { Forbidden } from "../../zarr/stores/requests.ts";
+import { Device, type DeviceChoice, device } from "../../engine/devices/device.ts";
+import { Forbidden } from "../../io/stores/requests.ts";
 import type { Processor } from "../budget.ts";
 import { checkJob, checkLocation } from "../job.ts";
 import { toJson } from "../json.ts";

@@ -1,11 +1,12 @@
 // HEALPix operations along time or level. A task holds whole maps, so each is treated just as in memory.
-import type { CallOptions } from "../../arrays/call.ts";
-import type { NDArray } from "../../arrays/ndarray.ts";
+
 import { checkChoice, checkOptions } from "../../core/checks.ts";
 import { byteSize, convertData, type FloatType, floatTypeFor, newTypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { type Shape, sameShape, sizeOf } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
+import type { CallOptions } from "../../engine/arrays/call.ts";
+import type { NDArray } from "../../engine/arrays/ndarray.ts";
 import { labelsOf, type Space, variablesOf } from "../../healpix/files/labels.ts";
 import { withNaN } from "../../healpix/files/map.ts";
 import { checkGrid, type HealpixGrid, type Order, pixelsOf } from "../../healpix/grid.ts";

@@ -1,9 +1,10 @@
 // Cells without a finite value are holes. Each window finds its own, so the input need not be read beforehand.
-import { map } from "../../arrays/map.ts";
-import { sum } from "../../arrays/reductions/reduce.ts";
+
 import { byteSize, dtypeOf, isFloat } from "../../core/dtypes.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
+import { map } from "../../engine/arrays/map.ts";
+import { sum } from "../../engine/arrays/reductions/reduce.ts";
 import type { Lane } from "../lane.ts";
 
 function isTooWide({ data }: HostArray, { call }: Lane): boolean {

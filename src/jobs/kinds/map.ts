@@ -1,9 +1,9 @@
-import { map } from "../../arrays/map.ts";
 import { checkOptions } from "../../core/checks.ts";
 import { byteSize } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { broadcastShapes, formatShape, sameShape, sizeOf } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
+import { map } from "../../engine/arrays/map.ts";
 import type { ZarrView } from "../../zarr/view.ts";
 import type { Context, Work } from "../kind.ts";
 import type { Lane } from "../lane.ts";

@@ -1,12 +1,13 @@
 // Reductions in which the values of one result do not fit a task. In memory they are added in blocks of a fixed length,
 // and then the blocks' sums are. Tasks keep to the same blocks, and so give the same bits.
-import { map } from "../../arrays/map.ts";
-import { OUTPUT_BLOCK, RUN_BLOCK } from "../../arrays/reductions/passes.ts";
-import { max, min, type StdOptions, sum } from "../../arrays/reductions/reduce.ts";
+
 import { isFloat, newTypedArray, type TypedArray, viewAs } from "../../core/dtypes.ts";
 import { ceilDiv, clamp } from "../../core/numbers.ts";
 import { type Shape, sizeOf, stridesOf } from "../../core/shapes.ts";
 import type { HostArray, Region } from "../../core/source.ts";
+import { map } from "../../engine/arrays/map.ts";
+import { OUTPUT_BLOCK, RUN_BLOCK } from "../../engine/arrays/reductions/passes.ts";
+import { max, min, type StdOptions, sum } from "../../engine/arrays/reductions/reduce.ts";
 import { grainOf } from "../../zarr/copy.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 import type { ZarrView } from "../../zarr/view.ts";

@@ -1,12 +1,13 @@
 // Reductions. A tile holds all the values of its results, so each is folded just as in memory.
-import type { NDArray } from "../../arrays/ndarray.ts";
-import { max, mean, min, type StdOptions, std, sum } from "../../arrays/reductions/reduce.ts";
+
 import { checkChoice, checkFlag, checkOptions } from "../../core/checks.ts";
 import { byteSize, type DType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import { slice } from "../../core/indexing/terms.ts";
 import { checkAxes, type Shape, sizeOf } from "../../core/shapes.ts";
 import type { HostArray, Region } from "../../core/source.ts";
-import { slice } from "../../indexing/terms.ts";
+import type { NDArray } from "../../engine/arrays/ndarray.ts";
+import { max, mean, min, type StdOptions, std, sum } from "../../engine/arrays/reductions/reduce.ts";
 import { usualChunks } from "../../zarr/metadata/define.ts";
 import { StoredArray } from "../../zarr/stored.ts";
 import type { AnyView } from "../../zarr/variables.ts";

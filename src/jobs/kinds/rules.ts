@@ -1,10 +1,11 @@
 // What `diffuse`, `stencil` and `correlate` each mean for a window of an array.
-import type { NDArray } from "../../arrays/ndarray.ts";
+
 import { checkOptions } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { type ArrayInput, acceptInput, type NestedList, type Region } from "../../core/source.ts";
-import { userFormula } from "../../language/formula/inputs.ts";
-import { childrenOf, type Term } from "../../language/formula/tree.ts";
+import type { NDArray } from "../../engine/arrays/ndarray.ts";
+import { userFormula } from "../../engine/language/formula/inputs.ts";
+import { childrenOf, type Term } from "../../engine/language/formula/tree.ts";
 import { correlate } from "../../stencil/correlate.ts";
 import { diffuse } from "../../stencil/diffuse.ts";
 import { formulaRule } from "../../stencil/formula-rule.ts";

@@ -1,7 +1,7 @@
 // Walks a tree with a whole packet, near child first, leaving out each node that no lane wants.
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import type { Operand } from "../../language/values.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { Operand } from "../../engine/language/values.ts";
 import { LEAF } from "./layout.ts";
 import type { Box } from "./metric.ts";
 import type { Collector, Packet } from "./packet.ts";

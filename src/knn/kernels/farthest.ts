@@ -1,10 +1,10 @@
 // Farthest point sampling. Each pick takes two launches: blocks of points find their farthest, and one of those wins.
 import type { FloatType } from "../../core/dtypes.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import { unravel } from "../../language/indexing.ts";
-import type { Value } from "../../language/ir.ts";
-import type { Operand } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import { unravel } from "../../engine/language/indexing.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { Operand } from "../../engine/language/values.ts";
 import { Axes, Clouds, NO_ROW } from "./layout.ts";
 import { Metric, type SpaceSpec } from "./metric.ts";
 

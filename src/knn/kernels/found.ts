@@ -1,8 +1,8 @@
 // Distances to targets that are known only by their rows.
 import type { FloatType } from "../../core/dtypes.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import { unravel } from "../../language/indexing.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import { unravel } from "../../engine/language/indexing.ts";
 import { Axes, Clouds } from "./layout.ts";
 import { Scene, type SceneSpec } from "./packet.ts";
 import { shelfOf } from "./walks.ts";

@@ -4,11 +4,11 @@
 // node n has the children 2n and 2n + 1, and leaf l holds the slots from l * LEAF, in order of their rows.
 import type { FloatType } from "../../core/dtypes.ts";
 import { roundUp } from "../../core/numbers.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import type { Operand } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import type { Operand } from "../../engine/language/values.ts";
 
 /** Points in a leaf. It is a whole number of vectors on every device. */
 export const LEAF = 16;

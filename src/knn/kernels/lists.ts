@@ -1,11 +1,11 @@
 // The lists of the K best so far, each sorted by rank and then by row. Empty places have the row -1.
 import { times } from "../../core/numbers.ts";
-import type { Span } from "../../language/control.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import { bits, formatOf } from "../../language/math/format.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import { convert, type Operand } from "../../language/values.ts";
+import type { Span } from "../../engine/language/control.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { bits, formatOf } from "../../engine/language/math/format.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import { convert, type Operand } from "../../engine/language/values.ts";
 import { type Entry, Heap } from "./heap.ts";
 import type { Packet } from "./packet.ts";
 

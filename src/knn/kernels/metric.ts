@@ -1,10 +1,10 @@
 // Distances in a kernel. Searches compare a measure, which grows with the distance and is cheaper: for L2, its square.
 import type { FloatType } from "../../core/dtypes.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import { exact } from "../../language/math/basic.ts";
-import { constant, type Operand } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { exact } from "../../engine/language/math/basic.ts";
+import { constant, type Operand } from "../../engine/language/values.ts";
 import type { Axes } from "./layout.ts";
 
 /** What the code of a metric depends on. */

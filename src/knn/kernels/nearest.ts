@@ -1,9 +1,9 @@
 // The one kernel behind every method of `knn`: a walk, and a list of the best.
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import { bits } from "../../language/math/format.ts";
-import { convert } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { bits } from "../../engine/language/math/format.ts";
+import { convert } from "../../engine/language/values.ts";
 import { descendTree } from "./descent.ts";
 import { LEAF } from "./layout.ts";
 import { type Answers, arrayList, heapList, type List, precedes, registerList } from "./lists.ts";

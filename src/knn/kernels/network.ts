@@ -1,10 +1,10 @@
 // Builds the same trees in workgroups, where no item may take long: by a sorting network, a level at a time.
 import type { FloatType } from "../../core/dtypes.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import { unravel } from "../../language/indexing.ts";
-import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import { unravel } from "../../engine/language/indexing.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
 import { Axes, Clouds, LEAF, NO_ROW } from "./layout.ts";
 
 /** Items are the nodes of one level. Leaves are fitted to their points, and other nodes to their children. */

@@ -1,12 +1,12 @@
 // Copies callers' points into slots, and notices any that a search cannot take.
 import type { FloatType } from "../../core/dtypes.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import { forRuns } from "../../language/indexing.ts";
-import type { Value } from "../../language/ir.ts";
-import { bits, formatOf } from "../../language/math/format.ts";
-import { sinCosOfDegrees } from "../../language/math/trigonometric.ts";
-import { constant, type Operand } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import { forRuns } from "../../engine/language/indexing.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { bits, formatOf } from "../../engine/language/math/format.ts";
+import { sinCosOfDegrees } from "../../engine/language/math/trigonometric.ts";
+import { constant, type Operand } from "../../engine/language/values.ts";
 import { Axes, Clouds } from "./layout.ts";
 import { declarePeriods, type SpaceSpec } from "./metric.ts";
 

@@ -1,10 +1,10 @@
 // Every search works on packets: as many queries as there are lanes, which meet each target together.
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import { unravel } from "../../language/indexing.ts";
-import type { Value } from "../../language/ir.ts";
-import { forSetBits } from "../../language/lanes.ts";
-import { type Operand, toValue, type Variable } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import { unravel } from "../../engine/language/indexing.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { forSetBits } from "../../engine/language/lanes.ts";
+import { type Operand, toValue, type Variable } from "../../engine/language/values.ts";
 import { Axes, Clouds } from "./layout.ts";
 import { Metric, type Point, type SpaceSpec } from "./metric.ts";
 

@@ -1,12 +1,12 @@
 // Gradients of distances. Each point's sum has one owner, who adds its terms in the order of their links, so the
 // bits are the same on every run. A link is a position in the array of indices.
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import { unravel } from "../../language/indexing.ts";
-import type { Value } from "../../language/ir.ts";
-import { exact } from "../../language/math/basic.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import type { Operand } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import { unravel } from "../../engine/language/indexing.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { exact } from "../../engine/language/math/basic.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import type { Operand } from "../../engine/language/values.ts";
 import { Heap } from "./heap.ts";
 import { Axes } from "./layout.ts";
 import { declarePeriods, Metric, type Point, type SpaceSpec } from "./metric.ts";

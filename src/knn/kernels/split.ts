@@ -1,12 +1,12 @@
 // Builds trees on cores: each node is cut at its exact median along its widest axis, a vector at a time.
 import type { FloatType } from "../../core/dtypes.ts";
-import type { Builder } from "../../language/builder.ts";
-import type { Span } from "../../language/control.ts";
-import { f } from "../../language/functions.ts";
-import { unravel } from "../../language/indexing.ts";
-import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import { constant, convert, type Operand, type Variable } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import type { Span } from "../../engine/language/control.ts";
+import { f } from "../../engine/language/functions.ts";
+import { unravel } from "../../engine/language/indexing.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import { constant, convert, type Operand, type Variable } from "../../engine/language/values.ts";
 import { Axes, Clouds, LEAF, NO_ROW } from "./layout.ts";
 
 /** Consecutive elements of an array. */

@@ -1,9 +1,9 @@
 // The ways to bring a packet's targets to a collector.
 import { times } from "../../core/numbers.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import type { Operand } from "../../language/values.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import type { Operand } from "../../engine/language/values.ts";
 import { LEAF } from "./layout.ts";
 import type { Collector, Packet, Scene } from "./packet.ts";
 

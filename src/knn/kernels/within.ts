@@ -1,7 +1,7 @@
 // Counts or lists the targets within a radius.
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
 import { descendTree } from "./descent.ts";
 import { type Entry, Heap } from "./heap.ts";
 import { precedes, Shelves } from "./lists.ts";

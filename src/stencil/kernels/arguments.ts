@@ -1,11 +1,11 @@
 // The arguments that both schedules take, and where an index past an edge leads.
-import type { Builder } from "../../language/builder.ts";
-import type { Span } from "../../language/control.ts";
-import { f } from "../../language/functions.ts";
-import { offsetOf } from "../../language/indexing.ts";
-import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
-import { convert, known, type Operand, toValue } from "../../language/values.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import type { Span } from "../../engine/language/control.ts";
+import { f } from "../../engine/language/functions.ts";
+import { offsetOf } from "../../engine/language/indexing.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import { convert, known, type Operand, toValue } from "../../engine/language/values.ts";
 import type { Edge } from "../boundary.ts";
 import type { Axis, Layout } from "../grid.ts";
 import type { Arithmetic, Cell, Rule } from "../rule.ts";

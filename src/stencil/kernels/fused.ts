@@ -4,10 +4,10 @@
 // further, every step a radius behind the one before, and writes the slab that has had them all. Only the planes
 // between the first step and the last are kept, so they stay in the cache.
 import { times } from "../../core/numbers.ts";
-import type { Span } from "../../language/control.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import { convert, type Operand } from "../../language/values.ts";
+import type { Span } from "../../engine/language/control.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { convert, type Operand } from "../../engine/language/values.ts";
 import { type GridArguments, remembering } from "./arguments.ts";
 import { Rings } from "./rings.ts";
 import { Tile, TileArguments } from "./tile.ts";

@@ -1,8 +1,8 @@
 // The planes that a tile keeps in scratch memory: two rings for each updated field, which even and odd steps take in
 // turn, and one for each other field or index that the rule reads.
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import type { Operand } from "../../language/values.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { Operand } from "../../engine/language/values.ts";
 import type { Layout } from "../grid.ts";
 import type { Rule } from "../rule.ts";
 import type { Tile } from "./tile.ts";

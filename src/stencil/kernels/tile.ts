@@ -1,10 +1,10 @@
 // A tile of the fused schedule: which cells it covers, and the planes of them that it holds in scratch memory.
-import { f } from "../../language/functions.ts";
-import { offsetOf, unravel } from "../../language/indexing.ts";
-import type { Scalar, Value } from "../../language/ir.ts";
-import type { KernelArray, Position } from "../../language/memory.ts";
-import { or } from "../../language/operators.ts";
-import { bitcast, convert, type Operand, toValue } from "../../language/values.ts";
+import { f } from "../../engine/language/functions.ts";
+import { offsetOf, unravel } from "../../engine/language/indexing.ts";
+import type { Scalar, Value } from "../../engine/language/ir.ts";
+import type { KernelArray, Position } from "../../engine/language/memory.ts";
+import { or } from "../../engine/language/operators.ts";
+import { bitcast, convert, type Operand, toValue } from "../../engine/language/values.ts";
 import type { Layout } from "../grid.ts";
 import type { GridArguments } from "./arguments.ts";
 

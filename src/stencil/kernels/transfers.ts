@@ -1,9 +1,9 @@
 // Moves one plane of a tile between the arrays and its rings.
 import { byteSize } from "../../core/dtypes.ts";
-import { partialSpan, type Span } from "../../language/control.ts";
-import { f } from "../../language/functions.ts";
-import type { Value } from "../../language/ir.ts";
-import { bitcast } from "../../language/values.ts";
+import { partialSpan, type Span } from "../../engine/language/control.ts";
+import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import { bitcast } from "../../engine/language/values.ts";
 import type { Rings } from "./rings.ts";
 import type { Tile } from "./tile.ts";
 

@@ -2,9 +2,9 @@
 import { refuse } from "../../core/checks.ts";
 import { isTypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import { splitTerms } from "../../core/indexing/parse.ts";
+import { isSlice, type Slice, slice, type Term } from "../../core/indexing/terms.ts";
 import { describe, suggestion } from "../../core/text.ts";
-import { splitTerms } from "../../indexing/parse.ts";
-import { isSlice, type Slice, slice, type Term } from "../../indexing/terms.ts";
 import type { Cell } from "../metadata/fill.ts";
 import { DAY, type Period, type TimeAxis } from "./times.ts";
 

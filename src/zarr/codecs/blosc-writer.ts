@@ -1,8 +1,8 @@
 import { platform } from "#compression";
-import { encodeBloscLz } from "../../compression/blosclz.ts";
-import { compressLz4, compressZstd } from "../../compression/compress.ts";
-import { encodeSnappy } from "../../compression/snappy.ts";
 import { bytesOfData, concatenate } from "../../core/bytes.ts";
+import { encodeBloscLz } from "../../io/compression/blosclz.ts";
+import { compressLz4, compressZstd } from "../../io/compression/compress.ts";
+import { encodeSnappy } from "../../io/compression/snappy.ts";
 import type { BloscSettings } from "../metadata/model.ts";
 import { FLAGS, FORMATS, HEADER_BYTES, shuffleOf, streamCount } from "./blosc.ts";
 

@@ -1,9 +1,9 @@
 // Reads Blosc's container, version 1: a header, the start of each block, and blocks of one or more streams.
 
-import { decodeBloscLz } from "../../compression/blosclz.ts";
-import { type Decompress, damaged, Overflow, overflow } from "../../compression/contract.ts";
-import type { Decompressors } from "../../compression/decompress.ts";
 import { uint32At } from "../../core/bytes.ts";
+import { decodeBloscLz } from "../../io/compression/blosclz.ts";
+import { type Decompress, damaged, Overflow, overflow } from "../../io/compression/contract.ts";
+import type { Decompressors } from "../../io/compression/decompress.ts";
 import { Scratch } from "./scratch.ts";
 import { type Rows, shuffleBits, shuffleBytes, unshuffleIntoRows } from "./shuffles.ts";
 

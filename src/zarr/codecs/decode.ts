@@ -1,13 +1,13 @@
 // From stored bytes to the cells of a chunk. It is synchronous, and the same on every thread.
 import { platform } from "#compression";
-import { type Decompress, damaged, Overflow, overflow } from "../../compression/contract.ts";
-import { type Decompressors, preferring } from "../../compression/decoders.ts";
 import { bytesOfData, swapBytes, uint32At } from "../../core/bytes.ts";
 import { crc32c } from "../../core/checksums.ts";
 import { fail } from "../../core/errors.ts";
 import { widenFloat16 } from "../../core/float16.ts";
+import { type Words, wordsOf } from "../../core/indexing/copy.ts";
 import { formatBytes } from "../../core/text.ts";
-import { type Words, wordsOf } from "../../indexing/copy.ts";
+import { type Decompress, damaged, Overflow, overflow } from "../../io/compression/contract.ts";
+import { type Decompressors, preferring } from "../../io/compression/decoders.ts";
 import { cellBytesOf } from "../metadata/data-types.ts";
 import type { Cell } from "../metadata/fill.ts";
 import type { ChunkFormat, Stage } from "../metadata/model.ts";

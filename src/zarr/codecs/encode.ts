@@ -1,11 +1,11 @@
 // From the cells of a chunk to stored bytes.
 import { platform } from "#compression";
-import { compressLz4, compressZstd } from "../../compression/compress.ts";
 import { bytesOfData, concatenate, swapBytes } from "../../core/bytes.ts";
 import { crc32c } from "../../core/checksums.ts";
 import { type DType, viewAs } from "../../core/dtypes.ts";
 import { narrowToFloat16 } from "../../core/float16.ts";
-import type { Words } from "../../indexing/copy.ts";
+import type { Words } from "../../core/indexing/copy.ts";
+import { compressLz4, compressZstd } from "../../io/compression/compress.ts";
 import type { ChunkFormat, Stage } from "../metadata/model.ts";
 import { encodeBlosc } from "./blosc-writer.ts";
 import type { ChunkDecoder } from "./decode.ts";

@@ -1,8 +1,8 @@
 // numcodecs' filters, which store numbers as other numbers.
 
-import { damaged } from "../../compression/contract.ts";
 import { bytesOfData, swapBytes } from "../../core/bytes.ts";
 import { convertData, type DType, type TypedArray, viewAs } from "../../core/dtypes.ts";
+import { damaged } from "../../io/compression/contract.ts";
 import type { Encoded } from "../metadata/data-types.ts";
 import type { Filter } from "../metadata/model.ts";
 

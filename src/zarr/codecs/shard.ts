@@ -1,9 +1,9 @@
 // The layout of a shard: its parts in any order, and an index with the offset and length of each.
 
-import type { Decompressors } from "../../compression/decompress.ts";
 import { concatenate, dataViewOf } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
+import type { Decompressors } from "../../io/compression/decompress.ts";
 import type { ShardFormat } from "../metadata/model.ts";
 import { checkChunkBytes, sizeAfter, undoStages } from "./decode.ts";
 import { applyStages } from "./encode.ts";

@@ -1,10 +1,10 @@
 // Chunks of text: of any length in UTF-8, or of a fixed width in UTF-32 or bytes, padded with zeros.
 
-import { damaged } from "../../compression/contract.ts";
 import { concatenate, dataViewOf, uint32At } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
 import { describe } from "../../core/text.ts";
+import { damaged } from "../../io/compression/contract.ts";
 import type { DataType, Encoded } from "../metadata/data-types.ts";
 
 /** A byte order mark in a cell is part of its text. */

@@ -1,7 +1,7 @@
 // A worker's side of a call: batches of tasks.
 
-import type { Decompressors } from "../../compression/decompress.ts";
-import { Copier, type RowCopy, type Words, wordsOf, wordsPerCell } from "../../indexing/copy.ts";
+import { Copier, type RowCopy, type Words, wordsOf, wordsPerCell } from "../../core/indexing/copy.ts";
+import type { Decompressors } from "../../io/compression/decompress.ts";
 import { ChunkDecoder } from "../codecs/decode.ts";
 import type { WorkerContext } from "../host.ts";
 import type { ChunkFormat } from "../metadata/model.ts";

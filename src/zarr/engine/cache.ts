@@ -1,5 +1,5 @@
 // Decoded chunks, kept within a limit. The least recently used go first.
-import type { Words } from "../../indexing/copy.ts";
+import type { Words } from "../../core/indexing/copy.ts";
 
 /** Undefined for a chunk that is known to be missing. */
 export interface Cached {

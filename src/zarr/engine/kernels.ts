@@ -1,10 +1,11 @@
 // Native loops for the last step of a large read, which moves a chunk into rows that lie far apart. An item is a row,
 // and workers pass the arguments in the order that they are declared.
-import { programFor } from "../../arrays/programs.ts";
-import type { CpuProgram } from "../../devices/cpu/backend.ts";
-import { device } from "../../devices/device.ts";
-import type { Builder } from "../../language/builder.ts";
-import { f } from "../../language/functions.ts";
+
+import type { CpuProgram } from "../../engine/devices/cpu/backend.ts";
+import { device } from "../../engine/devices/device.ts";
+import type { Builder } from "../../engine/language/builder.ts";
+import { f } from "../../engine/language/functions.ts";
+import { programFor } from "../../engine/memory/programs.ts";
 import type { KernelPaths } from "../host.ts";
 
 /** A row is too short for the processor to see a stream in it, so one that comes later is fetched meanwhile. */

@@ -1,11 +1,12 @@
 // The geometry of a stored array, worked out once.
+
+import { GridAxis } from "../../core/indexing/grid.ts";
+import { spansOf } from "../../core/indexing/placement.ts";
+import { type Piece, type Plan, product, type Span } from "../../core/indexing/plan.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
-import { GridAxis } from "../../indexing/grid.ts";
-import { spansOf } from "../../indexing/placement.ts";
-import { type Piece, type Plan, product, type Span } from "../../indexing/plan.ts";
+import { joinKey } from "../../io/stores/store.ts";
 import { stridesInOrder } from "../codecs/shard.ts";
 import type { ArrayMetadata } from "../metadata/model.ts";
-import { joinKey } from "../stores/store.ts";
 
 /** An innermost chunk that a selection touches. */
 export interface Touched {

@@ -1,8 +1,8 @@
 // The reading of one chunk. It runs the same inline and on a worker.
 import { fail } from "../../core/errors.ts";
 import { locate, locating } from "../../core/eventually.ts";
-import type { Words } from "../../indexing/copy.ts";
-import { isStretch, type Placement, rowsOf } from "../../indexing/placement.ts";
+import type { Words } from "../../core/indexing/copy.ts";
+import { isStretch, type Placement, rowsOf } from "../../core/indexing/placement.ts";
 import { decodeBloscIntoRows } from "../codecs/blosc.ts";
 import { checkChunkBytes, sizeAfter } from "../codecs/decode.ts";
 import { Scratch } from "../codecs/scratch.ts";

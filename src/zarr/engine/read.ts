@@ -1,12 +1,12 @@
 // Fills the caller's array from the chunks that a plan touches.
 import { fail } from "../../core/errors.ts";
 import { andThen, type Eventually, Limiter, locate } from "../../core/eventually.ts";
+import type { Words } from "../../core/indexing/copy.ts";
 import { sizeOf } from "../../core/shapes.ts";
-import type { Words } from "../../indexing/copy.ts";
+import { Replaced } from "../../io/stores/http.ts";
+import { type ByteRange, type RangeReader, readerOf } from "../../io/stores/store.ts";
 import { undoStages } from "../codecs/decode.ts";
 import { type Extent, ShardLayout } from "../codecs/shard.ts";
-import { Replaced } from "../stores/http.ts";
-import { type ByteRange, type RangeReader, readerOf } from "../stores/store.ts";
 import { type Job, pauseIfDue } from "./job.ts";
 import { type Box, partsOf, type Touched, type TouchedPart, type TouchedShard } from "./layout.ts";
 import { placeChunk, readChunk } from "./read-task.ts";

@@ -1,6 +1,7 @@
 // The work on one chunk, as plain data that a worker can be sent.
-import type { Copier } from "../../indexing/copy.ts";
-import type { Placement } from "../../indexing/placement.ts";
+import type { Copier } from "../../core/indexing/copy.ts";
+import type { Placement } from "../../core/indexing/placement.ts";
+import type { Disk } from "../../io/stores/store.ts";
 import type { ChunkDecoder } from "../codecs/decode.ts";
 import type { Unshuffle } from "../codecs/shuffles.ts";
 
@@ -18,15 +19,6 @@ export interface FilePart {
 
 /** Where a chunk's stored bytes are. Text is the path of a file, which may not exist. */
 export type Source = Uint8Array | FilePart | string;
-
-export interface Disk {
-  /** Into `room` if the file fits. Undefined if there is no such file. A read that ends at `expected` is the last. */
-  read(path: string, room: Uint8Array, expected?: number): Uint8Array | undefined;
-  readPart(path: string, descriptor: number, offset: number, room: Uint8Array): Uint8Array;
-
-  replace(path: string, bytes: Uint8Array): void;
-  remove(path: string): void;
-}
 
 /** What an array and its views have done so far. */
 export interface StoreStats {

@@ -1,8 +1,8 @@
 // The script of Zarr's workers in a browser, which only decode. It is apart from the kernels' script, so that a page
 // fetches the codecs only when it reads Zarr. Its imports are static, since by default Vite 7 cannot split a worker's code.
 import * as zstd from "zstddec";
-import { decodersWith } from "../../compression/decoders.ts";
-import { serve } from "../../threads/serve.ts";
+import { serve } from "../../engine/threads/serve.ts";
+import { decodersWith } from "../../io/compression/decoders.ts";
 import { type Batch, runBatch } from "./batches.ts";
 import { readChunk } from "./read-task.ts";
 

@@ -1,11 +1,11 @@
 import { platform } from "#compression";
-import { decompressors } from "../../compression/decompress.ts";
-import type { Entry } from "../../devices/cpu/shift.ts";
-import { loadEntry, loadKoffi, throughGate } from "../../devices/native/loader.ts";
-import type { RowCopy } from "../../indexing/copy.ts";
+import type { RowCopy } from "../../core/indexing/copy.ts";
+import type { Entry } from "../../engine/devices/cpu/shift.ts";
+import { loadEntry, loadKoffi, throughGate } from "../../engine/devices/native/loader.ts";
+import { decompressors } from "../../io/compression/decompress.ts";
+import { disk } from "../../io/stores/files.node.ts";
 import { type Unshuffle, unshuffleIntoRows } from "../codecs/shuffles.ts";
 import { mayHoldZstd } from "../metadata/model.ts";
-import { disk } from "../stores/files.node.ts";
 import { type Batch, type BatchResult, type Reach, runBatch } from "./batches.ts";
 import { readChunk } from "./read-task.ts";
 import type { Lent } from "./tasks.ts";

@@ -1,6 +1,6 @@
 // The writing of one chunk. It runs the same inline and on a worker.
-import { fillCells, type Words, wordsOf } from "../../indexing/copy.ts";
-import type { Placement } from "../../indexing/placement.ts";
+import { fillCells, type Words, wordsOf } from "../../core/indexing/copy.ts";
+import type { Placement } from "../../core/indexing/placement.ts";
 import { checkChunkBytes } from "../codecs/decode.ts";
 import { encodeChunk, isAllFill } from "../codecs/encode.ts";
 import { Scratch } from "../codecs/scratch.ts";

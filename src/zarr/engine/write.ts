@@ -1,11 +1,11 @@
 // Stores the caller's values in the chunks that a plan touches. Changes to one stored key take turns.
 import { concatenate } from "../../core/bytes.ts";
 import { exclusively, locate } from "../../core/eventually.ts";
+import { covers, type Piece } from "../../core/indexing/plan.ts";
 import { sizeOf } from "../../core/shapes.ts";
-import { covers, type Piece } from "../../indexing/plan.ts";
+import { joinKey } from "../../io/stores/store.ts";
 import { undoStages } from "../codecs/decode.ts";
 import { ShardLayout } from "../codecs/shard.ts";
-import { joinKey } from "../stores/store.ts";
 import type { Job } from "./job.ts";
 import { type Box, partsOf, type Touched, type TouchedShard } from "./layout.ts";
 import type { Source } from "./tasks.ts";

@@ -1,10 +1,10 @@
 // The metadata of a new array, from a caller's options. It is checked by reading it back.
 import { checkChoice, checkInteger, isRecord, refuse } from "../../core/checks.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
+import type { Edges } from "../../core/indexing/grid.ts";
+import type { AxisNames } from "../../core/indexing/parse.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
 import { describe } from "../../core/text.ts";
-import type { Edges } from "../../indexing/grid.ts";
-import type { AxisNames } from "../../indexing/parse.ts";
 import {
   type DataType,
   type DataTypeName,

@@ -1,7 +1,8 @@
 // An array's metadata once it is checked, the same for both formats.
+
+import type { Edges } from "../../core/indexing/grid.ts";
+import type { AxisNames } from "../../core/indexing/parse.ts";
 import type { Shape } from "../../core/shapes.ts";
-import type { Edges } from "../../indexing/grid.ts";
-import type { AxisNames } from "../../indexing/parse.ts";
 import type { Encoded } from "./data-types.ts";
 import type { Cell } from "./fill.ts";
 import type { Document } from "./json.ts";

@@ -1,7 +1,7 @@
 // Reads `.zarray` and `.zgroup`.
 import { fail } from "../../core/errors.ts";
+import type { AxisNames } from "../../core/indexing/parse.ts";
 import { LIMITS } from "../../core/limits.ts";
-import type { AxisNames } from "../../indexing/parse.ts";
 import { parseTypeString } from "./data-types.ts";
 import { parseFill } from "./fill.ts";
 import { choiceIn, type Document, extentsIn, invalid, listIn, objectIn, unsupported } from "./json.ts";

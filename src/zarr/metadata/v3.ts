@@ -1,8 +1,8 @@
 // Reads `zarr.json`.
 import { isRecord } from "../../core/checks.ts";
+import type { Edges } from "../../core/indexing/grid.ts";
 import { formatShape } from "../../core/shapes.ts";
 import { describe } from "../../core/text.ts";
-import type { Edges } from "../../indexing/grid.ts";
 import { type DataType, formatTypeString, parseV3DataType } from "./data-types.ts";
 import { parseFill } from "./fill.ts";
 import {

@@ -1,10 +1,10 @@
 // Takes columns out of a record batch. Values are used where they lie, unless they are bits or have nulls.
 
-import type { Decompress } from "../../../compression/contract.ts";
-import { decompressors } from "../../../compression/decompress.ts";
 import { dataViewOf } from "../../../core/bytes.ts";
 import { byteSize, copyInto, type DType, dtypeOf, type TypedArray, viewAs } from "../../../core/dtypes.ts";
 import { widenFloat16 } from "../../../core/float16.ts";
+import type { Decompress } from "../../../io/compression/contract.ts";
+import { decompressors } from "../../../io/compression/decompress.ts";
 import type { Arena } from "../../arena.ts";
 import { areEqual } from "../bulk.ts";
 import type { Workspace } from "../format.ts";

@@ -1,8 +1,8 @@
 // LZ4's frame: a header, then blocks that may refer to the ones before them.
 
-import { type Decompress, damaged, overflow } from "../../../compression/contract.ts";
-import { decodeLz4 } from "../../../compression/lz4.ts";
 import { uint32At } from "../../../core/bytes.ts";
+import { type Decompress, damaged, overflow } from "../../../io/compression/contract.ts";
+import { decodeLz4 } from "../../../io/compression/lz4.ts";
 import { copyBytes } from "../bulk.ts";
 
 const MAGIC = 0x184d2204;

@@ -1,8 +1,8 @@
 // Decodes Parquet's pages straight into offsets and content.
 
-import { decompressors } from "../../../compression/decompress.ts";
 import { byteSize, copyInto, type TypedArray, viewAs } from "../../../core/dtypes.ts";
 import { widenFloat16 } from "../../../core/float16.ts";
+import { decompressors } from "../../../io/compression/decompress.ts";
 import type { Workspace } from "../format.ts";
 import { damaged } from "../format.ts";
 import type { Column, ColumnInfo } from "../source.ts";

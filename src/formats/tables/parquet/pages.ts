@@ -1,7 +1,7 @@
 // Cuts a column's chunk into pages, and a page into its levels and values.
 import { platform } from "#compression";
-import type { Decompressors } from "../../../compression/decompress.ts";
 import { uint32At } from "../../../core/bytes.ts";
+import type { Decompressors } from "../../../io/compression/decompress.ts";
 import type { Arena } from "../../arena.ts";
 import { damaged, unsupported } from "../format.ts";
 import { expand } from "../values.ts";

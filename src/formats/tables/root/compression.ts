@@ -1,9 +1,9 @@
 // ROOT's compression: blocks of up to 16 MiB, each under a header of 9 bytes that names its method.
 
 import { platform } from "#compression";
-import { decompressors } from "../../../compression/decompress.ts";
 import { uint32At } from "../../../core/bytes.ts";
 import { describe } from "../../../core/text.ts";
+import { decompressors } from "../../../io/compression/decompress.ts";
 import type { Arena } from "../../arena.ts";
 import { damaged } from "../format.ts";
 import { checkExpansion } from "../values.ts";

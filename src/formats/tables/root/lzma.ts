@@ -1,5 +1,5 @@
 // LZMA's model and range decoder, as the chunks of LZMA2 use them.
-import { damaged } from "../../../compression/contract.ts";
+import { damaged } from "../../../io/compression/contract.ts";
 
 // Where each kind of probability starts in the one table.
 const IS_MATCH = 0;

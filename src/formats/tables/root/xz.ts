@@ -1,8 +1,9 @@
 // The .xz container around LZMA2, for browsers and for systems without liblzma.
-import { damaged, overflow } from "../../../compression/contract.ts";
+
 import { decodeText, uint32At } from "../../../core/bytes.ts";
 import { crc32 } from "../../../core/checksums.ts";
 import { roundUp } from "../../../core/numbers.ts";
+import { damaged, overflow } from "../../../io/compression/contract.ts";
 import { LzmaDecoder } from "./lzma.ts";
 
 const STREAM_HEADER = 12;

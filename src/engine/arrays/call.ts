@@ -1,0 +1,256 @@
+// The life of one public call: it takes hold of its arguments, picks a device, and lets go of everything at the end.
+import { checkOptions, isRecord, refuse } from "../../core/checks.ts";
+import { byteSize, convertData, type DType, newTypedArray, type TypedArray } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { joinPairs } from "../../core/floats.ts";
+import { formatShape, type Shape, sameShape, sizeOf } from "../../core/shapes.ts";
+import { checkSignal } from "../../core/signals.ts";
+import { type AcceptedArray, acceptInput } from "../../core/source.ts";
+import type { Backend, Launch, Program } from "../devices/backend.ts";
+import { Device, type DeviceChoice, device } from "../devices/device.ts";
+import type { KernelDefinition } from "../language/record.ts";
+import { programFor } from "../memory/programs.ts";
+import { bytesOf, type Described, type Resident, Storage } from "../memory/storage.ts";
+import { Handle } from "./handle.ts";
+import { Signature } from "./replay.ts";
+
+export interface CallOptions {
+  /** The default is the device that the arrays are on, or else `NEARFIELD_DEVICE`, or else `auto`. */
+  readonly device?: Device | DeviceChoice;
+  readonly signal?: AbortSignal;
+}
+
+/** An array that a caller passed, wherever it is. */
+export interface Argument extends AcceptedArray {
+  readonly name: string;
+  readonly handle?: Handle;
+}
+
+/**
+ * Runs a public function whose options are `known`, besides `device` and `signal`. `body` must accept its arguments
+ * before it first awaits, so that disposing of them meanwhile is safe. It gets a copy of the options, likewise.
+ */
+export async function operation<Options extends CallOptions, T>(
+  name: string,
+  options: Options,
+  known: readonly string[],
+  body: (call: Call, options: Options) => Promise<T>,
+): Promise<T> {
+  const names = [...known, "device", "signal"];
+  checkOptions(name, options, names);
+  const call = new Call(options);
+  try {
+    return await body(call, copyOptions(options, names));
+  } finally {
+    call.end();
+  }
+}
+
+/** Spreading would miss the getters of a class. */
+function copyOptions<Options extends object>(options: Options, names: readonly string[]): Options {
+  if (Object.getPrototypeOf(options) === Object.prototype) return { ...options };
+  return Object.fromEntries(names.map((name) => [name, options[name as keyof Options]])) as Options;
+}
+
+/** An `operation` that is a function of `inputs` and `options` alone, so that repeating it can skip all planning. */
+export async function repeatable<Options extends CallOptions & { readonly out?: unknown }, T>(
+  name: string,
+  inputs: readonly unknown[],
+  options: Options,
+  known: readonly string[],
+  body: (call: Call, options: Options) => Promise<T>,
+): Promise<T> {
+  const signature = isRecord(options) ? Signature.of(name, inputs, options) : undefined;
+  const repeated = signature?.replay();
+  if (repeated) return repeated as Promise<T>;
+  return operation(name, options, known, async (call, copy) => {
+    const result = await body(call, copy);
+    if (signature) call.record(signature, result);
+    return result;
+  });
+}
+
+/** A longer call gains nothing from a recording. */
+const MOST_RECORDED_LAUNCHES = 64;
+
+export class Call {
+  device!: Device;
+  backend!: Backend;
+  readonly signal: AbortSignal | undefined;
+  readonly #wanted: CallOptions["device"];
+  readonly #arrays: Argument[] = [];
+  readonly #held: Storage[] = [];
+  readonly #written: Storage[] = [];
+  readonly #inspected = new Map<Storage, number>();
+  /** Undefined once the call has used memory of its own, which a repeat would not have. */
+  #launches: Launch[] | undefined = [];
+
+  constructor({ device, signal }: CallOptions) {
+    this.#wanted = device;
+    this.signal = checkSignal(signal);
+  }
+
+  accept(name: string, value: unknown): Argument {
+    if (!(value instanceof Handle)) return Object.assign(acceptInput(name, value), { name });
+    const resident = value.resident(name);
+    this.#held.push(resident.storage.retain());
+    const fetch = (): Promise<TypedArray> => readResident(value.device.backend, resident);
+    const argument = { name, shape: value.shape, dtype: value.dtype, handle: value, fetch };
+    this.#arrays.push(argument);
+    return argument;
+  }
+
+  acceptOut(name: string, value: unknown): Argument | undefined {
+    if (value === undefined) return undefined;
+    if (value instanceof Handle) return this.accept(name, value);
+    return refuse(
+      name,
+      "an NDArray (make one with zeros(), or fill your own buffer with read({ into }))",
+      value,
+    );
+  }
+
+  /** Settles the device, once all arguments are accepted. */
+  async open(): Promise<void> {
+    const wanted = this.#wanted ?? this.#deviceOfArrays();
+    this.device = wanted instanceof Device ? wanted : await device(wanted);
+    this.backend = this.device.backend;
+  }
+
+  #deviceOfArrays(): Device | undefined {
+    const [first] = this.#arrays;
+    const other = this.#arrays.find(({ handle }) => handle?.device.name !== first.handle?.device.name);
+    if (!other) return first?.handle?.device;
+    const places = [first, other]
+      .map(({ name, handle }) => `${name} is on ${handle?.device.name}`)
+      .join(" but ");
+    return fail("INVALID_ARGUMENT", `${places}. Pass a device, to which the others are then copied.`);
+  }
+
+  /** The argument itself, if it is on this call's device. */
+  inPlace({ handle, shape, dtype }: Argument): Resident | undefined {
+    return handle?.device.name === this.device.name ? { storage: handle.storage, shape, dtype } : undefined;
+  }
+
+  /** The argument's values as `dtype` in device memory: borrowed where possible, unless `owned`. */
+  async upload(argument: Argument, dtype = argument.dtype, owned = false): Promise<Resident> {
+    this.checkDType(argument.name, dtype);
+    const { allocator } = this.backend;
+    const data = convertData(await argument.fetch(), dtype);
+    const { shape } = argument;
+    if (data.length !== sizeOf(shape))
+      fail("INVALID_ARGUMENT", `${argument.name} was transferred or resized during the call.`);
+    const buffer = owned ? undefined : allocator.borrow?.(data);
+    if (buffer) return { storage: this.#hold(new Storage({ buffer })), shape, dtype };
+    const resident = await this.allocate(shape, dtype);
+    await allocator.write(resident.storage.buffer, data);
+    return resident;
+  }
+
+  checkDType(name: string, dtype: DType): void {
+    if (byteSize(dtype) < 8 || this.backend.target.has64Bit) return;
+    const advice = `Ask for the dtype ${dtype.replace("64", "32")} to narrow it, or use a CPU device.`;
+    fail("UNSUPPORTED_DTYPE", `${name} is ${dtype}, which ${this.device.name} does not have. ${advice}`);
+  }
+
+  /** Memory that lasts until the call ends, unless an array takes hold of it. */
+  async allocate(shape: Shape, dtype: DType): Promise<Resident> {
+    const storage = await Storage.allocate(this.backend.allocator, bytesOf({ shape, dtype }));
+    return { storage: this.#hold(storage), shape, dtype };
+  }
+
+  async allocateZeros(shape: Shape, dtype: DType): Promise<Resident> {
+    const zeros = await this.allocate(shape, dtype);
+    await this.backend.allocator.clear(zeros.storage.buffer, bytesOf(zeros));
+    return zeros;
+  }
+
+  /** One at a time, so that none is still on its way when another fails and the call ends. */
+  async allocateLike(models: readonly Described[]): Promise<Resident[]> {
+    const arrays: Resident[] = [];
+    for (const { shape, dtype } of models) arrays.push(await this.allocate(shape, dtype));
+    return arrays;
+  }
+
+  /** Gives up a temporary early. */
+  drop({ storage }: Resident): void {
+    this.#held.splice(this.#held.lastIndexOf(storage), 1);
+    storage.release();
+  }
+
+  /** Where a result goes: `out`, checked, or else new memory. */
+  output(out: Argument | undefined, shape: Shape, dtype: DType): Resident | Promise<Resident> {
+    if (!out) return this.allocate(shape, dtype);
+    if (!sameShape(out.shape, shape)) {
+      fail(
+        "SHAPE_MISMATCH",
+        `${out.name} has shape ${formatShape(out.shape)}, but the result has ${formatShape(shape)}.`,
+      );
+    }
+    if (out.dtype !== dtype)
+      fail("UNSUPPORTED_DTYPE", `${out.name} is ${out.dtype}, but the result is ${dtype}.`);
+    const resident = this.inPlace(out);
+    if (!resident)
+      fail(
+        "INVALID_ARGUMENT",
+        `${out.name} is on ${out.handle?.device.name}, but the call runs on ${this.device.name}.`,
+      );
+    resident.storage.markWritten();
+    this.#written.push(resident.storage);
+    return resident;
+  }
+
+  program(key: string, define: () => KernelDefinition): Promise<Program> {
+    return programFor(this.backend, key, define);
+  }
+
+  run(launches: readonly Launch[]): void | Promise<void> {
+    if (this.#launches && this.#launches.push(...launches) > MOST_RECORDED_LAUNCHES)
+      this.#launches = undefined;
+    return this.backend.run(launches, this.signal);
+  }
+
+  /** Notes that the plan depends on an array's contents. */
+  inspect({ storage }: Resident): void {
+    this.#inspected.set(storage, storage.version);
+  }
+
+  record(signature: Signature, result: unknown): void {
+    if (!this.#launches) return;
+    signature.remember({
+      backend: this.backend,
+      launches: this.#launches,
+      inspected: new Map(
+        [...this.#inspected].map(([storage, version]) => [signature.indexOf(storage), version]),
+      ),
+      written: this.#written.map((storage) => signature.indexOf(storage)),
+      result,
+    });
+  }
+
+  #hold(storage: Storage): Storage {
+    this.#held.push(storage);
+    this.#launches = undefined;
+    return storage;
+  }
+
+  end(): void {
+    // Again, in case another call worked out a fact while this one was writing.
+    for (const storage of this.#written) storage.markWritten();
+    for (const storage of this.#held) storage.release();
+  }
+}
+
+export async function readResident(
+  { allocator, target }: Backend,
+  { storage, shape, dtype }: Resident,
+  into = newTypedArray(dtype, sizeOf(shape)),
+): Promise<TypedArray> {
+  if (dtype !== "float64" || target.has64Bit) {
+    await allocator.read(storage.buffer, into);
+    return into;
+  }
+  const pairs = new Float32Array(2 * into.length);
+  await allocator.read(storage.buffer, pairs);
+  return joinPairs(pairs, into as Float64Array);
+}

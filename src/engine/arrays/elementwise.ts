@@ -1,0 +1,176 @@
+// The one kernel behind `map`, conversions and copies: a value for each position of a strided walk.
+import { byteSize, type DType, isFloat } from "../../core/dtypes.ts";
+import { broadcastStrides, mergeAxes, type Shape, sizeOf, stridesOf } from "../../core/shapes.ts";
+import type { Region } from "../../core/source.ts";
+import type { Launch } from "../devices/backend.ts";
+import type { Builder } from "../language/builder.ts";
+import type { Span } from "../language/control.ts";
+import { f } from "../language/functions.ts";
+import { forRuns, offsetOf } from "../language/indexing.ts";
+import { registerType, type Value } from "../language/ir.ts";
+import type { KernelArray } from "../language/memory.ts";
+import { convert, saturate } from "../language/values.ts";
+import { type Bindings, launchOf } from "../memory/programs.ts";
+import { bytesOf, type Resident } from "../memory/storage.ts";
+import type { Argument, Call } from "./call.ts";
+import { ARITHMETIC_PREFETCH_BYTES, itemCost, STREAMING_BYTES, unrollFor } from "./tuning.ts";
+
+/** An array as a walk sees it. */
+export interface Strided {
+  readonly array: Resident;
+  readonly strides: Shape;
+  readonly offset: number;
+}
+
+export interface Elementwise {
+  readonly name: string;
+  /** Whatever else `compute` depends on. */
+  readonly key: string;
+  readonly shape: Shape;
+  readonly sources: readonly Strided[];
+  readonly target: Strided;
+  /** The type that it mostly computes in. */
+  readonly dtype: DType;
+  readonly weight: number;
+  readonly bindings?: Bindings;
+  /** Declares any uniforms, and returns the function of the sources' values. */
+  readonly compute: (k: Builder) => (values: Value[]) => Value;
+}
+
+export function broadcast(array: Resident, rank = array.shape.length): Strided {
+  return { array, strides: broadcastStrides(array.shape, rank), offset: 0 };
+}
+
+export function within(array: Resident, { start }: Region): Strided {
+  const strides = stridesOf(array.shape);
+  return { array, strides, offset: start.reduce((sum, first, axis) => sum + first * strides[axis], 0) };
+}
+
+/** How the kernel reaches one array. */
+interface Access {
+  readonly dtype: DType;
+  /** It has one value for a whole run. */
+  readonly repeats: boolean;
+  /** A GPU cannot bind one buffer for both reading and writing. */
+  readonly isTarget: boolean;
+}
+
+export async function elementwise(call: Call, job: Elementwise): Promise<Launch> {
+  const { target: machine } = call.backend;
+  const all = [job.target, ...job.sources];
+  const { shape, strides } = mergeAxes(
+    job.shape,
+    all.map((each) => each.strides),
+  );
+  if (strides.some((own) => own[own.length - 1] > 1 || own[own.length - 1] < 0))
+    for (const list of [shape, ...strides]) list.push(1);
+
+  const size = sizeOf(shape);
+  const bytes = all.reduce(
+    (sum, { array }) => sum + Math.min(bytesOf(array), size * byteSize(array.dtype)),
+    0,
+  );
+  const accesses = all.map(
+    ({ array }, n): Access => ({
+      dtype: array.dtype,
+      repeats: n > 0 && strides[n][shape.length - 1] === 0,
+      isTarget: array.storage === job.target.array.storage,
+    }),
+  );
+  const streams = machine.schedule === "cores" && bytes > STREAMING_BYTES;
+  const layout = accesses.map(({ dtype, repeats, isTarget }) => `${dtype}${+repeats}${+isTarget}`);
+  const program = await call.program(
+    `${job.name} ${shape.length} ${streams} ${job.dtype} ${layout} ${job.key}`,
+    () => ({
+      name: job.name,
+      dtype: job.dtype,
+      body: (k) => walk(k, job, shape.length, accesses, streams, unrollFor(machine, job.weight)),
+    }),
+  );
+
+  const bindings: Bindings = { ...job.bindings, shape, offsets: all.map((each) => each.offset) };
+  all.forEach(({ array }, n) => {
+    bindings[`array${n}`] = array.storage;
+    bindings[`strides${n}`] = strides[n];
+  });
+  return launchOf(program, bindings, {
+    size,
+    bytes,
+    cost: itemCost(machine, job.weight, byteSize(job.dtype), bytes / (size || 1)),
+  });
+}
+
+function walk(
+  k: Builder,
+  job: Elementwise,
+  rank: number,
+  accesses: Access[],
+  streams: boolean,
+  unroll: number,
+): void {
+  // Only sums are float64 on a GPU, and they are pairs of float32.
+  const isPaired = (dtype: DType): boolean => dtype === "float64" && k.schedule === "groups";
+  const target = k.output("array0", accesses[0].dtype);
+  const arrays = accesses.map(({ dtype, isTarget }, n) =>
+    isTarget ? target : k.input(`array${n}`, isPaired(dtype) ? "float32" : dtype),
+  );
+  const shape = k.uniforms("shape", "index", rank);
+  const offsets = k.uniforms("offsets", "index", accesses.length);
+  const strides = accesses.map((_, n) => k.uniforms(`strides${n}`, "index", rank));
+  const compute = job.compute(k);
+  const stream = streams && accesses.filter((access) => access.isTarget).length === 1;
+
+  forRuns(k.begin, k.end, shape, (first, length) => {
+    const starts = strides.map((own, n) => f`${offsets[n]} + ${offsetOf(first, own)}`);
+    const load = (array: KernelArray, n: number, span: Span): Value => {
+      const at = span.plus(starts[n]);
+      if (isPaired(accesses[n].dtype))
+        return array.load(f`2 * ${accesses[n].repeats ? starts[n] : at.start}`);
+      if (accesses[n].repeats) return array.load(starts[n]);
+      if (streams) array.prefetch(f`${at.start} + ${ARITHMETIC_PREFETCH_BYTES / byteSize(array.dtype)}`);
+      return array.load(at);
+    };
+    const visit = (span: Span): void => {
+      const result = compute(arrays.slice(1).map((array, n) => load(array, n + 1, span)));
+      target.store(span.plus(starts[0]), toElement(result, target.dtype), { stream });
+    };
+    k.forVectors(0, length, visit, { unroll });
+  });
+}
+
+/** Floats saturate at the limits of the stored type, however narrow. */
+export function toElement(value: Value, dtype: DType): Value {
+  const type = registerType(dtype);
+  if (!isFloat(value.type) || isFloat(dtype)) return convert(value, type);
+  return saturate(value.op === "constant" ? convert(value, value.type) : value, dtype, type);
+}
+
+/** Copies a box, converting if the dtypes differ. */
+export function copyLaunch(call: Call, shape: Shape, source: Strided, target: Strided): Promise<Launch> {
+  const compute = () => (values: Value[]) => values[0];
+  return elementwise(call, {
+    name: "copy",
+    key: "",
+    shape,
+    sources: [source],
+    target,
+    dtype: target.array.dtype,
+    weight: 0,
+    compute,
+  });
+}
+
+export async function copyOf(call: Call, source: Resident, dtype = source.dtype): Promise<Resident> {
+  call.checkDType("The result", dtype);
+  const copy = await call.allocate(source.shape, dtype);
+  await call.run([await copyLaunch(call, source.shape, broadcast(source), broadcast(copy))]);
+  return copy;
+}
+
+/** An argument on the call's device as `dtype`, copied only if it has to be. */
+export function load(call: Call, argument: Argument, dtype = argument.dtype): Resident | Promise<Resident> {
+  const resident = call.inPlace(argument);
+  if (!resident) return call.upload(argument, dtype);
+  call.checkDType(argument.name, dtype);
+  return resident.dtype === dtype ? resident : copyOf(call, resident, dtype);
+}

@@ -1,0 +1,77 @@
+// What a device must provide. It allocates, copies, compiles and launches, and knows no kernel.
+import type { TypedArray } from "../../core/dtypes.ts";
+import type { KernelIR, Target } from "../language/ir.ts";
+
+/** Compiled C, WebAssembly, or a GPU. */
+export type DeviceName = "native" | "wasm" | "webgpu";
+
+/** What a device is on this machine. */
+export interface DeviceInfo {
+  /** Which of the three it is. */
+  readonly name: DeviceName;
+  /** The processor or adapter, and how kernels are compiled for it. */
+  readonly description: string;
+  /** Worker threads; 0 on a GPU. */
+  readonly threads: number;
+  /** Whether float64, int64 and uint64 data can be used. */
+  readonly float64: boolean;
+  /** The GPU is emulated on the CPU, so its timings say nothing about real ones. */
+  readonly software: boolean;
+  /** Why anything better is not in use, and what was repaired on the way. */
+  readonly notes: readonly string[];
+}
+
+/** Untyped memory of one device. */
+export interface DeviceBuffer {
+  readonly bytes: number;
+  /** Memory that is too large for one launch to reach is made of these, end to end. A launch takes only a part. */
+  readonly parts?: readonly DeviceBuffer[];
+}
+
+export interface Allocator {
+  /** The most that can be live at once. */
+  readonly capacity: number;
+  /** Memory with unspecified contents, or undefined if there is none. */
+  allocate(bytes: number): DeviceBuffer | undefined | Promise<DeviceBuffer | undefined>;
+  free(buffer: DeviceBuffer): void;
+  /** The caller's own memory as a buffer, where that needs no copy. */
+  borrow?(data: TypedArray): DeviceBuffer | undefined;
+  clear(buffer: DeviceBuffer, bytes: number): void | Promise<void>;
+  write(buffer: DeviceBuffer, data: TypedArray): void | Promise<void>;
+  read(buffer: DeviceBuffer, into: TypedArray): void | Promise<void>;
+}
+
+/** A thread keeps at most this many, or a server that takes formulas would grow without end. */
+export const MOST_PROGRAMS = 1024;
+
+/** A compiled kernel. */
+export interface Program {
+  readonly kernel: KernelIR;
+}
+
+export interface Launch {
+  readonly program: Program;
+  /** In the order of the kernel's declarations. */
+  readonly buffers: readonly DeviceBuffer[];
+  readonly uniforms: readonly (number | bigint)[];
+  /** The number of items. */
+  readonly size: number;
+  /** Roughly the nanoseconds that one item takes on one core. It sizes the tasks and never changes a result. */
+  readonly cost: number;
+  /** For each worker. */
+  readonly scratchBytes: number;
+  /** The least memory traffic that the launch needs, for reports of bandwidth. */
+  readonly bytes: number;
+}
+
+export interface Backend {
+  readonly info: DeviceInfo;
+  readonly target: Target;
+  /** Backends with the same allocator share their arrays and programs. */
+  readonly allocator: Allocator;
+  /** Settles if the device stops working for good, as a GPU does when its driver resets. */
+  readonly lost?: Promise<void>;
+  compile(kernel: KernelIR): Promise<Program>;
+  /** Runs the launches in order. It settles only once nothing touches their buffers any more. */
+  run(launches: readonly Launch[], signal?: AbortSignal): void | Promise<void>;
+}

@@ -1,0 +1,89 @@
+// Chooses and opens devices.
+import { host } from "#threads";
+import { checkChoice, checkInteger, checkOptions } from "../../core/checks.ts";
+import { messageOf } from "../../core/errors.ts";
+import { LIMITS } from "../../core/limits.ts";
+import { environment } from "../../core/runtime.ts";
+import type { Backend, DeviceInfo, DeviceName } from "./backend.ts";
+
+/** `auto` is `native` where that works, and `wasm` elsewhere. */
+export type DeviceChoice = DeviceName | "auto";
+
+export interface DeviceOptions {
+  /** Worker threads on the CPU. The default is `NEARFIELD_THREADS`, or else every core. */
+  readonly threads?: number;
+}
+
+export const DEVICE_NAMES: readonly DeviceName[] = ["native", "wasm", "webgpu"];
+
+/** A place where arrays live and kernels run. */
+export class Device {
+  /** Which of the three it is. */
+  readonly name: DeviceName;
+  /** @internal */
+  readonly backend: Backend;
+  readonly #passedOver: readonly string[];
+
+  /** @internal */
+  constructor(backend: Backend, passedOver: readonly string[] = []) {
+    this.name = backend.info.name;
+    this.backend = backend;
+    this.#passedOver = passedOver;
+  }
+
+  /** What is in use, and why anything better is not. */
+  get info(): DeviceInfo {
+    const { info } = this.backend;
+    return { ...info, notes: [...this.#passedOver, ...info.notes] };
+  }
+}
+
+const OPENERS: Readonly<Record<DeviceName, (threads: number) => Promise<Backend>>> = {
+  native: async (threads) => (await import("#native")).openNative(threads),
+  wasm: async (threads) => (await import("./wasm/open.ts")).openWasm(threads),
+  webgpu: async () => (await import("./webgpu/open.ts")).openWebGpu(),
+};
+
+const opened = new Map<string, Promise<Device>>();
+
+/**
+ * Opens a device. Without a name it is `NEARFIELD_DEVICE`, or else `auto`: `native` where that works, and `wasm`
+ * elsewhere. A device that is asked for by name opens or fails.
+ */
+export async function device(name?: DeviceChoice, options: DeviceOptions = {}): Promise<Device> {
+  checkOptions("device", options, ["threads"]);
+  const asked = name ?? environment("NEARFIELD_DEVICE") ?? "auto";
+  const choice = checkChoice(name === undefined ? "NEARFIELD_DEVICE" : "The device", asked, [
+    "auto",
+    ...DEVICE_NAMES,
+  ]);
+  const threads = choice === "webgpu" ? 0 : threadCount(options.threads);
+  const key = `${choice} ${threads}`;
+  let opening = opened.get(key);
+  if (!opening) {
+    opening =
+      choice === "auto" ? openBest(threads) : OPENERS[choice](threads).then((backend) => new Device(backend));
+    opened.set(key, opening);
+    const forget = (): boolean => opened.delete(key);
+    opening.then(({ backend }) => backend.lost?.then(forget), forget);
+  }
+  return opening;
+}
+
+let cores: number | undefined;
+
+export function threadCount(given: number | undefined): number {
+  if (given !== undefined) return checkInteger("threads", given, 1, LIMITS.threads);
+  const setting = environment("NEARFIELD_THREADS");
+  if (setting) return checkInteger("NEARFIELD_THREADS", Number(setting) || setting, 1, LIMITS.threads);
+  cores ??= Math.min(host.cores(), LIMITS.threads);
+  return cores;
+}
+
+async function openBest(threads: number): Promise<Device> {
+  try {
+    return await device("native", { threads });
+  } catch (error) {
+    return new Device((await device("wasm", { threads })).backend, [messageOf(error)]);
+  }
+}

@@ -1,0 +1,198 @@
+// Renders a kernel as C with GCC and Clang's vector extensions, and no headers.
+import { byteSize, type DType, isFloat } from "../../../core/dtypes.ts";
+import {
+  bitsOf,
+  isBool,
+  type KernelIR,
+  type Memory,
+  type Scalar,
+  type Store,
+  type Value,
+} from "../../language/ir.ts";
+import { lower } from "../../language/lower.ts";
+import { known } from "../../language/values.ts";
+import { bufferOffset, uniformOffset } from "../cpu/arguments.ts";
+import { INFIX, indent, SourceWriter, withOffset } from "../source-writer.ts";
+import { blend, convert, extreme, floatFunction } from "./helpers/arithmetic.ts";
+import { bitmask, compress, half, join, shuffle } from "./helpers/lanes.ts";
+import { fence, maskedLoad, maskedStore, streamingStore } from "./helpers/memory.ts";
+import { elementOf, Prelude, signedOfSize } from "./prelude.ts";
+
+const BIT_COUNTS: readonly string[] = ["clz", "ctz", "popcount"];
+
+export function renderC(kernel: KernelIR, vectorBytes: number): string {
+  return new CWriter(lower(kernel, vectorBytes, (value) => BIT_COUNTS.includes(value.op))).text();
+}
+
+class CWriter extends SourceWriter {
+  protected readonly loopKeyword = "for (;;)";
+  protected readonly barrier = [];
+  readonly #prelude = new Prelude();
+  #streams = false;
+
+  constructor(readonly kernel: KernelIR) {
+    super();
+  }
+
+  text(): string {
+    const { kernel } = this;
+    const index = this.#prelude.type("int64");
+    const declarations = [
+      ...kernel.memories.map((memory) => this.#declare(memory)),
+      ...kernel.uniforms.map(({ type }, slot) => {
+        const name = this.#prelude.type(type);
+        return `const ${name} p${slot} = *(const ${name} *)(args + ${uniformOffset(kernel, slot)});`;
+      }),
+      ...kernel.locals.map(
+        (local) => `${this.#prelude.type(local.type, local.lanes)} ${this.name("x", local)};`,
+      ),
+    ];
+    const body = this.block(kernel.body);
+    const ending = this.#streams ? [`  ${fence(this.#prelude)}();`] : [];
+    const signature = `void run(const char *args, char *scratch, ${index} begin, ${index} end) {`;
+    return [this.#prelude.text(), "", signature, ...indent(declarations), ...body, ...ending, "}", ""].join(
+      "\n",
+    );
+  }
+
+  #declare(memory: Memory): string {
+    const [element, name] = [this.#prelude.type(memory.dtype), `m${memory.id}`];
+    if (memory.space === "scratch") return `${element} *const ${name} = (${element} *)scratch;`;
+    if (memory.space !== "buffer")
+      return `${element} ${name}[${memory.length}] __attribute__((aligned(64)));`;
+    return `${element} *const ${name} = *(${element} *const *)(args + ${bufferOffset(this.kernel, memory)});`;
+  }
+
+  protected operand(value: Value): string {
+    if (value.op === "uniform") return `p${value.slot}`;
+    if (value.op === "builtin") return value.name;
+    if (value.op !== "constant") return this.name("v", value);
+    const { type, value: number } = value;
+    if (!isFloat(type)) return `(${this.#prelude.type(type)})${number}${bitsOf(type) === 64 ? "ull" : ""}`;
+    const suffix = type === "float32" ? "f" : "";
+    if (Number.isNaN(number)) return `__builtin_nan${suffix}("")`;
+    const size = Math.abs(Number(number));
+    const digits = size === Infinity ? `__builtin_inf${suffix}()` : `${size.toExponential()}${suffix}`;
+    return number < 0 || Object.is(number, -0) ? `(-${digits})` : digits;
+  }
+
+  protected define(value: Value): string[] {
+    const expression = this.#expression(value);
+    return [`const ${this.#typeOf(value)} ${this.name("v", value)} = ${expression};`];
+  }
+
+  #typeOf({ type, lanes }: Value): string {
+    return this.#prelude.type(type, lanes);
+  }
+
+  #expression(value: Value): string {
+    const { lanes, args } = value;
+    const [a, b, c] = args.map((arg) => this.operand(arg));
+    const type = this.#typeOf(value);
+    switch (value.op) {
+      case "read":
+        return this.name("x", value.local);
+      case "load":
+        return this.#load(value.memory, value, this.#address(value.memory, args[0], value.offset));
+      case "atomic": {
+        const builtin = value.action === "exchange" ? "exchange_n" : `fetch_${value.action}`;
+        return `__atomic_${builtin}(${this.#address(value.memory, args[0], 0)}, ${b}, __ATOMIC_RELAXED)`;
+      }
+      case "opaque":
+        return a;
+      case "neg":
+        return `-${a}`;
+      case "not":
+        return `${lanes > 1 ? "~" : "!"}${a}`;
+      case "isNaN":
+        return `(${type})(${a} != ${a})`;
+      case "sqrt":
+      case "floor":
+      case "ceil":
+      case "trunc":
+      case "rint":
+        return `${floatFunction(this.#prelude, value.op, value.type as DType, lanes)}(${a})`;
+      case "least":
+      case "greatest":
+        return `${extreme(this.#prelude, value.op, value.type as DType, lanes)}(${a}, ${b})`;
+      case "compress":
+        return `${compress(this.#prelude, value.type as DType, args[1].type, lanes)}(${a}, ${b})`;
+      case "clz":
+      case "ctz":
+      case "popcount": {
+        const count = `__builtin_${value.op}${bitsOf(value.type) === 64 ? "ll" : ""}(${a})`;
+        return value.op === "popcount" ? count : `${a} ? ${count} : ${bitsOf(value.type)}`;
+      }
+      case "select": {
+        if (lanes === 1) return `${a} ? ${b} : ${c}`;
+        const mask = this.#typeOf(args[0]);
+        if (!args.some((arg) => known(arg) === 0))
+          return `${blend(this.#prelude, value.type as DType, args[0].type, lanes)}(${a}, ${b}, ${c})`;
+        return `(${type})((${a} & (${mask})${b}) | (~${a} & (${mask})${c}))`;
+      }
+      case "convert":
+        return lanes > 1 ? this.#convert(a, args[0].type, value.type, lanes) : `(${type})${a}`;
+      case "half":
+        return `${half(this.#prelude, value.type, lanes, value.upper)}(${a})`;
+      case "join":
+        return `${join(this.#prelude, value.type, lanes)}(${a}, ${b})`;
+      case "bitcast":
+        return lanes > 1
+          ? `(${type})${a}`
+          : `(union { ${this.#typeOf(args[0])} from; ${type} to; }){${a}}.to`;
+      case "splat":
+        return `{${new Array(lanes).fill(a).join(", ")}}`;
+      case "pack":
+        return `{${args.map((arg) => this.operand(arg)).join(", ")}}`;
+      case "lane":
+        return `${a}[${value.lane}]`;
+      case "shuffle": {
+        const picks = this.#prelude.type(signedOfSize(byteSize(elementOf(value.type))), lanes);
+        return `${shuffle(this.#prelude)}(${picks}, ${a}, ${b}, ${value.picks.join(", ")})`;
+      }
+      case "bitmask":
+        return `${bitmask(this.#prelude, args[0].type, args[0].lanes)}(${a})`;
+      default: {
+        const infix = `${a} ${INFIX[value.op]} ${b}`;
+        return isBool(value.type) && lanes > 1 ? `(${type})(${infix})` : infix;
+      }
+    }
+  }
+
+  #address(memory: Memory, index: Value, offset: number): string {
+    return withOffset(`m${memory.id} + ${this.operand(index)}`, offset);
+  }
+
+  #load({ dtype }: Memory, value: Value, address: string): string {
+    const { lanes, args } = value;
+    const mask: Value | undefined = args[1];
+    const stored = mask
+      ? `${maskedLoad(this.#prelude, dtype, mask.type, lanes)}(${address}, ${this.operand(mask)})`
+      : `*(const ${this.#prelude.type(dtype, lanes)} *)(${address})`;
+    return lanes === 1 ? stored : this.#convert(stored, dtype, value.type, lanes);
+  }
+
+  #convert(vector: string, from: Scalar | DType, to: Scalar | DType, lanes: number): string {
+    return from === to
+      ? vector
+      : `${convert(this.#prelude, elementOf(from), elementOf(to), lanes)}(${vector})`;
+  }
+
+  protected store({ memory, index, offset, value, mask, stream }: Store): string[] {
+    const [{ dtype }, { lanes }] = [memory, value];
+    const [address, type] = [this.#address(memory, index, offset), this.#prelude.type(dtype, lanes)];
+    const stored =
+      lanes > 1 ? this.#convert(this.operand(value), value.type, dtype, lanes) : this.operand(value);
+    if (mask)
+      return [
+        `${maskedStore(this.#prelude, dtype, mask.type, lanes)}(${address}, ${stored}, ${this.operand(mask)});`,
+      ];
+    if (!stream || lanes === 1) return [`*(${type} *)(${address}) = ${stored};`];
+    this.#streams = true;
+    return [`${streamingStore(this.#prelude, dtype, lanes)}(${address}, ${stored});`];
+  }
+
+  protected prefetch({ memory, index, offset }: { memory: Memory; index: Value; offset: number }): string[] {
+    return [`__builtin_prefetch(${this.#address(memory, index, offset)});`];
+  }
+}

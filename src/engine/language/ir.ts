@@ -1,0 +1,185 @@
+// The typed intermediate form that kernels are recorded in and devices render.
+import type { DType } from "../../core/dtypes.ts";
+
+/** `bool64` is a vector mask with 64-bit lanes; scalars and masks with 32-bit lanes are `bool`. */
+export type Scalar = "bool" | "bool64" | "int32" | "uint32" | "int64" | "uint64" | "float32" | "float64";
+
+export type UnaryOp =
+  | "neg"
+  | "not"
+  | "sqrt"
+  | "floor"
+  | "ceil"
+  | "trunc"
+  | "rint"
+  | "isNaN"
+  | "clz"
+  | "ctz"
+  | "popcount"
+  /** The identity, hidden from compilers that would reassociate float arithmetic across it. */
+  | "opaque";
+export type ArithmeticOp = "add" | "sub" | "mul" | "div" | "rem" | "and" | "or" | "xor" | "shl" | "shr";
+/** Of floats. The result is unspecified if either is NaN, or if they are zeros of opposite signs. */
+export type ExtremeOp = "least" | "greatest";
+export type ComparisonOp = "eq" | "ne" | "lt" | "le";
+export type AtomicOp = "add" | "and" | "or" | "exchange";
+export type Builtin = "begin" | "end" | "member";
+
+export interface Memory {
+  readonly id: number;
+  /** A launch's argument, a worker's scratch, or a fixed-length array of one task or one workgroup. */
+  readonly space: "buffer" | "scratch" | "private" | "group";
+  readonly name: string;
+  readonly dtype: DType;
+  /** In elements; 0 where the launch decides it. */
+  readonly length: number;
+  readonly writable: boolean;
+  atomic: boolean;
+}
+
+export interface Local {
+  readonly id: number;
+  readonly type: Scalar;
+  readonly lanes: number;
+}
+
+export interface Uniform {
+  readonly name: string;
+  /** Set when the argument of this name is a list. */
+  readonly element?: number;
+  readonly type: Scalar;
+}
+
+/**
+ * Arguments: `load` [index, mask?]; `atomic` [index, operand]; `select` [condition, yes, no]; `pack` one scalar
+ * for each lane; `shuffle` [a, b]; `compress` [vector, mask]. The builder keeps divisors, shift counts and
+ * conversions where C, WebAssembly and WGSL agree.
+ */
+export type Operation =
+  | { readonly op: "constant"; readonly value: number | bigint; readonly weak?: boolean }
+  | { readonly op: "uniform"; readonly slot: number }
+  | { readonly op: "builtin"; readonly name: Builtin }
+  | { readonly op: "read"; readonly local: Local }
+  | { readonly op: "load"; readonly memory: Memory; readonly offset: number }
+  | { readonly op: "atomic"; readonly memory: Memory; readonly action: AtomicOp }
+  | { readonly op: "lane"; readonly lane: number }
+  /** Only `lower` makes these: one half of a vector, and two halves side by side. */
+  | { readonly op: "half"; readonly upper: boolean }
+  | { readonly op: "join" }
+  | { readonly op: "shuffle"; readonly picks: readonly number[] }
+  | { readonly op: UnaryOp | ArithmeticOp | ExtremeOp | ComparisonOp }
+  | { readonly op: "select" | "convert" | "bitcast" | "splat" | "pack" | "bitmask" | "compress" };
+
+/** The published types lack the one member of this, so that users' kernels see a value as opaque. */
+interface Internals {
+  /** @internal */
+  readonly node: Operation & { readonly id: number; readonly args: readonly Value[] };
+}
+
+/** One typed result, computed once. */
+export type Value = (Internals extends { readonly node: infer Node } ? Node : unknown) & {
+  /** Of each lane. */
+  readonly type: Scalar;
+  /** A scalar has one. */
+  readonly lanes: number;
+};
+
+export interface Store {
+  readonly kind: "store";
+  readonly memory: Memory;
+  readonly index: Value;
+  readonly offset: number;
+  readonly value: Value;
+  readonly mask?: Value;
+  /** Bypass the caches where the target can. */
+  readonly stream: boolean;
+}
+
+export type Statement =
+  | { readonly kind: "let"; readonly value: Value }
+  | { readonly kind: "assign"; readonly local: Local; readonly value: Value }
+  | Store
+  | { readonly kind: "prefetch"; readonly memory: Memory; readonly index: Value; readonly offset: number }
+  | { readonly kind: "if"; readonly condition: Value; readonly yes: Statement[]; readonly no: Statement[] }
+  | { readonly kind: "loop"; readonly body: Statement[] }
+  | { readonly kind: "break" | "barrier" };
+
+export interface KernelIR {
+  readonly name: string;
+  readonly lanes: number;
+  readonly groupSize: number;
+  readonly memories: readonly Memory[];
+  readonly uniforms: readonly Uniform[];
+  readonly locals: readonly Local[];
+  readonly body: readonly Statement[];
+}
+
+/** What a kernel may know of the device that it is recorded for. */
+export interface Target {
+  /** `cores`: a few tasks, each over a long range. `groups`: one invocation for each item, in workgroups. */
+  readonly schedule: "cores" | "groups";
+  /** 0 where vectors are not registers. */
+  readonly vectorBytes: number;
+  readonly indexType: "int32" | "int64";
+  readonly has64Bit: boolean;
+}
+
+export function isBool(type: Scalar): boolean {
+  return type === "bool" || type === "bool64";
+}
+
+export function isInteger(type: Scalar): boolean {
+  return type.includes("int");
+}
+
+export function isUnsigned(type: string): boolean {
+  return type.startsWith("uint");
+}
+
+export function bitsOf(type: string): 32 | 64 {
+  return type.endsWith("64") ? 64 : 32;
+}
+
+/** The type that an element has once loaded: narrow integers widen to 32 bits. */
+export function registerType(dtype: DType): Scalar {
+  if (dtype === "int8" || dtype === "int16") return "int32";
+  return dtype === "uint8" || dtype === "uint16" ? "uint32" : dtype;
+}
+
+export function maskTypeFor(type: string, lanes: number): Scalar {
+  return lanes > 1 && bitsOf(type) === 64 ? "bool64" : "bool";
+}
+
+/** Constants, uniforms and builtins belong to no block: they are valid everywhere and have no `let`. */
+export function isGlobal(value: Value): boolean {
+  return value.op === "constant" || value.op === "uniform" || value.op === "builtin";
+}
+
+export function buffersOf(kernel: KernelIR): Memory[] {
+  return kernel.memories.filter((memory) => memory.space === "buffer");
+}
+
+export function* walk(body: readonly Statement[]): Generator<Statement> {
+  for (const statement of body) {
+    yield statement;
+    if (statement.kind === "loop") yield* walk(statement.body);
+    if (statement.kind === "if") yield* walk([...statement.yes, ...statement.no]);
+  }
+}
+
+export function operandsOf(statement: Statement): readonly Value[] {
+  switch (statement.kind) {
+    case "let":
+      return statement.value.args;
+    case "assign":
+      return [statement.value];
+    case "store":
+      return [statement.index, statement.value, ...(statement.mask ? [statement.mask] : [])];
+    case "prefetch":
+      return [statement.index];
+    case "if":
+      return [statement.condition];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,53 @@
+// Runs a kernel's body once, for one target, and returns what it recorded.
+import { byteSize, type DType } from "../../core/dtypes.ts";
+import { Builder } from "./builder.ts";
+import { when } from "./control.ts";
+import type { KernelIR, Target } from "./ir.ts";
+import { type FaultHandler, KernelArray } from "./memory.ts";
+import { Recorder, recorder } from "./recorder.ts";
+import { compare, convert } from "./values.ts";
+
+export interface KernelDefinition {
+  readonly name: string;
+  /** The type that vectors mostly hold. It sets the lane count, and the type of untyped fractions. */
+  readonly dtype?: DType;
+  /** A lane count for every device, where results depend on it. */
+  readonly lanes?: number;
+  readonly groupSize?: number;
+  /** Skip accesses that are out of bounds, and report the first in the argument `FAULT_ARGUMENT`. */
+  readonly checked?: boolean;
+  readonly body: (k: Builder) => void;
+}
+
+/** Three int32: whether an access was out of bounds, the id of its memory, and its index. */
+export const FAULT_ARGUMENT = "fault report";
+
+export function recordKernel(definition: KernelDefinition, target: Target): KernelIR {
+  const { name, dtype = "float32" } = definition;
+  const lanes = definition.lanes ?? Math.max(1, target.vectorBytes / Math.max(4, byteSize(dtype)));
+  const groupSize = target.schedule === "groups" ? (definition.groupSize ?? 256) : 1;
+  const into = new Recorder(name, target, lanes, dtype === "float64" ? dtype : "float32");
+  const body = into.record(() =>
+    definition.body(new Builder(groupSize, definition.checked ? reporter() : undefined)),
+  );
+  return {
+    name,
+    lanes,
+    groupSize,
+    memories: into.memories,
+    uniforms: into.uniforms,
+    locals: into.locals,
+    body,
+  };
+}
+
+function reporter(): FaultHandler {
+  const report = new KernelArray(
+    recorder().memory({ space: "buffer", name: FAULT_ARGUMENT, dtype: "int32", length: 0, writable: true }),
+  );
+  return (memory, index) =>
+    when(compare("eq", report.atomic("exchange", 0, 1), 0), () => {
+      report.store(1, memory.id);
+      report.store(2, convert(index, "int32"));
+    });
+}

@@ -1,0 +1,83 @@
+// Device memory with a count of its holders: arrays, and calls in flight.
+import { byteSize, type DType } from "../../core/dtypes.ts";
+import { type Shape, sizeOf } from "../../core/shapes.ts";
+import type { Allocator, DeviceBuffer } from "../devices/backend.ts";
+import { type Block, LARGE_BYTES, MemoryPool, untouchedMemory } from "./pool.ts";
+
+const abandoned = new FinalizationRegistry<{ pool: MemoryPool; buffer: DeviceBuffer }>(({ pool, buffer }) =>
+  pool.release({ buffer }),
+);
+
+let lastVersion = 0;
+
+export class Storage {
+  readonly buffer: DeviceBuffer;
+  /** Changes with the contents, and is never the same for two storages. */
+  version = ++lastVersion;
+  readonly #block: Block;
+  /** Absent when the memory is the caller's own. */
+  readonly #pool: MemoryPool | undefined;
+  #facts: Map<string, unknown> | undefined;
+  #holders = 1;
+  #watched = false;
+
+  constructor(block: Block, pool?: MemoryPool) {
+    this.buffer = block.buffer;
+    this.#block = block;
+    this.#pool = pool;
+  }
+
+  static async allocate(allocator: Allocator, bytes: number): Promise<Storage> {
+    const pool = MemoryPool.of(allocator);
+    return new Storage(await pool.acquire(bytes), pool);
+  }
+
+  retain(): this {
+    this.#holders++;
+    return this;
+  }
+
+  release(): void {
+    if (--this.#holders > 0) return;
+    if (this.#watched) abandoned.unregister(this);
+    this.#pool?.release(this.#block);
+  }
+
+  /** From now on the garbage collector frees this, if its holders never do. */
+  watch(): void {
+    if (this.#watched || !this.#pool) return;
+    this.#watched = true;
+    abandoned.register(this, { pool: this.#pool, buffer: this.buffer }, this);
+    if (this.buffer.bytes >= LARGE_BYTES) this.#block.ballast ??= untouchedMemory(this.buffer.bytes);
+  }
+
+  markWritten(): void {
+    this.version = ++lastVersion;
+    this.#facts = undefined;
+  }
+
+  /** Something worked out from the contents, kept until they change. */
+  async fact<T>(name: string, find: () => Promise<T>): Promise<T> {
+    if (this.#facts?.has(name)) return this.#facts.get(name) as T;
+    const { version } = this;
+    const value = await find();
+    if (version !== this.version) return value;
+    if (!this.#facts || this.#facts.size >= 16) this.#facts = new Map();
+    this.#facts.set(name, value);
+    return value;
+  }
+}
+
+export interface Described {
+  readonly shape: Shape;
+  readonly dtype: DType;
+}
+
+/** An array on a device. On a GPU, float64 is a sum held as pairs of float32. */
+export interface Resident extends Described {
+  readonly storage: Storage;
+}
+
+export function bytesOf({ shape, dtype }: Described): number {
+  return sizeOf(shape) * byteSize(dtype);
+}
