@@ -16,6 +16,12 @@ import { type ByteRange, joinKey, type RangeReader, type Store, sliceRange } fro
 /** An object was replaced between two reads of its parts. */
 export class Replaced extends NearfieldError {}
 
+/** The server answered 400. */
+export class BadRequest extends NearfieldError {}
+
+/** The version of an object that is not there. */
+export const ABSENT = "absent";
+
 export function encodeKey(key: string): string {
   return key.split("/").map(encodeURIComponent).join("/");
 }
@@ -85,7 +91,10 @@ export abstract class RemoteStore implements Store {
       const code = errorCodeIn(answer);
       if (also.includes(status) && code !== "NoSuchBucket") return accept(answer);
       const message = `Cannot ${what}: the server answered ${status}${code ? ` (${code})` : ""}.${this.advise(answer)}`;
-      throw new (status === 403 ? Forbidden : NearfieldError)("FILE_ACCESS", message);
+      throw new (status === 403 ? Forbidden : status === 400 ? BadRequest : NearfieldError)(
+        "FILE_ACCESS",
+        message,
+      );
     };
     return this.#requester.send(what, ask, check, signal);
   }
@@ -127,7 +136,7 @@ export abstract class RemoteStore implements Store {
       );
       const { status, headers, body } = answer;
       if (status === 404 || status < 300) {
-        const seen = status === 404 ? "absent" : (headers.get("etag") ?? "").replace(/^W\//, "");
+        const seen = status === 404 ? ABSENT : (headers.get("etag") ?? "").replace(/^W\//, "");
         reader.version ??= seen;
         if (seen !== reader.version) throw replaced();
       }

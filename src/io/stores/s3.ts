@@ -3,7 +3,7 @@ import { concatenate, decodeText } from "../../core/bytes.ts";
 import { checkOptions, refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { environment } from "../../core/runtime.ts";
-import { encodeKey, errorCodeIn, RemoteStore } from "./http.ts";
+import { ABSENT, BadRequest, encodeKey, errorCodeIn, RemoteStore } from "./http.ts";
 import { type Answer, PassingFault, type Question, type RequestOptions } from "./requests.ts";
 import { joinKey, type Listing } from "./store.ts";
 
@@ -30,6 +30,10 @@ interface Keys {
 }
 
 const REGION = /^[\w-]+$/;
+/** Tells our own conditional write from another's of the same bytes. */
+const WRITE_MARK = "x-amz-meta-write";
+/** The answers to a condition that does not hold, or that the server does not know. */
+const UNMET = [404, 409, 412, 501];
 const ENTITIES: Readonly<Record<string, string>> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
 
 /** Keys come all from the options or all from the environment. */
@@ -70,6 +74,12 @@ function elements(xml: string, pattern: string): string[] {
   return Array.from(xml.matchAll(new RegExp(`${pattern}([^<]*)<`, "g")), ([, text]) =>
     text.replace(/&(#?\w+);/g, unescaped),
   );
+}
+
+/** A server that shows no ETag gives an empty version, on which no condition can rest. */
+function conditionOf(version: string | undefined): Question["headers"] {
+  if (version === undefined || version === ABSENT) return { "if-none-match": "*" };
+  return version ? { "if-match": version } : {};
 }
 
 export class S3Store extends RemoteStore {
@@ -152,23 +162,73 @@ export class S3Store extends RemoteStore {
       : " The request was anonymous: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.";
   }
 
-  set(key: string, pieces: readonly Uint8Array[], signal?: AbortSignal): Promise<void> {
+  #put(key: string, pieces: readonly Uint8Array[], headers: Question["headers"]): () => Promise<Question> {
     const body = pieces.length === 1 ? pieces[0] : concatenate(pieces);
-    const ask = async (): Promise<Question> => ({ ...(await this.question(key, "PUT", {})), body });
-    return this.request(`write ${this.show(key)}`, ask, [], () => undefined, signal);
+    return async () => ({ ...(await this.question(key, "PUT", headers)), body });
   }
 
-  delete(key: string, signal?: AbortSignal): Promise<void> {
-    return this.request(
-      `delete ${this.show(key)}`,
-      () => this.question(key, "DELETE", {}),
-      [404],
-      () => undefined,
-      signal,
-    );
+  set(key: string, pieces: readonly Uint8Array[], signal?: AbortSignal): Promise<void> {
+    return this.request(`write ${this.show(key)}`, this.#put(key, pieces, {}), [], () => undefined, signal);
   }
 
-  async list(folder: string, signal?: AbortSignal): Promise<Listing> {
+  async swap(
+    key: string,
+    pieces: readonly Uint8Array[],
+    version: string | undefined,
+    signal?: AbortSignal,
+  ): Promise<boolean> {
+    const what = `write ${this.show(key)}`;
+    const mark = crypto.getRandomValues(new Uint32Array(4)).join("-");
+    const put = this.#put(key, pieces, { ...conditionOf(version), [WRITE_MARK]: mark });
+    let tries = 0;
+    const ask = (): Promise<Question> => {
+      tries++;
+      return put();
+    };
+    const status = await this.request(what, ask, UNMET, (answer) => answer.status, signal);
+    if (status === 501) await this.set(key, pieces, signal);
+    if (status === 501 || status < 300) return true;
+    if (tries === 1) return false;
+    // What changed the object may have been an earlier try, whose answer was lost.
+    const isOurs = ({ status, headers, body }: Answer): boolean => {
+      if (status === 404) return false;
+      if (headers.has(WRITE_MARK)) return headers.get(WRITE_MARK) === mark;
+      const written = concatenate(pieces);
+      return body.length === written.length && body.every((byte, n) => byte === written[n]);
+    };
+    return this.request(what, () => this.question(key, "GET", {}), [404], isOurs, signal);
+  }
+
+  async copy(from: string, to: string, signal?: AbortSignal): Promise<string | undefined> {
+    const what = `copy ${this.show(from)} to ${this.show(to)}`;
+    const source = { "x-amz-copy-source": `/${this.#bucket}/${encodeKey(joinKey(this.#prefix, from))}` };
+    const accept = (answer: Answer): string | undefined => {
+      if (answer.status === 404) return undefined;
+      // The status is sent before the copying starts, so a failure shows only in the body.
+      const [tag] = elements(decodeText(answer.body, "utf-8"), "<ETag>");
+      if (!tag) throw new PassingFault(`the copy broke off (${errorCodeIn(answer) ?? "no result"})`);
+      return tag.startsWith('"') ? tag : `"${tag}"`;
+    };
+    try {
+      return await this.request(what, () => this.question(to, "PUT", source), [404], accept, signal);
+    } catch (error) {
+      // SeaweedFS calls a missing source a bad argument.
+      const isAbsent = async () => !(await this.open(from, signal).read({ offset: 0, length: 1 }));
+      if (error instanceof BadRequest && (await isAbsent())) return undefined;
+      throw error;
+    }
+  }
+
+  async delete(key: string, signal?: AbortSignal, version?: string): Promise<void> {
+    if (version === ABSENT) return;
+    const ask = () => this.question(key, "DELETE", version ? conditionOf(version) : {});
+    const also = version ? UNMET : [404];
+    const status = await this.request(`delete ${this.show(key)}`, ask, also, (each) => each.status, signal);
+    if (status === 501) await this.delete(key, signal);
+  }
+
+  /** The names are relative to the folder. Without `isShallow`, all are files. */
+  async #listing(folder: string, isShallow: boolean, signal?: AbortSignal): Promise<Listing> {
     const prefix = joinKey(this.#prefix, folder).replace(/.$/s, "$&/");
     const what = `list ${this.show(folder)}`;
     const pages: string[] = [];
@@ -176,7 +236,7 @@ export class S3Store extends RemoteStore {
     for (let token: string | undefined = ""; token !== undefined; ) {
       if (tokens.has(token)) fail("FILE_ACCESS", `Cannot ${what}: the server's pages of keys never end.`);
       tokens.add(token);
-      const query = `${token && `continuation-token=${encodeURIComponent(token)}&`}delimiter=%2F&list-type=2&prefix=${encodeURIComponent(prefix)}`;
+      const query = `${token && `continuation-token=${encodeURIComponent(token)}&`}${isShallow ? "delimiter=%2F&" : ""}list-type=2&prefix=${encodeURIComponent(prefix)}`;
       const ask = (): Promise<Question> => this.#sign(`${this.#bucketUrl}?${query}`, "GET", {});
       const page: string = await this.request(what, ask, [], ({ body }) => decodeText(body, "utf-8"), signal);
       if (!page.includes("</ListBucketResult>"))
@@ -191,11 +251,20 @@ export class S3Store extends RemoteStore {
       ...new Set(
         pages
           .flatMap((page) => elements(page, pattern))
+          .filter((key) => isShallow || !key.endsWith("/"))
           .map((key) => key.slice(prefix.length).replace(/\/$/, ""))
           .filter(Boolean),
       ),
     ];
     const stamp = pages.flatMap((page) => elements(page, "<ETag>")).join();
     return { files: names("<Key>"), folders: names(String.raw`<CommonPrefixes>\s*<Prefix>`), stamp };
+  }
+
+  list(folder: string, signal?: AbortSignal): Promise<Listing> {
+    return this.#listing(folder, true, signal);
+  }
+
+  async keys(folder: string, signal?: AbortSignal): Promise<string[]> {
+    return [...(await this.#listing(folder, false, signal)).files];
   }
 }

@@ -49,7 +49,19 @@ export interface Store {
   open?(key: string, signal?: AbortSignal): RangeReader;
   /** Replaces the object, at a stroke, by these pieces in order. It may keep them. */
   set?(key: string, pieces: readonly Uint8Array[], signal?: AbortSignal): Eventually<void>;
-  delete?(key: string, signal?: AbortSignal): Eventually<void>;
+  /** Given a version, a store that has `swap` leaves any other version in place. */
+  delete?(key: string, signal?: AbortSignal, version?: string): Eventually<void>;
+  /** As `set`, if the object has this version (undefined: if there is none). False if it has changed. */
+  swap?(
+    key: string,
+    pieces: readonly Uint8Array[],
+    version: string | undefined,
+    signal?: AbortSignal,
+  ): Promise<boolean>;
+  /** Copies where the data is kept, and gives the copy's version. Undefined if there is no source. */
+  copy?(from: string, to: string, signal?: AbortSignal): Promise<string | undefined>;
+  /** Every key under a folder, at any depth, relative to it. */
+  keys?(folder: string, signal?: AbortSignal): Eventually<string[]>;
   /** The names directly within a folder. */
   list?(folder: string, signal?: AbortSignal): Eventually<Listing>;
   /** Where a key is a local file. */
