@@ -1,4 +1,5 @@
-import { checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { isRecord, refuse } from "../core/checks.ts";
+import { checkKeys, checkOptions } from "../core/options.ts";
 import { asInvalidFile } from "../core/versions.ts";
 import { AXIS_OPTIONS, type Axis, type AxisOptions } from "../histogram/axis.ts";
 import type { LumiRanges } from "../jagged/lumi.ts";
@@ -74,7 +75,7 @@ export class Analysis {
   /** Makes `name(x)` or `name(x, y)` look in a binned table, which must be in ordinary memory. */
   table(name: string, table: LookupTable): Analysis {
     if (!isRecord(table)) refuse("A table", "{ edges, values }", table);
-    checkOptions("A table", table, ["edges", "values", "outside"]);
+    checkKeys("A table", table, ["edges", "values", "outside"]);
     return this.#then({ ...table, kind: "table", name });
   }
 
@@ -97,7 +98,11 @@ export class Analysis {
   histogram(name: string, formulas: readonly [string, string], options?: Booking2dOptions): Analysis;
   histogram(name: string, formula: string | readonly string[], options: object = {}): Analysis {
     const isPair = Array.isArray(formula);
-    checkOptions("histogram", options, [...(isPair ? ["x", "y"] : AXIS_OPTIONS), ...ENTRY_OPTIONS, "title"]);
+    checkOptions("histogram", options, [
+      ...(isPair ? (["x", "y"] as const) : AXIS_OPTIONS),
+      ...ENTRY_OPTIONS,
+      "title",
+    ]);
     const { where, weight, title, x = {}, y = {}, ...axis } = options as Record<string, unknown>;
     const [formulas, axes] = isPair ? [formula, [x, y]] : [[formula], [axis]];
     return this.#then({ kind: "histogram", name, formulas, axes, where, weight, title });

@@ -1,7 +1,8 @@
 // A chain as plain data, which survives JSON, and the checks that each step passes on its way in.
-import { checkChoice, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { checkChoice, isRecord, refuse } from "../core/checks.ts";
 import { isTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { checkKeys, checkOptions } from "../core/options.ts";
 import { describe } from "../core/text.ts";
 import { AXIS_OPTIONS, Axis, type AxisOptions, lacksRange, optionsOf } from "../histogram/axis.ts";
 import { checkLumiRanges, type LumiRange } from "../jagged/lumi.ts";
@@ -86,7 +87,7 @@ function checkList(name: string, list: unknown, most = Infinity): unknown[] {
 export function checkStep(given: unknown): Step {
   if (!isRecord(given)) refuse("A step", "an object", given);
   const kind = checkChoice("The kind of a step", given.kind, Object.keys(FIELDS) as Step["kind"][]);
-  checkOptions(kind, given, ["kind", ...FIELDS[kind]]);
+  checkKeys(kind, given, ["kind", ...FIELDS[kind]]);
   for (const field of FIELDS[kind]) {
     const isText = TEXTS.includes(field) || (OPTIONAL_TEXTS.includes(field) && given[field] !== undefined);
     if (isText) checkText(`The ${field} of ${kind}`, given[field]);

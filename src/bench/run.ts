@@ -1,5 +1,6 @@
-import { checkChoice, checkInteger, checkOptions } from "../core/checks.ts";
+import { checkChoice, checkInteger } from "../core/checks.ts";
 import { throwIfAborted } from "../core/errors.ts";
+import { checkOptions } from "../core/options.ts";
 import { checkSignal } from "../core/signals.ts";
 import type { CallOptions } from "../engine/arrays/call.ts";
 import type { DeviceInfo } from "../engine/devices/backend.ts";

@@ -47,13 +47,3 @@ export function checkChoice<T extends string>(name: string, value: unknown, choi
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !ArrayBuffer.isView(value);
 }
-
-/** Refuses unknown options: a misspelt one would otherwise give a wrong answer in silence. */
-export function checkOptions(operation: string, options: unknown, known: readonly string[]): void {
-  if (!isRecord(options)) refuse(`The options of ${operation}`, "an object", options);
-  for (const key in options) {
-    if (known.includes(key)) continue;
-    const hint = suggestion(key, known) || ` It takes ${known.join(", ")}.`;
-    fail("INVALID_ARGUMENT", `${operation} has no option ${describe(key)}.${hint}`);
-  }
-}

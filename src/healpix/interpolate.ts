@@ -1,6 +1,7 @@
 import { checkFlag } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { times } from "../core/numbers.ts";
+import type { OptionNames } from "../core/options.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { type CallOptions, operation } from "../engine/arrays/call.ts";
@@ -34,7 +35,7 @@ export interface InterpolateOptions extends BlendOptions {
   readonly order: Order;
 }
 
-export const BLEND_OPTIONS: readonly string[] = ["skipMissing", "dtype", "out"];
+export const BLEND_OPTIONS: OptionNames = ["skipMissing", "dtype", "out"];
 
 /** Points whose pixels are all found before any is read, so that the reads, which miss the cache, overlap. */
 const BATCH = 128;

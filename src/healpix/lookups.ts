@@ -76,8 +76,8 @@ export type InterpolationWeights = Bundle<{
   weights: NDArray<FloatType>;
 }>;
 
-const GRID = ["nside", "order"];
-const INDEX = [...GRID, "dtype", "out"];
+const GRID = ["nside", "order"] as const;
+const INDEX = [...GRID, "dtype", "out"] as const;
 
 export function pixelsAt(
   call: Call,
@@ -125,7 +125,7 @@ export function pix2ang(
 ): Promise<ThetaPhi>;
 export function pix2ang(pixels: ArrayInput, options: Pix2AngOptions): Promise<Disposable> {
   const parts = options?.lonlat ? ["lon", "lat"] : ["theta", "phi"];
-  const product = { name: "pix2ang", known: [...GRID, "lonlat"], parts };
+  const product = { name: "pix2ang", known: [...GRID, "lonlat"], parts } as const;
   return producing(product, [pixels], options, async (call, { nside, order, lonlat }, place) => {
     const [grid, inDegrees] = [checkGrid(nside, order), checkFlag("lonlat", lonlat)];
     const positions = acceptPixels(call, pixels, nside);
@@ -225,7 +225,11 @@ export function interpolationWeights(
   angles: Angles,
   options: InterpolationWeightsOptions,
 ): Promise<InterpolationWeights> {
-  const product = { name: "interpolationWeights", known: [...GRID, "dtype"], parts: ["indices", "weights"] };
+  const product = {
+    name: "interpolationWeights",
+    known: [...GRID, "dtype"],
+    parts: ["indices", "weights"],
+  } as const;
   return producing(product, [angles], options, async (call, { nside, order, dtype }, place) => {
     const [grid, positions] = [checkGrid(nside, order), acceptAngles(call, angles)];
     await call.open();

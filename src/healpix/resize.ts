@@ -1,6 +1,7 @@
 import { checkFinite, checkFlag, refuse } from "../core/checks.ts";
 import type { DType, FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import type { OptionNames } from "../core/options.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { type CallOptions, operation } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
@@ -28,7 +29,7 @@ export interface UdGradeOptions extends CallOptions {
   readonly out?: NDArray;
 }
 
-const OPTIONS = ["nside", "order", "to", "pessimistic", "power", "fill", "dtype", "out"];
+const OPTIONS: OptionNames = ["nside", "order", "to", "pessimistic", "power", "fill", "dtype", "out"];
 
 /** The maps, along the last axis, at another resolution. Pixels that are UNSEEN or not finite are left out of means. */
 export function udGrade(map: ArrayInput, options: UdGradeOptions): Promise<NDArray> {

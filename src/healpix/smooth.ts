@@ -4,6 +4,7 @@ import { checkFlag, refuse } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
+import type { OptionNames } from "../core/options.ts";
 import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
@@ -42,7 +43,7 @@ export interface SmoothOptions extends CallOptions {
   readonly onProgress?: ProgressHandler;
 }
 
-const OPTIONS = ["order", "fwhm", "sigma", "exact", "dtype", "out", "onProgress"];
+const OPTIONS: OptionNames = ["order", "fwhm", "sigma", "exact", "dtype", "out", "onProgress"];
 /** Nanoseconds on one core between two reports of progress. */
 const REPORT_COST = 2e8;
 const FWHM_PER_SIGMA = Math.sqrt(8 * Math.LN2);

@@ -2,6 +2,7 @@
 
 import { checkInteger } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import type { OptionNames } from "../core/options.ts";
 import { formatShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { type Argument, type Call, operation } from "../engine/arrays/call.ts";
@@ -52,7 +53,17 @@ export interface SphereCorrelateOptions extends Omit<SteppingOptions<FloatArray>
   readonly out?: NDArray;
 }
 
-const OPTIONS = ["order", "steps", "mask", "dtype", "every", "onSnapshot", "onProgress", "flushBelow", "out"];
+const OPTIONS: OptionNames = [
+  "order",
+  "steps",
+  "mask",
+  "dtype",
+  "every",
+  "onSnapshot",
+  "onProgress",
+  "flushBelow",
+  "out",
+];
 
 interface SphereRun extends Pick<Run, "rule" | "outs" | "options" | "onSnapshot" | "firstStep"> {
   readonly grid: HealpixGrid;

@@ -1,5 +1,6 @@
-import { checkFinite, checkFlag, checkInteger, checkOptions, refuse } from "../core/checks.ts";
+import { checkFinite, checkFlag, checkInteger, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import { checkOptions } from "../core/options.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { checkEdges } from "../jagged/edges.ts";
 

@@ -1,9 +1,10 @@
 // Making and filling histograms in one call.
 
-import { checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { isRecord, refuse } from "../core/checks.ts";
 import { isTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
+import { checkOptions, type OptionNames } from "../core/options.ts";
 import { formatShape } from "../core/shapes.ts";
 import { type ArrayInput, isArraySource } from "../core/source.ts";
 import { type Argument, type Call, operation } from "../engine/arrays/call.ts";
@@ -44,7 +45,7 @@ export interface VariationOptions<Weights> extends HistogramOptions<Weights> {
   readonly weights: Weights;
 }
 
-const OPTIONS = [...AXIS_OPTIONS, ...FILL_OPTIONS, "title"];
+const OPTIONS: OptionNames = [...AXIS_OPTIONS, ...FILL_OPTIONS, "title"];
 
 /** Counts the values, or sums their weights, in the bins of one axis. */
 export function histogram(values: ArrayInput | Jagged, options: HistogramOptions = {}): Promise<Histogram> {

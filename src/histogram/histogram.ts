@@ -1,5 +1,6 @@
-import { checkFinite, checkFlag, checkInteger, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { checkFinite, checkFlag, checkInteger, isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import { checkOptions } from "../core/options.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { operation } from "../engine/arrays/call.ts";
 import { byAxis, type Jagged } from "../jagged/arguments.ts";

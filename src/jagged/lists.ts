@@ -1,8 +1,9 @@
 // Jagged arrays to and from plain lists, for small inputs and for looking at results.
 
-import { checkOptions, refuse } from "../core/checks.ts";
+import { refuse } from "../core/checks.ts";
 import { checkDType, convertData, type DataOf, type DType, isTypedArray } from "../core/dtypes.ts";
 import { times } from "../core/numbers.ts";
+import { checkOptions } from "../core/options.ts";
 import { operation } from "../engine/arrays/call.ts";
 import { type Jagged, lengthOf, narrowIndices } from "./arguments.ts";
 import { checkOffsets } from "./rows.ts";

@@ -171,7 +171,7 @@ function test(name: "any" | "all", jagged: Jagged, options: RowOptions): Promise
   });
 }
 
-export const PICK = { known: [...MASKS, "fill"], parts: ["values", "valid"] };
+export const PICK = { known: [...MASKS, "fill"], parts: ["values", "valid"] } as const;
 
 function extreme<Result>(name: Extreme, jagged: Jagged, options: PickOptions): Promise<Result> {
   return producing({ name, ...PICK }, [jagged], options, async (call, masks, place) => {

@@ -1,9 +1,10 @@
 // Binned tables: their checks, and looking in one as a kernel expression.
 
-import { checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { isRecord, refuse } from "../core/checks.ts";
 import { convertData, type DType, type FloatType, isFloat, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { splitPairs } from "../core/floats.ts";
+import { checkKeys } from "../core/options.ts";
 import { formatShape, type Shape, sameShape, sizeOf } from "../core/shapes.ts";
 import { type ArrayInput, acceptInput, isArraySource } from "../core/source.ts";
 import type { Call } from "../engine/arrays/call.ts";
@@ -56,7 +57,7 @@ export function checkTable(table: LookupTable): Table {
 
 function partsOf(table: LookupTable): { edges: [name: string, edges: unknown][]; outside: Table["outside"] } {
   if (!isRecord(table)) refuse("A table", "{ edges, values }", table);
-  checkOptions("A table", table, ["edges", "values", "outside"]);
+  checkKeys("A table", table, ["edges", "values", "outside"]);
   const { edges, outside = "clamp" } = table;
   if (outside !== "clamp" && typeof outside !== "number") refuse("outside", '"clamp" or a number', outside);
   if (!Array.isArray(edges) || typeof edges[0] !== "object") return { edges: [["edges", edges]], outside };

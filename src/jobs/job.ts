@@ -1,9 +1,10 @@
 // What a job is: plain data that names its inputs, its options and its output.
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { checkChoice, checkFlag, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { checkChoice, checkFlag, isRecord, refuse } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { checkKeys, checkOptions } from "../core/options.ts";
 import { describe } from "../core/text.ts";
 import { checkVersion } from "../core/versions.ts";
 import type { Attributes } from "../zarr/metadata/model.ts";
@@ -102,7 +103,7 @@ export function checkLocation(name: string, location: unknown): string {
 function checkInput(name: string, given: unknown): JobInput {
   const what = `The input ${describe(name)}`;
   const input = isRecord(given) ? given : { location: given };
-  checkOptions(what, input, ["location", "sel", "method", "views", "decode"]);
+  checkKeys(what, input, ["location", "sel", "method", "views", "decode"]);
   const { sel, views = [], decode } = input;
   if (sel !== undefined && typeof sel !== "string") refuse(`${what}'s sel`, "text", sel);
   if (!Array.isArray(views) || views.some((view) => typeof view !== "string"))
@@ -138,7 +139,7 @@ function checkOutput(given: unknown): JobOutput {
 
 /** A private copy in its longest form. Each kind checks its own options. */
 export function checkJob(given: unknown): CheckedJob {
-  checkOptions("A job", given, ["nearfield_job", "kind", "inputs", "options", "output"]);
+  checkKeys("A job", given, ["nearfield_job", "kind", "inputs", "options", "output"]);
   const job = fromJson<Record<string, unknown>>(toJson(given));
   const { inputs, options = {} } = job;
   checkVersion("a job", { nearfield_job: 1, ...job }, "nearfield_job");

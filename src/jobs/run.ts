@@ -1,5 +1,6 @@
 import type { AnalysisResult } from "../analysis/results.ts";
-import { checkChoice, checkFlag, checkOptions } from "../core/checks.ts";
+import { checkChoice, checkFlag } from "../core/checks.ts";
+import { checkOptions } from "../core/options.ts";
 import { checkProgressHandler } from "../core/progress.ts";
 import { environment } from "../core/runtime.ts";
 import { checkSignal } from "../core/signals.ts";

@@ -55,7 +55,7 @@ const BACKWARD = {
   name: "knnBackward",
   known: [...LENGTH_OPTIONS, "indices", "gradient", "p", "squared", "box", "dtype"],
   parts: ["queries", "targets"],
-};
+} as const;
 
 /** The gradient of a loss with respect to the queries and the targets. It gives the same bits on every run. */
 export function knnBackward(

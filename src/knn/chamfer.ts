@@ -1,6 +1,7 @@
 import { checkChoice, checkFlag, refuse } from "../core/checks.ts";
 import { convertData, type FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import type { OptionNames } from "../core/options.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { type Bundle, bundle } from "../engine/arrays/bundle.ts";
 import { type Argument, operation } from "../engine/arrays/call.ts";
@@ -55,7 +56,7 @@ export type Chamfer = Bundle<{
   yGradient?: NDArray<FloatType>;
 }>;
 
-const OWN_OPTIONS = [
+const OWN_OPTIONS: OptionNames = [
   "pointReduction",
   "batchReduction",
   "weights",

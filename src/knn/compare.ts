@@ -1,6 +1,7 @@
 // What the Chamfer and Hausdorff distances share: each point's nearest in the other cloud.
 
 import { fail } from "../core/errors.ts";
+import type { OptionNames } from "../core/options.ts";
 import { checkProgressHandler, type Progress, type ProgressHandler } from "../core/progress.ts";
 import { formatShape } from "../core/shapes.ts";
 import type { Call } from "../engine/arrays/call.ts";
@@ -25,7 +26,7 @@ export interface CompareOptions extends MetricOptions {
   readonly onProgress?: ProgressHandler;
 }
 
-export const COMPARE_OPTIONS: readonly string[] = [
+export const COMPARE_OPTIONS: OptionNames = [
   ...METRIC_OPTIONS,
   "xLengths",
   "yLengths",

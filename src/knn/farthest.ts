@@ -51,7 +51,7 @@ const FARTHEST = {
   name: "farthestPoints",
   known: [...METRIC_OPTIONS, "k", "lengths", "start", "onProgress"],
   parts: ["indices", "points"],
-};
+} as const;
 
 const CORE_BLOCK = 16_384;
 const PICKS_AT_ONCE = 128;

@@ -50,12 +50,10 @@ export type Neighbours = Bundle<{
   distances: NDArray<FloatType>;
 }>;
 
-const [OPTIONS, PARTS] = [
-  [...SEARCH_OPTIONS, "k", "squared", "fill"],
-  ["indices", "distances"],
-];
-const KNN = { name: "knn", known: [...OPTIONS, "maxDistance"], parts: PARTS };
-const BALL_QUERY = { name: "ballQuery", known: [...OPTIONS, "radius"], parts: PARTS };
+const OPTIONS = [...SEARCH_OPTIONS, "k", "squared", "fill"] as const;
+const PARTS = ["indices", "distances"];
+const KNN = { name: "knn", known: [...OPTIONS, "maxDistance"], parts: PARTS } as const;
+const BALL_QUERY = { name: "ballQuery", known: [...OPTIONS, "radius"], parts: PARTS } as const;
 
 /** The `k` nearest targets of each query, exactly: nearest first, and the lowest row first among equals. */
 export function knn(queries: Points, targets: Points, options: KnnOptions = {}): Promise<Neighbours> {

@@ -1,6 +1,7 @@
 // The options that several searches share.
 
-import { checkInteger, checkOptions, refuse } from "../core/checks.ts";
+import { checkInteger, refuse } from "../core/checks.ts";
+import { checkOptions, type OptionNames } from "../core/options.ts";
 import type { ProgressHandler } from "../core/progress.ts";
 import type { ArrayInput } from "../core/source.ts";
 import type { PointIndex } from "./point-index.ts";
@@ -23,8 +24,8 @@ export interface SearchOptions extends MetricOptions {
   readonly onProgress?: ProgressHandler;
 }
 
-export const LENGTH_OPTIONS: readonly string[] = ["queryLengths", "targetLengths"];
-export const SEARCH_OPTIONS: readonly string[] = [
+export const LENGTH_OPTIONS: OptionNames = ["queryLengths", "targetLengths"];
+export const SEARCH_OPTIONS: OptionNames = [
   ...METRIC_OPTIONS,
   ...LENGTH_OPTIONS,
   "excludeSelf",

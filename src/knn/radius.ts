@@ -52,7 +52,7 @@ export function withinRadius(
   targets: Points,
   options: WithinRadiusOptions,
 ): Promise<NeighbourLists> {
-  const known = [...SEARCH_OPTIONS, "radius", "order", "squared"];
+  const known = [...SEARCH_OPTIONS, "radius", "order", "squared"] as const;
   return operation("withinRadius", options ?? {}, known, async (call, options) => {
     const problem = Problem.of(call, queries, targets, options);
     const order = checkChoice("order", options.order ?? "index", ["index", "distance"]);
@@ -75,7 +75,7 @@ export function countWithin(
   targets: Points,
   options: CountWithinOptions,
 ): Promise<NDArray<"int32">> {
-  const product = { name: "countWithin", known: [...SEARCH_OPTIONS, "radius"] };
+  const product = { name: "countWithin", known: [...SEARCH_OPTIONS, "radius"] } as const;
   return producing(product, [queries, targets], options ?? {}, async (call, options, place) => {
     const problem = Problem.of(call, queries, targets, options);
     const radius = await acceptRadius(problem, options.radius);
@@ -105,7 +105,7 @@ export type PointPairs = Bundle<{
 
 /** The pairs of points of one cloud that lie within `radius` of each other. */
 export function pairsWithin(points: Points, options: PairsWithinOptions): Promise<PointPairs> {
-  const known = [...METRIC_OPTIONS, "radius", "squared", "method", "onProgress"];
+  const known = [...METRIC_OPTIONS, "radius", "squared", "method", "onProgress"] as const;
   return operation("pairsWithin", options ?? {}, known, async (call, options) => {
     const given: Given = ["points", points];
     const problem = new Problem(call, given, given, options);

@@ -5,6 +5,7 @@ import type { FloatType } from "../core/dtypes.ts";
 import { type DType, floatTypeFor } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
+import type { OptionNames } from "../core/options.ts";
 import type { CallOptions } from "../engine/arrays/call.ts";
 import type { Bindings } from "../engine/memory/programs.ts";
 import type { MetricKind } from "./kernels/metric.ts";
@@ -29,8 +30,8 @@ export interface MetricOptions extends SpaceOptions {
   readonly p?: number;
 }
 
-export const SPACE_OPTIONS: readonly string[] = ["box", "sphere", "dtype", "skipNonFinite"];
-export const METRIC_OPTIONS: readonly string[] = [...SPACE_OPTIONS, "p"];
+export const SPACE_OPTIONS: OptionNames = ["box", "sphere", "dtype", "skipNonFinite"];
+export const METRIC_OPTIONS: OptionNames = [...SPACE_OPTIONS, "p"];
 
 export interface Geometry {
   /** One for each axis, or none. */

@@ -1,5 +1,6 @@
-import { checkOptions, refuse } from "../core/checks.ts";
+import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import { checkOptions } from "../core/options.ts";
 import { timeSlicer } from "../core/runtime.ts";
 import { formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";

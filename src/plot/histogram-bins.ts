@@ -1,6 +1,7 @@
 // What every drawing of a histogram starts from: its options, the bins that can be shown, and their scales.
 import { checkFlag, isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import type { OptionNames } from "../core/options.ts";
 import { Histogram } from "../histogram/histogram.ts";
 import type { ColormapName } from "./colormaps.ts";
 import {
@@ -37,7 +38,16 @@ export interface HistogramPictureOptions extends PictureOptions {
   readonly height?: number;
 }
 
-const OPTIONS = ["xLabel", "yLabel", "xScale", "yScale", "density", "errorBars", "width", "height"];
+const OPTIONS: OptionNames = [
+  "xLabel",
+  "yLabel",
+  "xScale",
+  "yScale",
+  "density",
+  "errorBars",
+  "width",
+  "height",
+];
 
 export interface ShownAxis {
   /** Of the bins that have a place on the scale: those that are finite, and above 0 on a log scale. */

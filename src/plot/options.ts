@@ -1,4 +1,5 @@
-import { checkChoice, checkOptions, refuse } from "../core/checks.ts";
+import { checkChoice, refuse } from "../core/checks.ts";
+import { checkOptions, type OptionNames } from "../core/options.ts";
 import { COLORMAPS, type ColormapName } from "./colormaps.ts";
 
 /** The two ends of a scale, the lower first. */
@@ -34,13 +35,13 @@ export interface HeatmapOptions extends PictureOptions {
 /** Options, checked and with their defaults. */
 export type Style = Required<Omit<HeatmapOptions, "range">> & { readonly range: ValueRange | undefined };
 
-export const COLOR_OPTIONS: readonly string[] = ["colormap", "range", "scale"];
+export const COLOR_OPTIONS: OptionNames = ["colormap", "range", "scale"];
 
 /** `others` are the operation's options beyond those of every picture. */
 export function checkStyle(
   operation: string,
   options: HeatmapOptions,
-  others: readonly string[] = ["origin"],
+  others: OptionNames = ["origin"],
 ): Style {
   checkOptions(operation, options, [...COLOR_OPTIONS, "title", "label", ...others]);
   const scale = checkScale("scale", options.scale ?? "linear");

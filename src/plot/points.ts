@@ -1,8 +1,9 @@
 // A point cloud, coloured by a value for each point.
-import { checkFinite, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { checkFinite, isRecord, refuse } from "../core/checks.ts";
 import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
+import { checkOptions } from "../core/options.ts";
 import { formatShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput, HostArray } from "../core/source.ts";
 import { acceptArray } from "../formats/input.ts";

@@ -1,6 +1,7 @@
 // What lies beyond each side of a box.
-import { checkChoice, checkInteger, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { checkChoice, checkInteger, isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import { checkKeys } from "../core/options.ts";
 import { plural } from "../core/text.ts";
 
 const EDGES = {
@@ -50,13 +51,13 @@ export function checkBoundary(
 ): [Side, Side][] {
   const side = (rule: unknown): Side => {
     if (!isRecord(rule)) return { edge: EDGES[checkChoice("boundary", rule, names)], halo: 0 };
-    checkOptions("boundary", rule, ["halo"]);
+    checkKeys("boundary", rule, ["halo"]);
     // What a frozen outer layer gets wrong moves in by one radius a step, and so stays within the halo.
     return { edge: "fixed", halo: checkInteger("halo", rule.halo, 1) };
   };
   return perAxis("boundary", boundary, rank, (axis): [Side, Side] => {
     if (!isRecord(axis) || "halo" in axis) return [side(axis), side(axis)];
-    checkOptions("boundary", axis, ["low", "high", "halo"]);
+    checkKeys("boundary", axis, ["low", "high", "halo"]);
     const [low, high] = [side(axis.low), side(axis.high)];
     if ((low.edge === "wrap") !== (high.edge === "wrap"))
       refuse("An axis", "periodic on both sides or neither", [axis.low, axis.high]);

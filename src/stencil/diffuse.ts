@@ -1,5 +1,6 @@
 import { checkChoice, checkFinite, checkPositive } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import type { OptionNames } from "../core/options.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { type Argument, type Call, type CallOptions, operation, repeatable } from "../engine/arrays/call.ts";
 import type { NDArray } from "../engine/arrays/ndarray.ts";
@@ -41,7 +42,7 @@ export interface DiffuseOptions extends TimeStepOptions, SteppingOptions<FloatAr
 }
 
 const BOUNDARIES: readonly BoundaryName[] = ["zero-flux", "fixed", "periodic"];
-const OPTIONS = [...STEPPING_OPTIONS, "diffusivity", "spacing", "dt", "form", "faceMean"];
+const OPTIONS: OptionNames = [...STEPPING_OPTIONS, "diffusivity", "spacing", "dt", "form", "faceMean"];
 
 /** A `dt` worked out from a diffusivity before it was rounded to float32 still passes. */
 const ROUNDING_ALLOWANCE = 1 + 2 ** -23;

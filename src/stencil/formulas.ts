@@ -1,6 +1,7 @@
-import { checkInteger, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { checkInteger, isRecord, refuse } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { checkKeys, type OptionNames } from "../core/options.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { describe, suggestion } from "../core/text.ts";
 import { type Bundle, bundle } from "../engine/arrays/bundle.ts";
@@ -45,7 +46,7 @@ export interface StencilOptions<Name extends string> extends SteppingOptions<Fie
 }
 
 const BOUNDARIES: readonly BoundaryName[] = [...new Set(["zero-flux", ...BOUNDARY_NAMES] as const)];
-const OPTIONS = [...STEPPING_OPTIONS, "update", "params", "cval", "origin", "firstStep"];
+const OPTIONS: OptionNames = [...STEPPING_OPTIONS, "update", "params", "cval", "origin", "firstStep"];
 
 /**
  * Steps coupled fields by formulas, and returns the updated ones by name. The default boundary is `zero-flux`.
@@ -147,7 +148,7 @@ export function acceptOuts(
 ): (Argument | undefined)[] {
   if (!isRecord(out) || "dtype" in out)
     refuse("out", `an object that names the arrays, such as { ${names[0]}: array }`, out);
-  checkOptions("out", out, names);
+  checkKeys("out", out, names);
   return names.map((name) => call.acceptOut(`out.${name}`, Object.hasOwn(out, name) ? out[name] : undefined));
 }
 

@@ -3,6 +3,7 @@
 import { checkChoice, refuse } from "../core/checks.ts";
 import { byteSize, type FloatType, floatTypeFor } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import type { OptionNames } from "../core/options.ts";
 import type { ProgressHandler } from "../core/progress.ts";
 import { checkAxes, formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
@@ -39,7 +40,7 @@ export interface SteppingOptions<Snapshot> extends CallOptions {
   readonly fuse?: number;
 }
 
-export const STEPPING_OPTIONS: readonly string[] = [
+export const STEPPING_OPTIONS: OptionNames = [
   "steps",
   "axes",
   "boundary",

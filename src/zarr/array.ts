@@ -1,4 +1,4 @@
-import { checkInteger, checkOptions, refuse } from "../core/checks.ts";
+import { checkInteger, refuse } from "../core/checks.ts";
 import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { GridAxis } from "../core/indexing/grid.ts";
@@ -6,6 +6,7 @@ import { axisNamed, termsOf } from "../core/indexing/parse.ts";
 import { selectBlocks, selectRegion } from "../core/indexing/select.ts";
 import type { Selection } from "../core/indexing/terms.ts";
 import { identity } from "../core/indexing/transform.ts";
+import { checkOptions } from "../core/options.ts";
 import { formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import {
   announce,

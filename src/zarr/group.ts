@@ -1,6 +1,7 @@
-import { checkFlag, checkOptions } from "../core/checks.ts";
+import { checkFlag } from "../core/checks.ts";
 import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { checkOptions, type OptionNames } from "../core/options.ts";
 import { checkSignal } from "../core/signals.ts";
 import { listNames, suggestion } from "../core/text.ts";
 import { Forbidden } from "../io/stores/requests.ts";
@@ -49,9 +50,15 @@ export interface ListOptions {
   readonly signal?: AbortSignal;
 }
 
-export const CREATE_OPTIONS = ["shape", "dtype", "overwrite", ...LAYOUT_OPTIONS];
-export const SAVE_OPTIONS = ["like", "dtype", "overwrite", ...LAYOUT_OPTIONS, ...TRANSFER_OPTIONS];
-export const GROUP_OPTIONS = ["attributes", "format", "overwrite"];
+export const CREATE_OPTIONS: OptionNames = ["shape", "dtype", "overwrite", ...LAYOUT_OPTIONS];
+export const SAVE_OPTIONS: OptionNames = [
+  "like",
+  "dtype",
+  "overwrite",
+  ...LAYOUT_OPTIONS,
+  ...TRANSFER_OPTIONS,
+];
+export const GROUP_OPTIONS: OptionNames = ["attributes", "format", "overwrite"];
 
 export type ZarrNode = ZarrArray<ZarrDType> | ZarrGroup;
 

@@ -3,6 +3,7 @@
 import { host } from "#zarr-host";
 import { checkFlag, checkInteger, checkPositive, isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import type { OptionNames } from "../core/options.ts";
 import { checkSignal } from "../core/signals.ts";
 import { type ByteSize, checkByteSize } from "../core/sizes.ts";
 import { foreignStore, idOf, mapStore, type ZarrStore } from "../io/stores/foreign.ts";
@@ -28,7 +29,7 @@ export interface OpenOptions extends RequestOptions {
   readonly signal?: AbortSignal;
 }
 
-export const OPEN_OPTIONS = [
+export const OPEN_OPTIONS: OptionNames = [
   "path",
   "cache",
   "consolidated",

@@ -1,7 +1,7 @@
 // The ways in: from a location to an array or a group.
-import { checkOptions } from "../core/checks.ts";
 import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { checkOptions } from "../core/options.ts";
 import type { ZarrArray } from "./array.ts";
 import { findDestination, zipFileAt } from "./dataset.ts";
 import {

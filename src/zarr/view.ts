@@ -1,4 +1,4 @@
-import { checkChoice, checkOptions, isRecord, refuse } from "../core/checks.ts";
+import { checkChoice, isRecord, refuse } from "../core/checks.ts";
 import { type DType, type FloatType, isFloat, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { andThen, locating } from "../core/eventually.ts";
@@ -7,6 +7,7 @@ import { plainTarget, type Target } from "../core/indexing/plan.ts";
 import type { Selection, Term } from "../core/indexing/terms.ts";
 import { compose, type Transform } from "../core/indexing/transform.ts";
 import { checkInto, readArguments, select, View } from "../core/indexing/view.ts";
+import { checkOptions, type OptionNames } from "../core/options.ts";
 import { checkProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
 import { checkSignal } from "../core/signals.ts";
@@ -59,9 +60,9 @@ interface Decoding {
   readonly type: DataType;
 }
 
-export const TRANSFER_OPTIONS = ["signal", "onProgress", "threads"];
-const READ_OPTIONS = ["into", ...TRANSFER_OPTIONS];
-const WRITE_OPTIONS = ["at", ...TRANSFER_OPTIONS];
+export const TRANSFER_OPTIONS: OptionNames = ["signal", "onProgress", "threads"];
+const READ_OPTIONS: OptionNames = ["into", ...TRANSFER_OPTIONS];
+const WRITE_OPTIONS: OptionNames = ["at", ...TRANSFER_OPTIONS];
 const NO_PACKING: Packing = { scale: 1, offset: 0, missing: [], wrap: 0 };
 
 export function checkTransfer({ signal, onProgress }: TransferOptions): void {

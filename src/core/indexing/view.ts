@@ -1,7 +1,8 @@
 // What lazy views of every kind of array have in common.
-import { checkInteger, checkOptions, isRecord, refuse } from "../checks.ts";
+import { checkInteger, isRecord, refuse } from "../checks.ts";
 import { type DType, dtypeOf, isTypedArray, type TypedArray } from "../dtypes.ts";
 import { fail } from "../errors.ts";
+import { checkOptions, type OptionName, type OptionNames } from "../options.ts";
 import { checkShape, formatShape, type Shape, sizeOf } from "../shapes.ts";
 import type { Region } from "../source.ts";
 import { type AxisNames, type Terms, termsOf } from "./parse.ts";
@@ -18,11 +19,12 @@ export function select({ terms, isByName }: Terms, shape: Shape): Transform {
 export function readArguments<Options extends object>(
   first: unknown,
   second: Options | undefined,
-  known: readonly string[],
+  known: OptionNames,
   names: AxisNames,
 ): [selection: unknown, options: Options] {
   const isPlain = second === undefined && isRecord(first) && first.constructor === Object;
-  const isOptions = isPlain && Object.keys(first).every((key) => known.includes(key) && !names.includes(key));
+  const isOptions =
+    isPlain && Object.keys(first).every((key) => known.includes(key as OptionName) && !names.includes(key));
   if (isOptions) return [undefined, first as Options];
   // Without names, an object can only be options, of which one is misspelt.
   if (isPlain && !isArray(first) && names.every((name) => name === null)) checkOptions("read", first, known);

@@ -1,8 +1,9 @@
 // The life of one public call: it takes hold of its arguments, picks a device, and lets go of everything at the end.
-import { checkOptions, isRecord, refuse } from "../../core/checks.ts";
+import { isRecord, refuse } from "../../core/checks.ts";
 import { byteSize, convertData, type DType, newTypedArray, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { joinPairs } from "../../core/floats.ts";
+import { checkOptions, type OptionNames } from "../../core/options.ts";
 import { formatShape, type Shape, sameShape, sizeOf } from "../../core/shapes.ts";
 import { checkSignal } from "../../core/signals.ts";
 import { type AcceptedArray, acceptInput } from "../../core/source.ts";
@@ -33,10 +34,10 @@ export interface Argument extends AcceptedArray {
 export async function operation<Options extends CallOptions, T>(
   name: string,
   options: Options,
-  known: readonly string[],
+  known: OptionNames,
   body: (call: Call, options: Options) => Promise<T>,
 ): Promise<T> {
-  const names = [...known, "device", "signal"];
+  const names: OptionNames = [...known, "device", "signal"];
   checkOptions(name, options, names);
   const call = new Call(options);
   try {
@@ -47,7 +48,7 @@ export async function operation<Options extends CallOptions, T>(
 }
 
 /** Spreading would miss the getters of a class. */
-function copyOptions<Options extends object>(options: Options, names: readonly string[]): Options {
+function copyOptions<Options extends object>(options: Options, names: OptionNames): Options {
   if (Object.getPrototypeOf(options) === Object.prototype) return { ...options };
   return Object.fromEntries(names.map((name) => [name, options[name as keyof Options]])) as Options;
 }
@@ -57,7 +58,7 @@ export async function repeatable<Options extends CallOptions & { readonly out?: 
   name: string,
   inputs: readonly unknown[],
   options: Options,
-  known: readonly string[],
+  known: OptionNames,
   body: (call: Call, options: Options) => Promise<T>,
 ): Promise<T> {
   const signature = isRecord(options) ? Signature.of(name, inputs, options) : undefined;

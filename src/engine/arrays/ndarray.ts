@@ -1,10 +1,10 @@
-import { checkOptions } from "../../core/checks.ts";
 import type { DataOf, DType, TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { stridesForWriting } from "../../core/indexing/axes.ts";
 import type { Selection } from "../../core/indexing/terms.ts";
 import { identity, type Transform } from "../../core/indexing/transform.ts";
 import { checkInto, checkRegion, readArguments, View } from "../../core/indexing/view.ts";
+import { checkOptions } from "../../core/options.ts";
 import { checkShape, formatShape, sameShape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput, ArraySource, HostArray, Region } from "../../core/source.ts";
 import type { Resident } from "../memory/storage.ts";

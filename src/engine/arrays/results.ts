@@ -1,7 +1,8 @@
 // Calls whose result, of one array or of several, may go into an `out`.
 
-import { checkOptions, isRecord, refuse } from "../../core/checks.ts";
+import { isRecord, refuse } from "../../core/checks.ts";
 import type { DType } from "../../core/dtypes.ts";
+import { checkKeys, type OptionNames } from "../../core/options.ts";
 import type { Shape } from "../../core/shapes.ts";
 import type { Resident } from "../memory/storage.ts";
 import { bundle } from "./bundle.ts";
@@ -21,7 +22,7 @@ export type Place = (shape: Shape, dtype: DType) => Promise<Resident>;
 interface Product {
   readonly name: string;
   /** Options besides `device`, `signal` and `out`. */
-  readonly known?: readonly string[];
+  readonly known?: OptionNames;
   /** The names of the result's arrays, if it has several. */
   readonly parts?: readonly string[];
 }
@@ -52,7 +53,7 @@ export function producing<Options extends OutOptions<unknown>, Result>(
 function acceptOuts(call: Call, out: unknown, parts: Product["parts"]): (Argument | undefined)[] {
   if (!parts) return [call.acceptOut("out", out)];
   if (!isRecord(out) || out instanceof Handle) refuse("out", `{ ${parts.join(", ")} }`, out);
-  checkOptions("out", out, parts);
+  checkKeys("out", out, parts);
   return parts.map((part) => call.acceptOut(`out.${part}`, out[part]));
 }
 

@@ -1,8 +1,9 @@
 // Users' own kernels: their arguments are checked, and so is every access unless they opt out.
-import { checkInteger, checkOptions, checkPositive, isRecord, refuse } from "../../core/checks.ts";
+import { checkInteger, checkPositive, isRecord, refuse } from "../../core/checks.ts";
 import { checkDType, type DType, integerRange, isFloat } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { checkOptions } from "../../core/options.ts";
 import { sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import { describe, suggestion } from "../../core/text.ts";

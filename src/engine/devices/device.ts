@@ -1,8 +1,9 @@
 // Chooses and opens devices.
 import { host } from "#threads";
-import { checkChoice, checkInteger, checkOptions } from "../../core/checks.ts";
+import { checkChoice, checkInteger } from "../../core/checks.ts";
 import { messageOf } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { checkOptions } from "../../core/options.ts";
 import { environment } from "../../core/runtime.ts";
 import type { Backend, DeviceInfo, DeviceName } from "./backend.ts";
 

@@ -1,5 +1,6 @@
 // Shows the machinery: generated code, and the time and bandwidth of each launch.
-import { checkOptions } from "../../core/checks.ts";
+
+import { checkOptions } from "../../core/options.ts";
 import { environment } from "../../core/runtime.ts";
 import type { DeviceName } from "./backend.ts";
 

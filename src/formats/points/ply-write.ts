@@ -1,9 +1,10 @@
 // Writes binary PLY as CloudCompare and MeshLab read it.
 
 import { bytesOfData } from "../../core/bytes.ts";
-import { checkOptions, isRecord, refuse } from "../../core/checks.ts";
+import { isRecord, refuse } from "../../core/checks.ts";
 import { byteSize, convertData, dtypeOf, isFloat, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import { checkOptions } from "../../core/options.ts";
 import { formatShape } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import { describe, formatBytes } from "../../core/text.ts";

@@ -2,9 +2,10 @@
 
 import { host } from "#threads";
 import { decodeText } from "../../core/bytes.ts";
-import { checkFlag, checkInteger, checkOptions, refuse } from "../../core/checks.ts";
+import { checkFlag, checkInteger, refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { checkOptions } from "../../core/options.ts";
 import { checkSignal } from "../../core/signals.ts";
 import { describe, listNames, suggestion } from "../../core/text.ts";
 import { nameGiver } from "../names.ts";

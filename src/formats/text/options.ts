@@ -1,4 +1,5 @@
-import { checkFlag, checkOptions, refuse } from "../../core/checks.ts";
+import { checkFlag, refuse } from "../../core/checks.ts";
+import { checkOptions, type OptionNames } from "../../core/options.ts";
 
 /** These settle what delimited text leaves open. Binary formats ignore them. */
 export interface TextOptions {
@@ -10,10 +11,10 @@ export interface TextOptions {
   readonly header?: boolean;
 }
 
-export const TEXT_OPTIONS: readonly string[] = ["delimiter", "decimal", "header"];
+export const TEXT_OPTIONS: OptionNames = ["delimiter", "decimal", "header"];
 
 /** `others` are the operation's further options, whose values it checks itself. */
-export function checkTextOptions(operation: string, options: TextOptions, others: readonly string[]): void {
+export function checkTextOptions(operation: string, options: TextOptions, others: OptionNames): void {
   checkOptions(operation, options, [...others, ...TEXT_OPTIONS]);
   const { delimiter, decimal, header } = options;
   if (delimiter !== undefined && !(typeof delimiter === "string" && /^[^\w\r\n".#+-]$/.test(delimiter)))

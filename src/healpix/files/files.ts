@@ -1,7 +1,8 @@
 // Maps to and from files. Zarr's code is loaded on demand.
 import { openRanges, writeFiles } from "#disk";
-import { checkFlag, checkOptions } from "../../core/checks.ts";
+import { checkFlag } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
+import { checkOptions, type OptionNames } from "../../core/options.ts";
 import { showPath } from "../../core/paths.ts";
 import { checkProgressHandler } from "../../core/progress.ts";
 import { checkSignal } from "../../core/signals.ts";
@@ -55,7 +56,7 @@ export async function saveMap(
   map: HealpixMap<ArrayInput>,
   options: SaveMapOptions = {},
 ): Promise<void> {
-  const layoutOptions = isFits(target) ? [] : ["chunks", "shards", "codec", "format"];
+  const layoutOptions: OptionNames = isFits(target) ? [] : ["chunks", "shards", "codec", "format"];
   checkOptions("saveMap", options, [...layoutOptions, "overwrite", "signal"]);
   checkSignal(options.signal);
   checkFlag("overwrite", options.overwrite);

@@ -1,8 +1,9 @@
 // HEALPix maps as FITS binary tables, as healpy and the HEALPix library write them.
-import { checkFlag, checkOptions } from "../../core/checks.ts";
+import { checkFlag } from "../../core/checks.ts";
 import { convertData, dtypeOf, isFloat, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
+import { checkOptions } from "../../core/options.ts";
 import { sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput, HostArray } from "../../core/source.ts";
 import { describe, plural } from "../../core/text.ts";

@@ -3,6 +3,7 @@
 import { checkChoice, checkInteger, refuse } from "../../core/checks.ts";
 import { type FloatType, floatTypeFor } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import type { OptionNames } from "../../core/options.ts";
 import { checkAxes, formatShape, type Shape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput, DTypeOf } from "../../core/source.ts";
 import { type Argument, type Call, type CallOptions, operation } from "../../engine/arrays/call.ts";
@@ -49,7 +50,7 @@ interface Faces extends Pick<PadJob, "spheres" | "channels" | "channelsLast"> {
   readonly shapeWith: (side: number) => Shape;
 }
 
-const OPTIONS = ["padding", "layout", "axis", "order", "method", "out"];
+const OPTIONS: OptionNames = ["padding", "layout", "axis", "order", "method", "out"];
 
 /** Surrounds each face with a halo of its neighbours' pixels, so that a convolution can run over the sphere. */
 export function pad<Input extends ArrayInput>(

@@ -58,7 +58,7 @@ export function binPoints(
 export function binPoints(angles: Angles, options: BinPointsOptions): Promise<PointCounts>;
 export function binPoints(angles: Angles, options: BinPointsOptions): Promise<PointCounts> {
   const parts = options?.values === undefined ? ["count"] : ["count", "sum", "mean"];
-  const product = { name: "binPoints", known: ["nside", "order", "values", "dtype"], parts };
+  const product = { name: "binPoints", known: ["nside", "order", "values", "dtype"], parts } as const;
   return producing(product, [angles], options, async (call, options, place) => {
     const [grid, positions] = [checkGrid(options.nside, options.order), acceptAngles(call, angles)];
     const given = options.values === undefined ? undefined : call.accept("values", options.values);

@@ -1,7 +1,8 @@
 // Amazon S3, and the servers that speak its protocol.
 import { concatenate, decodeText } from "../../core/bytes.ts";
-import { checkOptions, refuse } from "../../core/checks.ts";
+import { refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
+import { checkOptions } from "../../core/options.ts";
 import { environment } from "../../core/runtime.ts";
 import { ABSENT, BadRequest, encodeKey, errorCodeIn, RemoteStore } from "./http.ts";
 import { type Answer, PassingFault, type Question, type RequestOptions } from "./requests.ts";

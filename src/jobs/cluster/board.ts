@@ -1,8 +1,9 @@
 // Jobs as Redis sees them. Each stage is one BullMQ flow: its tasks, and a parent that closes the stage and adds the
 // next, so a job goes on without its submitter. Redis holds nothing that the output's record could not give again.
 import { randomBytes } from "node:crypto";
-import { checkInteger, checkOptions, isRecord, refuse } from "../../core/checks.ts";
+import { checkInteger, isRecord, refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
+import { checkKeys } from "../../core/options.ts";
 import { describe } from "../../core/text.ts";
 import { progressAt } from "../progress.ts";
 import { type JobRecord, VERSION } from "../record.ts";
@@ -48,7 +49,7 @@ export function checkTask(given: unknown): Task {
       "JOB_CONFLICT",
       `The task comes from nearfield ${describe(task.version)} in format ${describe(task.nearfield_task)}, but this worker is ${VERSION} and reads format 1.`,
     );
-  checkOptions("A task", task, ["nearfield_task", "version", "job", "flow", "output", "stage", "index"]);
+  checkKeys("A task", task, ["nearfield_task", "version", "job", "flow", "output", "stage", "index"]);
   for (const name of ["job", "flow", "output"])
     if (typeof task[name] !== "string") refuse(`A task's ${name}`, "text", task[name]);
   checkInteger("A task's stage", task.stage);

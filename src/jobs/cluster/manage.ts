@@ -1,6 +1,6 @@
 // Looking after a cluster's jobs from anywhere that can reach Redis.
-import { checkOptions } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
+import { checkOptions } from "../../core/options.ts";
 import { describe } from "../../core/text.ts";
 import type { FollowOptions } from "../local.ts";
 import { Board, type Posting } from "./board.ts";

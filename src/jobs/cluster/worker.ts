@@ -1,8 +1,9 @@
 // Serves a cluster. Neither the queue nor a job's record is trusted: a worker makes the plan again for itself.
 import { hostname } from "node:os";
 import type * as Bull from "bullmq";
-import { checkInteger, checkOptions, checkPositive } from "../../core/checks.ts";
+import { checkInteger, checkPositive } from "../../core/checks.ts";
 import { fail, messageOf, NearfieldError } from "../../core/errors.ts";
+import { checkOptions } from "../../core/options.ts";
 import { type ByteSize, checkByteSize } from "../../core/sizes.ts";
 import { formatBytes } from "../../core/text.ts";
 import { Device, type DeviceChoice, device } from "../../engine/devices/device.ts";

@@ -8,10 +8,10 @@ import { withRanges } from "../../analysis/ranges.ts";
 import { Totals } from "../../analysis/results.ts";
 import { Reader } from "../../analysis/run.ts";
 import { allSteps, type Step } from "../../analysis/steps.ts";
-import { checkOptions } from "../../core/checks.ts";
 import { byteSize } from "../../core/dtypes.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
 import { ceilDiv, times } from "../../core/numbers.ts";
+import { checkKeys } from "../../core/options.ts";
 import { type CallOptions, operation } from "../../engine/arrays/call.ts";
 import { checkParams } from "../../engine/language/formula/inputs.ts";
 import type { OpenTableOptions } from "../../formats/tables/format.ts";
@@ -92,7 +92,7 @@ function partOf(
 }
 
 export async function plan({ job, inputs, budget, trial }: Context): Promise<Work> {
-  checkOptions("analysis", job.options, ["analysis", "params", "tree", ...TEXT_OPTIONS]);
+  checkKeys("analysis", job.options, ["analysis", "params", "tree", ...TEXT_OPTIONS]);
   const { analysis, params: givenParams, ...tableOptions } = job.options;
   const [{ steps }, params] = [Analysis.fromJSON(analysis), checkParams(givenParams, [])];
   const shares: FilePart[] = [];

@@ -1,5 +1,6 @@
 // Rechunking and converting.
-import { checkOptions } from "../../core/checks.ts";
+
+import { checkOptions } from "../../core/options.ts";
 import { grainOf } from "../../zarr/copy.ts";
 import type { DataTypeName } from "../../zarr/metadata/data-types.ts";
 import { usualChunks } from "../../zarr/metadata/define.ts";

@@ -1,8 +1,9 @@
 // HEALPix operations along time or level. A task holds whole maps, so each is treated just as in memory.
 
-import { checkChoice, checkOptions } from "../../core/checks.ts";
+import { checkChoice } from "../../core/checks.ts";
 import { byteSize, convertData, type FloatType, floatTypeFor, newTypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import { checkOptions } from "../../core/options.ts";
 import { type Shape, sameShape, sizeOf } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
 import type { CallOptions } from "../../engine/arrays/call.ts";
@@ -48,7 +49,7 @@ const OPTIONS = {
   smooth: ["fwhm", "sigma", "exact"],
   pad: ["padding", "method"],
   regrid: ["from", "to", "method", "k", "skipMissing"],
-};
+} as const;
 
 /** Bytes for each point of a regridder's table, and of what makes it. */
 const TABLE_BYTES = 96;

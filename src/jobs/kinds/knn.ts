@@ -1,7 +1,8 @@
 // Queries stream past one index of the targets, which each process builds once and keeps.
-import { checkFlag, checkInteger, checkOptions } from "../../core/checks.ts";
+import { checkFlag, checkInteger } from "../../core/checks.ts";
 import { byteSize, floatTypeFor, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import { checkKeys, checkOptions, type OptionName } from "../../core/options.ts";
 import { formatShape, sameShape } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
 import { loadPoints, pointFormatOf } from "../../formats/points/files.ts";
@@ -38,7 +39,7 @@ export async function plan({ job, inputs, output, budget, trial }: Context): Pro
     "excludeSelf",
     "method",
   ]);
-  checkOptions("inputs", job.inputs, ["queries", "targets"]);
+  checkKeys("inputs", job.inputs, ["queries", "targets"]);
   const { k: givenK = 1, excludeSelf, ...given } = job.options as KnnOptions;
   const [k, dropsSelf] = [checkInteger("k", givenK, 1), checkFlag("excludeSelf", excludeSelf)];
   const queries = await inputs.numbers("queries");
@@ -92,7 +93,9 @@ export async function plan({ job, inputs, output, budget, trial }: Context): Pro
   );
 
   let index: PointIndex | undefined;
-  const space = Object.fromEntries(Object.entries(options).filter(([name]) => SPACE_OPTIONS.includes(name)));
+  const space = Object.fromEntries(
+    Object.entries(options).filter(([name]) => SPACE_OPTIONS.includes(name as OptionName)),
+  );
   const run = async (task: number, lane: Lane): Promise<void> => {
     const box = tileAt(queries.shape, stage.tile, task);
     const [[first], [count]] = [box.start, box.shape];

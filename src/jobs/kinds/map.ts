@@ -1,6 +1,6 @@
-import { checkOptions } from "../../core/checks.ts";
 import { byteSize } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import { checkOptions } from "../../core/options.ts";
 import { broadcastShapes, formatShape, sameShape, sizeOf } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
 import { map } from "../../engine/arrays/map.ts";

@@ -1,9 +1,10 @@
 // Reductions. A tile holds all the values of its results, so each is folded just as in memory.
 
-import { checkChoice, checkFlag, checkOptions } from "../../core/checks.ts";
+import { checkChoice, checkFlag } from "../../core/checks.ts";
 import { byteSize, type DType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { slice } from "../../core/indexing/terms.ts";
+import { checkOptions } from "../../core/options.ts";
 import { checkAxes, type Shape, sizeOf } from "../../core/shapes.ts";
 import type { HostArray, Region } from "../../core/source.ts";
 import type { NDArray } from "../../engine/arrays/ndarray.ts";

@@ -1,7 +1,7 @@
 // What `diffuse`, `stencil` and `correlate` each mean for a window of an array.
 
-import { checkOptions } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
+import { checkKeys } from "../../core/options.ts";
 import { type ArrayInput, acceptInput, type NestedList, type Region } from "../../core/source.ts";
 import type { NDArray } from "../../engine/arrays/ndarray.ts";
 import { userFormula } from "../../engine/language/formula/inputs.ts";
@@ -51,7 +51,7 @@ export function ruleOf({ kind, inputs, options }: CheckedJob): Rule {
 }
 
 function diffusion(field: string, options: CheckedJob["options"]): Rule {
-  checkOptions("diffuse", options, [...SHARED_OPTIONS, "dt", "diffusivity", "spacing", "form", "faceMean"]);
+  checkKeys("diffuse", options, [...SHARED_OPTIONS, "dt", "diffusivity", "spacing", "form", "faceMean"]);
   const { diffusivity, spacing, form, faceMean } = options;
   const isField = typeof diffusivity === "string";
   return {
@@ -72,7 +72,7 @@ function diffusion(field: string, options: CheckedJob["options"]): Rule {
 }
 
 function weighting(field: string, options: CheckedJob["options"]): Rule {
-  checkOptions("correlate", options, [...SHARED_OPTIONS, "weights", "cval"]);
+  checkKeys("correlate", options, [...SHARED_OPTIONS, "weights", "cval"]);
   const { weights, cval } = options as { weights: NestedList; cval?: number };
   return {
     fields: [field],
@@ -85,7 +85,7 @@ function weighting(field: string, options: CheckedJob["options"]): Rule {
 }
 
 function formulas(names: readonly string[], options: CheckedJob["options"]): Rule {
-  checkOptions("stencil", options, [...SHARED_OPTIONS, "update", "params", "cval"]);
+  checkKeys("stencil", options, [...SHARED_OPTIONS, "update", "params", "cval"]);
   const { update, params, cval } = options as {
     update: Record<string, string>;
     params?: never;

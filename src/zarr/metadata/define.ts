@@ -3,6 +3,7 @@ import { checkChoice, checkInteger, isRecord, refuse } from "../../core/checks.t
 import { fail, NearfieldError } from "../../core/errors.ts";
 import type { Edges } from "../../core/indexing/grid.ts";
 import type { AxisNames } from "../../core/indexing/parse.ts";
+import type { OptionNames } from "../../core/options.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
 import { describe } from "../../core/text.ts";
 import {
@@ -60,7 +61,7 @@ export interface ArrayDefinition extends LayoutOptions {
   readonly dtype?: DataTypeName;
 }
 
-export const LAYOUT_OPTIONS = [
+export const LAYOUT_OPTIONS: OptionNames = [
   "chunks",
   "shards",
   "codec",

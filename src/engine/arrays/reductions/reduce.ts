@@ -68,7 +68,7 @@ function reduce<D extends DType>(kind: Kind, input: ArrayInput, options: StdOpti
   return operation(
     kind,
     options,
-    ["axes", "keepDims", "skipNaN", "out", ...(kind === "std" ? ["ddof"] : [])],
+    ["axes", "keepDims", "skipNaN", "out", ...(kind === "std" ? (["ddof"] as const) : [])],
     async (call) => {
       const [given, out] = [call.accept("The array", input), call.acceptOut("out", options.out)];
       const axes = checkAxes(options.axes ?? [...given.shape.keys()], given.shape.length);
