@@ -1,7 +1,7 @@
 // Takes a chain through tables, one batch at a time.
 
 import { fail, NearfieldError } from "../core/errors.ts";
-import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts";
+import type { ProgressHandler } from "../core/progress.ts";
 import { describe } from "../core/text.ts";
 import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
 import { checkParams, type Params } from "../engine/language/formula/inputs.ts";
@@ -35,7 +35,7 @@ export function runAnalysis(
     options,
     ["params", "onProgress", "tree", ...TEXT_OPTIONS],
     async (call, options) => {
-      const onProgress = checkProgressHandler(options.onProgress);
+      const { onProgress } = options;
       const params = checkParams(options.params, []);
       const { tree, delimiter, decimal, header } = options;
       const samples = acceptEvents(call, events, { tree, delimiter, decimal, header });

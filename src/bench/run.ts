@@ -1,7 +1,6 @@
 import { checkChoice, checkInteger } from "../core/checks.ts";
 import { throwIfAborted } from "../core/errors.ts";
 import { checkOptions } from "../core/options.ts";
-import { checkSignal } from "../core/signals.ts";
 import type { CallOptions } from "../engine/arrays/call.ts";
 import type { DeviceInfo } from "../engine/devices/backend.ts";
 import { Device, device } from "../engine/devices/device.ts";
@@ -42,7 +41,8 @@ export interface BenchReport {
 export async function bench(family: FamilyName, options: BenchOptions = {}): Promise<BenchReport> {
   checkChoice("The family", family, FAMILIES);
   checkOptions("bench", options, ["device", "signal", "size", "onTiming"]);
-  const signal = checkSignal(options.signal);
+  const { signal } = options;
+  throwIfAborted(signal);
   const on = options.device instanceof Device ? options.device : await device(options.device);
   const size = options.size === undefined ? undefined : checkInteger("size", options.size, 32);
   const timings: BenchReport["timings"][number][] = [];

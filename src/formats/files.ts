@@ -35,7 +35,6 @@ export interface LoadedArray extends FileArray {
 export async function load(source: FileSource, options: LoadOptions = {}): Promise<LoadedArray> {
   checkTextOptions("load", options, ["name", "format", "signal"]);
   const { name } = options;
-  if (name !== undefined && typeof name !== "string") refuse("name", "text", name);
   const { arrays, notes } = await read(source, options);
   const names = Object.keys(arrays);
   const chosen = name ?? (names.length === 1 ? names[0] : undefined);

@@ -5,7 +5,6 @@ import { checkChoice, refuse } from "../core/checks.ts";
 import { dtypeOf, isTypedArray } from "../core/dtypes.ts";
 import { fail, NearfieldError, throwIfAborted } from "../core/errors.ts";
 import { showPath } from "../core/paths.ts";
-import { checkSignal } from "../core/signals.ts";
 import { formatBytes } from "../core/text.ts";
 import { MOST_FILE_BYTES } from "./dataset.ts";
 
@@ -64,7 +63,7 @@ export async function readSource<T>(
   decode: (bytes: Uint8Array) => T | Promise<T>,
 ): Promise<T> {
   const source = checkSource(given);
-  throwIfAborted(checkSignal(signal));
+  throwIfAborted(signal);
   const bytes =
     typeof source === "string"
       ? await readBytes(source)

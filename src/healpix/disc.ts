@@ -1,4 +1,4 @@
-import { checkFinite, checkFlag, isRecord, refuse } from "../core/checks.ts";
+import { checkFinite, isRecord, refuse } from "../core/checks.ts";
 import { newTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { operation } from "../engine/arrays/call.ts";
@@ -38,7 +38,7 @@ export function queryDisc(disc: Disc, options: QueryDiscOptions): Promise<NDArra
     const [lon, lat] = [checkFinite("lon", disc.lon), checkFinite("lat", disc.lat)];
     checkAngles("lat", [lat], -90, 90);
     if (!(checkFinite("radius", disc.radius) >= 0)) refuse("radius", "at least 0 degrees", disc.radius);
-    const margin = checkFlag("inclusive", options.inclusive) ? PIXEL_RADIUS / nside : 0;
+    const margin = options.inclusive ? PIXEL_RADIUS / nside : 0;
     const radius = Math.min(Math.PI, disc.radius / DEGREES + margin);
     const expected = 12 * (nside * Math.sin(radius / 2)) ** 2;
     if (expected > MOST_PIXELS)

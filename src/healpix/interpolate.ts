@@ -1,4 +1,3 @@
-import { checkFlag } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { times } from "../core/numbers.ts";
 import type { OptionNames } from "../core/options.ts";
@@ -50,10 +49,7 @@ export function interpolate(
     const [given, positions] = [call.accept("The map", map), acceptAngles(call, angles)];
     const out = call.acceptOut("out", options.out);
     const { nside, order } = gridOfMap(given, options.order);
-    const [dtype, skipMissing] = [
-      checkFloatType(options.dtype, given.dtype),
-      checkFlag("skipMissing", options.skipMissing),
-    ];
+    const [dtype, skipMissing] = [checkFloatType(options.dtype, given.dtype), options.skipMissing ?? false];
     await call.open();
     const [source, real] = [await load(call, given, dtype), realType(call)];
     const target = await separateOutput(

@@ -1,6 +1,5 @@
 // Whole arrays of pixels and directions, each turned into the other.
 
-import { checkFlag } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import type { Bundle } from "../engine/arrays/bundle.ts";
@@ -127,7 +126,7 @@ export function pix2ang(pixels: ArrayInput, options: Pix2AngOptions): Promise<Di
   const parts = options?.lonlat ? ["lon", "lat"] : ["theta", "phi"];
   const product = { name: "pix2ang", known: [...GRID, "lonlat"], parts } as const;
   return producing(product, [pixels], options, async (call, { nside, order, lonlat }, place) => {
-    const [grid, inDegrees] = [checkGrid(nside, order), checkFlag("lonlat", lonlat)];
+    const [grid, inDegrees] = [checkGrid(nside, order), lonlat ?? false];
     const positions = acceptPixels(call, pixels, nside);
     await call.open();
     const dtype = realType(call);

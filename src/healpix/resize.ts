@@ -1,4 +1,4 @@
-import { checkFinite, checkFlag, refuse } from "../core/checks.ts";
+import { checkFinite, refuse } from "../core/checks.ts";
 import type { DType, FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { OptionNames } from "../core/options.ts";
@@ -47,7 +47,7 @@ export function udGrade(map: ArrayInput, options: UdGradeOptions): Promise<NDArr
     const scale = (to.nside / from.nside) ** checkFinite("power", options.power ?? 0);
     const { fill = UNSEEN } = options;
     if (typeof fill !== "number") refuse("fill", "a number", fill);
-    const pessimistic = checkFlag("pessimistic", options.pessimistic);
+    const { pessimistic = false } = options;
     const onlyRepeats = to.nside >= from.nside && scale === 1 && options.dtype === undefined;
     const dtype: DType = onlyRepeats ? given.dtype : checkFloatType(options.dtype, given.dtype);
 

@@ -1,11 +1,11 @@
 // Gaussian smoothing in pixel space. It works from the true positions of pixels, so faces and their edges play no part.
 
-import { checkFlag, refuse } from "../core/checks.ts";
+import { refuse } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
 import type { OptionNames } from "../core/options.ts";
-import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts";
+import type { ProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
@@ -59,8 +59,8 @@ export function smooth(map: ArrayInput, options: SmoothOptions): Promise<NDArray
     const [given, out] = [call.accept("The map", map), call.acceptOut("out", options.out)];
     const [grid, sigma] = [gridOfMap(given, options.order), checkWidth(options)];
     const dtype = checkFloatType(options.dtype, given.dtype);
-    const onProgress = checkProgressHandler(options.onProgress);
-    const nside = checkFlag("exact", options.exact) ? grid.nside : workingNside(grid.nside, sigma);
+    const { onProgress } = options;
+    const nside = options.exact ? grid.nside : workingNside(grid.nside, sigma);
     // Averaging into coarser pixels and interpolating back each smooth a little, which the Gaussian then need not.
     const [coarse, fine] = [pixelWidth(nside), pixelWidth(grid.nside)];
     const variance = sigma ** 2 - (nside < grid.nside ? (coarse ** 2 - fine ** 2) / 12 + coarse ** 2 / 6 : 0);

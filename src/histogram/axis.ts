@@ -1,4 +1,4 @@
-import { checkFinite, checkFlag, checkInteger, refuse } from "../core/checks.ts";
+import { checkFinite, checkInteger, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { checkOptions } from "../core/options.ts";
 import type { ArrayInput } from "../core/source.ts";
@@ -47,15 +47,14 @@ export class Axis {
   constructor(options: AxisOptions) {
     checkOptions("Axis", options, AXIS_OPTIONS);
     const { bins, range, edges, label = "" } = options;
-    const log = checkFlag("log", options.log);
+    const { log = false } = options;
     if (edges !== undefined && (bins !== undefined || range !== undefined || log))
       fail("INVALID_ARGUMENT", "An axis takes either edges, or bins and range, but got both.");
-    if (typeof label !== "string") refuse("label", "a string", label);
     this.kind = edges !== undefined ? "variable" : log ? "log" : "regular";
     this.#edges =
       edges !== undefined ? checkEdges("edges", edges) : evenEdges(bins ?? DEFAULT_BINS, range, log);
     this.bins = this.#edges.length - 1;
-    this.closedLast = checkFlag("closedLast", options.closedLast);
+    this.closedLast = options.closedLast ?? false;
     this.label = label;
   }
 

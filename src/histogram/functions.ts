@@ -1,6 +1,6 @@
 // Making and filling histograms in one call.
 
-import { isRecord, refuse } from "../core/checks.ts";
+import { isRecord } from "../core/checks.ts";
 import { isTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
@@ -168,7 +168,6 @@ async function filled(
   { title }: { readonly title?: string },
   variations = 1,
 ): Promise<Histogram[]> {
-  if (title !== undefined && typeof title !== "string") refuse("title", "a string", title);
   const axes: Axis[] = [];
   for (const [which, plan] of plans.entries()) axes.push(await plan(entries, which));
   const results = times(variations, () => new Histogram(axes, title === undefined ? {} : { title }));

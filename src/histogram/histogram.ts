@@ -1,4 +1,4 @@
-import { checkFinite, checkFlag, checkInteger, isRecord, refuse } from "../core/checks.ts";
+import { checkFinite, checkInteger, isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { checkOptions } from "../core/options.ts";
 import type { ArrayInput } from "../core/source.ts";
@@ -156,7 +156,7 @@ export class Histogram {
 
   #view(name: string, cells: Float64Array, options: FlowOptions): Float64Array {
     checkOptions(name, options, ["flow"]);
-    if (checkFlag("flow", options.flow)) return cells.slice();
+    if (options.flow) return cells.slice();
     if (this.axes.length === 1) return cells.slice(1, -1);
     const [rows, columns] = this.axes.map(({ bins }) => bins);
     const inner = new Float64Array(rows * columns);

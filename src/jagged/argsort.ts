@@ -1,7 +1,6 @@
 // Sorting within rows. An element finds its place among a few neighbours by counting those that go before it, and then
 // the sorted runs of any longer row are merged in rounds, which all cores share.
 
-import { checkFlag } from "../core/checks.ts";
 import { ceilDiv } from "../core/numbers.ts";
 import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
 import { run } from "../engine/arrays/launch.ts";
@@ -28,7 +27,7 @@ export interface ArgsortOptions extends CallOptions {
 /** The local indices that sort each row. Ties keep their order and NaN comes last, in either direction. */
 export function argsort(jagged: Jagged, options: ArgsortOptions = {}): Promise<JaggedResult<"int32">> {
   return operation("argsort", options, ["descending"], async (call, copy) => {
-    const descending = checkFlag("descending", copy.descending);
+    const { descending = false } = copy;
     const selection = await loadSelection(call, acceptSelection(call, jagged));
     const { rows, content } = selection;
     const shape = [rows.last - rows.first];

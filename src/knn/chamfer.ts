@@ -1,4 +1,4 @@
-import { checkChoice, checkFlag, refuse } from "../core/checks.ts";
+import { checkChoice, refuse } from "../core/checks.ts";
 import { convertData, type FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { OptionNames } from "../core/options.ts";
@@ -73,9 +73,7 @@ export function chamfer(x: Points, y: Points, options: ChamferOptions = {}): Pro
     const problem = problemOf(call, x, y, options);
     const perPoint = checkChoice("pointReduction", options.pointReduction ?? "mean", ["mean", "sum"]);
     const perBatch = checkChoice("batchReduction", options.batchReduction ?? "mean", ["mean", "sum", "none"]);
-    const [signed, directed, gradients] = (["signedNormals", "directed", "gradients"] as const).map((name) =>
-      checkFlag(name, options[name]),
-    );
+    const { signedNormals: signed = false, directed = false, gradients = false } = options;
     if (gradients && (options.sphere !== undefined || x instanceof PointIndex || y instanceof PointIndex))
       fail(
         "INVALID_ARGUMENT",

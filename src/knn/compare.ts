@@ -2,7 +2,7 @@
 
 import { fail } from "../core/errors.ts";
 import type { OptionNames } from "../core/options.ts";
-import { checkProgressHandler, type Progress, type ProgressHandler } from "../core/progress.ts";
+import type { Progress, ProgressHandler } from "../core/progress.ts";
 import { formatShape } from "../core/shapes.ts";
 import type { Call } from "../engine/arrays/call.ts";
 import type { Resident } from "../engine/memory/storage.ts";
@@ -64,7 +64,7 @@ export async function nearestBothWays(
   oneWay: boolean,
 ): Promise<{ space: Space; directions: Direction[] }> {
   const { call } = problem;
-  const report = checkProgressHandler(options.onProgress);
+  const report = options.onProgress;
   const { variant, sizes, prepared: there } = await problem.plan(checkMethod(options.method), 1, !oneWay);
   const total = sizes.clouds * (sizes.queries + (oneWay ? 0 : sizes.targets));
   const back = { ...there, queries: there.targets, targets: there.queries, launches: [], spares: [] };

@@ -2,7 +2,7 @@ import { checkInteger, refuse } from "../core/checks.ts";
 import type { DType } from "../core/dtypes.ts";
 import { LIMITS } from "../core/limits.ts";
 import { ceilDiv, roundUp, times } from "../core/numbers.ts";
-import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts";
+import type { ProgressHandler } from "../core/progress.ts";
 import { checkShape } from "../core/shapes.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import type { Bundle } from "../engine/arrays/bundle.ts";
@@ -69,7 +69,7 @@ export function farthestPoints<Input extends ArrayInput>(
     const given: Given = ["points", points, "lengths", options.lengths];
     const problem = new Problem(call, given, given, options);
     const cloud = problem.targets as Cloud;
-    const onProgress = checkProgressHandler(options.onProgress);
+    const { onProgress } = options;
     const request = await readRequest(call, cloud, options);
     const picks = request.wanted.reduce((most, count) => Math.max(most, count), 0);
     const shape = checkShape("The result's shape", [...cloud.shape.slice(0, -2), picks, cloud.columns]);

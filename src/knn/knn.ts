@@ -3,7 +3,6 @@
 import { checkInteger } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { LIMITS } from "../core/limits.ts";
-import { checkProgressHandler } from "../core/progress.ts";
 import { checkShape } from "../core/shapes.ts";
 import type { Bundle } from "../engine/arrays/bundle.ts";
 import { copyTo } from "../engine/arrays/fill.ts";
@@ -89,7 +88,7 @@ async function findNeighbours(
     checkInteger("k", count, 1, LIMITS.points),
   ]);
   const [fill, pairs] = [checkFill(options.fill), problem.pairs(options)];
-  const onProgress = checkProgressHandler(options.onProgress);
+  const { onProgress } = options;
 
   const planned = await problem.plan(checkMethod(options.method), count);
   const { space } = planned.prepared;

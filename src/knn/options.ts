@@ -1,6 +1,6 @@
 // The options that several searches share.
 
-import { checkInteger, refuse } from "../core/checks.ts";
+import { checkInteger } from "../core/checks.ts";
 import { checkOptions, type OptionNames } from "../core/options.ts";
 import type { ProgressHandler } from "../core/progress.ts";
 import type { ArrayInput } from "../core/source.ts";
@@ -44,6 +44,5 @@ export interface NeighbourFill {
 export function checkFill(fill: NeighbourFill = {}): Required<NeighbourFill> {
   checkOptions("fill", fill, ["index", "distance"]);
   const { index = -1, distance = Infinity } = fill;
-  if (typeof distance !== "number") refuse("fill.distance", "a number", distance);
   return { index: checkInteger("fill.index", index, -(2 ** 31), 2 ** 31 - 1), distance };
 }

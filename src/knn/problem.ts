@@ -1,6 +1,5 @@
 // What every search starts from: queries and targets that match, packed on one device, in one precision.
 
-import { checkFlag } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { Shape } from "../core/shapes.ts";
@@ -67,7 +66,7 @@ export class Problem {
     checkMatch(this.queries, this.targets);
     const geometry = geometryOf([this.queries, this.targets], options);
     this.#space = Object.assign(checkNorm(options, geometry), geometry);
-    this.#skipNonFinite = checkFlag("skipNonFinite", options.skipNonFinite);
+    this.#skipNonFinite = options.skipNonFinite ?? false;
     const dtypes = [this.queries, this.targets].map(
       (side) => ("index" in side ? side.index : side.points).dtype,
     );
@@ -92,7 +91,7 @@ export class Problem {
   /** Which targets count for a query. */
   pairs({ excludeSelf }: SearchOptions): SceneSpec["pairs"] {
     const { queries, targets } = this;
-    if (!checkFlag("excludeSelf", excludeSelf)) return "all";
+    if (!excludeSelf) return "all";
     if (queries.size === targets.size) return "others";
     const sizes = `there are ${queries.size} queries and ${targets.size} targets`;
     return fail(

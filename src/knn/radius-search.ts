@@ -1,6 +1,6 @@
 // Passes over one pair of prepared clouds that count or list what lies within a radius.
 
-import { checkProgressHandler, type ProgressHandler } from "../core/progress.ts";
+import type { ProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
 import { copyOf } from "../engine/arrays/elementwise.ts";
 import { fill } from "../engine/arrays/fill.ts";
@@ -41,10 +41,10 @@ export class RadiusSearch {
   static async start(
     problem: Problem,
     pairs: SceneSpec["pairs"],
-    options: { readonly method?: unknown; readonly onProgress?: unknown },
+    options: { readonly method?: unknown; readonly onProgress?: ProgressHandler },
   ): Promise<RadiusSearch> {
     const method = checkMethod(options.method, ["auto", "tree", "brute"]);
-    const onProgress = checkProgressHandler(options.onProgress);
+    const { onProgress } = options;
     const {
       variant: { walk, fixedAxes },
       sizes,

@@ -1,6 +1,6 @@
 // The space that points lie in, and how distance is measured there.
 
-import { checkChoice, checkFlag, checkPositive, refuse } from "../core/checks.ts";
+import { checkChoice, checkPositive, refuse } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { type DType, floatTypeFor } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
@@ -67,12 +67,12 @@ export function checkGeometry({ box, sphere }: SpaceOptions, columns: number): G
 }
 
 export function checkNorm(
-  { p = 2, squared }: { p?: unknown; squared?: unknown },
+  { p = 2, squared }: { p?: number; squared?: boolean },
   { sphere }: Geometry,
 ): Pick<Space, "p" | "squared"> {
-  if (typeof p !== "number" || !(p >= 1)) refuse("p", "a number from 1 to Infinity", p);
+  if (!(p >= 1)) refuse("p", "a number from 1 to Infinity", p);
   if (sphere !== undefined && p !== 2) refuse("p", "left out on a sphere", p);
-  if (checkFlag("squared", squared) && (p !== 2 || sphere !== undefined))
+  if (squared && (p !== 2 || sphere !== undefined))
     fail(
       "INVALID_ARGUMENT",
       "squared is for straight-line distances with p = 2. Leave it out for any other.",

@@ -7,7 +7,7 @@ import type { ArrayInput } from "../core/source.ts";
 import { acceptArray } from "../formats/input.ts";
 import { drawFigure } from "./figure.ts";
 import { type Frame, planGrid, reduceField } from "./frame.ts";
-import { checkStyle, checkText, type HeatmapOptions, type Style } from "./options.ts";
+import { checkStyle, type HeatmapOptions, type Style } from "./options.ts";
 import { scaleFor } from "./scale.ts";
 import { FIXED_COLORS } from "./sheet.ts";
 
@@ -35,15 +35,14 @@ const FPS = { least: 0.01, most: 50 };
 export function animation(options: AnimationOptions = {}): Animation {
   const style = checkStyle("animation", options, ["origin", "fps"]);
   const { fps = 10 } = options;
-  if (typeof fps !== "number" || !(fps >= FPS.least && fps <= FPS.most))
-    refuse("fps", `a number from ${FPS.least} to ${FPS.most}`, fps);
+  if (!(fps >= FPS.least && fps <= FPS.most)) refuse("fps", `a number from ${FPS.least} to ${FPS.most}`, fps);
   // Promises keep the frames in the order of the calls, whichever is read first.
   const added: Promise<TitledFrame>[] = [];
   let shape: Shape | undefined;
   return {
     async add(field, frameOptions = {}) {
       checkOptions("add", frameOptions, ["title"]);
-      const title = checkText("title", frameOptions.title ?? style.title);
+      const title = frameOptions.title ?? style.title;
       const array = acceptArray("The field", field);
       const grid = planGrid(array.shape);
       shape ??= array.shape;

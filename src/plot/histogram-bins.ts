@@ -1,5 +1,5 @@
 // What every drawing of a histogram starts from: its options, the bins that can be shown, and their scales.
-import { checkFlag, isRecord, refuse } from "../core/checks.ts";
+import { isRecord, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import type { OptionNames } from "../core/options.ts";
 import { Histogram } from "../histogram/histogram.ts";
@@ -8,7 +8,6 @@ import {
   checkRange,
   checkScale,
   checkStyle,
-  checkText,
   type PictureOptions,
   type ScaleName,
   type ValueRange,
@@ -87,10 +86,7 @@ export function planChart(operation: string, given: unknown, style: HistogramPic
     checkScale("yScale", style.yScale ?? usual[1]),
     scale,
   ].map((each) => each === "log");
-  const [density, errorBars] = [
-    checkFlag("density", style.density),
-    checkFlag("errorBars", style.errorBars ?? true),
-  ];
+  const { density = false, errorBars = true } = style;
   const series = named.map(([name, histogram]) =>
     seriesOf(name, histogram, logs, density, errorBars && rank === 1),
   );
@@ -110,13 +106,9 @@ export function planChart(operation: string, given: unknown, style: HistogramPic
   const { title } = first.metadata;
   return {
     series,
-    title: checkText("title", style.title ?? (typeof title === "string" ? title : "")),
+    title: style.title ?? (typeof title === "string" ? title : ""),
     scales: [...spans, scaleOver(range, isLog)],
-    labels: [
-      checkText("xLabel", style.xLabel ?? defaults[0]),
-      checkText("yLabel", style.yLabel ?? defaults[1]),
-      defaults[2] ?? "",
-    ],
+    labels: [style.xLabel ?? defaults[0], style.yLabel ?? defaults[1], defaults[2] ?? ""],
     colormap,
   };
 }

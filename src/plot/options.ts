@@ -48,8 +48,8 @@ export function checkStyle(
   return {
     colormap: checkChoice("colormap", options.colormap ?? "viridis", COLORMAPS),
     range: options.range === undefined ? undefined : checkRange(options.range, scale),
-    title: checkText("title", options.title ?? ""),
-    label: checkText("label", options.label ?? ""),
+    title: options.title ?? "",
+    label: options.label ?? "",
     scale,
     origin: checkChoice("origin", options.origin ?? "upper", ["upper", "lower"]),
   };
@@ -57,10 +57,6 @@ export function checkStyle(
 
 export function checkScale(name: string, value: unknown): ScaleName {
   return checkChoice(name, value, ["linear", "log"]);
-}
-
-export function checkText(name: string, value: unknown): string {
-  return typeof value === "string" ? value : refuse(name, "text", value);
 }
 
 export function checkRange(range: ValueRange, scale: ScaleName): ValueRange {

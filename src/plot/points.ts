@@ -95,7 +95,7 @@ export async function pointColors(
 }
 
 function checkViewAndSize({ view, size }: PointsPictureOptions): void {
-  if (size !== undefined && !(typeof size === "number" && size >= 1 && size <= 64))
+  if (size !== undefined && !(size >= 1 && size <= 64))
     refuse("size", "a number of pixels from 1 to 64", size);
   if (view === undefined) return;
   if (!isRecord(view)) refuse("view", "{ azimuth, elevation } in degrees", view);

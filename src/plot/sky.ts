@@ -1,5 +1,5 @@
 // Fields on the whole sphere, with a graticule and a colour bar.
-import { checkChoice, checkFinite, checkFlag } from "../core/checks.ts";
+import { checkChoice, checkFinite } from "../core/checks.ts";
 import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
@@ -99,7 +99,7 @@ export function checkGlobe(
 
 export async function drawGlobe(operation: string, options: GlobeOptions, sample: Sampler): Promise<Picture> {
   const { style, projection, eastward, center } = checkGlobe(operation, options);
-  const hasGraticule = checkFlag("graticule", options.graticule ?? true);
+  const hasGraticule = options.graticule ?? true;
   const rows = times(HEIGHT, (row) => projection.parallel(1 - (2 * row + 1) / HEIGHT));
   const [places, lon, lat]: number[][] = [[], [], []];
   for (const [row, parallel] of rows.entries()) {

@@ -4,7 +4,6 @@ import { checkInteger, checkPositive } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
-import { checkProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { Region } from "../core/source.ts";
 import { plural } from "../core/text.ts";
@@ -131,7 +130,6 @@ async function copyBox(call: Call, source: Resident, box: Region, target: Reside
 
 /** The number of steps between snapshots. */
 function checkSnapshots({ options, onSnapshot }: Run, steps: number): number {
-  checkProgressHandler(options.onProgress);
   if ((options.every === undefined) !== (onSnapshot === undefined)) {
     fail("INVALID_ARGUMENT", "Snapshots need both every and onSnapshot.");
   }

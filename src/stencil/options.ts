@@ -158,13 +158,12 @@ export function snapshotHandler<Snapshot>(
   present: (fields: FloatArray[]) => Snapshot,
 ): ((fields: FloatArray[], step: number) => unknown) | undefined {
   if (onSnapshot === undefined) return undefined;
-  if (typeof onSnapshot !== "function") refuse("onSnapshot", "a function", onSnapshot);
   return (fields, step) => onSnapshot(present(fields), step);
 }
 
-export function checkCval(cval: unknown, { sides }: Geometry): number {
+export function checkCval(cval: number | undefined, { sides }: Geometry): number {
   if (cval === undefined) return 0;
   if (!sides.flat().some(({ edge }) => edge === "constant"))
     fail("INVALID_ARGUMENT", 'cval applies only to the boundary "constant".');
-  return typeof cval === "number" ? cval : refuse("cval", "a number", cval);
+  return cval;
 }

@@ -1,11 +1,10 @@
 // The life of one public call: it takes hold of its arguments, picks a device, and lets go of everything at the end.
 import { isRecord, refuse } from "../../core/checks.ts";
 import { byteSize, convertData, type DType, newTypedArray, type TypedArray } from "../../core/dtypes.ts";
-import { fail } from "../../core/errors.ts";
+import { fail, throwIfAborted } from "../../core/errors.ts";
 import { joinPairs } from "../../core/floats.ts";
 import { checkOptions, type OptionNames } from "../../core/options.ts";
 import { formatShape, type Shape, sameShape, sizeOf } from "../../core/shapes.ts";
-import { checkSignal } from "../../core/signals.ts";
 import { type AcceptedArray, acceptInput } from "../../core/source.ts";
 import type { Backend, Launch, Program } from "../devices/backend.ts";
 import { Device, type DeviceChoice, device } from "../devices/device.ts";
@@ -88,7 +87,8 @@ export class Call {
 
   constructor({ device, signal }: CallOptions) {
     this.#wanted = device;
-    this.signal = checkSignal(signal);
+    this.signal = signal;
+    throwIfAborted(signal);
   }
 
   accept(name: string, value: unknown): Argument {

@@ -3,7 +3,6 @@
 import { writeFiles } from "#disk";
 import { checkFlag, refuse } from "../../core/checks.ts";
 import { fail, throwIfAborted } from "../../core/errors.ts";
-import { checkSignal } from "../../core/signals.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import { originOf, withInput } from "../ranges.ts";
 import {
@@ -46,7 +45,7 @@ export function pointFormatOf(path: string): PointFormat | undefined {
 export async function loadPoints(source: FileSource, options: LoadPointsOptions = {}): Promise<PointCloud> {
   checkPointOptions(options);
   const format = chooseFormat(source, options.format, POINT_FORMATS);
-  throwIfAborted(checkSignal(options.signal));
+  throwIfAborted(options.signal);
   const [reader, origin] = [await READERS[format](), await originOf(checkSource(source))];
   return namingFile(nameOfSource(source), () =>
     withInput(origin, async (input) =>
@@ -70,11 +69,10 @@ export async function savePoints(
 
 function checkPointOptions(options: LoadPointsOptions): void {
   checkTextOptions("loadPoints", options, ["columns", "attributes", "name", "format", "signal"]);
-  const { columns, attributes, name } = options;
+  const { columns, attributes } = options;
   const isColumn = (column: unknown): boolean =>
     typeof column === "string" || (Number.isInteger(column) && (column as number) >= 0);
   if (columns !== undefined && !(Array.isArray(columns) && columns.length > 0 && columns.every(isColumn)))
     refuse("columns", "a list of names, or of positions from 0", columns);
   checkFlag("attributes", attributes);
-  if (name !== undefined && typeof name !== "string") refuse("name", "text", name);
 }

@@ -2,11 +2,10 @@
 
 import { host } from "#threads";
 import { decodeText } from "../../core/bytes.ts";
-import { checkFlag, checkInteger, refuse } from "../../core/checks.ts";
-import { fail } from "../../core/errors.ts";
+import { checkInteger, refuse } from "../../core/checks.ts";
+import { fail, throwIfAborted } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { checkOptions } from "../../core/options.ts";
-import { checkSignal } from "../../core/signals.ts";
 import { describe, listNames, suggestion } from "../../core/text.ts";
 import { nameGiver } from "../names.ts";
 import { type Input, type Origin, originOf, withInput } from "../ranges.ts";
@@ -45,7 +44,6 @@ export async function openTable(source: FileSource, options: OpenTableOptions = 
   checkTextOptions("openTable", options, ["tree"]);
   const named = typeof source === "string" ? splitTree(source) : undefined;
   if (named) return openTable(named.path, { tree: named.tree, ...options });
-  if (options.tree !== undefined && typeof options.tree !== "string") refuse("tree", "text", options.tree);
   const given = checkSource(source);
   const name = nameOfSource(given);
   const origin = await originOf(given);
@@ -106,10 +104,11 @@ async function* read(
     refuse("The columns", "a list of names", names);
   const ranges = opened.file.batches;
   const { batches = [...ranges.keys()] } = options;
-  const signal = checkSignal(options.signal);
+  const { signal } = options;
+  throwIfAborted(signal);
   if (!Array.isArray(batches)) refuse("batches", "a list of positions", batches);
   for (const batch of batches) checkInteger("Each of batches", batch, 0, ranges.length - 1);
-  const reuse = checkFlag("reuse", options.reuse);
+  const { reuse = false } = options;
   const threads = checkInteger(
     "threads",
     options.threads ?? Math.min(host.cores(), LIMITS.threads),

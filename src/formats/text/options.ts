@@ -1,4 +1,4 @@
-import { checkFlag, refuse } from "../../core/checks.ts";
+import { refuse } from "../../core/checks.ts";
 import { checkOptions, type OptionNames } from "../../core/options.ts";
 
 /** These settle what delimited text leaves open. Binary formats ignore them. */
@@ -16,13 +16,12 @@ export const TEXT_OPTIONS: OptionNames = ["delimiter", "decimal", "header"];
 /** `others` are the operation's further options, whose values it checks itself. */
 export function checkTextOptions(operation: string, options: TextOptions, others: OptionNames): void {
   checkOptions(operation, options, [...others, ...TEXT_OPTIONS]);
-  const { delimiter, decimal, header } = options;
-  if (delimiter !== undefined && !(typeof delimiter === "string" && /^[^\w\r\n".#+-]$/.test(delimiter)))
+  const { delimiter, decimal } = options;
+  if (delimiter !== undefined && !/^[^\w\r\n".#+-]$/.test(delimiter))
     refuse(
       "delimiter",
       'one character that is no part of a number, such as ",", ";", "\\t" or " "',
       delimiter,
     );
   if (decimal !== undefined && decimal !== "." && decimal !== ",") refuse("decimal", '"." or ","', decimal);
-  checkFlag("header", header);
 }

@@ -1,11 +1,8 @@
 // Maps to and from files. Zarr's code is loaded on demand.
 import { openRanges, writeFiles } from "#disk";
-import { checkFlag } from "../../core/checks.ts";
-import { fail } from "../../core/errors.ts";
+import { fail, throwIfAborted } from "../../core/errors.ts";
 import { checkOptions, type OptionNames } from "../../core/options.ts";
 import { showPath } from "../../core/paths.ts";
-import { checkProgressHandler } from "../../core/progress.ts";
-import { checkSignal } from "../../core/signals.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import { type FileSource, readSource } from "../../formats/sources.ts";
 import type { ZarrGroup } from "../../zarr/group.ts";
@@ -40,8 +37,7 @@ export async function loadMap(
   options: LoadMapOptions = {},
 ): Promise<HealpixMap> {
   checkOptions("loadMap", options, ["fields", "order", "sparse", "signal", "onProgress"]);
-  checkSignal(options.signal);
-  checkProgressHandler(options.onProgress);
+  throwIfAborted(options.signal);
   const fromZarr = async (store: Exclude<typeof source, Blob>): Promise<HealpixMap> =>
     (await import("./zarr.ts")).loadZarrMap(store, options);
   if (!(isFits(source) || source instanceof Blob || ArrayBuffer.isView(source))) return fromZarr(source);
@@ -58,8 +54,7 @@ export async function saveMap(
 ): Promise<void> {
   const layoutOptions: OptionNames = isFits(target) ? [] : ["chunks", "shards", "codec", "format"];
   checkOptions("saveMap", options, [...layoutOptions, "overwrite", "signal"]);
-  checkSignal(options.signal);
-  checkFlag("overwrite", options.overwrite);
+  throwIfAborted(options.signal);
   if (isFits(target)) return saveFits(target, map, options);
   if (typeof target === "string" && !/\.zarr($|[./\\])|^\w+:\/\//i.test(target))
     fail(
@@ -77,7 +72,7 @@ async function saveFits(
   { overwrite, signal }: SaveMapOptions,
 ): Promise<void> {
   const bytes = await encodeFits(map, { gzip: /\.gz$/i.test(path) });
-  checkSignal(signal);
+  throwIfAborted(signal);
   const old = overwrite === false ? await openRanges(path).catch(() => undefined) : undefined;
   old?.close();
   if (old) fail("FILE_ACCESS", `${showPath(path)} exists already. Pass overwrite: true to replace it.`);

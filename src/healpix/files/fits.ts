@@ -1,5 +1,4 @@
 // HEALPix maps as FITS binary tables, as healpy and the HEALPix library write them.
-import { checkFlag } from "../../core/checks.ts";
 import { convertData, dtypeOf, isFloat, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
@@ -85,11 +84,7 @@ export async function decodeFits(bytes: Uint8Array, options: LoadMapOptions): Pr
           pixels: listed ? flat(listed) : stretchOf(table.header, length, nside()),
         };
   const units = Object.fromEntries(chosen.flatMap(({ name, unit }) => (unit ? [[name, unit]] : [])));
-  return completed(
-    { ...map, frame: frameOf(table.header), units, notes },
-    UNSEEN,
-    checkFlag("sparse", options.sparse),
-  );
+  return completed({ ...map, frame: frameOf(table.header), units, notes }, UNSEEN, options.sparse ?? false);
 }
 
 /** The first that says it is HEALPix, or else the first. */
@@ -188,7 +183,7 @@ export async function encodeFits(
       ? { INDXSCHM: "EXPLICIT", OBJECT: "PARTIAL" }
       : { FIRSTPIX: 0, LASTPIX: length - 1, INDXSCHM: "IMPLICIT", OBJECT: "FULLSKY" }),
   });
-  return checkFlag("gzip", options.gzip) ? gzip(bytes) : bytes;
+  return options.gzip ? gzip(bytes) : bytes;
 }
 
 /** Units such as "°C", "µK" and "m²" in FITS's own spelling. Any that it cannot hold are left out. */

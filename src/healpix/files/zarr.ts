@@ -1,6 +1,5 @@
 // HEALPix maps in Zarr.
 
-import { checkFlag } from "../../core/checks.ts";
 import { convertData, isFloat } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { mapValues } from "../../core/records.ts";
@@ -111,7 +110,7 @@ export async function mapOfViews(
   return completed(
     { ...map, frame, units: unitsOf(views), labels, notes },
     Number.NaN,
-    checkFlag("sparse", options.sparse),
+    options.sparse ?? false,
   );
 }
 

@@ -1,10 +1,10 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import { checkChoice, checkFlag, checkInteger, checkPositive } from "../../core/checks.ts";
+import { checkChoice, checkInteger, checkPositive } from "../../core/checks.ts";
 import type { FloatType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
-import { checkProgressHandler, type ProgressHandler } from "../../core/progress.ts";
+import type { ProgressHandler } from "../../core/progress.ts";
 import { formatShape, type Shape, sameShape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import { type Call, type CallOptions, operation } from "../../engine/arrays/call.ts";
@@ -55,10 +55,7 @@ export class Regridder {
         const wanted = `must end in the source grid's ${formatShape(this.sourceShape)}`;
         fail("SHAPE_MISMATCH", `The field has shape ${formatShape(given.shape)}, but ${wanted}.`);
       }
-      const [dtype, skipMissing] = [
-        checkFloatType(options.dtype, given.dtype),
-        checkFlag("skipMissing", options.skipMissing),
-      ];
+      const [dtype, skipMissing] = [checkFloatType(options.dtype, given.dtype), options.skipMissing ?? false];
 
       await call.open();
       const [source, real] = [await load(call, given, dtype), realType(call)];
@@ -152,7 +149,6 @@ async function tableFor(
   target: CheckedGrid,
   { method, k, eps, onProgress }: RegridderOptions,
 ): Promise<Table> {
-  checkProgressHandler(onProgress);
   const byDistance = source.kind === "points" || k !== undefined;
   if (
     checkChoice("method", method ?? REGRID_METHODS[Number(byDistance)], REGRID_METHODS) === "inverse-distance"
