@@ -7,7 +7,7 @@ import type { Column, ColumnInfo, RowRange, UnreadableColumn } from "./source.ts
 
 /** The options of `openTable`. */
 export interface OpenTableOptions extends TextOptions {
-  /** Which TTree or RNTuple of a ROOT file, with its folders, such as "analysis/Events". */
+  /** Which TTree or RNTuple of a ROOT file, with its folders, such as "analysis/Events". A tree named as `FILE.root:TREE` comes first. */
   readonly tree?: string;
 }
 

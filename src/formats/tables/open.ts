@@ -26,24 +26,24 @@ import type {
 
 type Opened = Pick<Reading, "kind" | "origin" | "file">;
 
-const BINARY_EXTENSION = /\.(parquet|parq|pq|arrows?|feather|ipc|root(:.+)?)$/i;
+const BINARY_EXTENSION = /\.(parquet|parq|pq|arrows?|feather|ipc|root(\.\d+)?(:.+)?)$/i;
 
 /** Whether a path's name says that it holds a table of events. Delimited text may hold one too. */
 export function isTablePath(path: string): boolean {
   return BINARY_EXTENSION.test(path);
 }
 
-/** The parts of `FILE.root:TREE`, which is how uproot names a tree. */
+/** The parts of `FILE.root:TREE`, which is how uproot names a tree. A number may follow `.root`, and a URL's query the tree. */
 export function splitTree(location: string): { path: string; tree: string } | undefined {
-  const [, path, tree] = /^(.*\.root):(.+)$/is.exec(location) ?? [];
-  return path && !isTablePath(tree) ? { path, tree } : undefined;
+  const [, path, tree, query = ""] = /^(.*\.root(?:\.\d+)?):([^?]+)(\?.*)?$/is.exec(location) ?? [];
+  return path && !isTablePath(tree) ? { path: path + query, tree } : undefined;
 }
 
 /** Reads the description of a Parquet, Arrow, ROOT or CSV file, whose first bytes tell its format. */
 export async function openTable(source: FileSource, options: OpenTableOptions = {}): Promise<TableSource> {
   checkTextOptions("openTable", options, ["tree"]);
   const named = typeof source === "string" ? splitTree(source) : undefined;
-  if (named) return openTable(named.path, { tree: named.tree, ...options });
+  if (named) return openTable(named.path, { ...options, tree: named.tree });
   const given = checkSource(source);
   const name = nameOfSource(given);
   const origin = await originOf(given);

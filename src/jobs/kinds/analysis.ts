@@ -55,7 +55,7 @@ async function partsOf(inputs: Inputs, location: string, options: OpenTableOptio
   const named = splitTree(location);
   const file = await inputs.table(named?.path ?? location);
   const open = async (signal?: AbortSignal): Promise<TableSource> =>
-    openTable(await file.open(signal), named ? { tree: named.tree, ...options } : options);
+    openTable(await file.open(signal), named ? { ...options, tree: named.tree } : options);
   const parts = Math.max(1, ceilDiv(file.bytes, TASK_BYTES));
   return times(parts, (part) => ({
     location: withoutSecrets(location),
