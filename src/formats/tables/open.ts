@@ -68,7 +68,8 @@ function open(origin: Origin, name: string, options: OpenTableOptions): Promise<
     const magic = decodeText(head, "latin1");
     if (/^PAR[1E]/.test(magic))
       return { kind: "parquet", origin, file: await (await import("./parquet/metadata.ts")).open(input) };
-    if (/^(ARROW1|\xff{4})/.test(magic))
+    // Arrow's streams before 0.15 start with two small numbers.
+    if (/^(ARROW1|\xff{4}|...\0[^\0]\0{3})/s.test(magic))
       return { kind: "arrow", origin, file: await (await import("./arrow/messages.ts")).open(input) };
     if (magic.startsWith("root\0"))
       return { origin, ...(await (await import("./root/open.ts")).open(input, options)) };

@@ -9,10 +9,10 @@ import type { Arena } from "../../arena.ts";
 import { areEqual } from "../bulk.ts";
 import type { Workspace } from "../format.ts";
 import { damaged } from "../format.ts";
+import { lz4Frames } from "../lz4-frames.ts";
 import type { Column } from "../source.ts";
 import { checkLength, evenOffsets, expand, spreadBits, withNulls, wordsOf } from "../values.ts";
-import { lz4Frames } from "./lz4-frame.ts";
-import { type ArrowPlan, BATCH, codecOf, type Message, readMessage } from "./messages.ts";
+import { type ArrowPlan, BATCH, codecOf, countBuffers, type Message, readMessage } from "./messages.ts";
 import { isList, type Leaf, type Step } from "./schema.ts";
 
 /** Which of a field's values. */
@@ -146,9 +146,8 @@ class RecordBatch {
     if (length === 0) return new Uint8Array(0);
     const { header, bodyStart, bodyLength } = this.message;
     const { input, scratch } = this.workspace;
-    const [buffers, extras] = [header.structs(BATCH.buffers, 2), header.structs(BATCH.viewBuffers, 1)];
-    let index = step.buffer + role;
-    for (let view = 0; view < step.views; view++) index += extras.get(view, 0);
+    const buffers = header.structs(BATCH.buffers, 2);
+    const index = countBuffers(step.before, this.message) + role;
     let [start, size] = [buffers.get(index, 0), buffers.get(index, 1)];
     if (start < 0 || start + size > bodyLength) damaged("a column lies outside its batch");
     if (this.decompress) {

@@ -3,13 +3,14 @@ import { dataViewOf, decodeText } from "../../../core/bytes.ts";
 import { fail } from "../../../core/errors.ts";
 import { plural } from "../../../core/text.ts";
 import type { Input } from "../../ranges.ts";
-import { damaged, MOST_ROWS, type Plan, type TableFile, USUAL_ROWS } from "../format.ts";
+import { damaged, MOST_ROWS, type Plan, type TableFile, USUAL_ROWS, unsupported } from "../format.ts";
 import type { RowRange } from "../source.ts";
 import { FlatTable } from "./flatbuffers.ts";
-import { type Leaf, leavesOf } from "./schema.ts";
+import { type Buffers, type Leaf, leavesOf } from "./schema.ts";
 
 export interface Message {
   readonly at: number;
+  readonly version: number;
   readonly type: number;
   readonly header: FlatTable;
   readonly bodyStart: number;
@@ -29,24 +30,29 @@ export interface ArrowPlan extends Plan, Part {
 
 export const BATCH = { rows: 0, nodes: 1, buffers: 2, compression: 3, viewBuffers: 4 };
 
-const MESSAGE = { type: 1, header: 2, bodyLength: 3 };
+const MESSAGE = { version: 0, type: 1, header: 2, bodyLength: 3 };
 const FOOTER = { schema: 1, batches: 3 };
 const [SCHEMA, RECORD_BATCH] = [1, 3];
+const [V4, V5] = [3, 4];
 const CONTINUATION = -1;
 
 export async function open(input: Input): Promise<TableFile<ArrowPlan>> {
-  const isStream = (await input.read(0, 1))[0] === 255;
+  const isStream = decodeText(await input.read(0, 6), "latin1") !== "ARROW1";
   const notes: string[] = [];
   const { schema, messages } = isStream ? await openStream(input, notes) : await openFile(input);
-  const leaves = leavesOf(schema);
+  const { leaves, buffers } = leavesOf(schema);
   const batches: Part[] = [];
   const codecs = new Set<string>();
   let [start, count] = [0, 0];
-  for await (const { at, header, bodyLength } of messages) {
+  for await (const message of messages) {
+    const { at, header, bodyLength } = message;
     const [total, codec] = [header.number(BATCH.rows, 8), codecOf(header)];
     const nodes = header.structs(BATCH.nodes, 2);
     if (!(total >= 0 && total <= MOST_ROWS) || (nodes.length > 0 && nodes.get(0, 0) !== total))
       damaged(`a batch claims ${total} rows, but its columns do not`);
+    // A buffer too many or too few would give each later column the values of another.
+    const [found, expected] = [header.structs(BATCH.buffers, 2).length, countBuffers(buffers, message)];
+    if (found !== expected) damaged(`a batch has ${plural(found, "buffer")}, and its schema ${expected}`);
     if (codec) codecs.add(codec);
     // A compressed buffer can only be read whole.
     const step = codec ? total : Math.ceil(total / Math.max(1, Math.floor(total / USUAL_ROWS)));
@@ -87,10 +93,17 @@ export function codecOf(batch: FlatTable): "LZ4" | "ZSTD" | undefined {
   );
 }
 
+export function countBuffers({ fixed, views, onceNullable }: Buffers, { version, header }: Message): number {
+  const extras = header.structs(BATCH.viewBuffers, 1);
+  let count = fixed + (version < V5 ? onceNullable : 0);
+  for (let view = 0; view < views; view++) count += extras.get(view, 0);
+  return count;
+}
+
 /** Gives undefined for the mark that ends a stream. */
 export async function readMessage(input: Input, at: number): Promise<Message | undefined> {
-  const prefix = dataViewOf(await input.read(at, 8));
-  // Before version 0.15 the length came first.
+  const prefix = dataViewOf(await input.read(at, at + 4 === input.size ? 4 : 8));
+  // Before version 0.15 the length came first, and a stream ended with that alone.
   const start = prefix.getInt32(0, true) === CONTINUATION ? 8 : 4;
   const length = prefix.getInt32(start - 4, true);
   if (length === 0) return undefined;
@@ -99,7 +112,9 @@ export async function readMessage(input: Input, at: number): Promise<Message | u
   if (bodyLength < 0) damaged("a batch has a negative size");
   await input.read(bodyStart + bodyLength, 0);
   const header = message.table(MESSAGE.header) ?? damaged("a message has no header");
-  return { at, type: message.number(MESSAGE.type, 1), header, bodyStart, bodyLength };
+  const version = message.number(MESSAGE.version, 2);
+  if (version < V4) unsupported("the metadata of Arrow before 0.8", "Write it again with a current library.");
+  return { at, version, type: message.number(MESSAGE.type, 1), header, bodyStart, bodyLength };
 }
 
 interface Contents {

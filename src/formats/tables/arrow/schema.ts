@@ -4,13 +4,20 @@ import { columnName, damaged, unsupported } from "../format.ts";
 import type { ColumnInfo, UnreadableColumn } from "../source.ts";
 import type { FlatTable } from "./flatbuffers.ts";
 
+/** The buffers of some fields, as far as the schema tells. */
+export interface Buffers {
+  readonly fixed: number;
+  /** Fields that have as many more as each batch says. */
+  readonly views: number;
+  /** Unions and runs, which had one more, for nulls, before version 5 of the metadata. */
+  readonly onceNullable: number;
+}
+
 /** One field on the way to a leaf, and where a batch keeps it. */
 export interface Step {
   readonly type: string;
   readonly node: number;
-  /** Its first buffer, apart from those that the `views` fields of text views before it add to each batch. */
-  readonly buffer: number;
-  readonly views: number;
+  readonly before: Buffers;
   /** The length of a fixed list. */
   readonly size: number;
 }
@@ -54,11 +61,11 @@ const SCHEMA = { endianness: 0, fields: 1 };
 const FIELD = { name: 0, typeNumber: 2, type: 3, dictionary: 4, children: 5 };
 const MOST_DEPTH = 64;
 
-export function leavesOf(schema: FlatTable): Leaf[] {
+export function leavesOf(schema: FlatTable): { leaves: Leaf[]; buffers: Buffers } {
   if (schema.number(SCHEMA.endianness, 2) !== 0)
     unsupported("big-endian numbers", "Write it again on another machine.");
   const leaves: Leaf[] = [];
-  let [node, buffer, views] = [0, 0, 0];
+  let [node, fixed, views, onceNullable] = [0, 0, 0, 0];
   const visit = (
     field: FlatTable,
     above: readonly Step[],
@@ -76,9 +83,15 @@ export function leavesOf(schema: FlatTable): Leaf[] {
     const size = type === "fixed list" ? (details?.number(0, 4) ?? 0) : 0;
     const steps = [
       ...above,
-      { type: details ? valueType(type, details) : type, node: node++, buffer, views, size },
+      {
+        type: details ? valueType(type, details) : type,
+        node: node++,
+        before: { fixed, views, onceNullable },
+        size,
+      },
     ];
-    buffer += buffers + (type === "a union" ? (details?.number(0, 2) ?? 0) : 0);
+    if (type === "a union" || type === "runs") onceNullable++;
+    fixed += buffers + (type === "a union" ? (details?.number(0, 2) ?? 0) : 0);
     if (type === "text views" || type === "byte views") views++;
     const ownPath =
       above.length > 0 && isList(above[above.length - 1]) ? path : [...path, field.text(FIELD.name)];
@@ -94,7 +107,7 @@ export function leavesOf(schema: FlatTable): Leaf[] {
       );
   };
   for (const field of schema.tables(SCHEMA.fields)) visit(field, [], [], "", false);
-  return leaves;
+  return { leaves, buffers: { fixed, views, onceNullable } };
 }
 
 export function isList({ type }: Step): boolean {

@@ -1,9 +1,11 @@
 // Cuts a column's chunk into pages, and a page into its levels and values.
 import { platform } from "#compression";
 import { uint32At } from "../../../core/bytes.ts";
+import type { Decompress } from "../../../io/compression/contract.ts";
 import type { Decompressors } from "../../../io/compression/decompress.ts";
 import type { Arena } from "../../arena.ts";
 import { damaged, unsupported } from "../format.ts";
+import { hadoopLz4 } from "../lz4-frames.ts";
 import { expand } from "../values.ts";
 import type { Chunk } from "./metadata.ts";
 import type { Leaf } from "./schema.ts";
@@ -37,11 +39,12 @@ const DETAILS_AT: Readonly<Record<number, number>> = {
 };
 const V1 = { entries: 1, encoding: 2, definitionEncoding: 3, repetitionEncoding: 4 };
 const V2 = { encoding: 4, definitionBytes: 5, repetitionBytes: 6, isCompressed: 7 };
-const CODECS: Readonly<Record<string, keyof Decompressors>> = {
-  Snappy: "snappy",
-  gzip: "gzip",
-  ZSTD: "zstd",
-  LZ4: "lz4",
+const CODECS: Readonly<Record<string, (all: Decompressors) => Decompress>> = {
+  Snappy: ({ snappy }) => snappy,
+  gzip: ({ gzip }) => gzip,
+  ZSTD: ({ zstd }) => zstd,
+  LZ4: ({ lz4 }) => lz4,
+  "Hadoop's LZ4": ({ lz4 }) => hadoopLz4(lz4),
 };
 const NOTHING = new Uint8Array(0);
 
@@ -77,8 +80,8 @@ export function openPage(
 ): Page {
   const unpack = (bytes: Uint8Array, length: number): Uint8Array => {
     if (codec === "uncompressed" || details.fields[V2.isCompressed] === false) return bytes;
-    const name = CODECS[codec] ?? unsupported(codec, "Write it again with Snappy, ZSTD, LZ4 or gzip.");
-    return expand(decompressors[name], bytes, length, scratch);
+    const pick = CODECS[codec] ?? unsupported(codec, "Write it again with Snappy, ZSTD, LZ4 or gzip.");
+    return expand(pick(decompressors), bytes, length, scratch);
   };
   const encoding = details.count(type === PAGE.dataV2 ? V2.encoding : V1.encoding, "a page's encoding");
   if (type === PAGE.dataV2) {
