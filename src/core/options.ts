@@ -43,7 +43,7 @@ const KINDS = {
   axis: NUMBER | TEXT,
   batches: LIST,
   batchReduction: TEXT,
-  bins: NUMBER,
+  bins: NUMBER | LIST,
   boundary: TEXT | RECORD | LIST,
   box: NUMBER | LIST,
   cache: NUMBER | TEXT,
