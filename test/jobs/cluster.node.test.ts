@@ -12,8 +12,10 @@ import {
 } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Queue } from "bullmq";
-import { listJobs } from "nearfield/jobs";
+import { Redis } from "ioredis";
+import { listJobs, startWorker } from "nearfield/jobs";
 import { diffuse } from "nearfield/stencil";
 import * as zarr from "nearfield/zarr";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -125,6 +127,77 @@ describe.skipIf(!program)("a cluster", () => {
       .ended;
     expect([status, stderr]).toEqual([2, expect.stringContaining("no GPU workers")]);
     expect(existsSync(at("out.zarr"))).toBe(false);
+  });
+
+  test("works where CLIENT is forbidden, as are keys that are not ours", async () => {
+    const rules = ["on", "nopass", "~nearfield:*", "&*", "+@all", "-client"];
+    const { worker, submit, valkey, expectRight } = await cluster((port) => [
+      "--port",
+      port,
+      "--user",
+      "default",
+      ...rules,
+    ]);
+    const redis = new Redis(valkey.url);
+    await expect(redis.client("LIST").finally(() => redis.disconnect())).rejects.toThrow(/NOPERM/);
+    await worker();
+    expect((await succeeds(submit())).stderr).not.toMatch(/no CPU workers/);
+    expectRight();
+  });
+
+  test("counts no worker that serves another database, has closed, or is silent for its lease", async () => {
+    const { worker, launch, valkey, folder, at, expectRight } = await cluster();
+    const submit = (database) => launch([...DIFFUSE, "--cluster", `${valkey.url}/${database}`]);
+    const [, hung] = await Promise.all(
+      [1, 2].map((database) => worker({ url: `${valkey.url}/${database}` })),
+    );
+    hung.signal("SIGSTOP");
+    await (await startWorker(`${valkey.url}/3`, { roots: [folder], lease: 600 })).close();
+    await sleep(2000);
+    for (const { status, stderr } of await Promise.all([0, 2, 3].map((database) => submit(database).ended)))
+      expect([status, stderr]).toEqual([2, expect.stringContaining("no CPU workers")]);
+    await hung.stop();
+    expect(existsSync(at("out.zarr"))).toBe(false);
+    await succeeds(submit(1));
+    expectRight();
+  });
+
+  test("refuses a server in cluster mode, with or without its slots", async () => {
+    const bus = await closedPort();
+    const { submit, valkey, folder, at } = await cluster((port) => [
+      "--port",
+      port,
+      "--cluster-enabled",
+      "yes",
+      "--cluster-port",
+      bus,
+    ]);
+    const expectRefused = async () => {
+      const refusal = { code: "CLUSTER_UNAVAILABLE", message: expect.stringContaining("in cluster mode") };
+      await expect(listJobs(valkey.url)).rejects.toMatchObject(refusal);
+      await expect(startWorker(`${valkey.url}/1`, { roots: [folder] })).rejects.toMatchObject(refusal);
+    };
+    await expectRefused();
+    const redis = new Redis(valkey.url);
+    onTestFinished(() => redis.disconnect());
+    await redis.call("CLUSTER", "ADDSLOTSRANGE", 0, 16383);
+    await until(async () => (await redis.cluster("INFO")).includes("cluster_state:ok"));
+    await expectRefused();
+    expect((await submit().ended).stderr).toContain("in cluster mode");
+    expect(existsSync(at("out.zarr"))).toBe(false);
+  });
+
+  test("a worker says which command the server forbids it", async () => {
+    const rules = ["on", "nopass", "~*", "&*", "+@all", "-info"];
+    const { launch, valkey, folder } = await cluster((port) => [
+      "--port",
+      port,
+      "--user",
+      "default",
+      ...rules,
+    ]);
+    const { status, stderr } = await launch(["worker", "--cluster", valkey.url, "--root", folder]).ended;
+    expect([status, stderr]).toEqual([2, expect.stringMatching(/refused a command: NOPERM.*'info'/)]);
   });
 
   test.skipIf(!devices.some(({ name }) => name === "webgpu"))(

@@ -9,6 +9,8 @@ import type { Processor } from "../budget.ts";
 
 export const PREFIX = "nearfield";
 const CONNECT_SECONDS = 4;
+/** How a server in cluster mode answers a script whose keys are in different slots, as those of a flow are. */
+const SHARDED = /^(CROSSSLOT|CLUSTERDOWN|MOVED)/;
 
 /** Undefined if the work takes longer. It is then left to itself. */
 export async function within<T>(seconds: number, work: Promise<T>): Promise<T | undefined> {
@@ -69,19 +71,23 @@ export class Connection {
     redis.on("error", (error) => {
       cause ??= error;
     });
-    const greeting = redis.connect().then(() => redis.ping());
+    const greeting = redis.connect().then(() => redis.eval("return 1", 2, `${PREFIX}:a`, `${PREFIX}:b`));
     const answer = await within(CONNECT_SECONDS, greeting).catch((error) => {
-      cause ??= error;
+      if (cause === undefined || SHARDED.test(messageOf(error))) cause = error;
     });
     const shown = `${url.protocol}//${url.host}`;
     if (answer === undefined || cause !== undefined) {
       redis.disconnect();
       const reason = cause === undefined ? `it gave no answer in ${CONNECT_SECONDS} s` : reasonOf(cause);
-      fail("CLUSTER_UNAVAILABLE", `Cannot reach the cluster at ${shown}: ${reason}.`);
+      const verb = SHARDED.test(messageOf(cause)) ? "use" : "reach";
+      fail("CLUSTER_UNAVAILABLE", `Cannot ${verb} the cluster at ${shown}: ${reason}.`);
     }
     hasConnected = true;
     return new Connection(bull, redis, shown);
   }
+
+  readonly refused = (error: unknown): never =>
+    fail("CLUSTER_UNAVAILABLE", `The cluster at ${this.shown} refused a command: ${messageOf(error)}`, error);
 
   get settings(): { connection: Bull.ConnectionOptions; prefix: string } {
     return { connection: this.redis as Bull.ConnectionOptions, prefix: PREFIX };
@@ -112,6 +118,8 @@ function reasonOf(error: unknown): string {
   const message = messageOf(error).replace(/\.$/, "");
   if (/^(NOAUTH|WRONGPASS)/.test(message))
     return "the password is missing or wrong. Put it in the URL or in NEARFIELD_CLUSTER_PASSWORD";
+  if (SHARDED.test(message))
+    return "the server is in cluster mode, which spreads a job's keys over shards. Use one with cluster mode off";
   if (/CERT|SIGNATURE/.test(code ?? ""))
     return `${message}. NODE_EXTRA_CA_CERTS names further authorities to trust`;
   return code === "ECONNREFUSED"

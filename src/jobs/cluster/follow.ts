@@ -4,6 +4,7 @@ import { fail, NearfieldError, throwIfAborted } from "../../core/errors.ts";
 import type { FollowOptions } from "../local.ts";
 import type { Board, Posting } from "./board.ts";
 import { within } from "./connection.ts";
+import { countWorkers } from "./roster.ts";
 
 const POLL_SECONDS = 0.025;
 const CHECK_SECONDS = 2;
@@ -31,7 +32,7 @@ export async function follow(
     if (isMissing && lostFlow === flow) await revive?.();
     lostFlow = isMissing ? flow : "";
     const hadWorkers = hasWorkers;
-    hasWorkers = (await queue.getWorkersCount()) > 0;
+    hasWorkers = (await countWorkers(connection, processor)) > 0;
     if (hadWorkers && !hasWorkers)
       onNotice?.(`${noWorkers(processor, connection.shown)}. The job waits for one.`);
   };
@@ -66,11 +67,7 @@ export async function follow(
       if (error instanceof NearfieldError) throw error;
       // A server that is starting refuses commands for a moment.
       if (/^LOADING|Connection is closed/.test(error.message)) return undefined;
-      return fail(
-        "CLUSTER_UNAVAILABLE",
-        `The cluster at ${connection.shown} refused a command: ${error.message}`,
-        error,
-      );
+      return connection.refused(error);
     });
     if (posting && posting.done !== reported) {
       const { done, total, stage, bytes, totalBytes } = posting;

@@ -8,6 +8,7 @@ import type { Prepared } from "../start.ts";
 import { Board } from "./board.ts";
 import { Connection, within } from "./connection.ts";
 import { follow, noWorkers } from "./follow.ts";
+import { countWorkers } from "./roster.ts";
 
 /** Workers that were started along with the job get this long to appear. */
 const WORKER_SECONDS = 4;
@@ -39,7 +40,9 @@ export class Submitter {
     const { connection } = this.board;
     for (const end = performance.now() + 1000 * WORKER_SECONDS; performance.now() < end; await sleep(100)) {
       throwIfAborted(this.watching.signal);
-      const count = await within(WORKER_SECONDS, connection.queue(this.processor).getWorkersCount());
+      const count = await within(WORKER_SECONDS, countWorkers(connection, this.processor)).catch(
+        connection.refused,
+      );
       if (count) return count;
     }
     return fail("CLUSTER_UNAVAILABLE", noWorkers(this.processor, connection.shown));

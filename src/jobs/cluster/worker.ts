@@ -18,6 +18,7 @@ import { Session } from "../session.ts";
 import { memoryOf } from "../start.ts";
 import { ATTEMPTS, Board, checkTask, type Task } from "./board.ts";
 import { Connection, within } from "./connection.ts";
+import { enlist } from "./roster.ts";
 
 export interface WorkerOptions {
   /** The folders and `s3://` prefixes that tasks may read and write. */
@@ -154,10 +155,11 @@ export async function startWorker(cluster: string, options: WorkerOptions): Prom
     runRetryDelay: 500,
   });
   let lastFault = "";
-  worker.on("error", (error) => {
+  const report = (error: unknown): void => {
     if (messageOf(error) !== lastFault) notice(`${connection.shown}: ${messageOf(error)}`);
     lastFault = messageOf(error);
-  });
+  };
+  worker.on("error", report);
   // BullMQ fails a task that stalls too often without running it.
   worker.on("failed", (job, error) => {
     if (/stalled/.test(error.message))
@@ -165,13 +167,15 @@ export async function startWorker(cluster: string, options: WorkerOptions): Prom
         .end(job?.data, `its workers died or hung ${MOST_STALLS + 1} times, perhaps for lack of memory.`, 1)
         .catch(() => undefined);
   });
-  await worker.waitUntilReady();
-  return {
-    async close() {
-      if (connection.redis.status === "ready") await worker.close();
-      else await within(1, worker.close(true));
-      await connection.close();
-      bench.close();
-    },
+  const close = async (): Promise<void> => {
+    if (connection.redis.status === "ready") await worker.close();
+    else await within(1, worker.close(true));
+    await connection.close();
+    bench.close();
   };
+  const leave = await worker
+    .waitUntilReady()
+    .then(() => enlist(connection, server.processor, lease, report))
+    .catch((error) => close().then(() => connection.refused(error)));
+  return { close: () => leave().then(close) };
 }
