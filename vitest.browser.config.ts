@@ -9,7 +9,16 @@ export default defineConfig({
   define: { IS_ISOLATED: !isPlain },
   assetsInclude: ["**/*.npy"],
   optimizeDeps: {
-    include: ["acorn", "fast-check", "fflate", "gifenc", "zstddec", "@hpcc-js/wasm-zstd", "aws4fetch"],
+    include: [
+      "acorn",
+      "fast-check",
+      "fflate",
+      "flatbuffers",
+      "gifenc",
+      "zstddec",
+      "@hpcc-js/wasm-zstd",
+      "aws4fetch",
+    ],
   },
   server: {
     headers: isPlain

@@ -74,7 +74,7 @@ export function leavesOf(schema: FlatTable): { leaves: Leaf[]; buffers: Buffers 
     isHidden: boolean,
   ): void => {
     // Each field takes some bytes, unless a damaged schema refers to the same ones again and again.
-    if (above.length > MOST_DEPTH || node > schema.view.byteLength) damaged("its schema is no proper tree");
+    if (above.length > MOST_DEPTH || node > schema.buffer.capacity()) damaged("its schema is no proper tree");
     const details = field.table(FIELD.type);
     const [type, buffers] = field.table(FIELD.dictionary)
       ? ["dictionary codes", 2]
