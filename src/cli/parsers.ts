@@ -23,6 +23,10 @@ export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
 
+export function repeatedWords(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...words(text)];
+}
+
 /** A list of one entry stands for every axis. */
 export function oneOrEach<T>(list: T[] | undefined): T | T[] | undefined {
   return list?.length === 1 ? list[0] : list;

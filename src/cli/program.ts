@@ -9,6 +9,7 @@ import { addHist } from "./commands/hist.ts";
 import { addBench, addDevices } from "./commands/machine.ts";
 import { addHealpix, addRegrid } from "./commands/sky.ts";
 import { addDiffuse, addStencil } from "./commands/stepping.ts";
+import { refuseRepeats } from "./repeats.ts";
 import { complain } from "./terminal.ts";
 
 const COMMANDS = [
@@ -38,5 +39,6 @@ export function createProgram(): Command {
     .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, "")) })
     .addHelpText("after", "\nEach command has examples: nearfield diffuse --help");
   for (const add of COMMANDS) add(program);
+  refuseRepeats(program);
   return program;
 }

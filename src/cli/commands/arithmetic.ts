@@ -1,6 +1,6 @@
 import { Argument, type Command } from "commander";
 import { DTYPES } from "../../core/dtypes.ts";
-import { number, repeated, words } from "../parsers.ts";
+import { number, repeated, repeatedWords } from "../parsers.ts";
 import {
   ARRAY_INPUT,
   ARRAY_OUTPUT,
@@ -42,7 +42,11 @@ export function addReduce(program: Command): void {
     .description("take the sum, mean, standard deviation, least or greatest along axes")
     .addArgument(new Argument("<reduction>", "what to take").choices(["sum", "mean", "std", "min", "max"]))
     .argument("<input>", ARRAY_INPUT)
-    .option("--axes <list>", "the axes to reduce, from 0 or by name (default: all)", words)
+    .option(
+      "--axes <list>",
+      "the axes to reduce, from 0 or by name (default: all); may be repeated",
+      repeatedWords,
+    )
     .option("--keep-dims", "leave the reduced axes in place, with one cell")
     .option("--skip-nan", "leave out NaN and missing values")
     .option("--ddof <n>", "std divides by the count less this (default: 0)", number)

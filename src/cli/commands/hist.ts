@@ -29,7 +29,7 @@ export function addHist(program: Command): void {
       "keep the events, or the objects, for which this is true; may be repeated",
       repeated,
     )
-    .option("--weight <formula>", "the weight of each entry")
+    .option("--weight <formula>", "the weight of each entry; if repeated, their product", repeated)
     .option("--define <name=formula>", "a name for later formulas; may be repeated", repeated)
     .option("--lumi-mask <file>", "keep the luminosity blocks that this JSON file certifies")
     .optionsGroup("Bins:")

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { number, words } from "../parsers.ts";
+import { number, repeatedWords } from "../parsers.ts";
 import {
   ARRAY_OUTPUT,
   atFlag,
@@ -22,8 +22,8 @@ const mapFlags: FlagGroup = (command) =>
     .option("--order <order>", "RING, NEST or an XY order such as XY_N_CW, for a map whose file does not say")
     .option(
       "--field <names>",
-      "the columns or arrays to take (default: all; a picture shows the first)",
-      words,
+      "the columns or arrays to take (default: all; a picture shows the first); may be repeated",
+      repeatedWords,
     )
     .addOption(choice("--dtype <type>", "convert the values to this first", FLOAT_TYPES));
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { number, numbers, repeated, words } from "../parsers.ts";
+import { number, numbers, repeated, repeatedWords, words } from "../parsers.ts";
 import {
   ARRAY_INPUT,
   ARRAY_OUTPUT,
@@ -25,8 +25,8 @@ const steppingFlags: FlagGroup = (command) =>
     .option("--steps <n>", "the number of steps (default: 1)", number)
     .option(
       "--axes <list>",
-      "the spatial axes, from 0 or by name; the others are a batch (default: all)",
-      words,
+      "the spatial axes, from 0 or by name; the others are a batch (default: all); may be repeated",
+      repeatedWords,
     )
     .option("--mask <file>", "cells where this is not 0 are holes, as NaN and empty cells are")
     .option("--no-holes", "leave NaN and empty cells to the arithmetic, as a formula that fills them needs")

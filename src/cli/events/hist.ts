@@ -27,7 +27,7 @@ import { checkOutputs, writeHistogram } from "./outputs.ts";
 
 interface Flags extends JobFlags, InputFlags, OutputFlags {
   readonly where?: string[];
-  readonly weight?: string;
+  readonly weight?: string[];
   readonly define?: string[];
   readonly lumiMask?: string;
   readonly bins?: number;
@@ -75,7 +75,7 @@ export async function runHist(args: readonly string[], flags: Flags): Promise<vo
   if (!histogram.variances({ flow: true }).every(Number.isFinite))
     fail(
       "INVALID_ARGUMENT",
-      `The weight is not finite for some entries. Leave them out with --where "isFinite(${flags.weight})".`,
+      `The weight is not finite for some entries. Leave them out with --where "isFinite(${joined("*", flags.weight)})".`,
     );
   const style = styleOf(flags);
   const width = Math.max(40, Math.min(process.stdout.columns ?? 80, 160));
@@ -132,8 +132,8 @@ async function chainOf(formula: string, flags: Flags): Promise<Analysis> {
   }
   if (flags.lumiMask !== undefined) chain = await withLumiMask(chain, flags.lumiMask);
 
-  const { bins, range, edges, y, weight, title } = flags;
-  const options = { where: allOf(flags.where ?? []), weight, title };
+  const { bins, range, edges, y, title } = flags;
+  const options = { where: joined("&&", flags.where), weight: joined("*", flags.weight), title };
   const x: AxisOptions = { bins, range, edges, log: flags.logX && !edges, label: flags.xLabel ?? formula };
   if (y !== undefined) {
     const second = {
@@ -151,10 +151,10 @@ async function chainOf(formula: string, flags: Flags): Promise<Analysis> {
 }
 
 /** Each is parsed alone first, so that no bracket can close in another. */
-function allOf(conditions: readonly string[]): string | undefined {
-  if (conditions.length < 2) return conditions[0];
-  for (const condition of conditions) parseFormula(condition, { tables: true });
-  return conditions.map((condition) => `(${condition})`).join(" && ");
+function joined(operator: string, formulas: readonly string[] = []): string | undefined {
+  if (formulas.length < 2) return formulas[0];
+  for (const formula of formulas) parseFormula(formula, { tables: true });
+  return formulas.map((formula) => `(${formula})`).join(` ${operator} `);
 }
 
 async function withLumiMask(chain: Analysis, path: string): Promise<Analysis> {

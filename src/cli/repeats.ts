@@ -1,0 +1,26 @@
+// A flag that is given twice never loses a value: it gathers them, or it is refused.
+import type { Command, Option } from "commander";
+import { fail } from "../core/errors.ts";
+import { repeated, repeatedWords } from "./parsers.ts";
+
+const GATHERERS: readonly unknown[] = [repeated, repeatedWords];
+
+/** Covers the subcommands too. Saying the same thing twice is harmless. */
+export function refuseRepeats(command: Command): void {
+  // By the name of the setting, which --header and --no-header share.
+  const given = new Map<string, string>();
+  const note = (option: Option, value?: string): void => {
+    const text = value === undefined ? `${option.long}` : `${option.long} ${value}`;
+    const earlier = given.get(option.attributeName()) ?? text;
+    if (earlier !== text)
+      fail(
+        "INVALID_ARGUMENT",
+        `${option.long} takes one setting, but got "${earlier}" and "${text}". Give one.`,
+      );
+    given.set(option.attributeName(), text);
+  };
+  for (const option of command.options)
+    if (!GATHERERS.includes(option.parseArg))
+      command.on(`option:${option.name()}`, (value) => note(option, value));
+  command.commands.forEach(refuseRepeats);
+}
