@@ -85,7 +85,7 @@ export class Histogram {
     return this.#view("values", this.#values, options);
   }
 
-  /** Each bin's Σw², which is its count if there were no weights. */
+  /** Each bin's Σw², which is its count if there were no weights, and NaN if a file did not record it. */
   variances(options: FlowOptions = {}): Float64Array {
     return this.#view("variances", this.#variances ?? this.#values, options);
   }

@@ -35,7 +35,7 @@ type Nested = readonly number[] | readonly (readonly number[])[];
 export interface Uhi {
   /** The version of the format. */
   readonly uhi_schema: 1;
-  /** The histogram's own. */
+  /** The histogram's own. Without variances, `_variance_known` says whether the values are counts. */
   readonly metadata?: Readonly<Record<string, unknown>>;
   /** One or two. */
   readonly axes: readonly UhiAxis[];
@@ -52,7 +52,13 @@ export interface Contents extends Sums {
   readonly metadata: Readonly<Record<string, unknown>>;
 }
 
-export function toUhi({ axes, values, variances, metadata }: Contents): Uhi {
+/** Where boost-histogram notes whether plain values are counts, and so their own variances. */
+const VARIANCE_KNOWN = "_variance_known";
+
+export function toUhi({ axes, values, variances: held, metadata }: Contents): Uhi {
+  // A weight of NaN spoils the value too, so NaN among the variances alone means that they are unknown.
+  const isKnown = !held?.some(Number.isNaN);
+  const variances = isKnown ? held : undefined;
   for (const cells of [values, variances ?? []]) {
     const spoilt = cells.findIndex((sum) => !Number.isFinite(sum));
     if (spoilt < 0) continue;
@@ -68,10 +74,10 @@ export function toUhi({ axes, values, variances, metadata }: Contents): Uhi {
     if (axes.length === 1) return flat;
     return times(flat.length / width, (row) => flat.slice(row * width, (row + 1) * width));
   };
-  const type = variances ? "weighted" : values.every(Number.isSafeInteger) ? "int" : "double";
+  const type = variances ? "weighted" : isKnown && values.every(Number.isSafeInteger) ? "int" : "double";
   return {
     uhi_schema: 1,
-    ...withMetadata(metadata),
+    ...withMetadata(variances ? metadata : { ...metadata, [VARIANCE_KNOWN]: isKnown }),
     axes: axes.map(axisToUhi),
     storage: {
       type,
@@ -147,8 +153,11 @@ export function fromUhi(json: unknown): Contents {
     visit(storage[name], 0, 0, name);
     return cells;
   };
-  const variances = storage.type === "weighted" ? flatten("variances") : undefined;
-  return { axes, values: flatten("values"), variances, metadata: isRecord(metadata) ? metadata : {} };
+  const values = flatten("values");
+  const { [VARIANCE_KNOWN]: stated, ...own } = isRecord(metadata) ? metadata : ({} as Contents["metadata"]);
+  if (storage.type === "weighted") return { axes, values, variances: flatten("variances"), metadata: own };
+  const areCounts = stated ?? values.every((value) => Number.isInteger(value) && value >= 0);
+  return { axes, values, variances: areCounts ? undefined : values.map(() => Number.NaN), metadata: own };
 }
 
 function axisFromUhi({ type, lower, upper, bins, edges, circular, metadata }: Record<string, unknown>): Axis {

@@ -33,9 +33,10 @@ test.runIf(python)(
     );
 
     expect(answers).toHaveLength(cases.length);
-    for (const [n, { read, own, edges }] of answers.entries()) {
+    for (const [n, { read, own, edges, variances }] of answers.entries()) {
       const ours = cases[n].uhi;
       expect(edges).toEqual(ours.axes.map((axis) => [...axis.edges]));
+      expect(variances).toEqual([...ours.variances()]);
       for (const theirs of [read, own])
         expect(Histogram.fromJSON(theirs).toJSON().storage).toEqual(ours.toJSON().storage);
     }

@@ -11,5 +11,12 @@ for case in json.load(sys.stdin):
     read = from_uhi(case["uhi"])
     own = bh.Histogram(*read.axes, storage=read.storage_type())
     own.fill(*case["values"], weight=case.get("weights"))
-    answers.append({"read": to_uhi(read), "own": to_uhi(own), "edges": [axis.edges for axis in read.axes]})
+    answers.append(
+        {
+            "read": to_uhi(read),
+            "own": to_uhi(own),
+            "edges": [axis.edges for axis in read.axes],
+            "variances": read.variances().ravel(),
+        }
+    )
 json.dump(answers, sys.stdout, default=lambda array: array.tolist())

@@ -1,6 +1,6 @@
 // Arithmetic on histograms, and their files.
 import { Axis, Histogram, histogram } from "nearfield/histogram";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { cpus } from "../support/devices.ts";
 
 const regular = (bins, lower, upper) => ({
@@ -65,7 +65,10 @@ test("add and scale carry the variances, and change neither operand", () => {
 });
 
 test("rebin loses nothing: what is left over joins the flow cells", () => {
-  expect(line().rebin(2).toJSON()).toEqual(uhi([regular(2, 0, 0.4)], [1, 5, 9, 13]));
+  expect(line().rebin(2).toJSON()).toEqual({
+    metadata: { _variance_known: true },
+    ...uhi([regular(2, 0, 0.4)], [1, 5, 9, 13]),
+  });
   expect(flow(line().rebin([0.1, 0.3, 0.4]))).toEqual([3, 7, 5, 13]);
   expect(flow(grid().rebin(2))).toEqual([1, 2, 3, 11, 13, 15, 10, 11, 12]);
   expect(
@@ -128,4 +131,37 @@ test("CSV has a line for each cell", () => {
   );
   const lines = grid().toCSV().split("\n");
   expect([lines[0], lines[9]]).toEqual(["x_low,x_high,y_low,y_high,value,variance,error", "1,2,1,inf,9,9,3"]);
+});
+
+describe("UHI without variances", () => {
+  const stored = (values, metadata) => ({
+    uhi_schema: 1,
+    axes: [
+      { type: "regular", lower: 0, upper: 2, bins: 2, underflow: true, overflow: true, circular: false },
+    ],
+    storage: { type: "double", values: [0, ...values, 0] },
+    metadata,
+  });
+
+  test.each([
+    [[400, 0.25], { _variance_known: false }],
+    [[400, 3], { _variance_known: false }],
+    [[400, 0.25], undefined],
+    [[4, -1], undefined],
+  ])("sums of weights %j with %j get none invented", (values, metadata) => {
+    const read = Histogram.fromJSON(stored(values, metadata));
+    expect([[...read.values()], [...read.variances()]]).toEqual([values, [NaN, NaN]]);
+    expect(read.toCSV()).toContain(`0,1,${values[0]},nan,nan`);
+    const doubled = values.map((value) => 2 * value);
+    for (const result of [read.scale(2), read.add(read), read.foldFlow().scale(2)])
+      expect(result.toJSON()).toEqual(stored(doubled, { _variance_known: false }));
+    const counts = Histogram.fromJSON(stored([1, 2], { _variance_known: true }));
+    expect([...counts.add(read).variances()]).toEqual([NaN, NaN]);
+  });
+
+  test.each([{ _variance_known: true }, undefined])("counts with %j keep theirs", (metadata) => {
+    const read = Histogram.fromJSON(stored([4, 9], metadata));
+    expect([[...read.variances()], read.metadata]).toEqual([[4, 9], {}]);
+    expect(read.toJSON().metadata).toEqual({ _variance_known: true });
+  });
 });
