@@ -48,3 +48,12 @@ test("a FITS file is kept with overwrite: false", async () => {
   );
   expect((await loadMap(path)).order).toBe("RING");
 });
+
+// Both are simulated: five values, in the two layouts that healpy's read_cl takes.
+test.each([
+  ["spectrum-text.fits", /holds an ASCII table/],
+  ["spectrum-binary.fits", /5 values in each column are no HEALPix map/],
+])("%s is refused as no map, whatever the order", async (name, message) => {
+  for (const options of [{}, { order: "RING" }])
+    await expectError(loadMap(inProject(`test/healpix/spectra/${name}`), options), "INVALID_FILE", message);
+});

@@ -40,7 +40,6 @@ export async function decodeFits(bytes: Uint8Array, options: LoadMapOptions): Pr
       "INVALID_FILE",
       `The ordering ${describe(word("ORDERING"))} is unknown: it must be RING, NESTED or NUNIQ.`,
     );
-  const order = settleOrder(ORDERINGS[word("ORDERING")], options.order, "the FITS header has no ORDERING");
 
   const columns = withDistinctNames(columnsOf(table));
   const isListed =
@@ -67,9 +66,19 @@ export async function decodeFits(bytes: Uint8Array, options: LoadMapOptions): Pr
   );
   const { length } = fields[chosen[0].name].data;
 
+  const stated = table.header.get("NSIDE");
+  const isMap = listed || length === pixelsOf(Number(stated ?? Math.round(Math.sqrt(length / 12))));
+  if (!word("ORDERING") && !(isMap && length > 0) && !stretchOf(table.header, length, Number(stated))) {
+    const wanted =
+      stated === undefined ? "12 × nside²" : `${pixelsOf(Number(stated))} at its NSIDE of ${stated}`;
+    const problem = `The table's ${plural(length, "value")} in each column are no HEALPix map, which has ${wanted}`;
+    fail("INVALID_FILE", `${problem}. It may be a power spectrum or a catalogue.`);
+  }
+  const order = settleOrder(ORDERINGS[word("ORDERING")], options.order, "the FITS header has no ORDERING");
+
   const nside = (): number =>
     Number(
-      table.header.get("NSIDE") ??
+      stated ??
         (listed
           ? fail("INVALID_FILE", "The map is partial, but its header has no NSIDE.")
           : nsideAlong("The table", length)),
@@ -89,14 +98,26 @@ export async function decodeFits(bytes: Uint8Array, options: LoadMapOptions): Pr
 
 /** The first that says it is HEALPix, or else the first. */
 function findTable(bytes: Uint8Array, notes: string[]): Unit {
-  const tables = [...unitsOf(bytes)].filter(({ header }) => isTable(header));
-  if (tables.length === 0) {
-    const cause = "it is an image, or is truncated after its first header";
-    fail("INVALID_FILE", `The FITS file has no binary table, so it holds no HEALPix map: ${cause}.`);
-  }
+  const units = [...unitsOf(bytes)];
+  const tables = units.filter(({ header }) => isTable(header));
+  if (tables.length === 0)
+    fail(
+      "INVALID_FILE",
+      `The FITS file has no binary table, so it holds no HEALPix map: ${contentsOf(units)}.`,
+    );
   if (tables.length > 1)
     notes.push(`The file has ${plural(tables.length, "table")}, and only the first map is read.`);
   return tables.find(({ header }) => header.has("NSIDE") || header.has("ORDERING")) ?? tables[0];
+}
+
+function contentsOf(units: readonly Unit[]): string {
+  if (units.some(({ header }) => header.get("XTENSION") === "TABLE"))
+    return "it holds an ASCII table, as a power spectrum does";
+  const filled = units.find(({ data }) => data.length > 0);
+  if (!filled)
+    return units.length > 1 ? "it holds only headers" : "it is empty, or is truncated after its first header";
+  const kind = filled.header.get("XTENSION") ?? (filled.header.get("GROUPS") ? "random groups" : "IMAGE");
+  return kind === "IMAGE" ? "it is an image" : `it holds ${describe(kind)}`;
 }
 
 function withDistinctNames(columns: readonly FitsColumn[]): FitsColumn[] {
