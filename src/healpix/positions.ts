@@ -4,6 +4,7 @@
 import { isRecord, refuse } from "../core/checks.ts";
 import { byteSize, isFloat, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { refuseBooleans, refuseByteMask } from "../core/masks.ts";
 import { formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { type Argument, type Call, readResident } from "../engine/arrays/call.ts";
@@ -82,12 +83,14 @@ export function checkPixels(data: TypedArray, nside: number): void {
 
 export function acceptPixels(call: Call, value: unknown, nside: number): Positions<Value> {
   const given = call.accept("The pixels", value);
+  refuseBooleans("The pixels", value);
   const explain = async (): Promise<void> => checkPixels(await given.fetch(), nside);
   return {
     key: "pixels",
     shape: given.shape,
     async load() {
       pixelTypeFor(call, nside, undefined);
+      await refuseByteMask(given, [pixelsOf(nside)]);
       const isHeld = !isFloat(given.dtype) && (byteSize(given.dtype) < 8 || call.backend.target.has64Bit);
       if (isHeld) return [await load(call, given)];
       await explain();

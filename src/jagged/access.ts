@@ -1,6 +1,7 @@
 // Reading and writing single elements.
 
 import { refuse } from "../core/checks.ts";
+import { refuseBooleans } from "../core/masks.ts";
 import { clamp } from "../core/numbers.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
@@ -92,7 +93,11 @@ export function set<Content extends ArrayInput>(
 }
 
 function acceptIndex(call: Call, index: unknown, rows: number): number | Argument {
-  if (typeof index !== "number") return checkLength(acceptColumn(call, "index", index), rows, "row");
+  if (typeof index !== "number") {
+    const column = acceptColumn(call, "index", index);
+    refuseBooleans("index", index);
+    return checkLength(column, rows, "row");
+  }
   return Number.isInteger(index)
     ? clamp(index, -MOST_ELEMENTS, MOST_ELEMENTS)
     : refuse("index", "a whole number", index);

@@ -1,6 +1,7 @@
 // Writing values at given places of a flat array.
 
 import { fail } from "../core/errors.ts";
+import { refuseBooleans, refuseByteMask } from "../core/masks.ts";
 import { ceilDiv } from "../core/numbers.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import { type Call, readResident } from "../engine/arrays/call.ts";
@@ -23,7 +24,9 @@ export function scatter<Target extends ArrayInput>(
   return producing({ name: "scatter" }, [target, indices, values], options, async (call, _, place) => {
     const [base, where] = [acceptColumn(call, "target", target), acceptColumn(call, "indices", indices)];
     const what = checkLength(acceptColumn(call, "values", values), lengthOf(where), "index");
+    refuseBooleans("indices", indices);
     await call.open();
+    await refuseByteMask(where, [lengthOf(base)]);
     const [source, positions] = [await loadValues(call, base), await loadIndices(call, where)];
     await checkDistinct(call, positions, lengthOf(source));
     await run(call, {

@@ -3,6 +3,7 @@
 import { refuse } from "../core/checks.ts";
 import type { DType } from "../core/dtypes.ts";
 import { fail, NearfieldError } from "../core/errors.ts";
+import { refuseBooleans, refuseByteMask } from "../core/masks.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import { type Bundle, bundle } from "../engine/arrays/bundle.ts";
 import { type Call, type CallOptions, operation, readResident } from "../engine/arrays/call.ts";
@@ -146,7 +147,9 @@ export function take<Content extends ArrayInput>(
   return operation("take", options, ["fill"], async (call, copy) => {
     const [given, chosen] = [acceptSelection(call, jagged), acceptSelection(call, indices, {}, "indices.")];
     checkSameRows(given.offsets, chosen.offsets);
+    refuseBooleans("indices.content", indices.content);
     const source = await loadSelection(call, given);
+    await refuseByteMask(chosen.content, [lengthOf(given.content)], "To select with it, use filter.");
     const rows = await loadRows(call, chosen.offsets, lengthOf(chosen.content));
     const { dtype } = source.content;
     const constants = new Constants(call.backend.target);

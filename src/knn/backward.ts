@@ -1,4 +1,5 @@
 import type { FloatType } from "../core/dtypes.ts";
+import { refuseBooleans } from "../core/masks.ts";
 import { ceilDiv, clamp } from "../core/numbers.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
@@ -68,6 +69,7 @@ export function knnBackward(
     const to = acceptCloud(call, "targets", targets, "targetLengths", options.targetLengths);
     checkMatch(from, to);
     const indices = call.accept("indices", options.indices);
+    refuseBooleans("indices", options.indices);
     const weights = call.accept("gradient", options.gradient);
     for (const each of [indices, weights])
       checkShapeOf(each, [...from.shape.slice(0, -1), indices.shape.at(-1) ?? 1]);

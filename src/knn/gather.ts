@@ -1,4 +1,5 @@
 import { fail } from "../core/errors.ts";
+import { refuseBooleans } from "../core/masks.ts";
 import { checkShape, formatShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import type { Call } from "../engine/arrays/call.ts";
@@ -34,6 +35,7 @@ export function gather<Values extends ArrayInput>(
     options,
     async (call, options, place) => {
       const [source, rows] = [call.accept("values", values), call.accept("indices", indices)];
+      refuseBooleans("indices", indices);
       const isFlat = source.shape.length === 1;
       const of = shapeOfCloud("values", isFlat ? [source.shape[0], 1] : source.shape);
       const lengths = acceptLengths(call, "lengths", options.lengths, of);

@@ -2,6 +2,7 @@
 
 import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { refuseByteMask } from "../core/masks.ts";
 import { formatShape, stridesOf } from "../core/shapes.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
@@ -21,6 +22,7 @@ export async function loadNeighbours(call: Call, indices: Argument, of: CloudSha
     ]);
     if (least >= -1 && most < of.size) return load(call, indices);
   }
+  await refuseByteMask(indices, [of.size, of.clouds * of.size, of.clouds * of.size * of.columns]);
   const given = await indices.fetch();
   const values = given instanceof Int32Array ? given : (convertData(given, "float64") as Float64Array);
   for (let at = 0; at < values.length; at++) {

@@ -2,6 +2,7 @@
 import { refuse } from "../checks.ts";
 import { fail } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
+import { refuseAsMask } from "../masks.ts";
 import {
   broadcastShapes,
   broadcastStrides,
@@ -45,6 +46,12 @@ function stepsOf(terms: readonly CheckedTerm[], shape: Shape): Step[] {
   const take = (term: number | Range | Positions): number => steps.push({ term, axis: axis++ });
   const wrap = (index: number): number => wrapIndex(index, shape[axis], axis);
   for (const term of terms) {
+    if (
+      term instanceof Positions &&
+      term.mayBeMask &&
+      term.shape.every((extent, n) => extent === shape[axis + n])
+    )
+      refuseAsMask("A typed array in a selection", "To select with it, write mask(array).");
     if (term === NEW_AXIS) steps.push(term);
     else if (term === ELLIPSIS) for (let n = 0; n < unnamed; n++) take(WHOLE);
     else if (term instanceof Mask) positionsOfMask(term, shape, axis).forEach(take);

@@ -2,6 +2,7 @@
 import { isRecord, refuse } from "../checks.ts";
 import { dtypeOf, isFloat, isTypedArray, type TypedArray } from "../dtypes.ts";
 import { fail } from "../errors.ts";
+import { mayBeMask } from "../masks.ts";
 import type { Shape } from "../shapes.ts";
 import { acceptInput, type HostArray, isArraySource, type NestedList } from "../source.ts";
 import { describe } from "../text.ts";
@@ -38,6 +39,8 @@ export class Positions {
   constructor(
     readonly values: Float64Array,
     readonly shape: Shape,
+    /** They came as bytes of 0 and 1. */
+    readonly mayBeMask = false,
   ) {}
 }
 
@@ -98,7 +101,7 @@ function positionsOf(array: unknown): Positions | Mask {
     ? Float64Array.from(data as BigInt64Array, Number)
     : new Float64Array(data as Float64Array);
   if (isFloat(dtype)) for (let n = 0; n < values.length; n++) checkIndex(values[n]);
-  return new Positions(values, shape);
+  return new Positions(values, shape, mayBeMask(data));
 }
 
 function checkIndex(value: unknown, name = "An index"): number {
