@@ -1,12 +1,12 @@
 // Maps at another nside: children take their parent's value, and parents the mean of their children's.
 
-import { isFloat } from "../core/dtypes.ts";
+import { type FloatType, isFloat } from "../core/dtypes.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { Call } from "../engine/arrays/call.ts";
 import { Constants } from "../engine/arrays/constants.ts";
 import { run } from "../engine/arrays/launch.ts";
 import { f } from "../engine/language/functions.ts";
-import { registerType } from "../engine/language/ir.ts";
+import { registerType, type Value } from "../engine/language/ir.ts";
 import { divideByPositive } from "../engine/language/operators.ts";
 import { constant, convert } from "../engine/language/values.ts";
 import type { Resident } from "../engine/memory/storage.ts";
@@ -78,14 +78,12 @@ interface Averaging {
 /** A parent's loop has at most the square of this many children, so that even 12 parents keep every core busy. */
 const MOST_RATIO = 8;
 
-/** In as many stages as it takes. */
+/** In as many stages as it takes. If the nsides are not multiples, a pixel is shared out by area among those it overlaps. */
 export async function coarsen(call: Call, finest: Level, to: Level, averaging: Averaging): Promise<void> {
   let from = finest;
   for (;;) {
-    const ratio = from.nside / to.nside;
-    const step = [8, 7, 6, 5, 4, 3, 2].find((factor) => ratio % factor === 0);
-    if (ratio <= MOST_RATIO || !step) return average(call, from, to, averaging);
-    const nside = from.nside / step;
+    const nside = nextNside(from.nside, to.nside);
+    if (nside === to.nside) return average(call, from, to, averaging);
     const model = { shape: to.values.shape.with(-1, pixelsOf(nside)), dtype: realType(call) };
     const [values, counts] = await call.allocateLike([model, model]);
     const next = { nside, order: from.order, values, counts };
@@ -94,43 +92,80 @@ export async function coarsen(call: Call, finest: Level, to: Level, averaging: A
   }
 }
 
+function nextNside(from: number, to: number): number {
+  const ratio = from / to;
+  if (ratio <= MOST_RATIO) return to;
+  const step = [8, 7, 6, 5, 4, 3, 2].find((factor) => ratio % factor === 0);
+  if (Number.isInteger(ratio)) return step ? from / step : to;
+  // The pixels of a multiple of `to` nest in the last ones, so each still gets the mean of its own area.
+  return to * 2 ** Math.ceil(Math.log2(ratio / MOST_RATIO));
+}
+
+/** The children of a parent along one side of a face: how many to visit, and where each is and how much of it is inside. */
+interface Run {
+  readonly length: Value;
+  child(n: Value): { at: Value; part: Value | number };
+}
+
+function wholeRun(parent: Value, ratio: Value): Run {
+  return { length: ratio, child: (n) => ({ at: f`${parent} * ${ratio} + ${n}`, part: 1 }) };
+}
+
+/** Lengths are in units of which a parent spans `fine` and a child `coarse`. */
+function partialRun(parent: Value, fine: Value, coarse: Value, real: FloatType): Run {
+  const start = f`${parent} * ${fine}`;
+  const [first] = divideByPositive(start, coarse);
+  return {
+    length: f`div(${fine}, ${coarse}) + 2`,
+    child(n) {
+      const low = f`(${first} + ${n}) * ${coarse} - ${start}`;
+      const inside = f`max(0, min(${low} + ${coarse}, ${fine}) - max(${low}, 0))`;
+      return {
+        at: f`min(${first} + ${n}, ${fine} - 1)`,
+        part: f`${convert(inside, real)} / ${convert(coarse, real)}`,
+      };
+    },
+  };
+}
+
 function average(call: Call, from: Level, to: Level, { scale, fill, pessimistic }: Averaging): Promise<void> {
   const { target: machine } = call.backend;
   const { tiles, items } = tilesOf(to.nside, machine.schedule === "groups");
   const [real, ratio] = [realType(call), from.nside / to.nside];
+  const isWhole = Number.isInteger(ratio);
   const constants = new Constants(machine);
   // A power of two scales exactly, and keeps the sum from overflowing.
   const unit = 2 ** -Math.ceil(Math.log2(ratio ** 2));
   const [scaleOf, fillOf, unitOf] = [scale, fill, unit].map((value) => constants.number(value, real));
   return run(call, {
     name: "average",
-    key: `${from.order} ${to.order} ${pessimistic}`,
+    key: `${from.order} ${to.order} ${pessimistic} ${isWhole}`,
     lanes: lanesFor(machine),
     constants,
-    inputs: { source: from.values, weights: from.counts, ratio, ...tiles },
+    inputs: { source: from.values, weights: from.counts, fine: from.nside, ...tiles },
     outputs: { target: to.values, counts: to.counts },
     size: (sizeOf(to.values.shape) / pixelsOf(to.nside)) * items,
     cost: 2 + 2 * ratio ** 2,
-    body: (k, { source, weights, target, counts, ratio, ...tiles }) =>
+    body: (k, { source, weights, target, counts, fine, ...tiles }) =>
       forPlaces(k, tiles, from.order === "RING", (map, place) => {
-        const [step, fine] = [f`int32(${ratio})`, f`${tiles.nside} * ${ratio}`];
+        const [many, few] = [f`int32(${fine})`, f`int32(${tiles.nside})`];
+        const [across, down] = [place.x, place.y].map((parent) =>
+          isWhole ? wholeRun(parent, f`div(${many}, ${few})`) : partialRun(parent, many, few, real),
+        );
         const [children, first] = [new Pixels(fine, from.order), f`${map} * 12 * ${fine} * ${fine}`];
         const [sum, count] = [0, 0].map(() => k.variable(k.splat(constant(0, real))));
         const lacksOne = k.variable(k.splat(f`int32(0)`));
-        k.for(f`int32(0)`, step, (dy) =>
-          k.for(f`int32(0)`, step, (dx) => {
-            const child = children.indexOf({
-              face: place.face,
-              x: f`${place.x} * ${step} + ${dx}`,
-              y: f`${place.y} * ${step} + ${dy}`,
-            });
+        k.for(f`int32(0)`, down.length, (dy) =>
+          k.for(f`int32(0)`, across.length, (dx) => {
+            const [x, y] = [across.child(dx), down.child(dy)];
+            const child = children.indexOf({ face: place.face, x: x.at, y: y.at });
             const value = gather(k, source, first, child);
             const weight = weights && gather(k, weights, first, child);
             const isAbsent = weight ? f`${weight} == 0` : isMissing(value);
-            const share = f`${weight ?? 1} * ${unitOf(k)}`;
+            const share = f`${weight ?? 1} * ${unitOf(k)} * (${x.part} * ${y.part})`;
             sum.set(f`${sum} + ${share} * ${convert(f`${isAbsent} ? 0 : ${value}`, real)}`);
             count.set(f`${count} + (${isAbsent} ? 0 : ${share})`);
-            if (pessimistic) lacksOne.set(f`${lacksOne} | int32(${isAbsent})`);
+            if (pessimistic) lacksOne.set(f`${lacksOne} | int32(${isAbsent} && ${x.part} * ${y.part} > 0)`);
           }),
         );
         const isEmpty = f`${count} == 0 || ${lacksOne} != 0`;

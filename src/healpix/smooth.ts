@@ -63,7 +63,8 @@ export function smooth(map: ArrayInput, options: SmoothOptions): Promise<NDArray
     const nside = options.exact ? grid.nside : workingNside(grid.nside, sigma);
     // Averaging into coarser pixels and interpolating back each smooth a little, which the Gaussian then need not.
     const [coarse, fine] = [pixelWidth(nside), pixelWidth(grid.nside)];
-    const variance = sigma ** 2 - (nside < grid.nside ? (coarse ** 2 - fine ** 2) / 12 + coarse ** 2 / 6 : 0);
+    const ofAveraging = (coarse ** 2 + (grid.nside % nside === 0 ? -1 : 1) * fine ** 2) / 12;
+    const variance = sigma ** 2 - (nside < grid.nside ? ofAveraging + coarse ** 2 / 6 : 0);
 
     await call.open();
     const source = { ...grid, values: await load(call, given, dtype) };
@@ -96,8 +97,10 @@ function checkWidth({ fwhm, sigma }: SmoothOptions): number {
 
 function workingNside(nside: number, sigma: number): number {
   const least = Math.max(LEAST.nside, Math.ceil((LEAST.pixelsPerSigma * pixelWidth(1)) / sigma));
-  for (let coarser = least; coarser < nside; coarser++) if (nside % coarser === 0) return coarser;
-  return nside;
+  if (2 * least > nside) return nside;
+  // Whole pixels average faster than parts of them, but the Gaussian's cost grows as nside⁴.
+  for (let coarser = least; coarser <= 1.25 * least; coarser++) if (nside % coarser === 0) return coarser;
+  return least;
 }
 
 async function blurRings(

@@ -1,4 +1,4 @@
-import { correlate, reorder, smooth, stencil, UNSEEN } from "nearfield/healpix";
+import { correlate, pad, regridder, reorder, smooth, stencil, UNSEEN } from "nearfield/healpix";
 import { describe, expect, test } from "vitest";
 import { expectClose, expectError, expectIdentical, filled, noise, valuesOf } from "../support/arrays.ts";
 import { cpus, devices } from "../support/devices.ts";
@@ -129,4 +129,45 @@ test("smoothing in stretches, to report progress, gives the same bits", async ()
   );
   expectIdentical(followed, await valuesOf(smooth(map, options)));
   expect([seen.length > 1, seen.at(-1)]).toEqual([true, 1]);
+});
+
+describe.each(devices)("on $name", (device) => {
+  test.each([
+    [31, 30],
+    [46, 20],
+    [67, 12],
+    [101, 25],
+  ])("nside %i, with no divisor that suits sigma %i, is smoothed on a coarser map", async (nside, sigma) => {
+    const centres = await centresOf(nside, "RING");
+    const step = ([x, y, z]) => Number(x + 2 * y + 3 * z > 1);
+    const map = Float32Array.from(centres, (centre, n) => (n % 97 === 0 ? UNSEEN : step(centre)));
+    const totals = new Set();
+    const onProgress = ({ total }) => totals.add(total);
+    const smoothed = await valuesOf(smooth(map, { order: "RING", sigma, onProgress, device }));
+    expect(Math.max(...totals)).toBeLessThan(map.length / 4);
+    for (let pixel = 1; pixel < map.length; pixel += 97 * Math.ceil(map.length / 4000)) {
+      let [sum, weight] = [0, 0];
+      for (let n = 0; n < map.length; n++) {
+        const [[x, y, z], own] = [centres[n], centres[pixel]];
+        const part = Math.exp((x * own[0] + y * own[1] + z * own[2] - 1) / (sigma * RADIANS) ** 2);
+        if (n % 97 !== 0) [sum, weight] = [sum + part * map[n], weight + part];
+      }
+      expect(Math.abs(smoothed[pixel] - sum / weight)).toBeLessThan(0.01);
+    }
+    expect(smoothed[97]).toBe(Math.fround(UNSEEN));
+  });
+
+  test("padding never makes a number of UNSEEN", async () => {
+    const map = Float32Array.from({ length: 192 }, (_, n) => (n < 32 ? UNSEEN : 1));
+    for (const method of ["direct", "indexed"]) {
+      const padded = await valuesOf(pad(map, { order: "NEST", padding: 2, method, device }));
+      expect(new Set(padded)).toEqual(new Set([1, Math.fround(UNSEEN)]));
+    }
+  });
+
+  test("a missing source of weight 0 spoils nothing", async () => {
+    const grid = { lat: [0, 10], lon: [0, 10, 20] };
+    const field = { data: Float32Array.of(1, NaN, 3, 4, 5, Infinity), shape: [2, 3] };
+    expectIdentical(await valuesOf((await regridder(grid, grid, { device })).apply(field)), field.data);
+  });
 });

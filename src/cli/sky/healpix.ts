@@ -129,7 +129,7 @@ async function planPad(source: string, flags: HealpixFlags): Promise<Plan> {
     input,
     surface: { kind: "faces", padding, axes: [rank - 1, rank, rank + 1] },
     async compute(field, device) {
-      // To `pad` UNSEEN is a number, and its mean with a pixel would pass for data.
+      // Faces are plain arrays, whose readers know only NaN for missing.
       const flat = await pad(withNaN(field), { padding, method, layout: "flat", order: input.order, device });
       const faces = flat.reshape([...field.shape.slice(0, -1), 12, side, side]);
       flat.dispose();

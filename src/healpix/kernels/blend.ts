@@ -20,8 +20,9 @@ export class Blend {
     [this.#sum, this.#weight, this.#unseen] = [0, 0, 0].map(() => k.variable(k.splat(constant(0, type))));
   }
 
+  /** A pixel of weight 0 plays no part, whatever it holds. */
   add(given: Value, weight: Value): void {
-    const value = convert(given, this.type);
+    const value = f`${weight} == 0 ? 0 : ${convert(given, this.type)}`;
     const isLeftOut = this.skipsMissing ? isMissing(value) : isUnseen(value);
     this.#sum.set(f`${this.#sum} + ${weight} * (${isLeftOut} ? 0 : ${value})`);
     this.#weight.set(f`${this.#weight} + (${isLeftOut} ? 0 : ${weight})`);

@@ -10,6 +10,7 @@ import { transpose } from "../../engine/language/lanes.ts";
 import { exact } from "../../engine/language/math/basic.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
 import type { Operand } from "../../engine/language/values.ts";
+import { isUnseen } from "../kernels/maps.ts";
 
 /** What a cell becomes when a value arrives. What it held is read only if it is needed. */
 export type Arrival = (value: Value, held: () => Value) => Value;
@@ -24,7 +25,11 @@ export const ARRIVALS = {
 
 /** It cannot overflow. That of integers is exact, then cut toward zero. */
 function mean(a: Value, b: Value): Value {
-  if (isFloat(a.type)) return exact`isFinite(${a} + ${b}) ? 0.5 * (${a} + ${b}) : 0.5 * ${a} + 0.5 * ${b}`;
+  if (isFloat(a.type)) {
+    const halfway = exact`isFinite(${a} + ${b}) ? 0.5 * (${a} + ${b}) : 0.5 * ${a} + 0.5 * ${b}`;
+    // Half of UNSEEN would pass for data.
+    return f`${isUnseen(a)} ? ${a} : ${isUnseen(b)} ? ${b} : ${halfway}`;
+  }
   const floor = f`(${a} & ${b}) + ((${a} ^ ${b}) >> 1)`;
   return f`${floor} + (${floor} < 0 ? (${a} ^ ${b}) & 1 : 0)`;
 }

@@ -110,9 +110,8 @@ export async function plan(context: Context): Promise<Work> {
         fill: NaN,
       });
     if (operation === "smooth") return smooth(field, { ...options, order: own.order });
-    // To `pad` UNSEEN is a number, and its mean with a pixel would pass for data.
     if (operation === "pad")
-      return pad(withNaN(field), {
+      return pad(field, {
         ...options,
         padding: rest.padding as number,
         layout: "flat",
