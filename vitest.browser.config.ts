@@ -18,6 +18,7 @@ export default defineConfig({
       "zstddec",
       "@hpcc-js/wasm-zstd",
       "aws4fetch",
+      "txml/txml",
     ],
   },
   server: {

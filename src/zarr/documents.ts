@@ -9,6 +9,7 @@ import { type Document, formatDocument, objectIn, parseDocument } from "./metada
 import type { Metadata } from "./metadata/model.ts";
 import { parseV2Array, parseV2Group } from "./metadata/v2.ts";
 import { parseV3 } from "./metadata/v3.ts";
+import { attributesWithheld } from "./withheld.ts";
 
 /** An array or group as stored and not yet checked, so that one that we cannot read can still be listed. */
 export type Description = Pick<Metadata, "kind" | "format" | "document" | "attributes">;
@@ -67,7 +68,10 @@ export async function readDescription(place: Place, signal?: AbortSignal): Promi
       kind: array ? "array" : "group",
       format: 2,
       document,
-      attributes: (await readDocument(place, V2.attributes, signal)) ?? {},
+      attributes:
+        (await readDocument(place, V2.attributes, signal).catch((error) =>
+          attributesWithheld(error, place, V2[array ? "array" : "group"], signal),
+        )) ?? {},
     }
   );
 }

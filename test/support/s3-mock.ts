@@ -29,15 +29,17 @@ export function mockS3({ bucket = "bucket", pageSize = 1000, objects = new Map()
       .sort()
       .filter((name) => name > after);
     const page = names.slice(0, Math.min(pageSize, Number(query.get("max-keys") ?? pageSize)));
+    const isEncoded = query.get("encoding-type") === "url";
+    const spelt = (name) => (isEncoded ? encodeURIComponent(name).replaceAll("%20", "+") : name);
     const entries = page.map((name) =>
       delimiter && name.includes(delimiter, prefix.length)
-        ? `<CommonPrefixes>${element("Prefix", name)}</CommonPrefixes>`
-        : `<Contents>${element("Key", name)}${element("ETag", etagOf(objects.get(name)))}${element("Size", objects.get(name).length)}</Contents>`,
+        ? `<CommonPrefixes>${element("Prefix", spelt(name))}</CommonPrefixes>`
+        : `<Contents>${element("Key", spelt(name))}${element("ETag", etagOf(objects.get(name)))}${element("Size", objects.get(name).length)}</Contents>`,
     );
     const isTruncated = names.length > page.length;
     const next = isTruncated ? element("NextContinuationToken", page.at(-1)) : "";
     return xml(
-      `<ListBucketResult>${element("Prefix", prefix)}${element("IsTruncated", isTruncated)}${next}${entries.join("")}</ListBucketResult>`,
+      `<ListBucketResult>${element("Prefix", spelt(prefix))}${isEncoded ? element("EncodingType", "url") : ""}${element("IsTruncated", isTruncated)}${next}${entries.join("")}</ListBucketResult>`,
     );
   }
 

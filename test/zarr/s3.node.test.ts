@@ -1,7 +1,9 @@
 import * as zarr from "nearfield/zarr";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { S3Store } from "../../dist/io/stores/s3.js";
 import { runNode } from "../support/processes.ts";
 import { hasS3, startS3 } from "../support/s3.ts";
+import { mockS3, s3Error } from "../support/s3-mock.ts";
 import { counting, expectRealStoresAt, hasRealStores, realFiles } from "./helpers.ts";
 
 test("Amazon's own hosts are addressed by region, which a redirect corrects", async () => {
@@ -25,17 +27,21 @@ test("Amazon's own hosts are addressed by region, which a redirect corrects", as
   );
 });
 
+let server = null;
+const s3 = {};
+beforeAll(async () => {
+  if (!hasS3) return;
+  server = await startS3();
+  for (const name of ["endpoint", "accessKeyId", "secretAccessKey"]) s3[name] = server[name];
+}, 120_000);
+afterAll(() => server?.stop());
+
 describe.skipIf(!hasS3)("SeaweedFS", () => {
-  let [server, s3] = [];
-  beforeAll(async () => {
-    server = await startS3();
-    s3 = {
-      endpoint: server.endpoint,
-      accessKeyId: server.accessKeyId,
-      secretAccessKey: server.secretAccessKey,
-    };
-  }, 120_000);
-  afterAll(() => server?.stop());
+  test("the caller's headers are part of a signature that holds", async () => {
+    const headers = { "X-Amz-Meta-Run": "two  words", "x-amz-request-payer": "requester" };
+    const array = await zarr.save("s3://private/headers.zarr", [1, 2], { s3, headers });
+    expect([...(await array.read()).data]).toEqual([1, 2]);
+  });
 
   test("arrays are written, read by ranges, appended to and replaced", async () => {
     const location = "s3://private/runs/a b&ü+.zarr/t";
@@ -112,4 +118,91 @@ describe.skipIf(!hasS3)("SeaweedFS", () => {
     for (const [key, bytes] of realFiles()) await server.put(`private/real${key}`, bytes);
     await expectRealStoresAt("s3://private/real", { s3 });
   });
+});
+
+const bytes = (text) => [new TextEncoder().encode(text)];
+const textOf = async (store, key) =>
+  (await store.get(key).then((got) => got && Buffer.from(got)))?.toString();
+
+async function versionOf(store, key) {
+  const reader = store.open(key);
+  await reader.read({ offset: 0, length: 1 });
+  return reader.version;
+}
+
+describe.each(hasS3 ? ["the mock", "SeaweedFS"] : ["the mock"])("beyond get and set, on %s", (kind) => {
+  const options = kind === "the mock" ? mockS3({ bucket: "private", pageSize: 2 }).options : { fetch, s3 };
+  const storeAt = (prefix, more) => new S3Store("private", prefix, { ...options, ...more });
+
+  test("keys are listed at any depth", async () => {
+    const store = storeAt("deep");
+    const keys = ["007", "a &<ü+", "c/0/0", "c/0/1", "c/1/0"];
+    for (const key of [...keys.map((each) => `x/${each}`), "xy"]) await store.set(key, bytes(key));
+    expect((await store.keys("x")).sort()).toEqual(keys);
+    expect(await store.list("x")).toMatchObject({ files: keys.slice(0, 2), folders: ["c"] });
+    expect(await store.keys("none")).toEqual([]);
+  });
+
+  test("a copy gives its version, or nothing without a source", async () => {
+    const store = storeAt("copies");
+    await store.set("a +ü", bytes("one"));
+    expect(await store.copy("a +ü", "b")).toBe(await versionOf(store, "b"));
+    expect(await store.copy("none", "b")).toBeUndefined();
+    expect(await textOf(store, "b")).toBe("one");
+  });
+
+  test("a swap writes only over the version that it names", async () => {
+    const store = storeAt("swaps");
+    expect(await store.swap("a", bytes("one"), undefined)).toBe(true);
+    expect(await store.swap("a", bytes("two"), undefined)).toBe(false);
+    const first = await versionOf(store, "a");
+    expect(await store.swap("a", bytes("three"), first)).toBe(true);
+    expect(await store.swap("a", bytes("four"), first)).toBe(false);
+    expect(await store.swap("b", bytes("five"), first)).toBe(false);
+    expect([await textOf(store, "a"), await textOf(store, "b")]).toEqual(["three", undefined]);
+  });
+
+  test("a deletion spares another version", async () => {
+    const store = storeAt("deletions");
+    await store.set("a", bytes("one"));
+    const first = await versionOf(store, "a");
+    await store.set("a", bytes("two"));
+    await store.delete("a", undefined, first);
+    expect(await textOf(store, "a")).toBe("two");
+    await store.delete("a", undefined, await versionOf(store, "a"));
+    await store.delete("a", undefined, first);
+    expect(await textOf(store, "a")).toBeUndefined();
+  });
+
+  test.each([
+    ["ours", true],
+    ["another's, of the same bytes", false],
+  ])("after a lost answer, a swap knows that the write was %s", async (key, isOurs) => {
+    let requests = 0;
+    const fetch = async (url, init) => {
+      if (requests++) return options.fetch(url, init);
+      await (isOurs ? options.fetch(url, init) : storeAt("lost").swap(key, bytes("same"), undefined));
+      throw new TypeError("fetch failed");
+    };
+    expect(await storeAt("lost", { fetch }).swap(key, bytes("same"), undefined)).toBe(isOurs);
+  });
+});
+
+test("a server that knows no conditions gets plain requests", async () => {
+  const mock = mockS3();
+  const fetch = async (url, init) =>
+    Object.keys(init.headers).some((name) => name.startsWith("if-"))
+      ? s3Error(501, "NotImplemented")
+      : mock.fetch(url, init);
+  const store = new S3Store("bucket", "", { s3: mock.s3, fetch });
+  expect(await store.swap("a", bytes("one"), undefined)).toBe(true);
+  expect(await textOf(store, "a")).toBe("one");
+  await store.delete("a", undefined, await versionOf(store, "a"));
+  expect(mock.objects.size).toBe(0);
+});
+
+test("a copy that fails after its 200 is no success", async () => {
+  const fetch = async () => s3Error(200, "InternalError");
+  const store = new S3Store("bucket", "", { s3: mockS3().s3, fetch, retries: 1 });
+  await expect(store.copy("a", "b")).rejects.toThrow("the copy broke off (InternalError), in 2 tries");
 });

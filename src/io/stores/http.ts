@@ -1,16 +1,9 @@
 // Reads over HTTP, with ranges. S3 builds on it.
 
 import { toBase64 } from "../../core/base64.ts";
-import { decodeText } from "../../core/bytes.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
-import {
-  type Answer,
-  Forbidden,
-  PassingFault,
-  type Question,
-  Requester,
-  type RequestOptions,
-} from "./requests.ts";
+import { type Answer, type HeaderSet, PassingFault, type Question } from "./exchange.ts";
+import { errorField, Forbidden, Requester, type RequestOptions, Withheld } from "./requests.ts";
 import { type ByteRange, joinKey, type RangeReader, type Store, sliceRange } from "./store.ts";
 
 /** An object was replaced between two reads of its parts. */
@@ -22,13 +15,18 @@ export class BadRequest extends NearfieldError {}
 /** The version of an object that is not there. */
 export const ABSENT = "absent";
 
+const REDIRECTED = " The request was redirected, and so went without its headers or keys: use the final URL.";
+
 export function encodeKey(key: string): string {
   return key.split("/").map(encodeURIComponent).join("/");
 }
 
-/** S3 and its kin say why in a word. The rest of the body may quote a signature or a token. */
-export function errorCodeIn({ body }: Answer): string | undefined {
-  return /<Code>([A-Za-z]{1,64})<\/Code>/.exec(decodeText(body.subarray(0, 1024), "utf-8"))?.[1];
+function classOf(answer: Answer): typeof NearfieldError {
+  if (answer.status !== 403) return answer.status === 400 ? BadRequest : NearfieldError;
+  // Amazon may name the right that is lacking. For an absent key, that is the right to list.
+  const [, action = "s3:ListBucket"] = /perform: ([\w:]+)/.exec(errorField(answer, "Message") ?? "") ?? [];
+  const code = errorField(answer, "Code") ?? "AccessDenied";
+  return code === "AccessDenied" && action === "s3:ListBucket" ? Withheld : Forbidden;
 }
 
 function checkPart({ headers, body }: Answer, range: ByteRange): number | undefined {
@@ -52,6 +50,8 @@ export abstract class RemoteStore implements Store {
   readonly isRemote = true;
   readonly concurrency: number;
   readonly #requester: Requester;
+  /** The caller's. */
+  protected readonly ownHeaders: HeaderSet;
 
   constructor(
     readonly id: string,
@@ -59,6 +59,9 @@ export abstract class RemoteStore implements Store {
     options: RequestOptions,
   ) {
     this.#requester = new Requester(options);
+    this.ownHeaders = Object.fromEntries(
+      Object.entries(options.headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]),
+    );
     this.concurrency = this.#requester.concurrency;
   }
 
@@ -88,13 +91,11 @@ export abstract class RemoteStore implements Store {
     const check = (answer: Answer): T => {
       const { status } = answer;
       if (status >= 200 && status < 300) return accept(answer);
-      const code = errorCodeIn(answer);
+      const code = errorField(answer, "Code");
       if (also.includes(status) && code !== "NoSuchBucket") return accept(answer);
-      const message = `Cannot ${what}: the server answered ${status}${code ? ` (${code})` : ""}.${this.advise(answer)}`;
-      throw new (status === 403 ? Forbidden : status === 400 ? BadRequest : NearfieldError)(
-        "FILE_ACCESS",
-        message,
-      );
+      const advice = answer.lacksSecrets ? REDIRECTED : this.advise(answer);
+      const message = `Cannot ${what}: the server answered ${status}${code ? ` (${code})` : ""}.${advice}`;
+      throw new (classOf(answer))("FILE_ACCESS", message);
     };
     return this.#requester.send(what, ask, check, signal);
   }
@@ -160,7 +161,7 @@ export abstract class RemoteStore implements Store {
   }
 }
 
-/** A user and password in the URL become a header, and its query goes with every request. */
+/** A user and password in the URL become a header, and its query goes with every request to its origin. */
 export class HttpStore extends RemoteStore {
   readonly #query: string;
   readonly #login: Question["headers"];
@@ -177,7 +178,8 @@ export class HttpStore extends RemoteStore {
     return {
       url: new URL(joinKey(this.id, encodeKey(key)) + this.#query),
       method,
-      headers: { ...this.#login, ...headers },
+      headers,
+      secrets: { ...this.ownHeaders, ...this.#login },
     };
   }
 }

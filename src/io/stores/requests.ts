@@ -1,55 +1,72 @@
 // HTTP requests: bounded, timed, and tried again when the fault may pass.
-import { concatenate } from "../../core/bytes.ts";
+import { network } from "#network";
+import { decodeText } from "../../core/bytes.ts";
 import { fail, NearfieldError, throwIfAborted } from "../../core/errors.ts";
 import { Limiter } from "../../core/eventually.ts";
 import { plural } from "../../core/text.ts";
+import { type Answer, exchange, PassingFault, type Question } from "./exchange.ts";
 import { USUAL_CONCURRENCY } from "./store.ts";
 
 export interface RequestOptions {
-  /** Sent with every request. */
+  /** Sent with every request, but not on to another origin by a redirect. */
   readonly headers?: Readonly<Record<string, string>>;
-  /** Makes every request, in place of the global `fetch`. */
+  /** Makes every request, in place of the global `fetch` and of any proxy. */
   readonly fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** The most requests in flight; 16 by default. */
   readonly concurrency?: number;
-  /** Further tries after a 429, a 5xx, a time-out or a dropped connection; 5 by default. */
+  /** Further tries after a 429, a 5xx, a time-out or a dropped connection. By default 5, or a minute's worth if the server asks for fewer requests. */
   readonly retries?: number;
   /** The seconds that a server may stay silent; 30 by default. */
   readonly timeout?: number;
 }
 
-export interface Question {
-  readonly url: URL;
-  readonly method: "GET" | "PUT" | "DELETE";
-  readonly headers: Readonly<Record<string, string>>;
-  readonly body?: Uint8Array;
-  readonly redirect?: RequestRedirect;
-}
-
-export interface Answer {
-  readonly status: number;
-  readonly headers: Headers;
-  readonly body: Uint8Array;
-}
-
 /** The server refused, which some do for a key that is merely absent. */
 export class Forbidden extends NearfieldError {}
 
-/** A fault that another try may not meet. Its message is our own, and so holds no secret. */
-export class PassingFault extends Error {
-  constructor(
-    message: string,
-    readonly waitSeconds = 0,
-  ) {
-    super(message);
-  }
-}
+/** A refusal in the words that such a server has for an absent key. */
+export class Withheld extends Forbidden {}
 
+const USUAL_RETRIES = 5;
 const FIRST_WAIT_SECONDS = 0.1;
-const LONGEST_WAIT_SECONDS = 20;
+const LONGEST_BACK_OFF_SECONDS = 10;
+/** S3 takes about this long to make room for a higher rate. It also bounds one Retry-After. */
+const PATIENCE_SECONDS = 60;
+const MOST_CORRECTIONS = 3;
 /** An upload is silent while it lasts, and is given time at this rate. */
 const SLOWEST_UPLOAD_BYTES = 100_000;
-const MOST_BODY_BYTES = 2 ** 32 - 1;
+
+/**
+ * A field of the error with which S3 and its kin answer. Gateways send anything at all, so the body is searched and
+ * not parsed. Only the code may be shown: the rest may quote a signature or a token.
+ */
+export function errorField(
+  { body }: Answer,
+  name: "Code" | "Message" | "Region" | "Endpoint",
+): string | undefined {
+  const pattern = `<${name}>(${name === "Code" ? "[A-Za-z]{1,64}" : "[^<]*"})</${name}>`;
+  return new RegExp(pattern).exec(decodeText(body.subarray(0, 2048), "utf-8"))?.[1];
+}
+
+/** A date is counted from the server's own clock, where it shows that. */
+function secondsToWait({ headers }: Answer): number {
+  const after = headers.get("retry-after") ?? "";
+  if (/^[\d.]*$/.test(after)) return Number(after) || 0;
+  const now = Date.parse(headers.get("date") ?? "") || Date.now();
+  return (Date.parse(after) - now) / 1000 || 0;
+}
+
+/** Throws if the answer is one that another try may better. */
+function checkLasting(answer: Answer): Answer {
+  const { status } = answer;
+  if (status < 400) return answer;
+  const code = status === 400 || status >= 500 ? errorField(answer, "Code") : undefined;
+  const isBusy = status === 429 || code === "SlowDown";
+  if (!isBusy && code !== "RequestTimeout" && status !== 408 && (status < 500 || status === 501))
+    return answer;
+  const wait = secondsToWait(answer);
+  const message = `the server answered ${status}${code ? ` (${code})` : ""}`;
+  throw new PassingFault(message, isBusy || wait > 0 ? "busy" : undefined, wait);
+}
 
 function pause(seconds: number, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve) => {
@@ -61,22 +78,6 @@ function pause(seconds: number, signal: AbortSignal | undefined): Promise<void> 
     const timer = setTimeout(end, signal?.aborted ? 0 : 1000 * seconds);
     signal?.addEventListener("abort", end);
   });
-}
-
-async function bodyOf(response: Response, onBytes: () => void): Promise<Uint8Array> {
-  const reader = response.body?.getReader();
-  const parts: Uint8Array[] = [];
-  let length = 0;
-  for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
-    onBytes();
-    parts.push(next.value);
-    length += next.value.length;
-    if (length > MOST_BODY_BYTES) fail("LIMIT_EXCEEDED", "The server sent more than 4 GiB for one key.");
-  }
-  const declared = Number(response.headers.get("content-length"));
-  if (reader && length < declared && !response.headers.has("content-encoding") && response.type !== "cors")
-    throw new PassingFault(`the server sent only ${length} of ${declared} bytes`);
-  return concatenate(parts);
 }
 
 /** A runtime's own message may quote a URL or a header, so only its code is passed on. */
@@ -106,29 +107,32 @@ export class Requester {
     accept: (answer: Answer) => T,
     signal?: AbortSignal,
   ): Promise<T> {
-    const { retries = 5 } = this.#options;
+    const { retries } = this.#options;
     return this.#limiter.run(async () => {
-      for (let tries = 1; ; tries++) {
+      let [tries, corrections, waited] = [0, 0, 0];
+      for (;;) {
         throwIfAborted(signal);
         try {
           return accept(await this.#exchange(await ask(), signal));
         } catch (error) {
           throwIfAborted(signal);
           if (!(error instanceof PassingFault)) throw error;
-          if (tries > retries)
+          if (error.kind === "corrected" && corrections++ < MOST_CORRECTIONS) continue;
+          const isPatient = retries === undefined && error.kind === "busy" && waited < PATIENCE_SECONDS;
+          if (++tries > (retries ?? USUAL_RETRIES) && !isPatient)
             fail("FILE_ACCESS", `Cannot ${what}: ${error.message}, in ${plural(tries, "try", "tries")}.`);
-          const backOff = FIRST_WAIT_SECONDS * 2 ** (tries - 1) * (0.5 + Math.random() / 2);
-          await pause(Math.min(LONGEST_WAIT_SECONDS, Math.max(backOff, error.waitSeconds)), signal);
+          const backOff = Math.min(LONGEST_BACK_OFF_SECONDS, FIRST_WAIT_SECONDS * 2 ** (tries - 1));
+          const asked = Math.min(PATIENCE_SECONDS, error.waitSeconds);
+          const seconds = Math.max(asked, backOff * (0.5 + Math.random() / 2));
+          waited += seconds;
+          await pause(seconds, signal);
         }
       }
     });
   }
 
-  async #exchange(
-    { url, method, headers, body, redirect }: Question,
-    signal: AbortSignal | undefined,
-  ): Promise<Answer> {
-    const { timeout = 30, fetch = globalThis.fetch } = this.#options;
+  async #exchange(question: Question, signal: AbortSignal | undefined): Promise<Answer> {
+    const { timeout = 30, fetch = network.fetch } = this.#options;
     const controller = new AbortController();
     const stop = (): void => controller.abort();
     // A race, since a caller's own `fetch` may ignore the signal.
@@ -138,31 +142,11 @@ export class Requester {
       clearTimeout(timer);
       if (!controller.signal.aborted) timer = setTimeout(stop, Math.min(1000 * seconds, 2 ** 31 - 1));
     };
-    const receive = async (): Promise<Answer> => {
-      const init = {
-        method,
-        headers: { ...this.#options.headers, ...headers },
-        body: body as BodyInit,
-        redirect,
-        signal: controller.signal,
-      };
-      const response = await fetch(url.href, init);
-      return {
-        status: response.status,
-        headers: response.headers,
-        body: await bodyOf(response, () => allow(timeout)),
-      };
-    };
     signal?.addEventListener("abort", stop);
-    allow(timeout + (body?.length ?? 0) / SLOWEST_UPLOAD_BYTES);
+    allow(timeout + (question.body?.length ?? 0) / SLOWEST_UPLOAD_BYTES);
     try {
-      const answer = await Promise.race([receive(), stopped]);
-      if (answer.status !== 408 && answer.status !== 429 && (answer.status < 500 || answer.status === 501))
-        return answer;
-      throw new PassingFault(
-        `the server answered ${answer.status}`,
-        Number(answer.headers.get("retry-after")) || 0,
-      );
+      const answer = exchange(question, fetch, controller.signal, () => allow(timeout));
+      return checkLasting(await Promise.race([answer, stopped]));
     } catch (error) {
       const timedOut = controller.signal.aborted;
       stop();

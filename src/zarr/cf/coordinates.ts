@@ -5,6 +5,7 @@ import { checkDescription, readAncestor, readDescription } from "../documents.ts
 import { ancestorsOf, type Place, placeWithin } from "../location.ts";
 import type { ArrayMetadata } from "../metadata/model.ts";
 import { StoredArray } from "../stored.ts";
+import { checkAbsence } from "../withheld.ts";
 
 /** A coordinate array, and what a view selects from it. */
 export interface Coordinate {
@@ -30,14 +31,18 @@ export function companionsOf(
 
 /** As CF searches: beside the array, and then in each group above it. The nearest array of that name counts. */
 export async function findNamed(
-  { place }: Pick<StoredArray, "place">,
+  { place, metadata }: { readonly place: Place; readonly metadata?: ArrayMetadata },
   name: string,
   signal?: AbortSignal,
 ): Promise<{ place: Place; metadata: ArrayMetadata } | undefined> {
   if (name === "" || /[/\\]/.test(name) || leavesStore(name)) return undefined;
   for (const group of ancestorsOf(place)) {
     const candidate = placeWithin(group, name);
-    const description = await readDescription(candidate, signal);
+    const description = await readDescription(candidate, signal).catch((error) =>
+      metadata
+        ? checkAbsence(error, place, metadata.format === 3 ? "zarr.json" : ".zarray", signal)
+        : Promise.reject(error),
+    );
     if (description?.kind === "array")
       return { place: candidate, metadata: checkDescription(candidate, description) as ArrayMetadata };
   }
