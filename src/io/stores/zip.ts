@@ -142,7 +142,9 @@ export class ZipStore implements Store {
     let whole: Promise<Uint8Array | undefined> | undefined;
     let start: Promise<{ offset: number }> | undefined;
     const read = async (range: ByteRange): Promise<Uint8Array | undefined> => {
-      if (!entry || !isStored(entry)) {
+      // A CRC covers a whole entry, so it is checked whenever all is asked for.
+      const asked = "offset" in range ? (range.offset === 0 ? range.length : 0) : range.suffixLength;
+      if (!entry || !isStored(entry) || asked >= entry.size) {
         whole ??= this.get(key, signal);
         return whole.then((bytes) => bytes && sliceRange(bytes, range));
       }
