@@ -14,7 +14,7 @@ import type { Store } from "../io/stores/store.ts";
 import { ChunkDecoder } from "./codecs/decode.ts";
 import { checkWritable } from "./documents.ts";
 import type { ChunkCache } from "./engine/cache.ts";
-import { Job, type Subject, type TransferOptions } from "./engine/job.ts";
+import { Job, type JobOptions, type Subject, type TransferOptions } from "./engine/job.ts";
 import { Layout } from "./engine/layout.ts";
 import { runRead } from "./engine/read.ts";
 import { newStats } from "./engine/tasks.ts";
@@ -91,7 +91,7 @@ export class StoredArray implements Subject {
     return { store: this.store, cache: this.cache, decoder: this.decoder, stats: this.stats, layout };
   }
 
-  read(target: Target, data: Cell, options: TransferOptions): Eventually<void> {
+  read(target: Target, data: Cell, options: JobOptions): Eventually<void> {
     const plan = target.plan(this.layout.grid);
     if (plan.chunkCount === 0) return undefined;
     return runRead(new Job(this.#subject(this.layout), plan, data, stridesOf(plan.shape), options, false));

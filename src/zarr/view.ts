@@ -13,6 +13,7 @@ import { sizeOf } from "../core/shapes.ts";
 import { checkSignal } from "../core/signals.ts";
 import type { Region } from "../core/source.ts";
 import { describe } from "../core/text.ts";
+import { lengthKeeper } from "../core/transfers.ts";
 import { findCoordinates } from "./cf/coordinates.ts";
 import { type Label, termForLabel } from "./cf/labels.ts";
 import { decodedTypeOf, type Packing, pack, packingOf, unpack, withoutPacking } from "./cf/packing.ts";
@@ -32,7 +33,7 @@ import { allocateCells, type StoredArray, targetOf } from "./stored.ts";
 import { type AcceptedValue, acceptValue, type ZarrValue } from "./values.ts";
 
 export interface ReadOptions<D extends ZarrDType = DType> extends TransferOptions {
-  /** Filled instead of a new array. Its buffer must not be transferred meanwhile. */
+  /** Filled instead of a new array. */
   readonly into?: ZarrData<D>;
 }
 
@@ -149,9 +150,15 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
         : checkInto(into, type.carrier as DType, sizeOf(target.shape) * type.parts);
     const rawType = stored.metadata.chunk.type;
     const raw = rawType.carrier === type.carrier ? data : allocateCells(rawType, target.shape);
-    const reading = stored.read(target, raw, options);
-    if (reading) await reading;
-    if (decoding) await unpack(raw as TypedArray, data as TypedArray, decoding.packing);
+    const { signal, onProgress, threads } = options;
+    const checkData = lengthKeeper(data, "into");
+    try {
+      const reading = stored.read(target, raw, { signal, onProgress, threads, isUnseen: raw !== into });
+      if (reading) await reading;
+      if (decoding) await unpack(raw as TypedArray, data as TypedArray, decoding.packing);
+    } finally {
+      checkData();
+    }
     return { data: data as ZarrData<D>, shape: [...target.shape] };
   }
 

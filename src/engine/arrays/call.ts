@@ -5,7 +5,8 @@ import { fail, throwIfAborted } from "../../core/errors.ts";
 import { joinPairs } from "../../core/floats.ts";
 import { checkOptions, type OptionNames } from "../../core/options.ts";
 import { formatShape, type Shape, sameShape, sizeOf } from "../../core/shapes.ts";
-import { type AcceptedArray, acceptInput } from "../../core/source.ts";
+import { type AcceptedArray, acceptInput, isArraySource } from "../../core/source.ts";
+import { lengthKeeper, refuseTransferred } from "../../core/transfers.ts";
 import type { Backend, Launch, Program } from "../devices/backend.ts";
 import { Device, type DeviceChoice, device } from "../devices/device.ts";
 import type { KernelDefinition } from "../language/record.ts";
@@ -79,6 +80,7 @@ export class Call {
   readonly signal: AbortSignal | undefined;
   readonly #wanted: CallOptions["device"];
   readonly #arrays: Argument[] = [];
+  readonly #keepers: (() => void)[] = [];
   readonly #held: Storage[] = [];
   readonly #written: Storage[] = [];
   readonly #inspected = new Map<Storage, number>();
@@ -92,7 +94,11 @@ export class Call {
   }
 
   accept(name: string, value: unknown): Argument {
-    if (!(value instanceof Handle)) return Object.assign(acceptInput(name, value), { name });
+    if (!(value instanceof Handle)) {
+      const accepted = acceptInput(name, value);
+      if (!isArraySource(value)) this.#keepers.push(lengthKeeper(accepted.fetch() as TypedArray, name));
+      return Object.assign(accepted, { name });
+    }
     const resident = value.resident(name);
     this.#held.push(resident.storage.retain());
     const fetch = (): Promise<TypedArray> => readResident(value.device.backend, resident);
@@ -139,8 +145,7 @@ export class Call {
     const { allocator } = this.backend;
     const data = convertData(await argument.fetch(), dtype);
     const { shape } = argument;
-    if (data.length !== sizeOf(shape))
-      fail("INVALID_ARGUMENT", `${argument.name} was transferred or resized during the call.`);
+    if (data.length !== sizeOf(shape)) refuseTransferred(argument.name);
     const buffer = owned ? undefined : allocator.borrow?.(data);
     if (buffer) return { storage: this.#hold(new Storage({ buffer })), shape, dtype };
     const resident = await this.allocate(shape, dtype);
@@ -235,10 +240,12 @@ export class Call {
     return storage;
   }
 
+  /** Fails if an argument was taken away meanwhile, since whatever came of the call then rests on missing values. */
   end(): void {
     // Again, in case another call worked out a fact while this one was writing.
     for (const storage of this.#written) storage.markWritten();
     for (const storage of this.#held) storage.release();
+    for (const checkLength of this.#keepers) checkLength();
   }
 }
 
@@ -247,11 +254,15 @@ export async function readResident(
   { storage, shape, dtype }: Resident,
   into = newTypedArray(dtype, sizeOf(shape)),
 ): Promise<TypedArray> {
-  if (dtype !== "float64" || target.has64Bit) {
-    await allocator.read(storage.buffer, into);
-    return into;
+  const checkInto = (): void => {
+    if (into.length !== sizeOf(shape)) refuseTransferred("into");
+  };
+  checkInto();
+  const pairs = dtype === "float64" && !target.has64Bit ? new Float32Array(2 * into.length) : undefined;
+  try {
+    await allocator.read(storage.buffer, pairs ?? into);
+  } finally {
+    checkInto();
   }
-  const pairs = new Float32Array(2 * into.length);
-  await allocator.read(storage.buffer, pairs);
-  return joinPairs(pairs, into as Float64Array);
+  return pairs ? joinPairs(pairs, into as Float64Array) : into;
 }

@@ -48,6 +48,7 @@ function misreadsSuffix({ status, body }: Answer, range: ByteRange): boolean {
 
 export abstract class RemoteStore implements Store {
   readonly isRemote = true;
+  readonly givesFreshBytes = true;
   readonly concurrency: number;
   readonly #requester: Requester;
   /** The caller's. */

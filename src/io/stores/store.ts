@@ -39,6 +39,8 @@ export interface Store {
   readonly id: string;
   /** Whether a request takes long enough that fewer and larger ones are better. */
   readonly isRemote: boolean;
+  /** Whether nobody else holds the memory that reading gives. */
+  readonly givesFreshBytes?: boolean;
   /** The most requests in flight. */
   readonly concurrency: number;
   /** For messages, and so without credentials. */

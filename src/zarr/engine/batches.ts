@@ -5,6 +5,7 @@ import type { Decompressors } from "../../io/compression/decompress.ts";
 import { ChunkDecoder } from "../codecs/decode.ts";
 import type { WorkerContext } from "../host.ts";
 import type { ChunkFormat } from "../metadata/model.ts";
+import { endBatch, type Loan, touching } from "./loan.ts";
 import { type Bench, type Lent, newStats, type ReadTask, type Source, type StoreStats } from "./tasks.ts";
 
 export type Sent<Task> = Omit<Task, "source"> & { readonly source: Source | Lent | undefined };
@@ -15,6 +16,8 @@ export interface Batch<Task extends ReadTask = ReadTask> {
   /** The caller's array: lent, in shared memory, or out of reach. */
   readonly array: Lent | Words | undefined;
   readonly isWrite: boolean;
+  /** Present if the caller could take lent memory away. */
+  readonly loan?: Loan;
   /** As JSON where that can hold them, which is several times faster to send. */
   readonly tasks: readonly Sent<Task>[] | string;
 }
@@ -31,31 +34,46 @@ export interface Reach extends Partial<Pick<Bench, "disk" | "unshuffle">> {
   borrow?(lent: Lent): Uint8Array;
 }
 
-function isLent(value: unknown): value is Lent {
+export function isLent(value: unknown): value is Lent {
   return typeof value === "object" && value !== null && "address" in value;
 }
 
 export async function runBatch<Task extends ReadTask, Result>(
-  { format, array, isWrite, tasks }: Batch<Task>,
+  { format, array, isWrite, loan, tasks }: Batch<Task>,
   { decompressors, disk, borrow, unshuffle, copyRows }: Reach,
   run: (bench: Bench, task: Task) => Result | Promise<Result>,
 ): Promise<BatchResult<Result>> {
   const decoder = new ChunkDecoder(format, decompressors);
   const words = isLent(array) ? borrow && wordsOf(borrow(array), decoder.cellBytes) : array;
-  const bench = {
+  const copier = words && new Copier(words, wordsPerCell(decoder.cellBytes), isWrite, copyRows);
+  // Encoding may wait for a codec, so only a read can be done within one touch.
+  const isOneTouch = loan?.isBrief && !isWrite;
+  const bench: Bench = {
     decoder,
     disk,
     unshuffle,
     stats: newStats(),
-    copier: words && new Copier(words, wordsPerCell(decoder.cellBytes), isWrite, copyRows),
+    copier:
+      copier && loan?.coversArray && !isOneTouch
+        ? { copy: (...how) => touching(loan, () => copier.copy(...how)) }
+        : copier,
+  };
+  const start = (task: Sent<Task>): Result | Promise<Result> => {
+    const lent = isLent(task.source) ? borrow?.(task.source) : undefined;
+    const isCopied = lent && loan?.coversSources && !isOneTouch;
+    const own = (
+      lent ? { ...task, source: isCopied ? touching(loan, () => lent.slice()) : lent } : task
+    ) as Task;
+    return isOneTouch ? touching(loan, () => run(bench, own)) : run(bench, own);
   };
   const results: Result[] = [];
-  for (const task of typeof tasks === "string" ? (JSON.parse(tasks) as Sent<Task>[]) : tasks) {
-    const result = run(
-      bench,
-      (isLent(task.source) ? { ...task, source: borrow?.(task.source) } : task) as Task,
-    );
-    results.push(result instanceof Promise ? await result : result);
+  try {
+    for (const task of typeof tasks === "string" ? (JSON.parse(tasks) as Sent<Task>[]) : tasks) {
+      const result = start(task);
+      results.push(result instanceof Promise ? await result : result);
+    }
+  } finally {
+    if (loan) endBatch(loan);
   }
   return { results, stats: bench.stats };
 }

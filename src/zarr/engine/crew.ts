@@ -2,7 +2,9 @@
 import { host } from "#zarr-host";
 import { isShared } from "../../core/bytes.ts";
 import { nextTurn } from "../../core/runtime.ts";
-import type { Batch, BatchResult, Sent } from "./batches.ts";
+import { keepVigil, turnstile } from "../../engine/threads/vigil.ts";
+import { type Batch, type BatchResult, isLent, type Sent } from "./batches.ts";
+import { BATCHES, FEW_BATCHES, REVOKED } from "./loan.ts";
 import type { ReadTask, StoreStats } from "./tasks.ts";
 
 interface Pending {
@@ -19,6 +21,8 @@ const LEAST_LENT_BYTES = 2 ** 15;
 function sendable(task: ReadTask): Sent<ReadTask> {
   const { source } = task;
   if (!(source instanceof Uint8Array) || isShared(source.buffer)) return task;
+  // It may be empty because the store's owner has transferred it, and then no message can carry it.
+  if (source.length === 0) return { ...task, source: new Uint8Array(0) };
   const lent = source.length >= LEAST_LENT_BYTES && host.lend(source);
   return { ...task, source: lent || (source.length === source.buffer.byteLength ? source : source.slice()) };
 }
@@ -27,7 +31,16 @@ function isPlain({ source, placement }: Sent<ReadTask>): boolean {
   return !(source instanceof Uint8Array) && !placement?.loops.some(({ offsets }) => offsets);
 }
 
+/** What the caller could take away while workers have its address. */
+export interface Exposure {
+  readonly array: Uint8Array | Uint16Array | Int32Array | undefined;
+  readonly hasSources: boolean;
+  readonly isBrief: boolean;
+  readonly taskCount: number;
+}
+
 export class Crew {
+  #loanFlags: Int32Array | undefined;
   #pending: Pending[] = [];
   #taken = 0;
   #isDue = false;
@@ -37,6 +50,8 @@ export class Crew {
     readonly threads: number,
     readonly batchSize: number,
     readonly stats: StoreStats,
+    readonly exposure: Exposure,
+    readonly checkArray: () => void,
   ) {}
 
   run<Result>(task: ReadTask): Promise<Result> {
@@ -58,13 +73,38 @@ export class Crew {
     const pending = this.#pending;
     this.#pending = [];
     try {
+      this.checkArray();
       const tasks = pending.map(({ task }) => sendable(task));
       const input: Batch = { ...this.common, tasks: tasks.every(isPlain) ? JSON.stringify(tasks) : tasks };
-      const { results, stats } = (await host.runBatch(input, this.threads)) as BatchResult<unknown>;
+      const lent = pending
+        .filter((_, n) => this.exposure.hasSources && isLent(tasks[n].source))
+        .map(({ task }) => task.source as Uint8Array);
+      const { results, stats } = (await this.#runBatch(input, lent)) as BatchResult<unknown>;
       for (const name of Object.keys(stats) as (keyof StoreStats)[]) this.stats[name] += stats[name];
       for (const [n, { resolve }] of pending.entries()) resolve(results[n]);
     } catch (error) {
       for (const { reject } of pending) reject(error);
     }
+  }
+
+  #runBatch(batch: Batch, sources: readonly Uint8Array[]): Promise<unknown> {
+    const { array, isBrief, taskCount } = this.exposure;
+    if (!array && sources.length === 0) return host.runBatch(batch, this.threads);
+    this.#loanFlags ??= new Int32Array(new SharedArrayBuffer(12));
+    const flags = this.#loanFlags;
+    Atomics.add(flags, BATCHES, 1);
+    Atomics.store(flags, FEW_BATCHES, this.#taken < taskCount ? 2 * this.threads : 0);
+    const loan = {
+      turnstile: turnstile(),
+      flags,
+      isBrief,
+      coversArray: !!array,
+      coversSources: sources.length > 0,
+    };
+    const views = array ? [array, ...sources] : sources;
+    const inspect = (): void => {
+      if (views.some(({ length }) => length === 0)) Atomics.store(flags, REVOKED, 1);
+    };
+    return keepVigil(inspect, () => host.runBatch({ ...batch, loan }, this.threads));
   }
 }

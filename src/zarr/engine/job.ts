@@ -11,7 +11,9 @@ import { clamp } from "../../core/numbers.ts";
 import type { ProgressHandler } from "../../core/progress.ts";
 import { timeSlicer } from "../../core/runtime.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
+import { lengthKeeper, refuseTransferred } from "../../core/transfers.ts";
 import { threadCount } from "../../engine/devices/device.ts";
+import { canBeTakenAway } from "../../engine/threads/vigil.ts";
 import type { Store } from "../../io/stores/store.ts";
 import { type ChunkDecoder, type Size, sizeAfter } from "../codecs/decode.ts";
 import type { Cell } from "../metadata/fill.ts";
@@ -30,6 +32,9 @@ export interface TransferOptions {
   readonly threads?: number;
 }
 
+/** `isUnseen` says that no caller has the array yet, and so none can take it away. */
+export type JobOptions = TransferOptions & { readonly isUnseen?: boolean };
+
 /** An array as the engine needs it. */
 export interface Subject {
   readonly store: Store;
@@ -46,6 +51,7 @@ const COST = {
   leastTask: 6000,
   leastJob: 1_000_000,
   batch: 1_500_000,
+  briefTask: 8_000_000,
   longTask: 20_000_000,
 };
 const COST_PER_BYTE: Readonly<Record<string, number>> = { gzip: 2, zlib: 2, zstd: 0.8, lz4: 0.3, blosc: 0.3 };
@@ -53,6 +59,8 @@ const COST_PER_BYTE: Readonly<Record<string, number>> = { gzip: 2, zlib: 2, zstd
 let allowance = 30_000_000;
 
 const BATCHES_PER_THREAD = 3;
+/** While the main thread waits for workers to use the caller's memory, it hands out nothing. */
+const BATCHES_PER_WATCHED_THREAD = 16;
 /** Stored objects that are held whole take at most this, unless there is just one for each thread. */
 const MOST_HELD_BYTES = 2 ** 26;
 const MOST_OPEN_SHARDS = 32;
@@ -74,6 +82,7 @@ export class Job {
   /** How many chunks may be under way. */
   readonly window: number;
   readonly #threads: number;
+  readonly #checkArray: () => void;
   #failure: { readonly error: unknown } | undefined;
   #done = 0;
 
@@ -83,15 +92,20 @@ export class Job {
     readonly plan: Plan,
     data: Cell,
     readonly strides: Shape,
-    readonly options: TransferOptions,
+    readonly options: JobOptions,
     isWrite: boolean,
   ) {
     const { decoder, stats, store, layout } = subject;
+    let reach = 1;
+    for (let axis = 0; axis < strides.length; axis++) reach += (plan.shape[axis] - 1) * strides[axis];
+    if (!Array.isArray(data) && data.byteLength < reach * decoder.cellBytes) refuseTransferred("The array");
     const words = decoder.wordsOf(data);
+    this.#checkArray = lengthKeeper(words, "The array");
     this.bench = {
       decoder,
       stats,
       disk: host.disk,
+      checkArray: this.#checkArray,
       copier: new Copier(words, wordsPerCell(decoder.cellBytes), isWrite),
     };
     stats.chunks += plan.chunkCount;
@@ -100,7 +114,9 @@ export class Job {
     const isWorthThreads = cost >= COST.leastTask && cost * plan.chunkCount >= COST.leastJob;
     this.#threads = isWorthThreads || options.threads !== undefined ? threadCount(options.threads) : 1;
     this.crew = isWorthThreads ? this.#hire(words, cost, isWrite) : undefined;
-    const queued = this.crew ? this.#threads * BATCHES_PER_THREAD * this.crew.batchSize : 1;
+    const { array, hasSources } = this.crew?.exposure ?? {};
+    const batches = array || hasSources ? BATCHES_PER_WATCHED_THREAD : BATCHES_PER_THREAD;
+    const queued = this.crew ? this.#threads * batches * this.crew.batchSize : 1;
     this.window = store.pathOf
       ? queued
       : this.#withinMemory(bytes, Math.max(queued, store.isRemote ? store.concurrency : 1));
@@ -124,7 +140,15 @@ export class Job {
     const unit = keepsRows ? abreast : 1;
     const batchSize = clamp(unit * Math.ceil(COST.batch / cost / unit), 1, share);
     const context = host.workerContext(words.byteLength >= LEAST_COMPILED_BYTES);
-    return new Crew({ context, format, array, isWrite }, this.#threads, batchSize, stats);
+    const { store } = this.subject;
+    const exposure = {
+      array: array && !this.options.isUnseen && canBeTakenAway(words.buffer) ? words : undefined,
+      hasSources: !store.pathOf && !store.givesFreshBytes,
+      isBrief: cost <= COST.briefTask,
+      taskCount: this.plan.chunkCount,
+    };
+    const common = { context, format, array, isWrite };
+    return new Crew(common, this.#threads, batchSize, stats, exposure, this.#checkArray);
   }
 
   #withinMemory(bytesEach: number, most: number): number {
@@ -177,6 +201,7 @@ export class Job {
   }
 
   check(): void {
+    this.#checkArray();
     if (this.#failure) throw this.#failure.error;
     throwIfAborted(this.options.signal);
   }
@@ -223,6 +248,7 @@ export class Job {
       note(error);
     }
     while (running > 0) await change();
+    this.#checkArray();
     if (failure) throw failure.error;
   }
 }

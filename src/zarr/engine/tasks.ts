@@ -63,7 +63,9 @@ export function newStats(): StoreStats {
 export interface Bench {
   readonly decoder: ChunkDecoder;
   /** Absent where this thread cannot reach the caller's array. */
-  readonly copier: Copier | undefined;
+  readonly copier: (Partial<Pick<Copier, "array">> & Pick<Copier, "copy">) | undefined;
+  /** On the caller's thread: throws if its array has been transferred or shrunk. */
+  readonly checkArray?: () => void;
   readonly disk: Disk | undefined;
   readonly unshuffle?: Unshuffle;
   readonly stats: StoreStats;

@@ -43,9 +43,11 @@ export async function writeChunk(bench: Bench, task: WriteTask): Promise<Uint8Ar
   const { decoder, disk, stats } = bench;
   const scratch = idle.pop() ?? new Scratch();
   try {
+    bench.checkArray?.();
     const chunk = merge(bench, task, scratch);
     const encoded =
       task.dropsEmpty && isAllFill(chunk, decoder) ? undefined : await encodeChunk(chunk, decoder.format);
+    bench.checkArray?.();
     if (encoded) stats.encodes++;
     if (task.path === undefined) return liesIn(chunk, encoded) ? encoded?.slice() : encoded;
     if (encoded) disk?.replace(task.path, encoded);

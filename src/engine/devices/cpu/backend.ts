@@ -3,13 +3,15 @@ import { fail, throwIfAborted } from "../../../core/errors.ts";
 import { ceilDiv, clamp, roundUp } from "../../../core/numbers.ts";
 import { timeSlicer } from "../../../core/runtime.ts";
 import { formatBytes } from "../../../core/text.ts";
+import { refuseTransferred } from "../../../core/transfers.ts";
 import type { KernelIR, Target } from "../../language/ir.ts";
 import type { Backend, DeviceInfo, Launch, Program } from "../backend.ts";
 import { isTracing, trace } from "../trace.ts";
 import { argumentBytes, writeArguments } from "./arguments.ts";
 import { type Job, MOST_STEPS, type Step } from "./board.ts";
 import { Crew, type Runner } from "./crew.ts";
-import { CACHE_LINE, type CpuAllocator, type CpuBuffer, HUGE_PAGE } from "./memory.ts";
+import { lentTo, withCheapCopies } from "./loans.ts";
+import { CACHE_LINE, type CpuAllocator, type CpuBuffer, HUGE_PAGE, isGone } from "./memory.ts";
 import type { Entry } from "./shift.ts";
 
 export interface CpuProgram extends Program {
@@ -79,7 +81,14 @@ export class CpuBackend implements Backend {
     const crew = this.#crew;
     this.#allowance -= cost;
     if (!crew || this.#allowance > 0) return this.#runInSlices(launches, signal);
-    const job = this.#queue.then(() => this.#runOnPool(crew, launches, cost, signal));
+    const duration = cost / this.info.threads;
+    const job = this.#queue.then(() =>
+      duration <= HOSTED_COST
+        ? this.#runOnPool(crew, launches, true, signal)
+        : withCheapCopies(this.allocator, launches, duration, (own) =>
+            this.#runOnPool(crew, own, false, signal),
+          ),
+    );
     this.#queue = job.catch(() => undefined);
     return job;
   }
@@ -95,6 +104,7 @@ export class CpuBackend implements Backend {
   }
 
   #runHere(launch: Launch, begin: number, end: number): void {
+    for (const buffer of launch.buffers) if (isGone(buffer as CpuBuffer)) refuseTransferred();
     const scratchAt = argumentBytes(launch);
     const { address, view } = this.#inline.reserve(scratchAt + scratchBytes(launch));
     writeArguments(view, 0, launch);
@@ -115,14 +125,14 @@ export class CpuBackend implements Backend {
   async #runOnPool(
     crew: Crew,
     launches: readonly Launch[],
-    cost: number,
+    isShort: boolean,
     signal?: AbortSignal,
   ): Promise<void> {
-    const isShort = cost <= HOSTED_COST * this.info.threads;
     for (let first = 0; first < launches.length; first += MOST_STEPS) {
       throwIfAborted(signal);
-      const { job, entries } = this.#jobFor(crew, launches.slice(first, first + MOST_STEPS));
-      await crew.run(job, signal, isShort ? entries : undefined);
+      const some = launches.slice(first, first + MOST_STEPS);
+      const { job, entries } = this.#jobFor(crew, some);
+      await crew.run(job, lentTo(some), signal, isShort ? entries : undefined);
       if (isShort) await pauseIfDue();
     }
   }

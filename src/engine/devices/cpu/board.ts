@@ -26,9 +26,12 @@ export const MOST_STEPS = 1024;
 const [HEADER, STEP_LENGTH] = [4, 4];
 const JOB_LENGTH = HEADER + STEP_LENGTH * MOST_STEPS;
 
-/** Positions in `flags`. `HOSTED` is set while the main thread works too. Each worker's two follow, then the counters. */
-export const [STOP, DOORBELL, HOSTED] = [0, 1, 2];
-const STATES = 3;
+/**
+ * Positions in `flags`. `HOSTED` is set while the main thread works too, and `LENT` if the job reads a caller's memory.
+ * Each worker's two follow, then the counters.
+ */
+export const [STOP, DOORBELL, HOSTED, LENT] = [0, 1, 2, 3];
+const STATES = 4;
 
 export class Board {
   readonly flags: Int32Array;

@@ -1,8 +1,11 @@
 // The main thread's side of running launches on the pool, one job at a time. Workers linger briefly after a job, so
 // in a loop the next reaches them through shared memory, without the cost of messages.
 import { throwIfAborted } from "../../../core/errors.ts";
+import { refuseTransferred } from "../../../core/transfers.ts";
 import { runOnWorker } from "../../threads/pool.ts";
-import { ASSIGNED, AWAY, Board, DOORBELL, HOSTED, type Job, LINGERING, POSTED, STOP } from "./board.ts";
+import { keepVigil, turnstile, whileOpen } from "../../threads/vigil.ts";
+import { ASSIGNED, AWAY, Board, DOORBELL, HOSTED, type Job, LENT, LINGERING, POSTED, STOP } from "./board.ts";
+import { type CpuBuffer, isGone } from "./memory.ts";
 import { type Entry, type Shift, spinWhile, workOnJob } from "./shift.ts";
 
 /** How a device's workers load and run its programs. */
@@ -56,7 +59,26 @@ export class Crew {
    * Settles once every worker has let go. With `entries` the main thread takes the last worker's place for a while,
    * since falling asleep and being woken would cost a short job more than its work.
    */
-  async run(job: Job, signal: AbortSignal | undefined, entries?: readonly Entry[]): Promise<void> {
+  async run(
+    job: Job,
+    lent: readonly CpuBuffer[],
+    signal: AbortSignal | undefined,
+    entries?: readonly Entry[],
+  ): Promise<void> {
+    if (lent.length === 0) return this.#run(job, false, signal, entries);
+    const inspect = (): void => {
+      if (lent.some(isGone)) this.#stop();
+    };
+    await keepVigil(inspect, () => this.#run(job, true, signal, entries));
+    if (lent.some(isGone)) refuseTransferred();
+  }
+
+  async #run(
+    job: Job,
+    isLent: boolean,
+    signal: AbortSignal | undefined,
+    entries?: readonly Entry[],
+  ): Promise<void> {
     const board = this.#board;
     const { flags } = board;
     const last = job.workers - 1;
@@ -64,11 +86,16 @@ export class Crew {
     board.write(job);
     signal?.addEventListener("abort", this.#stop);
     Atomics.store(flags, HOSTED, entries ? 1 : 0);
+    Atomics.store(flags, LENT, isLent ? 1 : 0);
     this.#assign(0, entries ? last : last + 1);
     if (entries) {
-      const deadline = performance.now() + HOSTING_MILLISECONDS;
-      const isDone = workOnJob(board, last, entries, deadline);
-      spinWhile(() => board.anyBusy(), deadline);
+      const host = (): boolean => {
+        const deadline = performance.now() + HOSTING_MILLISECONDS;
+        const sawItThrough = workOnJob(board, last, entries, deadline);
+        spinWhile(() => board.anyBusy(), deadline);
+        return sawItThrough;
+      };
+      const isDone = isLent ? whileOpen(host) : host();
       Atomics.store(flags, HOSTED, 0);
       if (!isDone) this.#assign(last, last + 1);
     }
@@ -109,6 +136,7 @@ export class Crew {
       programs,
       worker,
       board: board.memory,
+      turnstile: turnstile(),
       threads: board.threads,
       lingerMilliseconds: LINGER_MILLISECONDS,
     };

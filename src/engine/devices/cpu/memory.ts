@@ -1,6 +1,7 @@
 // What the two CPU devices' allocators share: memory that JavaScript can view and kernels can address.
 import { byteSize, copyInto, type DType, dtypeOf, type TypedArray, viewAs } from "../../../core/dtypes.ts";
 import { nextTurn } from "../../../core/runtime.ts";
+import { lengthKeeper, refuseTransferred } from "../../../core/transfers.ts";
 import type { Allocator, DeviceBuffer } from "../backend.ts";
 
 export interface CpuBuffer extends DeviceBuffer {
@@ -9,6 +10,12 @@ export interface CpuBuffer extends DeviceBuffer {
   /** Where the same bytes are for JavaScript. WebAssembly replaces `buffer` as it grows. */
   readonly home: { readonly buffer: ArrayBufferLike };
   readonly byteOffset: number;
+  /** It is a caller's, who can take it away whenever the main thread runs JavaScript. */
+  readonly isLent?: boolean;
+}
+
+export function isGone({ isLent, home }: CpuBuffer): boolean {
+  return isLent === true && home.buffer.byteLength === 0;
 }
 
 export const CACHE_LINE = 64;
@@ -17,6 +24,7 @@ const LARGE = 256 * 1024;
 const SLICE_BYTES = 16 * 2 ** 20;
 
 export function viewOf(buffer: CpuBuffer, dtype: DType, byteOffset: number, length: number): TypedArray {
+  if (isGone(buffer)) refuseTransferred();
   return viewAs(dtype, buffer.home.buffer, buffer.byteOffset + byteOffset, length);
 }
 
@@ -40,7 +48,9 @@ export abstract class CpuAllocator implements Allocator {
   write(buffer: CpuBuffer, data: TypedArray): void | Promise<void> {
     const dtype = dtypeOf(data);
     const size = byteSize(dtype);
+    const checkLength = lengthKeeper(data);
     return inSlices(data.length, size, (start, length) => {
+      checkLength();
       const part = length === data.length ? data : data.subarray(start, start + length);
       copyInto(viewOf(buffer, dtype, start * size, length), part);
     });

@@ -1,5 +1,6 @@
 // A worker's side of running launches. Kernels never wait; the barriers between launches are here.
-import { ASSIGNED, AWAY, Board, DOORBELL, HOSTED, LINGERING, STOP } from "./board.ts";
+import { enter, leave, recall } from "../../threads/turnstile.ts";
+import { ASSIGNED, AWAY, Board, DOORBELL, HOSTED, LENT, LINGERING, STOP } from "./board.ts";
 
 /** A compiled kernel: the addresses of its arguments and its scratch, and a range of items. */
 export type Entry = (args: number, scratch: number, begin: number, end: number) => void;
@@ -9,6 +10,7 @@ export interface Shift<Handle, Context> {
   readonly context: Context;
   readonly programs: readonly Handle[];
   readonly board: SharedArrayBuffer;
+  readonly turnstile: Int32Array;
   readonly threads: number;
   readonly worker: number;
   readonly lingerMilliseconds: number;
@@ -24,13 +26,25 @@ export function workShift(shift: Shift<unknown, unknown>, entries: readonly Entr
   const board = new Board(shift.threads, shift.board);
   const [{ flags }, state] = [board, board.stateAt(shift.worker)];
   const deadline = performance.now() + SHIFT_MILLISECONDS;
+  const throughTurnstile =
+    (entry: Entry): Entry =>
+    (args, scratch, begin, end) => {
+      enter(shift.turnstile);
+      try {
+        if (Atomics.load(flags, STOP) === 0) entry(args, scratch, begin, end);
+      } finally {
+        leave(shift.turnstile);
+      }
+    };
   do {
-    workOnJob(board, shift.worker, entries);
+    const isLent = Atomics.load(flags, LENT) === 1;
+    workOnJob(board, shift.worker, isLent ? entries.map(throughTurnstile) : entries);
     const stays = performance.now() < deadline && Atomics.load(flags, board.wantedAt(shift.worker)) === 0;
     Atomics.store(flags, state, stays ? LINGERING : AWAY);
     if (Atomics.load(flags, HOSTED) === 0 && !board.anyBusy()) {
       Atomics.add(flags, DOORBELL, 1);
       Atomics.notify(flags, DOORBELL);
+      if (isLent) recall(shift.turnstile);
     } else if (stays) {
       // The last to finish has left its core to the main thread; the others can keep theirs.
       for (let spins = 0; spins < SPINS && Atomics.load(flags, state) === LINGERING; ) spins++;

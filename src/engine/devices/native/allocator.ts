@@ -2,6 +2,7 @@
 import { host } from "#threads";
 import type { TypedArray } from "../../../core/dtypes.ts";
 import { roundUp } from "../../../core/numbers.ts";
+import { canBeTakenAway, markOwn } from "../../threads/vigil.ts";
 import { CACHE_LINE, CpuAllocator, type CpuBuffer, HUGE_PAGE } from "../cpu/memory.ts";
 import { advise } from "./huge-pages.node.ts";
 import type { KoffiModule } from "./loader.ts";
@@ -22,6 +23,7 @@ export class NativeAllocator extends CpuAllocator {
     } catch {
       return undefined;
     }
+    markOwn(buffer);
     const base = this.#addressOf(buffer);
     const address = roundUp(base, alignment) + lead;
     const allocated = { bytes, address, home: { buffer }, byteOffset: address - base };
@@ -38,7 +40,8 @@ export class NativeAllocator extends CpuAllocator {
     const { buffer, byteOffset, byteLength } = data;
     // Shrinking it during a call would unmap memory under the workers.
     if ((buffer as { resizable?: boolean }).resizable || byteLength === 0) return undefined;
-    return { bytes: byteLength, address: this.#addressOf(buffer) + byteOffset, home: { buffer }, byteOffset };
+    const address = this.#addressOf(buffer) + byteOffset;
+    return { bytes: byteLength, address, home: { buffer }, byteOffset, isLent: canBeTakenAway(buffer) };
   }
 
   #addressOf(buffer: ArrayBufferLike): number {
