@@ -9,6 +9,7 @@ export abstract class SourceWriter {
 
   protected abstract readonly loopKeyword: string;
   protected abstract readonly barrier: string[];
+  protected readonly unlikely = (test: string): string => test;
   protected abstract operand(value: Value): string;
   protected abstract define(value: Value): string[];
   protected abstract store(store: Store): string[];
@@ -36,7 +37,11 @@ export abstract class SourceWriter {
       case "prefetch":
         return this.prefetch(statement);
       case "if": {
-        const head = [`if (${this.operand(statement.condition)}) {`, ...this.block(statement.yes)];
+        const test = this.operand(statement.condition);
+        const head = [
+          `if (${statement.isRare ? this.unlikely(test) : test}) {`,
+          ...this.block(statement.yes),
+        ];
         return [...head, ...(statement.no.length > 0 ? ["} else {", ...this.block(statement.no)] : []), "}"];
       }
       case "loop":

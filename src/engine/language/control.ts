@@ -6,13 +6,17 @@ import { invalidKernel, recorder } from "./recorder.ts";
 import { compare, convert, firm, known, nonZero, type Operand, toValue, unify, Variable } from "./values.ts";
 import { laneIndex } from "./vectors.ts";
 
-export function when(condition: Operand, yes: () => void, no?: () => void): void {
+/** With `isRare`, a compiler that can be told gives the registers and the straight path to the code around `yes`. */
+export function when(condition: Operand, yes: () => void, no?: () => void, isRare = false): void {
   const test = nonZero(toValue(condition));
   if (test.lanes > 1)
     invalidKernel("a branch needs one condition, not one for each lane. Use any(), all() or ?:.");
   const into = recorder();
   if (test.op === "constant") (test.value ? yes : no)?.();
-  else into.add({ kind: "if", condition: test, yes: into.block(yes), no: no ? into.block(no) : [] }, [test]);
+  else
+    into.add({ kind: "if", condition: test, yes: into.block(yes), no: no ? into.block(no) : [], isRare }, [
+      test,
+    ]);
 }
 
 export function leaveLoop(): void {

@@ -100,7 +100,13 @@ export type Statement =
   | { readonly kind: "assign"; readonly local: Local; readonly value: Value }
   | Store
   | { readonly kind: "prefetch"; readonly memory: Memory; readonly index: Value; readonly offset: number }
-  | { readonly kind: "if"; readonly condition: Value; readonly yes: Statement[]; readonly no: Statement[] }
+  | {
+      readonly kind: "if";
+      readonly condition: Value;
+      readonly yes: Statement[];
+      readonly no: Statement[];
+      readonly isRare?: boolean;
+    }
   | { readonly kind: "loop"; readonly body: Statement[] }
   | { readonly kind: "break" | "barrier" };
 

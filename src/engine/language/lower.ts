@@ -76,7 +76,7 @@ class Splitter {
       }
     } else if (statement.kind === "if") {
       const { condition, yes, no } = statement;
-      out.push({ kind: "if", condition: this.#piece(condition), yes: this.block(yes), no: this.block(no) });
+      out.push({ ...statement, condition: this.#piece(condition), yes: this.block(yes), no: this.block(no) });
     } else out.push(statement);
   }
 

@@ -27,6 +27,7 @@ export function renderC(kernel: KernelIR, vectorBytes: number): string {
 class CWriter extends SourceWriter {
   protected readonly loopKeyword = "for (;;)";
   protected readonly barrier = [];
+  protected override readonly unlikely = (test: string): string => `__builtin_expect(${test}, 0)`;
   readonly #prelude = new Prelude();
   #streams = false;
 
