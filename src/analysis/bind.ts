@@ -79,7 +79,7 @@ export function axesOf(step: HistogramStep): readonly Axis[] {
 export function bind(steps: readonly Step[], variations: readonly string[], setting: Setting): Bound {
   const binder = new Binder(allSteps(steps), setting.onGpu);
   const params = setting.params.map((name) => [name, quantity(node("param", "real", name))] as const);
-  const scope = new Scope(setting.catalog, setting.onGpu, new Map(params));
+  const scope = new Scope(setting.catalog, new Map(params));
   const outputs = new Map(
     variations.map((name) => [name, binder.follow(steps, name, { scope, functions: {} })]),
   );

@@ -2,6 +2,15 @@
 import { numberOf } from "./arithmetic.ts";
 import { type Fold, foldOf, type Node, node, withArgs } from "./graph.ts";
 
+/** `test ? rare : usual`, where `rare` is worked out only when some lane wants it. */
+export function rarely(test: Node, rare: Node, usual: Node): Node {
+  return node("apply", usual.type, "rarely", [test, rare, usual]);
+}
+
+export function isRarely({ op, detail }: Node): boolean {
+  return op === "apply" && detail === "rarely";
+}
+
 export function isLoad({ op, args }: Node): boolean {
   return op !== "copy" && (args.length === 0 || ((op === "field" || op === "kept") && args[0].op === "self"));
 }

@@ -17,7 +17,7 @@ import {
   variable,
   withArgs,
 } from "./graph.ts";
-import { chooseFirst, countOfObjects, isLoad, readsObjects, rowsIn } from "./patterns.ts";
+import { chooseFirst, countOfObjects, isLoad, isRarely, rarely, readsObjects, rowsIn } from "./patterns.ts";
 import { type Frame, ITEM, type Plan, rootsOf, rootsOfFill, type Stage, type Tabulated } from "./stages.ts";
 
 /** A property of an object that costs less is worked out again wherever a single loop needs it. */
@@ -134,6 +134,10 @@ class Planner {
           : this.#keepAnew(property, { frame, origin, collection: own });
         if (kept) return this.agenda.readAt(kept, lower(anchor));
       }
+      if (isRarely(x)) {
+        const [test, usual] = [lower(x.args[0]), lower(x.args[2])];
+        return rarely(test, this.#onDemand(x.args[1], { frame, origin, collection }, done), usual);
+      }
       const isOnce = x.cost >= COSTLY && x.variables.every(({ detail }) => detail === ITEM);
       const single =
         isOnce && x.op === "apply" && x.detail === "select"
@@ -142,6 +146,17 @@ class Planner {
       return single === x ? withArgs(x, x.args.map(lower)) : lower(single);
     };
     return lower;
+  }
+
+  /** `root` with no stages or tables of its own, which would run whether or not it is wanted. */
+  #onDemand(root: Node, use: Use, lowered: ReadonlyMap<Node, Node>): Node {
+    const [lower, done] = [this.#lowering(use), new Map(lowered)];
+    const visit = (x: Node): Node => {
+      const isThere = x.op === "arranged" || this.#keptIn(use.frame, x.op === "result" ? x.args[0] : x);
+      if (!done.has(x)) done.set(x, isThere ? lower(x) : withArgs(x, x.args.map(visit)));
+      return done.get(x) as Node;
+    };
+    return visit(root);
   }
 
   /** Nested loops come back to each item many times. A table lays the items of neighbouring lanes side by side. */

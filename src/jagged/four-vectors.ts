@@ -12,9 +12,10 @@ import type { Value } from "../engine/language/ir.ts";
 import { convert } from "../engine/language/values.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { acceptColumns, checkLength, lengthOf, loadAll, loadMask } from "./arguments.ts";
+import type { Cartesian, Polar } from "./four-vector-formulas.ts";
 import { SUM } from "./kernels/reducers.ts";
-import type { Cartesian, Polar } from "./kinematics.ts";
 import * as kinematics from "./kinematics.ts";
+import { mendMasses } from "./light-sums.ts";
 import { accumulateRows } from "./reduce.ts";
 import { loadRows } from "./rows.ts";
 import { acceptSelection, MASKS, type MaskOptions } from "./selection.ts";
@@ -46,7 +47,9 @@ const PAIR_MASS: Formula = {
   name: "pairMass",
   results: 1,
   cost: 20,
-  compute: (values) => [kinematics.pairMass(polar(values), polar(values.slice(4)))],
+  compute: (values) => [
+    kinematics.PARTS.mass(kinematics.MASSES.ofFew([polar(values), polar(values.slice(4))])),
+  ],
 };
 
 const TO_CARTESIAN: Formula = {
@@ -108,7 +111,7 @@ export function toPolar(
 
 export interface SumP4Options extends MaskOptions, OutOptions<Partial<Polar<NDArray>>> {}
 
-/** The sum of each row's live four-vectors, which is all zeros for none. */
+/** The sum of each row's live four-vectors, which is all zeros for none. Its mass is accurate even if they are light and collinear. */
 export function sumP4(
   vectors: Polar<ArrayInput> & { readonly offsets: ArrayInput },
   options: SumP4Options = {},
@@ -126,13 +129,13 @@ export function sumP4(
         await loadMask(call, given.rowMask),
         await loadMask(call, given.contentMask),
       ];
-      const parts = await apply(call, TO_CARTESIAN, await loadAll(call, columns), (shape, dtype) =>
-        call.allocate(shape, dtype),
-      );
+      const terms = await loadAll(call, columns);
+      const parts = await apply(call, TO_CARTESIAN, terms, (shape, dtype) => call.allocate(shape, dtype));
       const sums = await call.allocateLike(parts.map(({ dtype }) => ({ shape: [rows.count], dtype })));
       for (const [n, content] of parts.entries())
         await accumulateRows(call, SUM, { rows, content, rowMask, contentMask }, sums[n]);
-      await apply(call, TO_POLAR, sums, place);
+      const [, , , mass] = await apply(call, TO_POLAR, sums, place);
+      await mendMasses(call, { rows, contentMask }, { terms, energy: sums[3], mass });
     },
   );
 }

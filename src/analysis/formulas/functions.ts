@@ -16,23 +16,15 @@ import {
   quantity,
   sampleOf,
 } from "./meanings.ts";
-import { addParticles, combine, fromCartesian, fromFields, kinematic, sameObject } from "./particles.ts";
-import {
-  accumulate,
-  anyIs,
-  bestIndex,
-  bestItem,
-  count,
-  extreme,
-  isComplete,
-  lengthOf,
-} from "./reductions.ts";
+import { combine, fromFields, kinematic, sameObject } from "./particles.ts";
+import { accumulate, anyIs, bestIndex, bestItem, count, extreme, lengthOf } from "./reductions.ts";
+import { addItems, addParticles } from "./sums.ts";
 
 export interface AnalysisFunction {
   readonly arity: readonly [least: number, most: number];
   /** Its second argument may be an arrow function, which arrives as the list of its results for the first. */
   readonly takesArrow?: boolean;
-  call(args: readonly Meaning[], careful: boolean): Meaning;
+  call(args: readonly Meaning[]): Meaning;
 }
 
 /** A function of numbers, applied to each item of any lists among them, however they nest. */
@@ -52,11 +44,11 @@ export function onItems(args: readonly Meaning[], compute: (items: Meaning[]) =>
 }
 
 /** `f(list)`, or `f(list, x => ...)`. */
-function reduction(reduce: (items: List, careful: boolean) => Meaning): AnalysisFunction {
-  const call = (args: readonly Meaning[], careful: boolean): Meaning => {
+function reduction(reduce: (items: List) => Meaning): AnalysisFunction {
+  const call = (args: readonly Meaning[]): Meaning => {
     const lists = args.map((arg) => expect("list", arg));
     commonShape(lists);
-    return reduce(lists[lists.length - 1], careful);
+    return reduce(lists[lists.length - 1]);
   };
   return { arity: [1, 2], takesArrow: true, call };
 }
@@ -80,14 +72,10 @@ function combinationsOf(size: number): AnalysisFunction {
   return { arity: [1, size], call };
 }
 
-function sum(items: List, careful: boolean): Meaning {
+function sum(items: List): Meaning {
   if (sampleOf(items).kind !== "object") return accumulate("+", items);
-  if (items.shape.fixed && !items.shape.keep) return addParticles(membersOf(items) as Particle[], careful);
-  const sample = sampleOf(items) as Particle;
-  kinematic(sample, "px");
-  const partOf = (name: string): List =>
-    itemwise([items], ([item]) => kinematic(item as Particle, name)) as List;
-  return fromCartesian(isComplete(items), (name) => sample.field(name) && accumulate("+", partOf(name)));
+  if (items.shape.fixed && !items.shape.keep) return addParticles(membersOf(items) as Particle[]);
+  return addItems(items);
 }
 
 function countItems(items: List): Quantity {
@@ -117,9 +105,8 @@ function without([items, others]: readonly Meaning[]): Meaning {
 
 /** Of two objects, or of the numbers themselves. A pair counts as its sum. */
 function geometry(parts: readonly string[], compute: (...values: Node[]) => Node): AnalysisFunction {
-  const call = (args: readonly Meaning[], careful: boolean): Meaning => {
-    const whole = (arg: Meaning): Meaning =>
-      arg.kind === "list" && arg.isCombination ? sum(arg, careful) : arg;
+  const call = (args: readonly Meaning[]): Meaning => {
+    const whole = (arg: Meaning): Meaning => (arg.kind === "list" && arg.isCombination ? sum(arg) : arg);
     return itemwise(args.map(whole), (items) => {
       const numbers = items
         .map(whole)

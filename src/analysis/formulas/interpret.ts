@@ -33,8 +33,9 @@ import {
   sampleOf,
 } from "./meanings.ts";
 import { member, type Scope, spelling } from "./names.ts";
-import { addParticles, combine, KINEMATICS, kinematic, opposite, sameObject } from "./particles.ts";
+import { combine, KINEMATICS, kinematic, sameObject } from "./particles.ts";
 import { itemAt, lengthOf } from "./reductions.ts";
+import { addParticles } from "./sums.ts";
 
 /** Everything that a formula can name. */
 export interface Context {
@@ -129,7 +130,7 @@ class Interpreter {
     if (object.kind === "name" && object.name === "Math")
       throw new Misuse("Unsupported use of Math", `Write ${name} alone.`);
     const owner = this.visit(object, locals);
-    const found = member(owner, name, this.#scope.careful);
+    const found = member(owner, name);
     if (found) return found;
     let item = owner;
     while (item.kind === "list") item = sampleOf(item);
@@ -142,11 +143,7 @@ class Interpreter {
     if (operator === "??") return fallback(left, right);
     return onItems([left, right], ([a, b]) => {
       if (a.kind === "object" && b.kind === "object") {
-        if (operator === "+" || operator === "-")
-          return addParticles(
-            [a, operator === "+" ? b : opposite(b)],
-            this.#scope.careful && operator === "+",
-          );
+        if (operator === "+" || operator === "-") return addParticles([a, b], [1, operator === "+" ? 1 : -1]);
         if (operator === "==" || operator === "!=")
           return combine([sameObject(a, b)], operator === "==" ? unchanged : not);
       }
@@ -177,15 +174,12 @@ class Interpreter {
     }
     const [first, second] = terms;
     if (second?.kind !== "arrow" || !called.takesArrow || terms.length > 2)
-      return called.call(
-        terms.map((term) => this.visit(term, locals)),
-        this.#scope.careful,
-      );
+      return called.call(terms.map((term) => this.visit(term, locals)));
     const items = expect("list", this.visit(first, locals));
     const results = itemwise([items], ([item]) =>
       this.visit(second.body, withParameters(locals, second.parameters, item)),
     );
-    return called.call(least === 1 ? [results] : [items, results], this.#scope.careful);
+    return called.call(least === 1 ? [results] : [items, results]);
   }
 
   #unknownFunction(place: Extent, name: string): never {
@@ -235,8 +229,10 @@ function fallback(first: Meaning, second: Meaning): Meaning {
 /** A mask selects. A written negative index counts from the end, but one from the data means "none", as in files. */
 function index(items: List, key: Meaning, isWritten: boolean): Meaning {
   const sample = expect("number", key.kind === "list" ? sampleOf(key) : key);
-  const isMask =
-    sample.value.type === "bool" || (sample.isByte && (key as List).shape?.key === items.shape.key);
+  // Bytes of the same collection are a mask even if they do not fit, so that they are refused and not taken for indices.
+  const [ours, theirs] = [items.shape, key.kind === "list" ? key.shape : undefined];
+  const isOwn = theirs && (theirs.key === ours.key || (theirs.origin && theirs.origin === ours.origin));
+  const isMask = sample.value.type === "bool" || (sample.isByte && isOwn);
   if (isMask) return filter(items, itemwise([items, key], ([, keeps]) => keeps) as List);
   const written = numberOf(sample.value);
   if (written !== undefined && !Number.isInteger(written))

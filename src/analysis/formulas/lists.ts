@@ -98,7 +98,11 @@ export function sortBy(items: List, keys: List): List {
     });
   const key = `(${shape.key}) by ${keyAt(somewhere(shape)).id}`;
   const sorted = arrange(items, key, rankOf);
-  return { ...sorted, ok: isComplete(keys), shape: { ...sorted.shape, name: `${shape.name} in order` } };
+  return {
+    ...sorted,
+    ok: isComplete(keys),
+    shape: { ...sorted.shape, name: `${shape.name} in order`, origin: shape.origin },
+  };
 }
 
 /** Combinations of a few good objects should not have to step over all the others. */

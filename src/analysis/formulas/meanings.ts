@@ -20,10 +20,17 @@ export interface Particle {
   stored(name: string): Quantity | undefined;
   /** A stored field, or else a part of the four-vector worked out from those. */
   field(name: string): Quantity | undefined;
+  /** Whether a part of the four-vector is stored, under any spelling. */
+  isStored(part: string): boolean;
   /** The collection and the place of an object that is in the table. */
   readonly identity?: readonly Node[];
   /** What it is the sum of. */
-  readonly terms?: readonly Particle[];
+  readonly terms?: readonly Addend[];
+}
+
+export interface Addend {
+  readonly object: Particle;
+  readonly sign: number;
 }
 
 /** The positions that a list's items have. Lists combine item by item only if their keys are equal. */
@@ -40,6 +47,8 @@ export interface Shape {
   readonly collections?: readonly string[];
   /** The number of positions, if every event has the same. */
   readonly fixed?: number;
+  /** The prefix of the columns that it selects from. */
+  readonly origin?: string;
 }
 
 export interface List {
@@ -82,6 +91,15 @@ export function remembered<T>(make: (at: readonly Node[]) => T): (at: readonly N
     const key = at.map(({ id }) => id).join();
     if (!known.has(key)) known.set(key, make(at));
     return known.get(key) as T;
+  };
+}
+
+/** Objects are made of objects, so without this a chain of definitions would take exponential time. */
+export function byName<T>(find: (name: string) => T): (name: string) => T {
+  const known = new Map<string, T>();
+  return (name) => {
+    if (!known.has(name)) known.set(name, find(name));
+    return known.get(name) as T;
   };
 }
 
@@ -158,7 +176,7 @@ export function provided(ok: Node, meaning: Meaning): Meaning {
     ...both,
     stored: (name) => guard(meaning.stored(name)),
     field: (name) => guard(meaning.field(name)),
-    terms: meaning.terms?.map((term) => provided(ok, term) as Particle),
+    terms: meaning.terms?.map(({ object, sign }) => ({ object: provided(ok, object) as Particle, sign })),
   };
 }
 
@@ -168,7 +186,7 @@ export function choose(test: Node, yes: Meaning, no: Meaning): Meaning {
   if (test.op === "constant") return test === TRUE ? yes : no;
   const ok = select(test, yes.ok, no.ok);
   if (yes.kind === "list")
-    return { ...yes, ok, item: (at) => choose(test, yes.item(at), (no as List).item(at)) };
+    return { ...yes, ok, item: remembered((at) => choose(test, yes.item(at), (no as List).item(at))) };
   if (yes.kind === "number") {
     const { value, isByte } = no as Quantity;
     return { ...quantity(select(test, yes.value, value), ok), isByte: yes.isByte && isByte };
@@ -182,8 +200,9 @@ export function choose(test: Node, yes: Meaning, no: Meaning): Meaning {
     name: yes.name === other.name ? yes.name : `${yes.name} or ${other.name}`,
     ok,
     names: yes.names.filter((name) => other.names.includes(name)),
-    stored: (name) => either(yes.stored(name), other.stored(name)),
-    field: (name) => either(yes.field(name), other.field(name)),
+    stored: byName((name) => either(yes.stored(name), other.stored(name))),
+    field: byName((name) => either(yes.field(name), other.field(name))),
+    isStored: byName((part) => yes.isStored(part) && other.isStored(part)),
     identity: mine && theirs && mine.map((part, n) => select(test, part, theirs[n])),
   };
 }

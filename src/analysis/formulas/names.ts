@@ -18,8 +18,9 @@ import {
   type Shape,
   sampleOf,
 } from "./meanings.ts";
-import { addParticles, isKinematic, particle, withField } from "./particles.ts";
+import { isKinematic, particle, withField } from "./particles.ts";
 import { lengthOf } from "./reductions.ts";
+import { addParticles } from "./sums.ts";
 
 /** Lists with the same key have the same lengths, which are read from the offsets of the column `collection`. */
 export interface Lengths {
@@ -77,18 +78,22 @@ function objectsOf(
   make: (place: Node, at: readonly Node[]) => Meaning,
 ): List {
   const length = node("length", "int", collection);
-  const shape: Shape = { ...row(name, `of ${key}`, length), collections: [collection] };
+  const shape: Shape = {
+    ...row(name, `of ${key}`, length),
+    collections: [collection],
+    origin: prefixOf(name) || name,
+  };
   return list(shape, TRUE, (at) => make(node("place", "int", collection, at), at));
 }
 
 /** A field of an object, or of each in a list. The four-vector of a combination is that of its sum. */
-export function member(of: Meaning, name: string, careful: boolean): Meaning | undefined {
+export function member(of: Meaning, name: string): Meaning | undefined {
   if (of.kind !== "list") return of.kind === "object" ? of.field(name) : undefined;
   if (name === "length") return lengthOf(of);
   if (of.isCombination && isKinematic(name) && sampleOf(of).kind === "object")
-    return addParticles(membersOf(of) as Particle[], careful).field(name);
-  if (!member(sampleOf(of), name, careful)) return undefined;
-  return itemwise([of], ([item]) => member(item, name, careful) as Meaning);
+    return addParticles(membersOf(of) as Particle[]).field(name);
+  if (!member(sampleOf(of), name)) return undefined;
+  return itemwise([of], ([item]) => member(item, name) as Meaning);
 }
 
 /** The names at one step of a chain. A definition makes a new scope, and leaves this one as it is. */
@@ -97,8 +102,6 @@ export class Scope {
 
   constructor(
     readonly catalog: Catalog,
-    /** Whether four-vectors are added in float32. */
-    readonly careful: boolean,
     readonly defined: ReadonlyMap<string, Meaning> = new Map(),
   ) {}
 
@@ -118,14 +121,17 @@ export class Scope {
     if (this.defined.has(name)) return this.defined.get(name);
     const prefix = prefixOf(name);
     const fieldOf = (owner?: Meaning): Meaning | undefined =>
-      owner && member(owner, name.slice(prefix.length + 1), this.careful);
+      owner && member(owner, name.slice(prefix.length + 1));
     const counted = name[0] === "n" ? name.slice(1) : "";
+    const isCounter = this.catalog.collections.has(counted);
     const countOf = (items?: Meaning): Meaning | undefined =>
       items?.kind === "list" ? lengthOf(items) : undefined;
     return (
       fieldOf(this.defined.get(prefix)) ??
-      (this.catalog.collections.has(counted) ? countOf(this.defined.get(counted)) : undefined) ??
+      (isCounter ? countOf(this.defined.get(counted)) : undefined) ??
       this.#own(name) ??
+      // Before the group, which the counters nJet_pt and nJet_eta would make.
+      (isCounter ? countOf(this.#group(counted)) : undefined) ??
       this.#group(name) ??
       fieldOf(this.#group(prefix)) ??
       countOf(this.defined.get(counted) ?? this.#group(counted))
@@ -179,10 +185,10 @@ export class Scope {
     } else {
       // Its own fields hide earlier definitions of them.
       for (const old of defined.keys())
-        if (prefixOf(old) === name && member(meaning, old.slice(name.length + 1), this.careful))
+        if (old.startsWith(name) && prefixOf(old) === name && member(meaning, old.slice(name.length + 1)))
           defined.delete(old);
       defined.set(name, meaning);
     }
-    return new Scope(this.catalog, this.careful, defined);
+    return new Scope(this.catalog, defined);
   }
 }

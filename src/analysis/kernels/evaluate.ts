@@ -1,6 +1,7 @@
 // Turns nodes into kernel values, for one event or object, or for a vector of them side by side.
 import type { FloatType } from "../../core/dtypes.ts";
 import type { Builder } from "../../engine/language/builder.ts";
+import { when } from "../../engine/language/control.ts";
 import { OPERATORS } from "../../engine/language/formula/evaluate.ts";
 import { f, MATH_FUNCTIONS } from "../../engine/language/functions.ts";
 import type { Value } from "../../engine/language/ir.ts";
@@ -8,8 +9,9 @@ import { bits } from "../../engine/language/math/format.ts";
 import { and, negate, not, or, select } from "../../engine/language/operators.ts";
 import { convert, nonZero, type Operand, spread, toValue } from "../../engine/language/values.ts";
 import type { Doubts } from "../../histogram/loops.ts";
-import { deltaPhi, deltaR2 } from "../../jagged/kinematics.ts";
+import { cancels, deltaPhi, deltaR2 } from "../../jagged/kinematics.ts";
 import { COPIES, foldOf, type Loop, type Node, type NodeType, nodesUnder } from "../graph.ts";
+import { isRarely } from "../patterns.ts";
 import { ITEM, type Kept, type Slot, type Tabulated } from "../stages.ts";
 import { type At, type Block, positionsOf, read, write } from "./strips.ts";
 
@@ -48,6 +50,7 @@ const OPERATIONS: Readonly<Record<string, (...args: Value[]) => Value>> = {
   convert: (x) => x,
   select,
   negate,
+  cancels,
   deltaPhi,
   deltaR2: (eta1, phi1, eta2, phi2) => deltaR2({ eta: eta1, phi: phi1 }, { eta: eta2, phi: phi2 }),
   orderedBits: (x) => f`${bits(x)} ^ ((${bits(x)} >> 31) & 0x7fffffff)`,
@@ -141,7 +144,7 @@ export class Evaluator {
     for (const x of pending) {
       const isReady = x.variables.every((variable) => variable.op === "self" || this.#known(variable));
       if (isReady && x.op !== "fold") this.value(x);
-      else for (const arg of x.args) pending.add(arg);
+      else for (const arg of isRarely(x) ? x.args.toSpliced(1, 1) : x.args) pending.add(arg);
       if (x.op === "place") this.#startOf(String(x.detail));
     }
   }
@@ -207,11 +210,26 @@ export class Evaluator {
       case "table":
         return this.around.search(x, args(), this.site.doubts);
       default: {
+        if (isRarely(x)) return this.#rarely(x.args);
         if (name === "pow" && x.args[1].op === "constant")
           return f`${this.value(first)} ** ${Number(x.args[1].detail)}`;
         return (OPERATIONS[name] ?? (OPERATORS[name] ?? MATH_FUNCTIONS[name]).emit)(...args());
       }
     }
+  }
+
+  #rarely([condition, rare, usual]: readonly Node[]): Value {
+    const [test, result] = [
+      this.value(condition),
+      this.#k.variable(spread(this.value(usual), this.site.lanes)),
+    ];
+    const mend = (): void => {
+      this.#scopes.push(new Map());
+      result.set(f`${test} ? ${this.value(rare)} : ${result}`);
+      this.#scopes.pop();
+    };
+    when(f`any(${test})`, mend, undefined, true);
+    return result.get();
   }
 
   #within(slot: number, position: Node): At {

@@ -9,19 +9,24 @@ export type Template = (strings: TemplateStringsArray, ...operands: Operand[]) =
 
 const parsed = new WeakMap<TemplateStringsArray, Formula>();
 
+/** The operands are named $0, $1 and so on. */
+export function formulaOf(strings: TemplateStringsArray): Formula {
+  let formula = parsed.get(strings);
+  if (!formula) {
+    formula = parseFormula(
+      strings.reduce((text, part, n) => `${text}$${n - 1}${part}`),
+      { bitwise: true },
+    );
+    parsed.set(strings, formula);
+  }
+  return formula;
+}
+
 export function makeTemplate(functions: FunctionTable, finish?: (value: Value) => Value): Template {
   return (strings, ...operands) => {
-    let formula = parsed.get(strings);
-    if (!formula) {
-      formula = parseFormula(
-        strings.reduce((text, part, n) => `${text}$${n - 1}${part}`),
-        { bitwise: true },
-      );
-      parsed.set(strings, formula);
-    }
     const values = operands.map(toValue);
     const resolve = (name: string): Value | undefined =>
       name[0] === "$" ? values[Number(name.slice(1))] : undefined;
-    return evaluate(formula, { functions, names: [], floatsOnly: false, resolve, finish });
+    return evaluate(formulaOf(strings), { functions, names: [], floatsOnly: false, resolve, finish });
   };
 }
