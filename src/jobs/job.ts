@@ -103,7 +103,7 @@ export function checkLocation(name: string, location: unknown): string {
 function checkInput(name: string, given: unknown): JobInput {
   const what = `The input ${describe(name)}`;
   const input = isRecord(given) ? given : { location: given };
-  checkKeys(what, input, ["location", "sel", "method", "views", "decode"]);
+  checkOptions(what, input, ["location", "sel", "method", "views", "decode"]);
   const { sel, views = [], decode } = input;
   if (sel !== undefined && typeof sel !== "string") refuse(`${what}'s sel`, "text", sel);
   if (!Array.isArray(views) || views.some((view) => typeof view !== "string"))
@@ -125,8 +125,8 @@ function checkOutput(given: unknown): JobOutput {
     "layouts",
     "attributes",
   ]);
-  const { layouts = {} } = output;
-  if (!isRecord(layouts)) refuse("layouts", "an object", layouts);
+  const { layouts = {}, attributes = {} } = output as Partial<JobOutput>;
+  if (!isRecord(attributes)) refuse("attributes", "an object", attributes);
   for (const layout of Object.values(layouts)) checkOptions("A layout", layout, ["chunks", "shards"]);
   const location = checkLocation("The output", output.location);
   if (/\.zip(\/|$)/i.test(location) || (isUrl(location) && !/^s3:/i.test(location)))

@@ -1,8 +1,10 @@
 // JSON that loses nothing: NaN, the infinities, -0 and runs of bytes come back as they went.
-import { isRecord } from "../core/checks.ts";
+import { isRecord, refuse } from "../core/checks.ts";
 
 export function toJson(value: unknown): string {
-  return JSON.stringify(value, (_, each) => {
+  return JSON.stringify(value, (key, each) => {
+    if (["bigint", "function", "symbol"].includes(typeof each))
+      refuse(key, "a value that JSON can hold", each);
     if (each instanceof Float64Array)
       return { $float64: Buffer.from(each.buffer, each.byteOffset, each.byteLength).toString("base64") };
     if (Object.is(each, -0)) return { $number: "-0" };

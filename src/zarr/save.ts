@@ -21,7 +21,7 @@ import { checkVacancy, establish, type Founding, formatAt } from "./establish.ts
 import { inheritCopy, inheritLayout, inheritResult, namesOf } from "./inherit.ts";
 import { ancestorsOf, type Place, placeWithin } from "./location.ts";
 import { type DataTypeName, dataTypeNamed, type ZarrDType } from "./metadata/data-types.ts";
-import { type ArrayDefinition, defineArray, type LayoutOptions } from "./metadata/define.ts";
+import { type ArrayDefinition, checkAttributes, defineArray, type LayoutOptions } from "./metadata/define.ts";
 import type { ArrayMetadata, Attributes } from "./metadata/model.ts";
 import { StoredArray } from "./stored.ts";
 import { ZarrView } from "./view.ts";
@@ -73,7 +73,7 @@ function defineFor(
     attributes: {
       ...inherited.attributes,
       ...references,
-      ...options.attributes,
+      ...checkAttributes(options.attributes ?? {}),
     },
   });
 }

@@ -1,7 +1,8 @@
 // What `diffuse`, `stencil` and `correlate` each mean for a window of an array.
 
+import { refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
-import { checkKeys } from "../../core/options.ts";
+import { checkOptions, type OptionNames } from "../../core/options.ts";
 import { type ArrayInput, acceptInput, type NestedList, type Region } from "../../core/source.ts";
 import type { NDArray } from "../../engine/arrays/ndarray.ts";
 import { userFormula } from "../../engine/language/formula/inputs.ts";
@@ -35,7 +36,12 @@ export interface Rule {
   run(pass: Pass): Promise<NDArray[]>;
 }
 
-const SHARED_OPTIONS = ["steps", "axes", "boundary", "dtype", "flushBelow", "mask", "holes"];
+/** `mask` and `diffusivity` may name inputs, unlike the options of those names in memory. */
+function checkRule(kind: string, { mask, ...options }: Record<string, unknown>, own: OptionNames): void {
+  if (mask !== undefined && typeof mask !== "string") refuse("mask", "the name of an input", mask);
+  if (typeof options.diffusivity === "string") options.diffusivity = 1;
+  checkOptions(kind, options, ["steps", "axes", "boundary", "dtype", "flushBelow", "mask", "holes", ...own]);
+}
 
 /** An option that would be an array is the name of an input. */
 export function ruleOf({ kind, inputs, options }: CheckedJob): Rule {
@@ -51,7 +57,7 @@ export function ruleOf({ kind, inputs, options }: CheckedJob): Rule {
 }
 
 function diffusion(field: string, options: CheckedJob["options"]): Rule {
-  checkKeys("diffuse", options, [...SHARED_OPTIONS, "dt", "diffusivity", "spacing", "form", "faceMean"]);
+  checkRule("diffuse", options, ["dt", "diffusivity", "spacing", "form", "faceMean"]);
   const { diffusivity, spacing, form, faceMean } = options;
   const isField = typeof diffusivity === "string";
   return {
@@ -72,7 +78,7 @@ function diffusion(field: string, options: CheckedJob["options"]): Rule {
 }
 
 function weighting(field: string, options: CheckedJob["options"]): Rule {
-  checkKeys("correlate", options, [...SHARED_OPTIONS, "weights", "cval"]);
+  checkRule("correlate", options, ["weights", "cval"]);
   const { weights, cval } = options as { weights: NestedList; cval?: number };
   return {
     fields: [field],
@@ -85,7 +91,7 @@ function weighting(field: string, options: CheckedJob["options"]): Rule {
 }
 
 function formulas(names: readonly string[], options: CheckedJob["options"]): Rule {
-  checkKeys("stencil", options, [...SHARED_OPTIONS, "update", "params", "cval"]);
+  checkRule("stencil", options, ["update", "params", "cval"]);
   const { update, params, cval } = options as {
     update: Record<string, string>;
     params?: never;
