@@ -85,7 +85,7 @@ export function histograms(
   values: ArrayInput | Jagged,
   options: VariationOptions<unknown>,
 ): Promise<unknown> {
-  return operation("histograms", options ?? {}, OPTIONS, async (call, { weights, ...copy }) => {
+  return operation("histograms", options, OPTIONS, async (call, { weights, ...copy }) => {
     const plans = [planAxis(call, axisOptionsIn(copy))];
     const given = acceptEntries(call, [["values", values]], copy);
     const byName =

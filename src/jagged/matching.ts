@@ -112,7 +112,7 @@ function match<Result>(
   second: Directions,
   options: DeltaROptions,
 ): Promise<Result> {
-  return producing({ name, known: ["cut"] }, [first, second], options ?? {}, async (call, { cut }, place) => {
+  return producing({ name, known: ["cut"] }, [first, second], options, async (call, { cut }, place) => {
     if (!(cut >= 0)) refuse("cut", "a number of at least 0", cut);
     const given = [acceptDirections(call, "first.", first), acceptDirections(call, "second.", second)];
     checkSameRows(given[0].offsets, given[1].offsets);

@@ -64,7 +64,7 @@ export function knnBackward(
   targets: ArrayInput,
   options: KnnBackwardOptions,
 ): Promise<KnnGradients> {
-  return producing(BACKWARD, [queries, targets], options ?? {}, async (call, options, place) => {
+  return producing(BACKWARD, [queries, targets], options, async (call, options, place) => {
     const from = acceptCloud(call, "queries", queries, "queryLengths", options.queryLengths);
     const to = acceptCloud(call, "targets", targets, "targetLengths", options.targetLengths);
     checkMatch(from, to);

@@ -64,7 +64,7 @@ export function farthestPoints<Input extends ArrayInput>(
   points: Input,
   options: FarthestPointsOptions,
 ): Promise<FarthestPoints<DTypeOf<Input>>> {
-  return producing(FARTHEST, [points], options ?? {}, async (call, options, place) => {
+  return producing(FARTHEST, [points], options, async (call, options, place) => {
     if (points instanceof PointIndex) refuse("points", "the points themselves, not an index", points);
     const given: Given = ["points", points, "lengths", options.lengths];
     const problem = new Problem(call, given, given, options);

@@ -67,7 +67,7 @@ export function knn(queries: Points, targets: Points, options: KnnOptions = {}):
 
 /** The first `k` targets within `radius` of each query in order of their rows, which are not the nearest `k`. */
 export function ballQuery(queries: Points, targets: Points, options: BallQueryOptions): Promise<Neighbours> {
-  return producing(BALL_QUERY, [queries, targets], options ?? {}, (call, options, place) =>
+  return producing(BALL_QUERY, [queries, targets], options, (call, options, place) =>
     findNeighbours(Problem.of(call, queries, targets, options), options, place, {
       count: options.k,
       bound: checkDistance("radius", options.radius),

@@ -53,7 +53,7 @@ export function withinRadius(
   options: WithinRadiusOptions,
 ): Promise<NeighbourLists> {
   const known = [...SEARCH_OPTIONS, "radius", "order", "squared"] as const;
-  return operation("withinRadius", options ?? {}, known, async (call, options) => {
+  return operation("withinRadius", options, known, async (call, options) => {
     const problem = Problem.of(call, queries, targets, options);
     const order = checkChoice("order", options.order ?? "index", ["index", "distance"]);
     const radius = await acceptRadius(problem, options.radius);
@@ -76,7 +76,7 @@ export function countWithin(
   options: CountWithinOptions,
 ): Promise<NDArray<"int32">> {
   const product = { name: "countWithin", known: [...SEARCH_OPTIONS, "radius"] } as const;
-  return producing(product, [queries, targets], options ?? {}, async (call, options, place) => {
+  return producing(product, [queries, targets], options, async (call, options, place) => {
     const problem = Problem.of(call, queries, targets, options);
     const radius = await acceptRadius(problem, options.radius);
     const search = await RadiusSearch.start(problem, problem.pairs(options), options);
@@ -106,7 +106,7 @@ export type PointPairs = Bundle<{
 /** The pairs of points of one cloud that lie within `radius` of each other. */
 export function pairsWithin(points: Points, options: PairsWithinOptions): Promise<PointPairs> {
   const known = [...METRIC_OPTIONS, "radius", "squared", "method", "onProgress"] as const;
-  return operation("pairsWithin", options ?? {}, known, async (call, options) => {
+  return operation("pairsWithin", options, known, async (call, options) => {
     const given: Given = ["points", points];
     const problem = new Problem(call, given, given, options);
     const [radius, { clouds, shape }] = [checkDistance("radius", options.radius), problem.targets];
@@ -157,7 +157,7 @@ export function countPairs(
   targets: Points,
   options: CountPairsOptions,
 ): Promise<NDArray<"float64">> {
-  return operation("countPairs", options ?? {}, [...SEARCH_OPTIONS, "radii"], async (call, options) => {
+  return operation("countPairs", options, [...SEARCH_OPTIONS, "radii"], async (call, options) => {
     const problem = Problem.of(call, queries, targets, options);
     const given = call.accept("radii", options.radii);
     if (given.shape.length !== 1)

@@ -1,5 +1,5 @@
 // A point cloud, coloured by a value for each point.
-import { checkFinite, isRecord, refuse } from "../core/checks.ts";
+import { checkFinite, refuse } from "../core/checks.ts";
 import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
@@ -98,7 +98,7 @@ function checkViewAndSize({ view, size }: PointsPictureOptions): void {
   if (size !== undefined && !(size >= 1 && size <= 64))
     refuse("size", "a number of pixels from 1 to 64", size);
   if (view === undefined) return;
-  if (!isRecord(view)) refuse("view", "{ azimuth, elevation } in degrees", view);
+  checkOptions("view", view, ["azimuth", "elevation"]);
   for (const angle of ["azimuth", "elevation"] as const) checkFinite(`The view's ${angle}`, view[angle]);
 }
 

@@ -43,11 +43,13 @@ const GRATICULE_DEGREES = 30;
 const FINEST_NSIDE = 256;
 /** The share of the sphere that may lie past each end of the colour bar. */
 const CLIPPED = 0.005;
+const SKY_OPTIONS = ["projection", "frame", "east", "center", "graticule"] as const;
 
 /** Draws one HEALPix map. Missing pixels are grey. */
 export async function skyMap(map: ArrayInput, options: SkyMapOptions): Promise<Picture> {
   const array = acceptArray("The map", map);
-  const { order: given, ...rest } = options ?? {};
+  checkStyle("skyMap", options, ["order", ...SKY_OPTIONS]);
+  const { order: given, ...rest } = options;
   const { nside, order } = gridOfMap({ name: "The map", shape: array.shape }, given);
   if (sizeOf(array.shape.slice(0, -1)) !== 1)
     fail(
@@ -75,7 +77,7 @@ export function checkGlobe(
   operation: string,
   options: GlobeOptions,
 ): { style: Style; projection: Projection; eastward: number; center: number } {
-  const style = checkStyle(operation, options, ["projection", "frame", "east", "center", "graticule"]);
+  const style = checkStyle(operation, options, SKY_OPTIONS);
   const frame = checkChoice("frame", options.frame ?? "geographic", FRAMES);
   const east = checkChoice("east", options.east ?? (frame === "geographic" ? "right" : "left"), [
     "left",

@@ -4,6 +4,7 @@ import { byteSize, checkDType, type DType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { times } from "../../core/numbers.ts";
+import { checkOptions } from "../../core/options.ts";
 import { forRange, forVectors, leaveLoop, loopWhile, Span, type VectorLoopOptions, when } from "./control.ts";
 import type { Builtin, Memory, Value } from "./ir.ts";
 import { type FaultHandler, KernelArray } from "./memory.ts";
@@ -122,8 +123,9 @@ export class Builder {
   }
 
   /** Counts from `start` up to, but not including, `end`. */
-  for(start: Operand, end: Operand, body: (index: Value) => void, { step }: { step?: Operand } = {}): void {
-    forRange(start, end, body, step);
+  for(start: Operand, end: Operand, body: (index: Value) => void, options: { step?: Operand } = {}): void {
+    checkOptions("k.for", options, ["step"]);
+    forRange(start, end, body, options.step);
   }
 
   /** Covers the positions from `start` up to `end` a vector at a time, the last with a mask. */

@@ -1,5 +1,6 @@
 // Branches and loops.
 import { checkInteger } from "../../core/checks.ts";
+import { checkOptions } from "../../core/options.ts";
 import type { Value } from "./ir.ts";
 import { add, not, subtract } from "./operators.ts";
 import { invalidKernel, recorder } from "./recorder.ts";
@@ -101,8 +102,10 @@ export function forVectors(
   start: Operand,
   end: Operand,
   body: (span: Span) => void,
-  { unroll = 1, whole = false }: VectorLoopOptions = {},
+  options: VectorLoopOptions = {},
 ): void {
+  checkOptions("a loop over vectors", options, ["unroll", "whole"]);
+  const { unroll = 1, whole = false } = options;
   const { lanes } = recorder();
   const trip = lanes * checkInteger("unroll", unroll, 1, 64);
   const last = convert(end, "index");

@@ -1,6 +1,7 @@
 // Loads, stores and atomics, with the bounds checks of users' kernels.
 import type { DType } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
+import { checkOptions } from "../../core/options.ts";
 import { Span, when } from "./control.ts";
 import { type AtomicOp, isInteger, type Memory, maskTypeFor, registerType, type Value } from "./ir.ts";
 import { and, maximum, minimum, not, or, splitOffset, subtract } from "./operators.ts";
@@ -69,7 +70,9 @@ export class KernelArray {
   }
 
   /** `stream` writes past the caches, for results that will not be read soon. */
-  store(position: Position, operand: Operand, { stream = false }: { stream?: boolean } = {}): void {
+  store(position: Position, operand: Operand, options: { stream?: boolean } = {}): void {
+    checkOptions("store", options, ["stream"]);
+    const { stream = false } = options;
     this.#checkWritable();
     const place = this.#locate(position);
     const given = assignable(operand, registerType(this.dtype));
