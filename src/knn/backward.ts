@@ -15,6 +15,7 @@ import type { Launch } from "../engine/devices/backend.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import { type Bindings, launchOf } from "../engine/memory/programs.ts";
 import { bytesOf, type Resident } from "../engine/memory/storage.ts";
+import { nearBox } from "./box.ts";
 import { acceptCloud, type Cloud, checkMatch, checkShapeOf, readLengths, shapeOfCloud } from "./cloud.ts";
 import { loadNeighbours } from "./indices.ts";
 import type { SpaceSpec } from "./kernels/metric.ts";
@@ -74,12 +75,12 @@ export function knnBackward(
     for (const each of [indices, weights])
       checkShapeOf(each, [...from.shape.slice(0, -1), indices.shape.at(-1) ?? 1]);
     const geometry = checkGeometry(options, from.columns);
-    const dtype = checkPrecision(options.dtype, [from.points.dtype, to.points.dtype]);
+    const dtype = checkPrecision(options.dtype, [from.points.dtype, to.points.dtype], geometry);
     const space = { ...geometry, ...checkNorm(options, geometry), dtype };
 
     await call.open();
     const links = await loadNeighbours(call, indices, to);
-    const ends = await loadEnds(call, [from, to], dtype, place);
+    const ends = await loadEnds(call, [from, to], space, place);
     await addGradients(call, space, ends, links, await load(call, weights, dtype));
   });
 }
@@ -95,13 +96,14 @@ export interface End {
 export async function loadEnds(
   call: Call,
   clouds: readonly Cloud[],
-  dtype: FloatType,
+  { dtype, periods }: Space,
   place: Place,
 ): Promise<End[]> {
   const ends: End[] = [];
   for (const cloud of clouds) {
     const lengths = await readLengths(cloud.lengths, cloud.clouds, cloud.size);
-    const [points, gradient] = [await load(call, cloud.points, dtype), await place(cloud.shape, dtype)];
+    const points = await load(call, await nearBox(cloud.points, periods), dtype);
+    const gradient = await place(cloud.shape, dtype);
     await fill(call, gradient, 0);
     ends.push({ points, lengths, gradient });
   }

@@ -1,12 +1,30 @@
+import type { FloatType } from "../core/dtypes.ts";
 import type { Call } from "../engine/arrays/call.ts";
+import type { Launch } from "../engine/devices/backend.ts";
 import { launchOf } from "../engine/memory/programs.ts";
-import { bytesOf } from "../engine/memory/storage.ts";
+import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import { locateRows, measureFound } from "./kernels/found.ts";
 import type { SceneSpec } from "./kernels/packet.ts";
-import { asTargets, commonAxes } from "./packed.ts";
+import { asTargets, commonAxes, type Packed } from "./packed.ts";
 import type { Planned } from "./problem.ts";
 import { type NearestJob, passLaunches } from "./search.ts";
 import { kindOf } from "./space.ts";
+
+/** Where each row of the targets lies in its cloud's slots. Those of rows that have none are left as they were. */
+export async function locatingLaunch(call: Call, targets: Packed, places: Resident): Promise<Launch> {
+  const dtype = targets.points.dtype as FloatType;
+  const program = await call.program(`locate ${dtype}`, () => ({
+    name: "locate rows",
+    body: (k) => locateRows(k, dtype),
+  }));
+  const { clouds, slots } = targets.layout;
+  return launchOf(
+    program,
+    { ...asTargets(targets), places: places.storage, size: targets.size },
+    { size: clouds * slots, cost: 3, bytes: 8 * clouds * slots },
+  );
+}
+
 /** Finds the distances that a search by row leaves out. */
 export async function measureByRow(
   call: Call,
@@ -16,8 +34,9 @@ export async function measureByRow(
   const { targets, space } = prepared;
   const { dtype } = space;
   const spec: SceneSpec = { ...kindOf(space), fixedAxes: commonAxes(targets.layout), pairs: "all" };
-  const [locate, measure] = await Promise.all([
-    call.program(`locate ${dtype}`, () => ({ name: "locate rows", body: (k) => locateRows(k, dtype) })),
+  const places = await call.allocate([targets.layout.clouds, targets.size], "int32");
+  const [locating, measure] = await Promise.all([
+    locatingLaunch(call, targets, places),
     call.program(`found ${Object.values(spec)}`, () => ({
       name: "measure",
       dtype,
@@ -25,10 +44,9 @@ export async function measureByRow(
       body: (k) => measureFound(k, spec),
     })),
   ]);
-  const { clouds, slots } = targets.layout;
-  const places = await call.allocate([clouds, slots], "int32");
   const bindings = {
     places: places.storage,
+    size: targets.size,
     indices: indices.storage,
     distances: distances.storage,
     count: sizes.count,
@@ -41,12 +59,5 @@ export async function measureByRow(
     bindings,
     resultBytes: bytesOf(distances),
   } as const;
-  await call.run([
-    launchOf(
-      locate,
-      { ...asTargets(targets), ...bindings },
-      { size: clouds * slots, cost: 3, bytes: 2 * bytesOf(places) },
-    ),
-    ...passLaunches(call, prepared, pass),
-  ]);
+  await call.run([locating, ...passLaunches(call, prepared, pass)]);
 }

@@ -142,7 +142,7 @@ async function gradientsOf(
 ): Promise<End[]> {
   // Rows that are no points have the index -1 already, so lengths would add nothing.
   const clouds = [queries, targets].map((side) => ({ ...side, lengths: undefined }));
-  const ends = await loadEnds(call, clouds, space.dtype, (shape, dtype) => call.allocate(shape, dtype));
+  const ends = await loadEnds(call, clouds, space, (shape, dtype) => call.allocate(shape, dtype));
   for (const [side, { indices }] of directions.entries()) {
     const perCloud = await uploadData(call, scales[side], [scales[side].length, 1], space.dtype);
     const weights = await copyTo(call, perCloud, await call.allocate(indices.shape, space.dtype));

@@ -2,7 +2,8 @@
 import { isRecord, refuse } from "../core/checks.ts";
 import { type FloatType, isTypedArray, newTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import { checkShape } from "../core/shapes.ts";
+import { checkShape, formatShape } from "../core/shapes.ts";
+import { plural } from "../core/text.ts";
 import { asInvalidFile, checkVersion } from "../core/versions.ts";
 import { shapeOfCloud } from "./cloud.ts";
 import { type Layout, LEAF, layoutOf, pointsLength, rowsLength } from "./kernels/layout.ts";
@@ -80,6 +81,21 @@ function damaged(problem: string): never {
   return fail("INVALID_ARGUMENT", `${problem}.`);
 }
 
+/** Every cloud takes the room of the largest: any amount up to so many values, and past that so many times what it holds. */
+const PADDING = { free: 2 ** 26, ratio: 1024 };
+
+function checkRows(rows: Int32Array, size: number): void {
+  // A mark for each row is quicker than a set, unless few of the rows are points.
+  const marks = size <= 64 * rows.length ? new Uint8Array(size) : undefined;
+  const seen = new Set<number>();
+  for (let n = 0; n < rows.length; n++) {
+    const row = rows[n];
+    const isNew = marks ? marks[row]++ === 0 : seen.size < seen.add(row).size;
+    if (!isNew || row < 0 || row >= size || (n % LEAF > 0 && row < rows[n - 1]))
+      damaged(`Row ${row} is out of place`);
+  }
+}
+
 /** Kernels trust rows and coordinates, so every one is checked. */
 function restore(data: IndexData): Restored {
   const { dtype, counts, rows, coordinates } = data;
@@ -90,10 +106,12 @@ function restore(data: IndexData): Restored {
     checkShape("The index's shape", data.shape),
   );
   const geometry = checkGeometry(data, columns);
-  const layout = layoutOf(clouds, size, geometry.sphere === undefined ? columns : 3, true);
   if (dtype !== "float32" && dtype !== "float64") damaged("Its dtype is no float");
   if (!(counts instanceof Int32Array && counts.length === clouds && counts.every((n) => n >= 0 && n <= size)))
     damaged("Its counts do not fit its shape");
+  // The shape may promise far more rows than are points, and only points need room.
+  const most = counts.reduce((most, count) => Math.max(most, count), 0);
+  const layout = layoutOf(clouds, most, geometry.sphere === undefined ? columns : 3, true);
   const total = counts.reduce((sum, count) => sum + count, 0);
   if (!(rows instanceof Int32Array && rows.length === total)) damaged("Its rows do not match its counts");
   const stored = coordinates instanceof Float32Array ? "float32" : "float64";
@@ -105,17 +123,18 @@ function restore(data: IndexData): Restored {
   for (let n = 0, most = LARGEST_COORDINATE[stored]; n < coordinates.length; n++)
     if (!(Math.abs(coordinates[n]) <= most)) damaged(`A coordinate is ${coordinates[n]}`);
 
+  if (pointsLength(layout) > Math.max(PADDING.free, PADDING.ratio * (coordinates.length + LEAF * clouds)))
+    fail(
+      "LIMIT_EXCEEDED",
+      `The index has shape ${formatShape(shape)} but only ${plural(total, "point")}, so nearly all its memory would be padding. Index clouds of like sizes together.`,
+    );
+
   const points = newTypedArray(stored, pointsLength(layout)) as Float32Array | Float64Array;
   const slotRows = new Int32Array(rowsLength(layout));
   slotRows.set(counts, clouds * layout.slots);
   for (const [slot, place, count] of runsOf(layout, counts)) {
     const own = rows.subarray(place, place + count);
-    const seen = new Uint8Array(size);
-    for (let n = 0; n < count; n++) {
-      if (seen[own[n]] !== 0 || (n % LEAF > 0 && own[n] < own[n - 1]))
-        damaged(`Row ${own[n]} is out of place`);
-      seen[own[n]] = 1;
-    }
+    checkRows(own, size);
     slotRows.set(own, slot);
     for (let axis = 0, from = place; axis < layout.axes; axis++, from += total)
       points.set(coordinates.subarray(from, from + count), axis * layout.stride + slot);

@@ -13,8 +13,9 @@ import type { SearchMethod } from "./method-names.ts";
 import { checkMethod } from "./methods.ts";
 import { checkFill, type NeighbourFill, type Points, SEARCH_OPTIONS, type SearchOptions } from "./options.ts";
 import { Problem } from "./problem.ts";
+import { openRadius } from "./radii.ts";
 import { searchNearest } from "./search.ts";
-import { checkDistance, measureOf } from "./space.ts";
+import { checkDistance } from "./space.ts";
 
 export interface NeighbourOptions extends SearchOptions {
   /** Give the squares of the distances, as PyTorch3D does. It is for p = 2. */
@@ -94,9 +95,8 @@ async function findNeighbours(
   const { space } = planned.prepared;
   const [indices, result] = [await place(shape, "int32"), await place(shape, problem.dtype)];
   const distances = space.dtype === problem.dtype ? result : await call.allocate(shape, space.dtype);
-  // PyTorch3D rounds a ball's radius before it squares it, which decides points on the boundary.
-  const limit = measureOf(space, byRow && space.dtype === "float32" ? Math.fround(bound) : bound);
-  const job = { pairs, byRow, limit, fill, onProgress, indices, distances };
+  const radius = openRadius(bound, { searched: space.dtype, reported: problem.dtype });
+  const job = { pairs, byRow, radius, fill, onProgress, indices, distances };
   await searchNearest(call, planned, job);
   if (byRow) await measureByRow(call, planned, job);
   if (distances !== result) await copyTo(call, distances, result);

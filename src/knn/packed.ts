@@ -6,9 +6,10 @@ import { load } from "../engine/arrays/elementwise.ts";
 import type { Launch } from "../engine/devices/backend.ts";
 import { type Bindings, launchOf } from "../engine/memory/programs.ts";
 import { bytesOf, type Resident } from "../engine/memory/storage.ts";
+import { nearBox, wrapsRoughly } from "./box.ts";
 import { type Cloud, readLengths, screenRows } from "./cloud.ts";
 import { type Layout, layoutOf, pointsLength, rowsLength } from "./kernels/layout.ts";
-import { packPoints } from "./kernels/pack.ts";
+import { isTooFine, packPoints, SIGNS } from "./kernels/pack.ts";
 import type { Space } from "./space.ts";
 
 export interface Packed {
@@ -50,12 +51,12 @@ export interface Order {
 
 interface Packing {
   readonly cloud: Cloud;
-  readonly source: Resident;
+  source: Resident;
   readonly lengths: Int32Array | undefined;
   packed: Packed;
 }
 
-/** Returns "widen" if the points are too far out for float32 and the device has float64. */
+/** Returns "widen" if the points are too far out or too fine for float32 and the device has float64. */
 export async function pack(
   call: Call,
   orders: readonly Order[],
@@ -82,8 +83,10 @@ export async function pack(
     packings.push(packing);
   }
 
-  if (!(await tryPacking(call, packings, space))) {
-    const canWiden = dtype === "float32" && call.backend.target.has64Bit;
+  const canWiden = dtype === "float32" && call.backend.target.has64Bit;
+  const signs = await tryPacking(call, packings, space);
+  if (canWiden && isTooFine(signs)) return "widen";
+  if (signs[SIGNS.unsound]) {
     for (const packing of packings) {
       const { cloud, packed } = packing;
       const lengths = packing.lengths ?? (await readLengths(undefined, cloud.clouds, cloud.size));
@@ -95,19 +98,30 @@ export async function pack(
         chooseRows(packed.layout, lengths, (n, row) => sound[n * cloud.size + row] === 1),
       );
     }
-    if (!(await tryPacking(call, packings, space)))
-      fail("INVALID_ARGUMENT", "The points were changed during the call.");
   }
-  for (const { cloud, source } of packings)
-    if (source.storage !== cloud.points.handle?.storage) call.drop(source);
+  const blurred = signs[SIGNS.far] ? packings.filter(({ cloud }) => wrapsRoughly(cloud.points, space)) : [];
+  for (const packing of blurred) {
+    dropSource(call, packing);
+    packing.source = await load(call, await nearBox(packing.cloud.points, space.periods), dtype);
+  }
+  if (
+    (signs[SIGNS.unsound] || blurred.length > 0) &&
+    (await tryPacking(call, packings, space))[SIGNS.unsound]
+  )
+    fail("INVALID_ARGUMENT", "The points were changed during the call.");
+  for (const packing of packings) dropSource(call, packing);
   return packings.map(({ packed }) => packed);
 }
 
-/** Returns false if the kernel objects to a point. */
-async function tryPacking(call: Call, packings: readonly Packing[], space: Space): Promise<boolean> {
+function dropSource(call: Call, { cloud, source }: Packing): void {
+  if (source.storage !== cloud.points.handle?.storage) call.drop(source);
+}
+
+/** Returns the signs that the kernel raised. */
+async function tryPacking(call: Call, packings: readonly Packing[], space: Space): Promise<Int32Array> {
   const { dtype, periods } = space;
   const onSphere = space.sphere !== undefined;
-  const alarm = await call.allocateZeros([1], "int32");
+  const signs = await call.allocateZeros([SIGNS.count + 2 * periods.length], "int32");
   const launches: Launch[] = [];
   for (const { packed, source } of packings) {
     const { layout, size } = packed;
@@ -120,14 +134,14 @@ async function tryPacking(call: Call, packings: readonly Packing[], space: Space
         body: (k) => packPoints(k, { dtype, fixedAxes, selects, onSphere, periodicAxes: periods.length }),
       }),
     );
-    const bindings = [asTargets(packed), { source: source.storage, alarm: alarm.storage, size, periods }];
+    const bindings = [asTargets(packed), { source: source.storage, signs: signs.storage, size, periods }];
     const cost = onSphere ? 30 : 0.6 * layout.axes;
     launches.push(
       launchOf(program, bindings, { size: layout.clouds * layout.slots, cost, bytes: 2 * bytesOf(source) }),
     );
   }
   await call.run(launches);
-  return (await readResident(call.backend, alarm))[0] === 0;
+  return (await readResident(call.backend, signs)) as Int32Array;
 }
 
 async function select(call: Call, packing: Packing, chosen: Int32Array): Promise<void> {

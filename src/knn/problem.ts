@@ -70,7 +70,7 @@ export class Problem {
     const dtypes = [this.queries, this.targets].map(
       (side) => ("index" in side ? side.index : side.points).dtype,
     );
-    this.dtype = checkPrecision(options.dtype, dtypes);
+    this.dtype = checkPrecision(options.dtype, dtypes, geometry);
   }
 
   static of(call: Call, queries: unknown, targets: unknown, options: SearchOptions): Problem {
@@ -121,6 +121,7 @@ export class Problem {
   async prepare(trees: boolean, both = false): Promise<Prepared> {
     const { has64Bit, schedule } = this.call.backend.target;
     if (this.dtype === "float64" && !has64Bit) {
+      if (this.#space.periods.length > 0) checkPrecision("float32", [], this.#space);
       const advice = "Narrow them with recenter() or the dtype float32, or use a CPU device.";
       fail(
         "UNSUPPORTED_DTYPE",

@@ -8,19 +8,18 @@ import { offsetsOf } from "../engine/arrays/scan.ts";
 import { uploadData } from "../engine/arrays/upload.ts";
 import type { Bindings } from "../engine/memory/programs.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { locatingLaunch } from "./by-row.ts";
 import type { SceneSpec } from "./kernels/packet.ts";
-import { findWithin, type WithinSpec } from "./kernels/within.ts";
+import { discountOwnRows, findWithin, type WithinSpec } from "./kernels/within.ts";
 import { checkMethod, type Sizes } from "./methods.ts";
 import type { Prepared, Problem } from "./problem.ts";
+import { closedRadius } from "./radii.ts";
 import { runPass } from "./search.ts";
-import { kindOf, measureOf } from "./space.ts";
+import { kindOf } from "./space.ts";
 import type { Pending } from "./tree.ts";
 
 /** For all queries, or for each. */
 type Radius = number | Float64Array;
-
-/** Infinity stands for no target, so no limit may reach it. */
-const LARGEST = { float32: 3.4e38, float64: Number.MAX_VALUE };
 
 /** Stands for K in the model of costs, since the size of the lists is not known yet. */
 const TYPICAL_COUNT = 8;
@@ -60,8 +59,7 @@ export class RadiusSearch {
   }
 
   async count(radius: Radius, counts: Resident, onProgress?: ProgressHandler): Promise<void> {
-    if (this.prepared.queries.counts) await fill(this.problem.call, counts, 0);
-    await this.#pass(radius, undefined, { counts: counts.storage }, onProgress);
+    await this.#count(await this.#ballOf(radius), counts, false, onProgress);
   }
 
   async list(
@@ -69,39 +67,70 @@ export class RadiusSearch {
     order: "index" | "distance",
   ): Promise<Record<"offsets" | "indices" | "distances", Resident>> {
     const { call, dtype, shape } = this.problem;
-    const counts = await call.allocate([sizeOf(shape)], "int32");
-    await this.count(radius, counts);
+    const [ball, counts] = [await this.#ballOf(radius), await call.allocate([sizeOf(shape)], "int32")];
+    await this.#count(ball, counts, true);
     const { offsets, total } = await offsetsOf(call, counts);
     const indices = await call.allocate([total], "int32");
     const found = await call.allocate([total], this.scene.dtype);
     const bindings = { offsets: offsets.storage, indices: indices.storage, distances: found.storage };
-    await this.#pass(radius, order, bindings, this.onProgress);
+    const spec = { ...this.scene, perQuery: "radii" in ball, order, givesUp: false };
+    await this.#pass(spec, { ...ball, ...bindings }, this.onProgress);
     return { offsets, indices, distances: found.dtype === dtype ? found : await copyOf(call, found, dtype) };
   }
 
-  async #pass(
-    radius: Radius,
-    order: WithinSpec["order"],
-    results: Bindings,
+  async #ballOf(radius: Radius): Promise<Bindings> {
+    const { call, dtype: reported } = this.problem;
+    const precisions = { searched: this.scene.dtype, reported };
+    if (typeof radius === "number") return { radius: closedRadius(radius, precisions) };
+    const radii = radius.map((each) => closedRadius(each, precisions));
+    return { radii: (await uploadData(call, radii, [radii.length], this.scene.dtype)).storage };
+  }
+
+  async #count(
+    ball: Bindings,
+    counts: Resident,
+    givesUp: boolean,
     onProgress?: ProgressHandler,
   ): Promise<void> {
     const { call } = this.problem;
-    const { space } = this.prepared;
-    const limitOf = (each: number): number => Math.min(measureOf(space, each), LARGEST[space.dtype]);
-    const perQuery = typeof radius !== "number";
-    const spec: WithinSpec = { ...this.scene, perQuery, order };
+    if (this.prepared.queries.counts) await fill(call, counts, 0);
+    const bindings: Bindings = { ...ball, counts: counts.storage };
+    if (givesUp) bindings.tally = (await call.allocateZeros([1], "int32")).storage;
+    // A tree takes crowded nodes whole only if all their points count.
+    const discounts = this.scene.pairs === "others" && this.scene.walk === "tree";
+    const pairs = discounts ? "all" : this.scene.pairs;
+    const spec: WithinSpec = { ...this.scene, pairs, perQuery: "radii" in ball, order: undefined, givesUp };
+    await this.#pass(spec, bindings, onProgress);
+    if (discounts) await this.#discountOwnRows({ ...spec, givesUp: false }, bindings);
+  }
+
+  async #discountOwnRows(spec: WithinSpec, given: Bindings): Promise<void> {
+    const [{ call }, { targets }] = [this.problem, this.prepared];
+    const places = await call.allocate([targets.layout.clouds, targets.size], "int32");
+    if (targets.counts) await fill(call, places, -1);
+    const program = await call.program(`discount ${Object.values(spec)}`, () => ({
+      name: "discount own rows",
+      dtype: spec.dtype,
+      lanes: 1,
+      body: (k) => discountOwnRows(k, spec),
+    }));
+    const [sizes, bindings] = [
+      { ...this.sizes, targets: 1, count: 1 },
+      { ...given, places: places.storage },
+    ];
+    const pass = { program, walk: "brute", sizes, bindings, resultBytes: 0 } as const;
+    const launches = [await locatingLaunch(call, targets, places)];
+    await runPass(call, this.prepared, pass, { launches, spares: [places] });
+  }
+
+  async #pass(spec: WithinSpec, given: Bindings, onProgress?: ProgressHandler): Promise<void> {
+    const { call } = this.problem;
     const program = await call.program(`within ${Object.values(spec)}`, () => ({
-      name: order ? "list within" : "count within",
+      name: spec.order ? "list within" : "count within",
       dtype: spec.dtype,
       body: (k) => findWithin(k, spec),
     }));
-    const bindings: Bindings = {
-      ...results,
-      reach: 0,
-      limit: perQuery ? 0 : limitOf(radius),
-    };
-    if (perQuery)
-      bindings.limits = (await uploadData(call, radius.map(limitOf), [radius.length], space.dtype)).storage;
+    const bindings = { ...given, reach: 0 };
     const pass = { program, walk: spec.walk, sizes: this.sizes, bindings, resultBytes: 0, onProgress };
     await runPass(call, this.prepared, pass, this.#pending);
     this.#pending = { launches: [], spares: [] };

@@ -33,7 +33,10 @@ export interface Pass {
 
 /** The packets of each cloud. A workgroup that shares tiles must stay within one. */
 function packetsOf({ kernel }: Program, walk: Variant["walk"], { queries }: Prepared): number {
-  return roundUp(ceilDiv(queries.size, kernel.lanes), walk === "tiled" ? kernel.groupSize : 1);
+  return roundUp(
+    ceilDiv(Math.min(queries.size, queries.layout.slots), kernel.lanes),
+    walk === "tiled" ? kernel.groupSize : 1,
+  );
 }
 
 /** One launch over all packets, or several if it would be long. */
@@ -81,10 +84,10 @@ function sceneKey({ dtype, norm, periodicAxes, onSphere, fixedAxes, pairs }: Sce
 
 export interface NearestJob {
   readonly pairs?: SceneSpec["pairs"];
-  /** Keep the lowest rows within the limit, and leave their distances to `measureByRow`. */
+  /** Keep the lowest rows within the radius, and leave their distances to `measureByRow`. */
   readonly byRow?: boolean;
-  /** Only measures below this count. */
-  readonly limit?: number;
+  /** Only distances below this count. */
+  readonly radius?: number;
   readonly fill: Required<NeighbourFill>;
   /** In the precision of the search. */
   readonly distances: Resident;
@@ -100,15 +103,16 @@ export async function searchNearest(
   { variant, sizes, prepared }: Planned,
   job: NearestJob,
 ): Promise<void> {
-  const { distances, indices, limit = Infinity, fill } = job;
+  const { distances, indices, radius = Infinity, fill } = job;
   const { space } = prepared;
   const spec: NearestSpec = Object.assign(kindOf(space), variant, {
     pairs: job.pairs ?? "all",
     byRow: job.byRow ?? false,
+    isBounded: radius < Infinity,
   });
   const lanes = lanesFor(call.backend, variant, sizes, space.dtype);
   const program = await call.program(
-    `nearest ${lanes} ${sceneKey(spec)} ${spec.walk} ${spec.list} ${spec.fixedCount} ${spec.byRow}`,
+    `nearest ${lanes} ${sceneKey(spec)} ${spec.walk} ${spec.list} ${spec.fixedCount} ${spec.byRow} ${spec.isBounded}`,
     () => ({
       name: `nearest by ${variant.walk}`,
       dtype: space.dtype,
@@ -122,7 +126,7 @@ export async function searchNearest(
     distances: distances.storage,
     indices: indices.storage,
     count: sizes.count,
-    limit,
+    radius,
     "missing distance": fill.distance,
     "missing index": job.byRow ? -1 : fill.index,
     reach: space.p === 2 ? reach ** 2 : reach,

@@ -80,8 +80,16 @@ export function checkNorm(
   return { p, squared: squared === true };
 }
 
-export function checkPrecision(dtype: unknown, inputs: readonly DType[]): FloatType {
-  return checkChoice("dtype", dtype ?? floatTypeFor(inputs), ["float32", "float64"]);
+/** In a smaller box, separations would square to 0. */
+const LEAST_PERIOD = { float32: 2 ** -40, float64: 2 ** -460 };
+
+export function checkPrecision(dtype: unknown, inputs: readonly DType[], { periods }: Geometry): FloatType {
+  const least = Math.min(...periods);
+  const usual = least < LEAST_PERIOD.float32 ? "float64" : floatTypeFor(inputs);
+  const chosen = checkChoice("dtype", dtype ?? usual, ["float32", "float64"]);
+  if (least < LEAST_PERIOD[chosen])
+    refuse("box", `at least ${LEAST_PERIOD[chosen].toPrecision(2)} for a search in ${chosen}`, least);
+  return chosen;
 }
 
 export function kindOf({ dtype, p, periods, sphere }: Space): MetricKind {
@@ -91,16 +99,6 @@ export function kindOf({ dtype, p, periods, sphere }: Space): MetricKind {
 
 export function metricBindings({ p, sphere = 1, squared, periods }: Space): Bindings {
   return { metric: [p, sphere, Number(squared)], periods };
-}
-
-const LEAST_NORMAL = { float32: 2 ** -126, float64: 2 ** -1022 };
-
-/** The measure that kernels compare in place of a true distance. */
-export function measureOf({ p, sphere, dtype }: Space, distance: number): number {
-  if (sphere !== undefined && distance >= Math.PI * sphere) return Infinity;
-  const straight = sphere === undefined ? distance : 2 * Math.sin(distance / sphere / 2);
-  // A bound above 0 must stay so, or it would shut out even duplicates.
-  return distance > 0 ? Math.max(p === 2 ? straight * straight : straight, LEAST_NORMAL[dtype]) : 0;
 }
 
 export function checkDistance(name: string, value: unknown): number {

@@ -88,8 +88,6 @@ async function readZarr(store, isGroup) {
 }
 
 async function readIndex({ counts, rows, coordinates, ...data }) {
-  // A longer shape makes a sound index of clouds that are mostly padding, which rightly takes that much memory.
-  if (data.shape?.[1] > 1e6 && data.shape[1] < 2 ** 29) data.shape[1] = 1e6;
   const typed = (Type, list) => (Array.isArray(list) && list.every(Number.isFinite) ? Type.from(list) : list);
   const index = await importIndex(
     {

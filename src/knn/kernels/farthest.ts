@@ -20,7 +20,7 @@ export function narrowGaps(k: Builder, spec: SpaceSpec): void {
     const [first, count] = [of.firstSlot(cloud), of.count(cloud)];
     const read = (axis: Operand): Value => of.points.load(of.at(axis, f`${first} + ${latest.load(cloud)}`));
     const held = Array.from({ length: axes.fixed ?? 0 }, (_, axis) => read(axis));
-    const pick = (axis: Operand): Value => held[axis as number] ?? read(axis);
+    const pick = axes.fixed === undefined ? read : (axis: Operand): Value => held[axis as number];
     const [best, bestPlace] = [k.variable(k.splat(-1), spec.dtype), k.variable(k.splat(0), "int32")];
     const visit = (place: Value): void => {
       const [at, own] = [k.span(f`${first} + ${place}`), k.span(place).indices];

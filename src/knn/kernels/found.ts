@@ -10,11 +10,11 @@ import { shelfOf } from "./walks.ts";
 /** Items are slots. Each row is told its place in its cloud. */
 export function locateRows(k: Builder, dtype: FloatType): void {
   const of = new Clouds(k, "target", dtype, new Axes(k, undefined));
-  const places = k.output("places", "int32");
+  const [places, size] = [k.output("places", "int32"), k.uniform("size", "index")];
   k.items((slot) => {
     const [cloud, place] = unravel(slot, [of.clouds, of.slots]);
     k.if(f`${place} < ${of.count(cloud)}`, () =>
-      places.store(f`${of.firstSlot(cloud)} + ${of.rows.load(slot)}`, place),
+      places.store(f`${cloud} * ${size} + ${of.rows.load(slot)}`, place),
     );
   });
 }
@@ -22,7 +22,7 @@ export function locateRows(k: Builder, dtype: FloatType): void {
 /** For packets of one query. */
 export function measureFound(k: Builder, spec: SceneSpec): void {
   const scene = new Scene(k, spec);
-  const { metric, targets } = scene;
+  const [{ metric }, size] = [scene, k.uniform("size", "index")];
   const [places, indices] = [k.input("places", "int32"), k.output("indices", "int32")];
   const missingIndex = k.uniform("missing index", "int32");
   const [distances, count] = [k.output("distances", spec.dtype), k.uniform("count", "index")];
@@ -31,7 +31,7 @@ export function measureFound(k: Builder, spec: SceneSpec): void {
       k.for(f`${query} * ${count}`, f`(${query} + 1) * ${count}`, (at) => {
         const row = indices.load(at);
         const measureRow = (): void => {
-          const place = places.load(f`${targets.firstSlot(packet.cloud)} + ${row}`);
+          const place = places.load(f`${packet.cloud} * ${size} + ${row}`);
           const [measure] = metric.measures(packet.point, [
             (axis) => shelfOf(packet).coordinate(axis, place),
           ]);

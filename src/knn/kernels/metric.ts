@@ -88,10 +88,26 @@ export class Metric {
     return this.#total((axis) => [f`${box(axis)[1]} - ${box(axis)[0]}`])[0];
   }
 
+  /** The true distance. */
+  length(measure: Value): Value {
+    if (this.kind.onSphere) return f`2 * ${this.#sphere} * asin(min(1, sqrt(${measure}) / 2))`;
+    return this.kind.norm === "L2" ? f`sqrt(${measure})` : measure;
+  }
+
+  /** For L2, the inverse of `length` to within a few roundings. */
+  roughMeasure(length: Value): Value {
+    const chord = this.kind.onSphere ? f`2 * sin(min(${length} / ${this.#sphere}, ${Math.PI}) / 2)` : length;
+    return f`${chord} * ${chord}`;
+  }
+
   /** What the caller is told. */
   distance(measure: Value): Value {
-    if (this.kind.onSphere) return f`2 * ${this.#sphere} * asin(min(1, sqrt(${measure}) / 2))`;
-    return this.kind.norm === "L2" ? f`${this.#squared} ? ${measure} : sqrt(${measure})` : measure;
+    return this.ifSquared(measure, this.length(measure));
+  }
+
+  ifSquared(squared: Value, otherwise: Value): Value {
+    const maySquare = this.kind.norm === "L2" && !this.kind.onSphere;
+    return maySquare ? f`${this.#squared} ? ${squared} : ${otherwise}` : otherwise;
   }
 
   /** The gradient of the distance with respect to the separations, to be asked for each axis in order. */

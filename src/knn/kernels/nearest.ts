@@ -5,6 +5,7 @@ import type { Value } from "../../engine/language/ir.ts";
 import { bits } from "../../engine/language/math/format.ts";
 import { convert } from "../../engine/language/values.ts";
 import { descendTree } from "./descent.ts";
+import { firstBeyond } from "./edge.ts";
 import { LEAF } from "./layout.ts";
 import { type Answers, arrayList, heapList, type List, precedes, registerList } from "./lists.ts";
 import { type Collector, type Packet, Scene, type SceneSpec } from "./packet.ts";
@@ -20,6 +21,8 @@ export interface NearestSpec extends SceneSpec {
   readonly fixedCount: number | undefined;
   /** Every target within the limit ranks alike, so that the lowest rows win. No distances are found. */
   readonly byRow: boolean;
+  /** Only targets nearer than a radius count. */
+  readonly isBounded: boolean;
 }
 
 type Intake = Pick<Collector, "note" | "flush">;
@@ -27,7 +30,7 @@ type Intake = Pick<Collector, "note" | "flush">;
 export function findNearest(k: Builder, spec: NearestSpec): void {
   const scene = new Scene(k, spec);
   const walk = WALKS[spec.walk](scene);
-  const limit = k.uniform("limit", spec.dtype);
+  const limit = spec.isBounded ? limitOf(scene, spec) : convert(Infinity, spec.dtype);
   const [missingDistance, missingIndex] = [
     k.uniform("missing distance", spec.dtype),
     k.uniform("missing index", "int32"),
@@ -55,6 +58,13 @@ export function findNearest(k: Builder, spec: NearestSpec): void {
       end: list.write,
     });
   });
+}
+
+function limitOf({ k, metric }: Scene, { dtype, byRow }: NearestSpec): Value {
+  const radius = k.uniform("radius", dtype);
+  const edge = firstBeyond(metric, radius);
+  // PyTorch3D compares squares with the square of a ball's radius, which decides points on the boundary.
+  return byRow ? metric.ifSquared(f`max(${edge}, ${radius} * ${radius})`, edge) : edge;
 }
 
 export function fillMatrix(k: Builder, spec: SceneSpec): void {

@@ -16,6 +16,24 @@ export const LARGEST_COORDINATE: Readonly<Record<FloatType, number>> = {
   float64: 2 ** 500,
 };
 
+/** In a point with no coordinate as large as this, a separation of one rounding step squares to less than float32 holds. */
+const SMALLEST_POINT = 2 ** -40;
+
+/** Up to so many periods from the origin, rounding the period or the coordinate costs no more than wrapping does. */
+export const NEAR_PERIODS = 2;
+
+/** What the kernel can notice, by its place in the array `signs`. Then come two for each periodic axis. */
+export const SIGNS = { unsound: 0, tiny: 1, far: 2, count: 3 } as const;
+
+/** Wrapping a negative coordinate rounds it as coarsely as the period, which matters if all are below this share of that. */
+const SMALL_SHARE = 2 ** -6;
+
+/** Whether float32 would lose what the points hold, by the signs of all the clouds of a search. */
+export function isTooFine(signs: Int32Array): boolean {
+  for (let at = SIGNS.count; at < signs.length; at += 2) if (signs[at] && !signs[at + 1]) return true;
+  return signs[SIGNS.tiny] !== 0;
+}
+
 export interface PackSpec extends Omit<SpaceSpec, "norm"> {
   /** The rows and counts are there already. Otherwise every row is taken. */
   readonly selects: boolean;
@@ -28,7 +46,7 @@ export function packPoints(
 ): void {
   const axes = new Axes(k, fixedAxes);
   const into = new Clouds(k, "target", dtype, axes, "output");
-  const [source, alarm] = [k.input("source", dtype), k.output("alarm", "int32")];
+  const [source, signs] = [k.input("source", dtype), k.output("signs", "int32")];
   const size = k.uniform("size", "index");
   const period = declarePeriods(k, dtype, periodicAxes);
 
@@ -39,6 +57,11 @@ export function packPoints(
     largest.set(f`max(${largest}, ${bits(f`abs(${x})`)})`);
     return x;
   };
+  const isNarrow = dtype === "float32";
+  const hasTiny = k.variable(0, "int32");
+  // For each periodic axis, the lowest coordinate and the greatest size.
+  const spans = period && isNarrow ? k.privateArray(dtype, 2 * periodicAxes) : undefined;
+  if (spans) k.for(0, 2 * periodicAxes, (at) => spans.store(at, 0));
 
   forRuns(k.begin, k.end, [into.clouds, into.slots], ([cloud, first], length) => {
     const count = selects ? into.count(cloud) : size;
@@ -51,7 +74,19 @@ export function packPoints(
       const put = (axis: Operand, x: Value): void => into.points.store(into.at(axis, slot), x);
       if (!selects) into.rows.store(slot, row);
       if (!onSphere) {
-        axes.each((axis) => put(axis, period ? wrapped(given(axis), period(axis)) : given(axis)));
+        const own = k.variable(0, formatOf(limit).integer);
+        axes.each((axis) => {
+          const x = given(axis);
+          own.set(f`max(${own}, ${bits(f`abs(${x})`)})`);
+          spans?.store(f`2 * ${axis}`, f`least(${spans.load(f`2 * ${axis}`)}, isFinite(${x}) ? ${x} : 0)`);
+          spans?.store(
+            f`2 * ${axis} + 1`,
+            f`greatest(${spans.load(f`2 * ${axis} + 1`)}, isFinite(${x}) ? abs(${x}) : 0)`,
+          );
+          put(axis, period ? wrapped(x, period(axis)) : x);
+        });
+        if (isNarrow)
+          hasTiny.set(f`${hasTiny} | int32(${own} > 0 && ${own} < ${bits(constant(SMALLEST_POINT, dtype))})`);
         return;
       }
       const latitude = given(1);
@@ -62,7 +97,16 @@ export function packPoints(
       put(2, north.sine);
     });
   });
-  k.if(f`${largest} > ${bits(limit)}`, () => alarm.store(0, 1));
+  const raise = (sign: Operand, condition: Value): void => k.if(condition, () => signs.store(sign, 1));
+  raise(SIGNS.unsound, f`${largest} > ${bits(limit)}`);
+  raise(SIGNS.tiny, f`${hasTiny} != 0`);
+  if (!spans || !period) return;
+  k.for(0, periodicAxes, (axis) => {
+    const [lowest, widest] = [spans.load(f`2 * ${axis}`), spans.load(f`2 * ${axis} + 1`)];
+    raise(SIGNS.far, f`${widest} > ${NEAR_PERIODS} * ${period(axis)}`);
+    raise(f`${SIGNS.count} + 2 * ${axis}`, f`${lowest} < 0 && isFinite(${period(axis)})`);
+    raise(f`${SIGNS.count + 1} + 2 * ${axis}`, f`${widest} >= ${SMALL_SHARE} * ${period(axis)}`);
+  });
 }
 
 function wrapped(x: Value, period: Value): Value {

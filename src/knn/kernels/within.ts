@@ -2,18 +2,22 @@
 import type { Builder } from "../../engine/language/builder.ts";
 import { f } from "../../engine/language/functions.ts";
 import type { Value } from "../../engine/language/ir.ts";
+import type { Operand } from "../../engine/language/values.ts";
 import { descendTree } from "./descent.ts";
+import { lastWithin } from "./edge.ts";
 import { type Entry, Heap } from "./heap.ts";
 import { precedes, Shelves } from "./lists.ts";
 import { type Collector, type Packet, Scene, type SceneSpec } from "./packet.ts";
-import { bruteForce } from "./walks.ts";
+import { bruteForce, shelfOf } from "./walks.ts";
 
 export interface WithinSpec extends SceneSpec {
   readonly walk: "tree" | "brute";
-  /** Each query has a limit of its own. */
+  /** Each query has a radius of its own. */
   readonly perQuery: boolean;
   /** How to order each query's list, or undefined to count only. */
   readonly order: "index" | "distance" | undefined;
+  /** Counts may stop, and be negative, once their total is past what lists can hold. */
+  readonly givesUp: boolean;
 }
 
 type Keeper = (
@@ -21,20 +25,16 @@ type Keeper = (
   inside: (measure: Value) => Value,
 ) => Pick<Collector, "begin" | "note" | "takesWhole" | "end">;
 
+/** Counts are tallied in units of 2^12, so that short lists never contend for the tally. */
+const TALLY = { shift: 12, most: 2 ** 19 };
+
 export function findWithin(k: Builder, spec: WithinSpec): void {
   const scene = new Scene(k, spec);
   const walk = (spec.walk === "tree" ? descendTree : bruteForce)(scene);
-  const limits = spec.perQuery ? k.input("limits", spec.dtype) : undefined;
-  const common = k.uniform("limit", spec.dtype);
-  const keep = spec.order ? listing(scene, spec.order) : counting(scene);
+  const insideFor = ballsOf(scene, spec.perQuery);
+  const keep = spec.order ? listing(scene, spec.order) : counting(scene, spec.givesUp);
   scene.eachPacket((packet) => {
-    let limit = common;
-    if (limits) {
-      const own = k.privateArray(spec.dtype, k.lanes);
-      packet.eachLane(packet.active, (lane, query) => own.store(lane, limits.load(query)));
-      limit = own.load(k.span(0));
-    }
-    const inside = (measure: Value): Value => f`${measure} <= ${limit}`;
+    const inside = insideFor(packet);
     walk(packet, {
       tightens: false,
       rank: (measure) => measure,
@@ -45,9 +45,52 @@ export function findWithin(k: Builder, spec: WithinSpec): void {
   });
 }
 
-function counting({ k, rowType, spec }: Scene): Keeper {
+/** Takes from each count the target in the query's own row, if it was counted. For packets of one query. */
+export function discountOwnRows(k: Builder, spec: WithinSpec): void {
+  const scene = new Scene(k, spec);
+  const [places, counts] = [k.input("places", "int32"), k.output("counts", "int32")];
+  const insideFor = ballsOf(scene, spec.perQuery);
+  scene.eachPacket((packet) => {
+    const inside = insideFor(packet);
+    packet.eachLane(packet.active, (_, query) => {
+      const place = places.load(query);
+      k.if(f`${place} >= 0`, () => {
+        const own = (axis: Operand): Value => shelfOf(packet).coordinate(axis, place);
+        const [measure] = scene.metric.measures(packet.point, [own]);
+        k.if(inside(measure), () => counts.store(query, f`${counts.load(query)} - 1`));
+      });
+    });
+  });
+}
+
+/** For a packet, the lanes in whose ball a target of some measure lies. */
+function ballsOf(
+  { k, spec, metric }: Scene,
+  perQuery: boolean,
+): (packet: Packet) => (measure: Value) => Value {
+  if (!perQuery) {
+    const limit = lastWithin(metric, k.uniform("radius", spec.dtype));
+    return () => (measure) => f`${measure} <= ${limit}`;
+  }
+  const radii = k.input("radii", spec.dtype);
+  return (packet) => {
+    const own = k.privateArray(spec.dtype, k.lanes);
+    own.store(k.span(0), 1);
+    packet.eachLane(packet.active, (lane, query) => own.store(lane, radii.load(query)));
+    const limit = lastWithin(metric, own.load(k.span(0)));
+    return (measure) => f`${measure} <= ${limit}`;
+  };
+}
+
+function counting({ k, rowType, spec }: Scene, givesUp: boolean): Keeper {
   const counts = k.output("counts", "int32");
+  const tally = givesUp ? k.output("tally", "int32") : undefined;
   return (packet, inside) => {
+    if (tally)
+      k.if(f`${tally.load(0)} >= ${TALLY.most}`, () => {
+        packet.eachLane(packet.active, (_, query) => counts.store(query, -1));
+        packet.active.set(0);
+      });
     const found = k.variable(k.splat(0), rowType);
     const takesWhole: Collector["takesWhole"] = (nearest, farthest, count) => {
       const isClear = f`!${packet.lanesWhere(f`${inside(nearest)} && !${inside(farthest)}`)}`;
@@ -61,7 +104,12 @@ function counting({ k, rowType, spec }: Scene): Keeper {
       end() {
         const lanes = k.privateArray(rowType, k.lanes);
         lanes.store(k.span(0), found);
-        packet.eachLane(packet.active, (lane, query) => counts.store(query, lanes.load(lane)));
+        packet.eachLane(packet.active, (lane, query) => {
+          counts.store(query, lanes.load(lane));
+          // One of them may be the query's own row.
+          const units = f`int32(${lanes.load(lane)} - 1) >> ${TALLY.shift}`;
+          if (tally) k.if(f`${units} > 0`, () => tally.atomic("add", 0, units));
+        });
       },
     };
   };
