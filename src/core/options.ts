@@ -192,7 +192,7 @@ const KINDS = {
   skipNonFinite: FLAG,
   spacing: NUMBER | LIST,
   sparse: FLAG,
-  sphere: NUMBER,
+  sphere: NUMBER | FLAG,
   squared: FLAG,
   start: NUMBER | ARRAY,
   step: FLAG | NUMBER | BIGINT | RECORD,

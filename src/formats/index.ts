@@ -1,3 +1,4 @@
+export type { CoordinateSystem, CoordinateUnit, HorizontalSystem, VerticalSystem } from "../core/crs.ts";
 export type { ArrayFormat, Dataset, FileArray } from "./dataset.ts";
 export {
   encode,

@@ -1,4 +1,5 @@
 import type { FloatType } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
 import { refuseBooleans } from "../core/masks.ts";
 import { ceilDiv, clamp } from "../core/numbers.ts";
 import { sizeOf } from "../core/shapes.ts";
@@ -17,6 +18,7 @@ import { type Bindings, launchOf } from "../engine/memory/programs.ts";
 import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import { nearBox } from "./box.ts";
 import { acceptCloud, type Cloud, checkMatch, checkShapeOf, readLengths, shapeOfCloud } from "./cloud.ts";
+import { frameOf, inFrame, shareFrame } from "./frames.ts";
 import { loadNeighbours } from "./indices.ts";
 import type { SpaceSpec } from "./kernels/metric.ts";
 import { fileLinks, queryGradients, targetGradientsByFile, targetGradientsByScan } from "./kernels/slopes.ts";
@@ -69,6 +71,16 @@ export function knnBackward(
     const from = acceptCloud(call, "queries", queries, "queryLengths", options.queryLengths);
     const to = acceptCloud(call, "targets", targets, "targetLengths", options.targetLengths);
     checkMatch(from, to);
+    const clouds = [
+      { name: "queries", frame: frameOf(queries) },
+      { name: "targets", frame: frameOf(targets) },
+    ];
+    const { conversions, sphere } = shareFrame(clouds, from.columns, options);
+    if (sphere !== undefined)
+      fail(
+        "INVALID_ARGUMENT",
+        "knnBackward is not for a sphere. Pass { data, shape } to take degrees as flat.",
+      );
     const indices = call.accept("indices", options.indices);
     refuseBooleans("indices", options.indices);
     const weights = call.accept("gradient", options.gradient);
@@ -80,7 +92,11 @@ export function knnBackward(
 
     await call.open();
     const links = await loadNeighbours(call, indices, to);
-    const ends = await loadEnds(call, [from, to], space, place);
+    const searched = [from, to].map((cloud, n) => ({
+      ...cloud,
+      points: inFrame(cloud.points, conversions[n]),
+    }));
+    const ends = await loadEnds(call, searched, space, place);
     await addGradients(call, space, ends, links, await load(call, weights, dtype));
   });
 }

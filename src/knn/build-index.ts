@@ -1,6 +1,7 @@
 import type { ArrayInput } from "../core/source.ts";
 import { type CallOptions, operation } from "../engine/arrays/call.ts";
 import { uploadData } from "../engine/arrays/upload.ts";
+import { builtFrame, frameOf } from "./frames.ts";
 import { fromIndexData, type IndexData } from "./index-data.ts";
 import type { Lengths } from "./options.ts";
 import { PointIndex } from "./point-index.ts";
@@ -18,23 +19,24 @@ export function buildIndex(points: ArrayInput, options: BuildIndexOptions = {}):
   return operation("buildIndex", options, [...SPACE_OPTIONS, "lengths"], async (call, options) => {
     const given: Given = ["points", points, "lengths", options.lengths];
     const problem = new Problem(call, given, given, options);
+    const frame = builtFrame(frameOf(points), options);
     await call.open();
     const { space, targets, launches } = await problem.prepare(true);
     await call.run(launches);
-    return new PointIndex(call, problem.targets.shape, problem.dtype, space, targets);
+    return new PointIndex(call, problem.targets.shape, problem.dtype, space, targets, frame);
   });
 }
 
 /** Takes back what an index's `export()` gave, on any device, without sorting again. */
 export function importIndex(data: IndexData, options: CallOptions = {}): Promise<PointIndex> {
   return operation("importIndex", options, [], async (call) => {
-    const { shape, dtype, geometry, ...stored } = fromIndexData(data);
+    const { shape, dtype, geometry, frame, ...stored } = fromIndexData(data);
     await call.open();
     const precision = call.backend.target.has64Bit ? undefined : dtype;
     const points = await call.upload(call.accept("The index", stored.points), precision, true);
     const rows = await uploadData(call, stored.rows);
     const packed = { ...stored, points, rows };
     await call.run(await fittingLaunches(call, packed));
-    return new PointIndex(call, shape, dtype, geometry, packed);
+    return new PointIndex(call, shape, dtype, geometry, packed, frame);
   });
 }

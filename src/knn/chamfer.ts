@@ -74,7 +74,7 @@ export function chamfer(x: Points, y: Points, options: ChamferOptions = {}): Pro
     const perPoint = checkChoice("pointReduction", options.pointReduction ?? "mean", ["mean", "sum"]);
     const perBatch = checkChoice("batchReduction", options.batchReduction ?? "mean", ["mean", "sum", "none"]);
     const { signedNormals: signed = false, directed = false, gradients = false } = options;
-    if (gradients && (options.sphere !== undefined || x instanceof PointIndex || y instanceof PointIndex))
+    if (gradients && (problem.isOnSphere || x instanceof PointIndex || y instanceof PointIndex))
       fail(
         "INVALID_ARGUMENT",
         "gradients needs the points themselves, not an index, and is not for a sphere.",

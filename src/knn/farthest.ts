@@ -78,7 +78,7 @@ export function farthestPoints<Input extends ArrayInput>(
     const prepared = await problem.prepare(false);
     const [indices, selected] = [
       await place(shape.slice(0, -1), "int32"),
-      await place(shape, cloud.points.dtype),
+      await place(shape, problem.givenTargets.dtype),
     ];
     const launchesFor = await planPicks(call, prepared, request, indices);
     for (let done = 0, total = Math.min(picks, cloud.size); done < total; ) {
@@ -87,7 +87,7 @@ export function farthestPoints<Input extends ArrayInput>(
       done += count;
       onProgress?.({ done, total });
     }
-    await gatherRows(call, cloud, await load(call, cloud.points), indices, selected);
+    await gatherRows(call, cloud, await load(call, problem.givenTargets), indices, selected);
   });
 }
 

@@ -1,11 +1,13 @@
 // An index as plain data. It holds only the points in the tree's order, so it outlasts changes to the nodes.
 import { isRecord, refuse } from "../core/checks.ts";
+import type { CoordinateSystem, CoordinateUnit } from "../core/crs.ts";
 import { type FloatType, isTypedArray, newTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { checkShape, formatShape } from "../core/shapes.ts";
 import { plural } from "../core/text.ts";
 import { asInvalidFile, checkVersion } from "../core/versions.ts";
 import { shapeOfCloud } from "./cloud.ts";
+import { type Frame, frameOf } from "./frames.ts";
 import { type Layout, LEAF, layoutOf, pointsLength, rowsLength } from "./kernels/layout.ts";
 import { LARGEST_COORDINATE } from "./kernels/pack.ts";
 import { checkGeometry, type Geometry } from "./space.ts";
@@ -22,6 +24,10 @@ export interface IndexData {
   readonly box?: readonly number[];
   /** The radius, if it was built on a sphere. */
   readonly sphere?: number;
+  /** The coordinate system of the points, if they stated one. */
+  readonly crs?: CoordinateSystem;
+  /** The unit of each of their columns, if they stated any. `coordinates` are in that of the distances. */
+  readonly units?: readonly (CoordinateUnit | undefined)[];
   /** The number of points in each cloud. */
   readonly counts: Int32Array;
   /** Each point's row in its cloud, cloud after cloud. They ascend within each run of 16 from a cloud's start. */
@@ -34,6 +40,7 @@ interface Contents {
   readonly shape: readonly number[];
   readonly dtype: FloatType;
   readonly geometry: Geometry;
+  readonly frame: Frame;
   readonly layout: Layout;
 }
 
@@ -47,7 +54,7 @@ function runsOf({ slots }: Layout, counts: Int32Array): [slot: number, place: nu
 }
 
 export function toIndexData(
-  { shape, dtype, geometry: { periods, sphere }, layout }: Contents,
+  { shape, dtype, geometry: { periods, sphere }, frame, layout }: Contents,
   points: Float32Array | Float64Array,
   slotRows: Int32Array,
 ): IndexData {
@@ -61,7 +68,17 @@ export function toIndexData(
       coordinates.set(points.subarray(from, from + count), axis * rows.length + place);
   }
   const box = periods.length > 0 ? [...periods] : undefined;
-  return { nearfield_index: 1, shape: [...shape], dtype, box, sphere, counts, rows, coordinates };
+  return {
+    nearfield_index: 1,
+    shape: [...shape],
+    dtype,
+    box,
+    sphere,
+    ...(frame.crs || frame.units ? frame : {}),
+    counts,
+    rows,
+    coordinates,
+  };
 }
 
 export interface Restored extends Contents {
@@ -139,5 +156,15 @@ function restore(data: IndexData): Restored {
     for (let axis = 0, from = place; axis < layout.axes; axis++, from += total)
       points.set(coordinates.subarray(from, from + count), axis * layout.stride + slot);
   }
-  return { shape, dtype, geometry, layout, size, counts: counts.slice(), points, rows: slotRows };
+  return {
+    shape,
+    dtype,
+    geometry,
+    frame: frameOf(data),
+    layout,
+    size,
+    counts: counts.slice(),
+    points,
+    rows: slotRows,
+  };
 }

@@ -4,6 +4,7 @@ import { type Call, operation, readResident } from "../engine/arrays/call.ts";
 import { Handle } from "../engine/arrays/handle.ts";
 import type { Device } from "../engine/devices/device.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import type { Frame } from "./frames.ts";
 import { type IndexData, toIndexData } from "./index-data.ts";
 import type { Layout } from "./kernels/layout.ts";
 import type { Packed } from "./packed.ts";
@@ -19,6 +20,8 @@ export class PointIndex {
   readonly device: Device;
   /** @internal */
   readonly geometry: Geometry;
+  /** @internal What the points said of themselves, before they were converted. */
+  readonly frame: Frame;
   /** @internal */
   readonly layout: Layout;
   /** @internal */
@@ -35,11 +38,13 @@ export class PointIndex {
     dtype: FloatType,
     { periods, sphere }: Geometry,
     packed: Packed,
+    { crs, units }: Frame,
   ) {
     this.shape = Object.freeze([...shape]);
     this.dtype = dtype;
     this.device = device;
     this.geometry = { periods, sphere };
+    this.frame = { crs, units };
     this.layout = packed.layout;
     this.counts = packed.counts;
     this.arrays = [new Handle(device, packed.points), new Handle(device, packed.rows)];

@@ -6,6 +6,7 @@ import type { Shape } from "../core/shapes.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
 import { acceptCloud, type Cloud, type CloudShape, checkMatch, shapeOfCloud } from "./cloud.ts";
+import { type Framed, frameOf, inFrame, shareFrame } from "./frames.ts";
 import type { SceneSpec } from "./kernels/packet.ts";
 import type { SearchMethod } from "./method-names.ts";
 import { chooseVariant, type Sizes, type Variant } from "./methods.ts";
@@ -48,6 +49,8 @@ export interface Planned {
 export class Problem {
   readonly queries: Side;
   readonly targets: Side;
+  /** Before any conversion of their units. */
+  readonly givenTargets: Argument;
   /** Of the distances that the caller gets. */
   readonly dtype: FloatType;
   readonly #space: Omit<Space, "dtype">;
@@ -60,16 +63,21 @@ export class Problem {
     targets: Given,
     options: MetricOptions & { readonly squared?: boolean },
   ) {
-    this.targets = acceptSide(call, targets, false);
+    const to = acceptSide(call, targets, false);
     const isSame = queries[1] === targets[1] && queries[3] === targets[3];
-    this.queries = isSame ? this.targets : acceptSide(call, queries, true);
-    checkMatch(this.queries, this.targets);
-    const geometry = geometryOf([this.queries, this.targets], options);
+    const from = isSame ? to : acceptSide(call, queries, true);
+    checkMatch(from, to);
+    const clouds = (isSame ? [targets] : [queries, targets]).map(framed);
+    const { conversions, sphere } = shareFrame(clouds, to.columns, options);
+    const sides = (isSame ? [to] : [from, to]).map((side, n) =>
+      conversions[n] ? { ...side, points: inFrame(side.points, conversions[n]) } : side,
+    );
+    [this.queries, this.targets = sides[0]] = sides;
+    this.givenTargets = to.points;
+    const geometry = geometryOf(sides, sphere === undefined ? options : { ...options, sphere });
     this.#space = Object.assign(checkNorm(options, geometry), geometry);
     this.#skipNonFinite = options.skipNonFinite ?? false;
-    const dtypes = [this.queries, this.targets].map(
-      (side) => ("index" in side ? side.index : side.points).dtype,
-    );
+    const dtypes = [from, to].map((side) => ("index" in side ? side.index : side.points).dtype);
     this.dtype = checkPrecision(options.dtype, dtypes, geometry);
   }
 
@@ -81,6 +89,10 @@ export class Problem {
       ["targets", targets, "targetLengths", targetLengths],
       options,
     );
+  }
+
+  get isOnSphere(): boolean {
+    return this.#space.sphere !== undefined;
   }
 
   /** The shape of an answer with one element for each query. */
@@ -159,6 +171,12 @@ export class Problem {
     );
     return { space, queries, targets, launches, spares };
   }
+}
+
+function framed([name, points]: Given): Framed {
+  return points instanceof PointIndex
+    ? { name, frame: points.frame, isIndex: true }
+    : { name, frame: frameOf(points) };
 }
 
 function acceptSide(call: Call, [name, points, lengthsName = "", lengths]: Given, mayBeOne: boolean): Side {

@@ -2,10 +2,11 @@ import { refuse } from "../core/checks.ts";
 import { convertData } from "../core/dtypes.ts";
 import { type ArrayInput, acceptInput, type HostArray } from "../core/source.ts";
 import { checkMatch, shapeOfCloud } from "./cloud.ts";
+import { converted, frameOf, shareFrame } from "./frames.ts";
 
 /** What `recenter` gives. */
 export interface Recentered {
-  /** The clouds in the order given, less `origin`, as float32. */
+  /** The clouds in the order given, in one unit, less `origin`, as float32. */
   readonly clouds: HostArray<Float32Array>[];
   /** The middle of the box around all finite coordinates. */
   readonly origin: number[];
@@ -23,8 +24,13 @@ export async function recenter(clouds: readonly ArrayInput[]): Promise<Recentere
     refuse("clouds", "a list of arrays of shape [P, D], as in recenter([points])", clouds);
   for (const shape of shapes) checkMatch(shape, shapes[0]);
   const { columns } = shapes[0];
+  const framed = clouds.map((cloud, n) => ({ name: shapes[n].name, frame: frameOf(cloud) }));
+  const { conversions } = shareFrame(framed, columns, { sphere: columns === 2 ? false : undefined });
   const all = await Promise.all(
-    given.map(async ({ fetch }) => convertData(await fetch(), "float64") as Float64Array),
+    given.map(async ({ fetch }, n) => {
+      const [data, conversion] = [await fetch(), conversions[n]];
+      return conversion ? converted(data, conversion) : (convertData(data, "float64") as Float64Array);
+    }),
   );
 
   const narrowed = all.map(({ length }) => new Float32Array(length));

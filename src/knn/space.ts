@@ -17,8 +17,8 @@ export const EARTH_RADIUS = 6_371_008.8;
 export interface SpaceOptions extends CallOptions {
   /** The period of every axis, or of each; Infinity where an axis has none. Points outside are wrapped in. */
   readonly box?: number | readonly number[];
-  /** Points are longitude and latitude in degrees, and distances are along great circles of this radius. */
-  readonly sphere?: number;
+  /** Points are longitude and latitude in degrees, and distances are along great circles of this radius. It is the Earth's for a `geographic` cloud, unless this is false. */
+  readonly sphere?: number | false;
   /** By default float32 if that holds every input exactly, and float64 otherwise. */
   readonly dtype?: FloatType;
   /** Leaves out points with NaN or an infinity, which are otherwise refused. Rows keep their numbers, and a skipped query has no neighbours. */
@@ -46,7 +46,8 @@ export interface Space extends Geometry {
   readonly squared: boolean;
 }
 
-export function checkGeometry({ box, sphere }: SpaceOptions, columns: number): Geometry {
+export function checkGeometry({ box, sphere: given }: SpaceOptions, columns: number): Geometry {
+  const sphere = given === false ? undefined : given;
   if (sphere !== undefined) {
     if (box !== undefined) fail("INVALID_ARGUMENT", "Points cannot be both in a box and on a sphere.");
     if (columns !== 2) {

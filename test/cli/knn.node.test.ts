@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { loadAll, loadPoints } from "nearfield/formats";
+import { encode, loadAll, loadPoints } from "nearfield/formats";
 import * as zarr from "nearfield/zarr";
 import { expect, test } from "vitest";
+import { fixture } from "../formats/helpers.ts";
 import { expectClose } from "../support/arrays.ts";
 import { inProject, runNode } from "../support/processes.ts";
 import { sharedFile, workspace } from "../support/workspace.ts";
@@ -63,6 +64,37 @@ test("compare reports both directions, and colours the first cloud", async () =>
     [there[0], there[1], Number.NaN, there[2]],
     1e-7,
   );
+});
+
+test("units are converted alike in memory and in a job, and two systems are refused", async () => {
+  const { json, succeed, run, at } = workspace({
+    "feet.las": fixture("points/heights-in-feet.las"),
+    "other.las": fixture("points/keys.las"),
+    "queries.npy": await encode([[3, 4, 0]], "npy"),
+    "flat.npy": await encode([[0, 0]], "npy"),
+    "places.csv": "lon,lat\n1,0\n",
+    "metres.csv": "x_m,y_m,z_m\n0,0,0\n",
+    "kilometres.csv": "x_km,y_km,z_km\n3,4,0\n",
+  });
+  const both = json("compare", "kilometres.csv", "metres.csv");
+  expect([both.unit, both.aToB.mean, both.bToA.mean]).toEqual(["metre", 5000, 5000]);
+  expect(json("compare", "kilometres.csv", "metres.csv", "--ignore-crs").hausdorff).toBe(5);
+  const refused = run("compare", "feet.las", "other.las");
+  expect([refused.status, refused.stderr]).toEqual([2, expect.stringMatching(/Oregon LCC.*EPSG:2992/)]);
+  for (const [output, ...flags] of [["memory.zarr"], ["job.zarr", "--memory", "1GiB"]]) {
+    succeed("knn", "queries.npy", "feet.las", "-k", "2", "-o", output, ...flags);
+    expectClose((await (await zarr.open(at(`${output}/distances`))).read()).data, [5, 12], 1e-12);
+    expect(run("knn", "flat.npy", "places.csv", "-o", "no.zarr", ...flags).stderr).toMatch(/do not say so/);
+  }
+});
+
+/** From SciPy's KDTree, with laspy's heights times 1200 / 3937. */
+test.runIf(sharedFile("points"))("two real surveys with heights in feet are compared in metres", () => {
+  const { aToB, bToA } = workspace().json(
+    "compare",
+    ...[2023, 2010].map((year) => sharedFile(`points/autzen-bmx-${year}.las`)),
+  );
+  expectClose([aToB.mean, bToA.mean], [0.7553315869, 0.8228253455], 1e-8);
 });
 
 test.each([

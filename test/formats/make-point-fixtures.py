@@ -91,6 +91,8 @@ def write_pcd(file, encoding):
 
 LAS_COLUMNS = """intensity return_number number_of_returns classification withheld scan_angle scan_angle_rank user_data
 point_source_id gps_time red green blue nir""".split()
+FLAGS = "synthetic key_point overlap scanner_channel scan_direction_flag edge_of_flight_line".split()
+WAVES = "wavepacket_index wavepacket_offset wavepacket_size return_point_wave_location x_t y_t z_t".split()
 
 
 def write_las(file, version, point_format, has_extras=False):
@@ -108,6 +110,11 @@ def write_las(file, version, point_format, has_extras=False):
     if has_extras:
         las.amplitude, las.range = rng.integers(-50, 50, P), rng.random(P)
         names += ["amplitude", "range"]
+    own = np.random.default_rng(point_format)
+    for name in [name for name in FLAGS + WAVES if name in las.point_format.dimension_names]:
+        dimension = las.point_format.dimension_by_name(name)
+        las[name] = own.random(P) if dimension.kind.name == "FloatingPoint" else own.integers(0, min(dimension.max + 1, 2**31), P)
+        names += [] if name in WAVES and file.endswith("laz") else [name]
     las.write(FOLDER / file)
     las = laspy.read(FOLDER / file)
     expect(file, las.xyz, **{name: np.array(las[name]) for name in names})
@@ -126,12 +133,39 @@ for version, formats in {"1.1": [0, 1], "1.2": [2, 3], "1.3": [4, 5], "1.4": ran
         write_las(f"format{point_format}.las", version, point_format, has_extras=point_format in (1, 7))
 write_las("format3.laz", "1.2", 3)
 write_las("format7.laz", "1.4", 7, has_extras=True)
+write_las("format9.laz", "1.4", 9)
+write_las("format10.laz", "1.4", 10, has_extras=True)
+
+# A writer that cannot seek puts -1 for the place of the table of chunks, and the place at the end.
+for file in ["format3.laz", "format7.laz"]:
+    data = (FOLDER / file).read_bytes()
+    (start,) = struct.unpack_from("<I", data, 96)
+    piped = file.replace("format", "piped")
+    (FOLDER / piped).write_bytes(data[:start] + struct.pack("<q", -1) + data[start + 8 :] + data[start : start + 8])
+    assert laspy.read(FOLDER / piped).points == laspy.read(FOLDER / file).points
+    expected |= {name.replace(file, piped): values for name, values in expected.items() if name.startswith(file)}
+
+# laspy leaves no_data to its caller.
+GAPS = {
+    "height": ("i2", -9999, [150, -9999, 250, 200], {"scales": [0.01], "offsets": [1]}),
+    "echo": ("u1", 255, [1, 2, 255, 0], {}),
+    "width": ("f4", -0.1, [-0.1, 0.5, 1, 2], {}),
+    "ticks": ("i8", -1, [5, 6, 7, -1], {}),
+    "serial": ("u8", 0, [2**60 + 1, 0, 1, 2], {}),
+}
+gaps = laspy.create(point_format=6)
+gaps.add_extra_dims([laspy.ExtraBytesParams(name, kind, no_data=[none], **more) for name, (kind, none, _, more) in GAPS.items()])
+gaps.x, gaps.y, gaps.z = np.eye(4, 3).T
+for name, (_, _, values, _) in GAPS.items():
+    gaps.points.array[name] = values
+gaps.write(FOLDER / "no-data.las")
 
 # Three chunks of 50,000, which stay small because the points lie on a line.
 line = laspy.create(point_format=0, file_version="1.2")
 line.header.scales = [1, 1, 1]
 line.x, line.y, line.z = np.arange(120_000) * np.array([[1], [2], [-1]])
 line.write(FOLDER / "line.laz")
+laspy.convert(line, point_format_id=9).write(FOLDER / "line9.laz")
 
 stations = pd.DataFrame(
     {

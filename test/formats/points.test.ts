@@ -33,13 +33,25 @@ describe("files that laspy, plyfile, pandas and NumPy wrote", () => {
       Object.fromEntries(names.map((name) => [name.split("/")[1], expected[name].data])),
     );
     expect(cloud.geographic).toBe(file.startsWith("stations"));
-    expect(cloud.notes).toEqual([]);
+    expect(cloud.notes).toEqual(/(9|10)\.laz/.test(file) ? [expect.stringMatching(/waveforms/)] : []);
   });
 
-  test("LAZ of several chunks", async () => {
-    const { data, shape } = await loadPoints(bytesOf("line.laz"), { format: "laz", attributes: false });
+  test.each(["line.laz", "line9.laz"])("%s has several chunks", async (file) => {
+    const { data, shape } = await loadPoints(bytesOf(file), { format: "laz", attributes: false });
     expect(shape).toEqual([120_000, 3]);
     expect(data.findIndex((value, n) => value !== Math.floor(n / 3) * [1, 2, -1][n % 3])).toBe(-1);
+  });
+
+  test("no_data in extra bytes is NaN, unless float64 would round the rest", async () => {
+    const { attributes, notes } = await loadPoints(bytesOf("no-data.las"), { format: "las" });
+    expect(attributes).toMatchObject({
+      height: Float64Array.of(2.5, Number.NaN, 3.5, 3),
+      echo: Float64Array.of(1, 2, Number.NaN, 0),
+      width: Float32Array.of(Number.NaN, 0.5, 1, 2),
+      ticks: Float64Array.of(5, 6, 7, Number.NaN),
+      serial: BigUint64Array.of(2n ** 60n + 1n, 0n, 1n, 2n),
+    });
+    expect(notes).toEqual([expect.stringMatching(/"serial" stays in integers.*0 means no data/)]);
   });
 
   test("LAZ leaves the process's listeners as they were", async () => {
@@ -201,6 +213,8 @@ describe("damaged files", () => {
       patched("format3.laz", (view) => view.setUint32(107, 5000, true)),
       /damaged, or the header is wrong/,
     ],
+    ["laz", bytesOf("piped3.laz").subarray(0, -8), /cut short|not written to its end/],
+    ["las", bytesOf("heights-in-feet.las").subarray(0, -8), /cut short.*after the points/],
     ["xyz", utf8("3\n1 2 3\n4 5 6\n"), /promises 3 points, but holds 2/],
   ])("%s %# names the cause", async (format, bytes, message) => {
     expect(await refusal(loadPoints(bytes, { format }))).toMatch(message);

@@ -142,7 +142,7 @@ const TEXTS = {
 
 function formatSubjects() {
   const unreadable =
-    /^(complex|datetime|object|strings|structured|expected|brotli|root-several|long\.arrow)|stations|savetxt|\.xz$/;
+    /^(complex|datetime|object|strings|structured|expected|brotli|root-several|long\.arrow)|stations|savetxt|systems|\.xz$/;
   const fixtures = readdirSync(inTests("formats/fixtures"), { recursive: true })
     .filter((path) => path.includes(".") && !unreadable.test(basename(path)))
     .sort()

@@ -1,3 +1,4 @@
+import { floatTypeFor } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
 import { plural } from "../../core/text.ts";
@@ -5,6 +6,7 @@ import type { Device } from "../../engine/devices/device.ts";
 import type { LoadPointsOptions, PointCloud } from "../../formats/points/cloud.ts";
 import { loadPoints } from "../../formats/points/files.ts";
 import { pointsAmong } from "../../formats/points/numpy.ts";
+import { converted, shareFrame } from "../../knn/frames.ts";
 import type { KnnOptions } from "../../knn/knn.ts";
 import type { SearchMethod } from "../../knn/method-names.ts";
 import { recenter } from "../../knn/recenter.ts";
@@ -33,6 +35,7 @@ export interface CloudFlags
   readonly norm?: number;
   readonly box?: number[];
   readonly sphere?: number | "earth" | false;
+  readonly ignoreCrs?: boolean;
   readonly recenter?: boolean;
   readonly method?: SearchMethod;
   readonly view?: number[];
@@ -71,11 +74,31 @@ export async function readClouds(given: readonly string[], flags: CloudFlags): P
       `The points differ in their number of coordinates: ${a} and ${b}. Choose them with --columns.`,
     );
   }
-  const sphere = sphereOf(sources, originals, flags);
+  // Once for all, so that a search in either direction has the same unit.
+  const { conversions, sphere, unit, notes } = shareFrame(
+    originals.map((cloud, n) => ({
+      name: sources[n],
+      frame: flags.ignoreCrs ? { geographic: cloud.geographic } : cloud,
+    })),
+    first.shape[1],
+    { sphere: sphereOf(flags), box: flags.box },
+    "add --ignore-crs to compare the bare numbers",
+  );
+  for (const note of notes) notice(note);
+  const points = originals.map(({ data, shape }, n): HostArray => {
+    const conversion = conversions[n];
+    return { data: conversion ? converted(data, conversion) : data, shape };
+  });
   const skipped = originals.map((cloud, n) => countNonFinite(sources[n], cloud));
-  const { norm: p, dtype, method } = flags;
+  const { norm: p, method } = flags;
+  // Converted points are float64, which must not widen the search.
+  const usual =
+    conversions.some(Boolean) && !flags.recenter
+      ? floatTypeFor(originals.map(({ dtype }) => dtype))
+      : undefined;
+  const dtype = flags.dtype ?? usual;
   const options = { device, p, dtype, method, sphere, box: oneOrEach(flags.box), skipNonFinite: true };
-  const facts = { points: originals.map(({ shape }) => shape[0]), skipped, sphere };
+  const facts = { points: originals.map(({ shape }) => shape[0]), skipped, sphere, unit: unit?.name };
 
   if (!flags.recenter) {
     const wide = originals.findIndex((cloud) => cloud.dtype === "float64");
@@ -86,11 +109,11 @@ export async function readClouds(given: readonly string[], flags: CloudFlags): P
         `${sources[wide]} is read as float64, which ${device.name} does not have. Add ${advice} to narrow it, or use a CPU device.`,
       );
     }
-    return { device, originals, points: originals, options, facts };
+    return { device, originals, points, options, facts };
   }
   if (sphere !== undefined)
     fail("INVALID_ARGUMENT", "--recenter would move longitudes and latitudes. Use --dtype float32.");
-  const { clouds, origin, errorBound } = await recenter(originals);
+  const { clouds, origin, errorBound } = await recenter(points);
   notice(
     `recentred on (${origin.map(formatNumber).join(", ")}); narrowing moves no distance by more than ${errorBound.toPrecision(2)}.`,
   );
@@ -110,25 +133,8 @@ async function readCloud(source: string, flags: CloudFlags): Promise<PointCloud>
   return cloud;
 }
 
-function sphereOf(
-  sources: readonly string[],
-  clouds: readonly PointCloud[],
-  { sphere }: CloudFlags,
-): number | undefined {
-  if (sphere !== undefined) return sphere === "earth" ? EARTH_RADIUS : sphere === false ? undefined : sphere;
-  const [named, other] = [true, false].map((is) => clouds.findIndex(({ geographic }) => geographic === is));
-  if (named < 0) return undefined;
-  if (other >= 0) {
-    const problem = `${sources[named]} has longitudes and latitudes, but the columns of ${sources[other]} do not say so`;
-    fail(
-      "INVALID_ARGUMENT",
-      `${problem}. Add --sphere earth if they are, in that order, or else --no-sphere.`,
-    );
-  }
-  notice(
-    "the points are longitudes and latitudes, so distances are in metres along the Earth's great circles.",
-  );
-  return EARTH_RADIUS;
+export function sphereOf({ sphere }: CloudFlags): MetricOptions["sphere"] {
+  return sphere === "earth" ? EARTH_RADIUS : sphere;
 }
 
 function countNonFinite(source: string, { data, shape: [count, axes] }: PointCloud): number {

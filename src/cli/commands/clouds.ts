@@ -32,6 +32,7 @@ const pointFlags: FlagGroup = (command) =>
       (text) => (/^earth$/i.test(text) ? "earth" : number(text)),
     )
     .option("--no-sphere", "treat longitude and latitude as flat coordinates")
+    .option("--ignore-crs", "compare the bare numbers, whatever units and coordinate systems the files state")
     .option("--recenter", "subtract one shared origin and narrow to float32, as a GPU needs")
     .addOption(choice("--dtype <type>", "the precision to compute in", FLOAT_TYPES).conflicts("recenter"))
     .addOption(choice("--method <name>", "how to search; every method gives the same answer", METHODS));

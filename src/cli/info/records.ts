@@ -52,7 +52,7 @@ function describeTable(
 }
 
 async function describeCloud(file: string, options: TextOptions): Promise<Report> {
-  const { data, shape, dtype, columns, geographic, attributes, stored, notes } = await loadPoints(
+  const { data, shape, dtype, columns, geographic, crs, units, attributes, stored, notes } = await loadPoints(
     file,
     options,
   );
@@ -71,11 +71,15 @@ async function describeCloud(file: string, options: TextOptions): Promise<Report
       shape,
       dtype,
       geographic,
+      crs,
+      units,
       coordinates,
       attributes: others,
     },
     lines: [
       `${plural(count, "point")} in ${plural(dimensions, "dimension")}, ${dtype} (${stored})`,
+      ...(crs ? [`Coordinate system: ${crs.name}`] : []),
+      ...(units ? [`Units: ${units.map((unit) => unit?.name ?? "not stated").join(", ")}`] : []),
       ...aligned([...coordinates, ...others].map((column) => [column.name, formatStatistics(column)])),
     ],
   };

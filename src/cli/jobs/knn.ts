@@ -18,7 +18,8 @@ import { executeAndReport } from "./execute.ts";
 
 export async function knnAsJob(source: string, other: string | undefined, flags: KnnFlags): Promise<boolean> {
   const obstacle =
-    (flags.recenter || flags.columns) && "A job takes no --recenter or --columns. Select with FILE[:, 0:3].";
+    (flags.recenter || flags.ignoreCrs || flags.columns) &&
+    "A job takes no --recenter, --ignore-crs or --columns. Select with FILE[:, 0:3].";
   if (!allows(flags, inputObstacle([source]) ?? outputObstacle(flags) ?? obstacle)) return false;
   const queries = await findArrays(source, flags);
   const hasTargets = other !== undefined && other !== source;
@@ -45,7 +46,7 @@ export async function knnAsJob(source: string, other: string | undefined, flags:
   if (!(await runsAsJob(flags, queries, 5 + (4 * k) / dimensions))) return false;
 
   const { excludeSelf, maxDistance, squared, norm: p, dtype, method } = flags;
-  const sphere = flags.sphere === "earth" ? EARTH_RADIUS : flags.sphere || undefined;
+  const sphere = flags.sphere === "earth" ? EARTH_RADIUS : flags.sphere;
   const options = {
     k,
     excludeSelf,

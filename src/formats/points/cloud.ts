@@ -1,5 +1,6 @@
 // What a point cloud is, and what the reader of each format provides.
 
+import type { CoordinateSystem, CoordinateUnit } from "../../core/crs.ts";
 import type { FloatType, TypedArray } from "../../core/dtypes.ts";
 import type { Input } from "../ranges.ts";
 import type { TextOptions } from "../text/options.ts";
@@ -20,6 +21,10 @@ export interface PointCloud {
   readonly columns: readonly string[];
   /** Whether the coordinates are longitude and latitude, in that order. */
   readonly geographic: boolean;
+  /** The coordinate system that the file states. A search refuses two that differ. */
+  readonly crs?: CoordinateSystem;
+  /** The unit of each coordinate, if the file states any. `data` is in these, and a search converts it. */
+  readonly units?: readonly (CoordinateUnit | undefined)[];
   /** The other numeric columns, with a value for each point. Normals are nx, ny, nz; colours red, green, blue. */
   readonly attributes: Readonly<Record<string, TypedArray>>;
   /** How the file holds it, such as "PLY, binary little-endian". */

@@ -15,6 +15,7 @@ import {
 } from "../sources.ts";
 import { checkTextOptions } from "../text/options.ts";
 import type { LoadPointsOptions, PointCloud, PointFormat, PointReader } from "./cloud.ts";
+import { withUnitsOfColumns } from "./crs/units.ts";
 import { encodePoints, type SavePointsOptions } from "./ply-write.ts";
 
 const las = (): Promise<PointReader> => import("./las.ts");
@@ -50,7 +51,7 @@ export async function loadPoints(source: FileSource, options: LoadPointsOptions 
   return namingFile(nameOfSource(source), () =>
     withInput(origin, async (input) =>
       input.size > 0
-        ? reader.decode(input, { ...options, format })
+        ? reader.decode(input, { ...options, format }).then(withUnitsOfColumns)
         : fail("INVALID_FILE", "The file is empty."),
     ),
   );

@@ -8,6 +8,8 @@ export interface LasHeader {
   readonly version: string;
   readonly pointFormat: number;
   readonly isCompressed: boolean;
+  /** Whether the coordinate system's text comes before GeoTIFF's keys. */
+  readonly prefersWkt: boolean;
   /** Where the points start, how many there are, and the bytes of each. */
   readonly start: number;
   readonly count: number;
@@ -26,6 +28,9 @@ export const POINT_SIZES: readonly number[] = [20, 28, 26, 34, 57, 63, 30, 36, 3
 const SHORTEST_HEADER = 227;
 const LONGEST_HEADER = 375;
 const RECORD_HEADER = 54;
+const EXTENDED_HEADER = 60;
+/** Only these are read of the records after the points, since others may be long: waveforms, or an index. */
+const DESCRIPTIVE = /^(LASF_Projection \d+|liblas 2112|LASF_Spec 4)$/;
 
 export async function readHeader(input: Input): Promise<LasHeader> {
   const bytes = await input.read(0, Math.min(LONGEST_HEADER, input.size));
@@ -64,17 +69,21 @@ export async function readHeader(input: Input): Promise<LasHeader> {
       "INVALID_FILE",
       `The header is wrong: its scales are ${scales.join(", ")} and its offsets ${offsets.join(", ")}.`,
     );
+  const records = readRecords(await input.read(size, start - size), view.getUint32(100, true));
+  if (minor === 4 && size >= LONGEST_HEADER)
+    await addExtendedRecords(records, input, Number(view.getBigUint64(235, true)), view.getUint32(243, true));
   return {
     version: `${major}.${minor}`,
     pointFormat,
     isCompressed: bytes[104] >= 64,
+    prefersWkt: minor === 4 && (bytes[6] & 16) !== 0,
     start,
     count: longCount || view.getUint32(107, true),
     stride,
     scales,
     offsets,
     bounds: [...triple(179), ...triple(203)],
-    records: readRecords(await input.read(size, start - size), view.getUint32(100, true)),
+    records,
   };
 }
 
@@ -86,10 +95,35 @@ function readRecords(bytes: Uint8Array, count: number): Map<string, Uint8Array> 
     const end = start <= bytes.length ? start + view.getUint16(at + 20, true) : start;
     if (end > bytes.length)
       fail("INVALID_FILE", `The header is wrong: record ${index + 1} of its ${count} runs into the points.`);
-    records.set(`${textOf(bytes, at + 2, 16)} ${view.getUint16(at + 18, true)}`, bytes.subarray(start, end));
+    records.set(keyOf(bytes, at), bytes.subarray(start, end));
     at = end;
   }
   return records;
+}
+
+async function addExtendedRecords(
+  records: Map<string, Uint8Array>,
+  input: Input,
+  first: number,
+  count: number,
+): Promise<void> {
+  for (let index = 0, at = first; index < count && first > 0; index++) {
+    const start = at + EXTENDED_HEADER;
+    const head = start <= input.size ? await input.read(at, EXTENDED_HEADER) : undefined;
+    const length = head ? Number(dataViewOf(head).getBigUint64(20, true)) : 0;
+    if (!head || start + length > input.size)
+      fail(
+        "INVALID_FILE",
+        `The file is cut short, or its header is wrong: record ${index + 1} of the ${count} after the points runs past its end.`,
+      );
+    const key = keyOf(head, 0);
+    if (DESCRIPTIVE.test(key)) records.set(key, await input.read(start, length));
+    at = start + length;
+  }
+}
+
+function keyOf(bytes: Uint8Array, at: number): string {
+  return `${textOf(bytes, at + 2, 16)} ${dataViewOf(bytes).getUint16(at + 18, true)}`;
 }
 
 /** Text that is padded with zeros. */

@@ -3,6 +3,7 @@
 import { dataViewOf } from "../../core/bytes.ts";
 import { byteSize, type DType, type FloatType, isFloat, type TypedArray, viewAs } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import { roundUp } from "../../core/numbers.ts";
 import { plural } from "../../core/text.ts";
 import type { Direct, Field } from "./cloud.ts";
 
@@ -82,4 +83,13 @@ export function bitsOf(values: TypedArray, shift: number, width: number): Uint8A
   const bits = new Uint8Array(values.length);
   for (let n = 0; n < bits.length; n++) bits[n] = ((values[n] as number) >> shift) & ((1 << width) - 1);
   return bits;
+}
+
+/** The same of bytes, four at a time. */
+export function bitsOfBytes(bytes: Uint8Array, shift: number, width: number): Uint8Array {
+  const bits = new Uint8Array(roundUp(bytes.length, 4));
+  bits.set(bytes);
+  const [words, mask] = [new Int32Array(bits.buffer), ((1 << width) - 1) * 0x01010101];
+  for (let n = 0; n < words.length; n++) words[n] = (words[n] >> shift) & mask;
+  return bits.subarray(0, bytes.length);
 }

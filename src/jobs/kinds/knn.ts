@@ -1,15 +1,16 @@
 // Queries stream past one index of the targets, which each process builds once and keeps.
 import { checkFlag, checkInteger } from "../../core/checks.ts";
-import { byteSize, floatTypeFor, type TypedArray } from "../../core/dtypes.ts";
+import { byteSize, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { checkKeys, checkOptions, type OptionName } from "../../core/options.ts";
 import { formatShape, sameShape } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
 import { loadPoints, pointFormatOf } from "../../formats/points/files.ts";
 import { buildIndex } from "../../knn/build-index.ts";
+import { shareFrame } from "../../knn/frames.ts";
 import { type KnnOptions, knn } from "../../knn/knn.ts";
 import type { PointIndex } from "../../knn/point-index.ts";
-import { METRIC_OPTIONS, SPACE_OPTIONS } from "../../knn/space.ts";
+import { checkGeometry, checkPrecision, METRIC_OPTIONS, SPACE_OPTIONS } from "../../knn/space.ts";
 import { dataTypeNamed } from "../../zarr/metadata/data-types.ts";
 import { usualChunks } from "../../zarr/metadata/define.ts";
 import type { Context, Work } from "../kind.ts";
@@ -47,7 +48,7 @@ export async function plan({ job, inputs, output, budget, trial }: Context): Pro
   // A cloud's size is known only once it is read.
   const cloud =
     pointFormatOf(location) && !/\.npy$/i.test(location)
-      ? await loadPoints(inputs.file(location).path)
+      ? await loadPoints(inputs.file(location).path, { attributes: false })
       : undefined;
   const view = cloud ? undefined : location ? await inputs.numbers("targets") : queries;
   const targets = cloud ?? view ?? queries;
@@ -60,7 +61,14 @@ export async function plan({ job, inputs, output, budget, trial }: Context): Pro
   if (dropsSelf && !sameShape(queries.shape, targets.shape))
     fail("SHAPE_MISMATCH", "excludeSelf is for a cloud that is searched against itself.");
 
-  const dtype = given.dtype ?? floatTypeFor([queries.dtype, targets.dtype]);
+  // The queries' file says nothing of them, so the index converts them as it did the targets.
+  const clouds = [
+    { name: "queries", frame: { geographic: false } },
+    { name: location, frame: cloud ?? {} },
+  ];
+  shareFrame(clouds, dimensions, given);
+
+  const dtype = checkPrecision(given.dtype, [queries.dtype, targets.dtype], checkGeometry(given, dimensions));
   const options = { ...given, dtype, k: k + Number(dropsSelf) };
   const point = { data: new Float32Array(dimensions), shape: [1, dimensions] };
   (await knn(point, point, { ...options, device: trial }))[Symbol.dispose]();

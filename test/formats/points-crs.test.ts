@@ -1,0 +1,168 @@
+import { loadPoints } from "nearfield/formats";
+import { buildIndex, chamfer, farthestPoints, importIndex, knn, knnBackward, recenter } from "nearfield/knn";
+import { describe, expect, test } from "vitest";
+import { listsOf } from "../knn/plain.ts";
+import { expectClose } from "../support/arrays.ts";
+import { fixture, fixturePath, refusal, utf8 } from "./helpers.ts";
+
+const { systems, pair } = JSON.parse(new TextDecoder().decode(fixture("points/systems.json")));
+const device = "wasm";
+
+/** A LAS 1.2 file of these points, with well-known text or with GeoTIFF's keys. */
+function scan(system, points = [[0, 0, 0]], options = {}) {
+  const keys =
+    typeof system === "string" ? [] : Object.entries(system).flatMap(([key, value]) => [+key, 0, 1, value]);
+  const record = keys.length
+    ? Buffer.from(Uint16Array.of(1, 1, 0, keys.length / 4, ...keys).buffer)
+    : Buffer.from(`${system}\0`);
+  const start = 227 + 54 + record.length;
+  const file = Buffer.alloc(start + 20 * points.length);
+  file.write("LASF");
+  file.set([1, 2], 24);
+  file.writeUInt16LE(227, 94);
+  for (const [at, value] of [
+    [96, start],
+    [100, 1],
+    [105, 20],
+    [107, points.length],
+  ])
+    file.writeUInt32LE(value, at);
+  for (const at of [131, 139, 147]) file.writeDoubleLE(1e-4, at);
+  file.write("LASF_Projection", 229);
+  file.writeUInt16LE(keys.length ? 34735 : 2112, 245);
+  file.writeUInt16LE(record.length, 247);
+  file.set(record, 281);
+  for (const [row, point] of points.entries())
+    for (const [axis, x] of point.entries())
+      file.writeInt32LE(Math.round(x * 1e4), start + 20 * row + 4 * axis);
+  return loadPoints(file, { format: "las", ...options });
+}
+
+const csv = (text) => loadPoints(utf8(text), { format: "csv" });
+const nearest = async (queries, targets, options) =>
+  (await listsOf(knn(await queries, await targets, { device, ...options }))).distances;
+
+describe("coordinate systems as PROJ writes them, and as keys", () => {
+  const KEYS = {
+    "2991+6360": { 3072: 2991, 4096: 5103, 4099: 9003 },
+    "2992+5703": { 3072: 2992, 4096: 5703 },
+    32615: { 1024: 1, 3072: 32615, 3076: 9001 },
+    32616: { 1024: 1, 2048: 4326, 3072: 32767, 3074: 16016, 3076: 9001 },
+    32715: { 3072: 32715 },
+    26915: { 3072: 26915 },
+    26715: { 3072: 26715 },
+  };
+  const spellings = (code) => [...systems[code], ...(KEYS[code] ? [KEYS[code]] : [])];
+
+  test.each([
+    ["2991+6360", ["metre", "metre", "US survey foot"]],
+    ["2992+5703", ["foot", "foot", "metre"]],
+    ["32615", ["metre", "metre", "metre"]],
+    ["4979", ["degree", "degree", "metre"]],
+    ["4978", ["metre", "metre", "metre"]],
+  ])("every spelling of %s gives its units", async (code, units) => {
+    for (const system of spellings(code))
+      expect((await scan(system)).units.map(({ name }) => name)).toEqual(units);
+  });
+
+  test.each(Object.keys(systems))("every spelling of %s is one system", async (code) => {
+    for (const a of spellings(code))
+      for (const b of spellings(code)) expect(await nearest(scan(a), scan(b))).toEqual([0]);
+  });
+
+  test.each([
+    ["32615", "32616"],
+    ["32615", "32715"],
+    ["32615", "26915"],
+    ["26915", "26715"],
+    ["2991+5702", "26915"],
+    ["32615", "4979"],
+    ["4978", "4979"],
+  ])("%s is refused beside %s", async (first, second) => {
+    for (const a of spellings(first))
+      for (const b of spellings(second))
+        expect(await refusal(nearest(scan(a), scan(b)))).toMatch(
+          /coordinate systems differ: queries is in "/,
+        );
+  });
+
+  test("heights from two datums are refused, and the bare numbers are not", async () => {
+    for (const a of systems["2991+6360"])
+      for (const b of systems["2991+5702"])
+        expect(await refusal(nearest(scan(a), scan(b)))).toMatch(/differ/);
+    const { data, shape } = await scan(KEYS[32615]);
+    expect(await nearest({ data, shape }, scan(KEYS[32715]))).toEqual([0]);
+  });
+
+  test("one projection in two units is converted to that of the targets", async () => {
+    for (const inMetres of systems["2991+6360"])
+      for (const inFeet of systems["2992+5703"]) {
+        const [a, b] = [scan(inMetres, [[3048, 0, 3937]]), scan(inFeet, [[10_000, 10, 1200]])];
+        expectClose([...(await nearest(a, b)), ...(await nearest(b, a))], [10, 3.048], 1e-9);
+      }
+  });
+
+  test("degrees with heights give metres, and without them great circles", async () => {
+    const places = scan(systems[4979][1], pair.places);
+    expectClose(await nearest(places, places, { excludeSelf: true }), [pair.metres, pair.metres], 1e-7);
+    expectClose(
+      await nearest(pair.places[0], buildIndex(await places, { device }), { k: 2 }),
+      [0, pair.metres],
+      1e-7,
+    );
+    const flat = scan(systems[4979][1], [[1, 0, 0]], { columns: ["x", "y"] });
+    expectClose(await nearest([0, 0], flat), [(6_371_008.8 * Math.PI) / 180], 1e-12);
+    expect(await nearest([0, 0], flat, { sphere: false })).toEqual([1]);
+    expect(await refusal(nearest(flat, csv("x,y\n1,2\n")))).toMatch(/columns of targets do not say so/);
+  });
+
+  test("text that is no system is noted", async () => {
+    const cloud = await scan(systems[32615][0].slice(0, 100));
+    expect([cloud.crs, cloud.notes]).toEqual([undefined, [expect.stringMatching(/not WKT/)]]);
+  });
+});
+
+describe("heights in feet over metres", async () => {
+  const cloud = await loadPoints(fixturePath("points/heights-in-feet.las"));
+  const given = cloud.data.slice();
+
+  test("the cloud has the file's numbers, and a system from after its points", () => {
+    expectClose([cloud.data[5]], [39.37], 1e-12);
+    expect(cloud.crs).toMatchObject({ name: expect.stringMatching(/^NAD83/), horizontal: { epsg: 2991 } });
+  });
+
+  test("searches convert it, and bare queries with it, through an exported index too", async () => {
+    const index = await importIndex(structuredClone(await (await buildIndex(cloud, { device })).export()), {
+      device,
+    });
+    for (const targets of [cloud, index])
+      for (const queries of [cloud, index, { data: given, shape: [2, 3] }])
+        expectClose(await nearest(queries, targets, { k: 2 }), [0, 13, 0, 13], 1e-12);
+    const [narrowed] = (await recenter([cloud])).clouds;
+    expectClose(await nearest(narrowed, narrowed, { excludeSelf: true }), [13, 13], 1e-6);
+    expect([...(await listsOf(farthestPoints(cloud, { k: 2, device }))).points]).toEqual([...given]);
+    expect(cloud.data).toEqual(given);
+  });
+
+  test("gradients are those of the converted points", async () => {
+    const slopes = await listsOf(
+      knnBackward(cloud, cloud, { indices: [[1], [-1]], gradient: [[13], [0]], device }),
+    );
+    expectClose(slopes.targets.slice(3), [3, 4, 12], 1e-12);
+    const { distance } = await listsOf(chamfer(cloud, [[0, 0, 0]], { pointReduction: "sum", device }));
+    expectClose(distance, [13], 1e-12);
+  });
+
+  test("an index of bare numbers cannot be converted", async () => {
+    expect(await refusal(nearest(cloud, buildIndex([[0, 0, 0]], { device })))).toMatch(
+      /US survey foot.*not built so/,
+    );
+  });
+});
+
+test("the names of columns state units too", async () => {
+  const [metres, others] = [csv("x (m),y (m),z [ft]\n3,0,0\n0,0,100\n"), csv("x_km,y_mm,z_m\n0,4000,0\n")];
+  expectClose(await nearest(others, metres, { k: 2 }), [5, Math.hypot(4, 30.48)], 1e-12);
+  expect((await csv("x,y,z\n1,2,3\n")).units).toBeUndefined();
+  expect((await csv("utm_x,utm_y\n1,2\n")).units).toBeUndefined();
+});
