@@ -36,12 +36,14 @@ export interface SharedFrame {
   readonly notes: readonly string[];
 }
 
+const NO_FRAME: Frame = {};
 const METRE: CoordinateUnit = { name: "metre", metres: 1 };
 const WGS_84 = [6_378_137, 298.257_223_563] as const;
 
 export function frameOf(points: unknown): Frame {
-  if (!isRecord(points)) return {};
+  if (!isRecord(points)) return NO_FRAME;
   const { crs, units, geographic } = points;
+  if (crs === undefined && units === undefined && geographic === undefined) return NO_FRAME;
   const isUnit = (unit: unknown): boolean =>
     unit === undefined ||
     unit === null ||
@@ -62,6 +64,13 @@ export function shareFrame(
   options: Pick<SpaceOptions, "sphere" | "box">,
   remedy = "pass { data, shape } to compare the bare numbers",
 ): SharedFrame {
+  if (clouds.every(({ frame }) => frame === NO_FRAME))
+    return {
+      conversions: [],
+      unit: undefined,
+      sphere: options.sphere === false ? undefined : options.sphere,
+      notes: [],
+    };
   const notes = checkSystems(clouds, remedy);
   const sphere = sphereOf(clouds, options, notes);
   const stating = clouds.filter(({ frame }) => frame.units?.length === columns && frame.units.some(Boolean));

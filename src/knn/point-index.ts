@@ -4,7 +4,7 @@ import { type Call, operation, readResident } from "../engine/arrays/call.ts";
 import { Handle } from "../engine/arrays/handle.ts";
 import type { Device } from "../engine/devices/device.ts";
 import type { Resident } from "../engine/memory/storage.ts";
-import type { Frame } from "./frames.ts";
+import { type Frame, frameOf } from "./frames.ts";
 import { type IndexData, toIndexData } from "./index-data.ts";
 import type { Layout } from "./kernels/layout.ts";
 import type { Packed } from "./packed.ts";
@@ -44,7 +44,7 @@ export class PointIndex {
     this.dtype = dtype;
     this.device = device;
     this.geometry = { periods, sphere };
-    this.frame = { crs, units };
+    this.frame = frameOf({ crs, units });
     this.layout = packed.layout;
     this.counts = packed.counts;
     this.arrays = [new Handle(device, packed.points), new Handle(device, packed.rows)];

@@ -58,7 +58,8 @@ export function packPoints(
     return x;
   };
   const isNarrow = dtype === "float32";
-  const hasTiny = k.variable(0, "int32");
+  // The bits of the smallest point's largest coordinate, less one, which wraps the origin round to the top.
+  const smallest = k.variable(2 ** 32 - 1, "uint32");
   // For each periodic axis, the lowest coordinate and the greatest size.
   const spans = period && isNarrow ? k.privateArray(dtype, 2 * periodicAxes) : undefined;
   if (spans) k.for(0, 2 * periodicAxes, (at) => spans.store(at, 0));
@@ -70,7 +71,7 @@ export function packPoints(
       const slot = f`${into.firstSlot(cloud)} + ${place}`;
       const row = selects ? into.rows.load(slot) : place;
       const given = (axis: Operand): Value =>
-        watched(source.load(f`(${cloud} * ${size} + ${row}) * ${onSphere ? 2 : axes.count} + ${axis}`));
+        source.load(f`(${cloud} * ${size} + ${row}) * ${onSphere ? 2 : axes.count} + ${axis}`);
       const put = (axis: Operand, x: Value): void => into.points.store(into.at(axis, slot), x);
       if (!selects) into.rows.store(slot, row);
       if (!onSphere) {
@@ -85,13 +86,13 @@ export function packPoints(
           );
           put(axis, period ? wrapped(x, period(axis)) : x);
         });
-        if (isNarrow)
-          hasTiny.set(f`${hasTiny} | int32(${own} > 0 && ${own} < ${bits(constant(SMALLEST_POINT, dtype))})`);
+        largest.set(f`max(${largest}, ${own})`);
+        if (isNarrow) smallest.set(f`min(${smallest}, uint32(${own} - 1))`);
         return;
       }
-      const latitude = given(1);
+      const latitude = watched(given(1));
       watched(f`abs(${latitude}) > 90 ? Infinity : ${latitude}`);
-      const [east, north] = [sinCosOfDegrees(f`rem(${given(0)}, 360)`), sinCosOfDegrees(latitude)];
+      const [east, north] = [sinCosOfDegrees(f`rem(${watched(given(0))}, 360)`), sinCosOfDegrees(latitude)];
       put(0, f`${north.cosine} * ${east.cosine}`);
       put(1, f`${north.cosine} * ${east.sine}`);
       put(2, north.sine);
@@ -99,7 +100,7 @@ export function packPoints(
   });
   const raise = (sign: Operand, condition: Value): void => k.if(condition, () => signs.store(sign, 1));
   raise(SIGNS.unsound, f`${largest} > ${bits(limit)}`);
-  raise(SIGNS.tiny, f`${hasTiny} != 0`);
+  if (isNarrow) raise(SIGNS.tiny, f`${smallest} < uint32(${bits(constant(SMALLEST_POINT, dtype))} - 1)`);
   if (!spans || !period) return;
   k.for(0, periodicAxes, (axis) => {
     const [lowest, widest] = [spans.load(f`2 * ${axis}`), spans.load(f`2 * ${axis} + 1`)];
