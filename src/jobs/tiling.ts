@@ -3,6 +3,7 @@ import { fail } from "../core/errors.ts";
 import { ceilDiv, roundUp } from "../core/numbers.ts";
 import { formatShape, type Shape, sizeOf } from "../core/shapes.ts";
 import { formatBytes } from "../core/text.ts";
+import { ENTRY_BYTES, PART_BYTES } from "../zarr/codecs/shard.ts";
 import { grainOf } from "../zarr/copy.ts";
 import { cellBytesOf } from "../zarr/metadata/data-types.ts";
 import type { AnyView } from "../zarr/variables.ts";
@@ -116,12 +117,14 @@ function assess(sweep: Sweep, tile: Shape, lanes: number, budget: Budget): Tilin
     each += transferCost(view, decoded, COST.decode);
     // Packed values are read into memory of their own, which the collector frees when it likes.
     if (view.decoding && view.dtype !== view.stored.metadata.chunk.type.dtype) passing += wanted;
+    if (view.stored.metadata.shards.length > 0) passing += view.stored.layout.chunksPerKey * ENTRY_BYTES;
   }
   let writtenBytes = 0;
   for (const view of writes) {
     writtenBytes += view.size * bytesPerCell(view);
     each += transferCost(view, (view.size * bytesPerCell(view)) / Math.max(1, tasks), COST.encode);
-    if (view.stored.metadata.shards.length > 0) passing += 2 * sizeOf(unitOf(view)) * bytesPerCell(view);
+    if (view.stored.metadata.shards.length > 0)
+      passing += 2 * sizeOf(unitOf(view)) * bytesPerCell(view) + view.stored.layout.chunksPerKey * PART_BYTES;
   }
   const thread =
     CHUNKS_PER_THREAD * Math.max(...[...reads.map(({ view }) => view), ...writes].map(chunkBytesOf));

@@ -32,12 +32,18 @@ export interface Points {
   readonly places: Uint32Array;
 }
 
+/** An array, or a list that makes its items as they are wanted. */
+export interface Listed<T> {
+  readonly length: number;
+  at(index: number): T | undefined;
+}
+
 /** Stored axes that depend on common view axes. A group with none repeats the data along its view axis. */
 export interface Group {
   readonly axes: readonly number[];
   readonly viewAxes: readonly number[];
   readonly positions: Run | Points;
-  readonly pieces: readonly Piece[];
+  readonly pieces: Listed<Piece>;
 }
 
 /** The touched chunks are every choice of one piece from each group. */
@@ -50,6 +56,8 @@ export interface Plan {
 
 /** Along one axis, or among one list of points. */
 const MOST_PIECES = 2 ** 22;
+/** A piece takes some 200 bytes, so a longer run keeps only where each begins. */
+const MOST_KEPT_PIECES = 2 ** 12;
 
 function planOf(shape: Shape, groups: readonly Group[]): Plan {
   let chunkCount = shape.includes(0) ? 0 : 1;
@@ -89,7 +97,8 @@ function splitRun(grid: readonly GridAxis[], axis: number, viewAxes: readonly nu
     Math.abs(grid[axis].chunkAt(start + reach) - grid[axis].chunkAt(start)) > MOST_PIECES
   )
     refuseSoManyPieces();
-  const pieces: Piece[] = [];
+  const kept: Piece[] = [];
+  const laterFirsts: number[] = [];
   for (let first = 0; first < count; ) {
     const span = spanAt(grid[axis], start + step * first);
     const beyond =
@@ -97,9 +106,20 @@ function splitRun(grid: readonly GridAxis[], axis: number, viewAxes: readonly nu
         ? Math.ceil((span.low + span.extent - start) / step)
         : Math.floor((start - span.low) / -step) + 1;
     const end = Math.min(count, beyond);
-    pieces.push({ spans: [span], first, count: end - first });
+    if (kept.length < MOST_KEPT_PIECES) kept.push({ spans: [span], first, count: end - first });
+    else laterFirsts.push(first);
     first = end;
   }
+  if (laterFirsts.length === 0) return { axes: [axis], viewAxes, positions: run, pieces: kept };
+  const later = (n: number): Piece => ({
+    spans: [spanAt(grid[axis], start + step * laterFirsts[n])],
+    first: laterFirsts[n],
+    count: (laterFirsts[n + 1] ?? count) - laterFirsts[n],
+  });
+  const pieces = {
+    length: kept.length + laterFirsts.length,
+    at: (n: number) => (n < kept.length ? kept[n] : later(n - kept.length)),
+  };
   return { axes: [axis], viewAxes, positions: run, pieces };
 }
 
@@ -252,10 +272,10 @@ export function covers({ positions }: Group, { spans, first, count }: Piece): bo
 }
 
 /** Every choice of one item from each list, made as it is wanted. The last list varies fastest. */
-export function* product<T>(lists: readonly (readonly T[])[]): Generator<T[]> {
+export function* product<T>(lists: readonly Listed<T>[]): Generator<T[]> {
   const counters = lists.map(() => 0);
   for (let moved = 0; moved >= 0; ) {
-    yield lists.map((list, n) => list[counters[n]]);
+    yield lists.map((list, n) => list.at(counters[n]) as T);
     for (moved = lists.length - 1; moved >= 0 && ++counters[moved] === lists[moved].length; moved--)
       counters[moved] = 0;
   }

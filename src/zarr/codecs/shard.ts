@@ -1,19 +1,20 @@
 // The layout of a shard: its parts in any order, and an index with the offset and length of each.
 
-import { concatenate, dataViewOf } from "../../core/bytes.ts";
+import { dataViewOf } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
 import type { Decompressors } from "../../io/compression/decompress.ts";
 import type { ShardFormat } from "../metadata/model.ts";
 import { checkChunkBytes, sizeAfter, undoStages } from "./decode.ts";
-import { applyStages } from "./encode.ts";
 
 export interface Extent {
   readonly offset: number;
   readonly length: number;
 }
 
-const ENTRY_BYTES = 16;
+export const ENTRY_BYTES = 16;
+/** What a part takes besides its cells while its shard is in memory: its entry, a copy of that, and a codec's header. */
+export const PART_BYTES = 3 * ENTRY_BYTES;
 const MISSING = 2n ** 64n - 1n;
 
 /** The strides, along the array's axes, of a box that is stored with its axes in `order`. */
@@ -61,39 +62,5 @@ export class ShardLayout {
         fail("INVALID_FILE", "Its index refers to bytes past its end.");
       return { offset: Number(offset), length: checkChunkBytes(Number(length)) };
     };
-  }
-
-  /** The parts of a whole shard, by slot. */
-  split(shard: Uint8Array, decompressors: Decompressors): (Uint8Array | undefined)[] {
-    const index = this.format.index.atStart
-      ? shard.subarray(0, this.indexBytes)
-      : shard.subarray(-this.indexBytes);
-    const extentOf = this.readIndex(index, shard.length, decompressors);
-    return Array.from({ length: this.partCount }, (_, slot) => {
-      const extent = extentOf(slot);
-      return extent && shard.subarray(extent.offset, extent.offset + extent.length);
-    });
-  }
-
-  /** The pieces of a shard in order. */
-  async join(parts: readonly (Uint8Array | undefined)[]): Promise<Uint8Array[]> {
-    const { atStart, bigEndian, stages } = this.format.index;
-    const present = parts.filter((part) => part !== undefined);
-    const entries = new Uint8Array(this.partCount * ENTRY_BYTES).fill(255);
-    const view = dataViewOf(entries);
-    let offset = atStart ? this.indexBytes : 0;
-    parts.forEach((part, slot) => {
-      if (!part) return;
-      view.setBigUint64(slot * ENTRY_BYTES, BigInt(offset), !bigEndian);
-      view.setBigUint64(slot * ENTRY_BYTES + 8, BigInt(part.length), !bigEndian);
-      offset += part.length;
-    });
-    if (offset + this.indexBytes >= 2 ** 32)
-      fail("LIMIT_EXCEEDED", "A shard that is written must stay under 4 GiB. Use smaller shards.");
-    const index = await applyStages(stages, entries);
-    const pieces = atStart ? [index, ...present] : [...present, index];
-    return this.format.stages.length > 0
-      ? [await applyStages(this.format.stages, concatenate(pieces))]
-      : pieces;
   }
 }

@@ -16,6 +16,7 @@ import { threadCount } from "../../engine/devices/device.ts";
 import { canBeTakenAway } from "../../engine/threads/vigil.ts";
 import type { Store } from "../../io/stores/store.ts";
 import { type ChunkDecoder, type Size, sizeAfter } from "../codecs/decode.ts";
+import { PART_BYTES } from "../codecs/shard.ts";
 import type { Cell } from "../metadata/fill.ts";
 import type { ChunkFormat } from "../metadata/model.ts";
 import type { ChunkCache } from "./cache.ts";
@@ -63,7 +64,12 @@ const BATCHES_PER_THREAD = 3;
 const BATCHES_PER_WATCHED_THREAD = 16;
 /** Stored objects that are held whole take at most this, unless there is just one for each thread. */
 const MOST_HELD_BYTES = 2 ** 26;
+/** What is kept about the parts of the shards under way takes at most this, unless there is just one. */
+const MOST_RECORD_BYTES = 2 ** 24;
 const MOST_OPEN_SHARDS = 32;
+/** The parts of a shard that are listed at once, so that requests for neighbours can be merged, and the bytes of each. */
+export const MOST_LISTED_PARTS = 2 ** 13;
+const LISTED_PART_BYTES = 500;
 /** Less than this is not worth compiling kernels for. */
 const LEAST_COMPILED_BYTES = 2 ** 24;
 
@@ -167,9 +173,11 @@ export class Job {
   shardWindow(areHeld: boolean): number {
     const { layout, decoder, store } = this.subject;
     const most = store.isRemote ? store.concurrency : Math.min(this.window, MOST_OPEN_SHARDS);
-    if (!areHeld) return most;
-    const bytes = sizeOf(layout.outerGrid.map(({ largestExtent }) => largestExtent)) * decoder.cellBytes;
-    return Math.min(most, Math.max(2, Math.floor(MOST_HELD_BYTES / bytes)));
+    const parts = layout.chunksPerKey;
+    const records = parts * PART_BYTES + Math.min(parts, MOST_LISTED_PARTS) * LISTED_PART_BYTES;
+    const cells = areHeld ? parts * layout.usual.cells * decoder.cellBytes : 0;
+    const fitting = Math.max(2, Math.floor(MOST_HELD_BYTES / Math.max(1, cells)));
+    return Math.min(most, fitting, Math.max(1, Math.floor(MOST_RECORD_BYTES / records)));
   }
 
   placementOf(chunk: Touched): Placement {

@@ -2,10 +2,10 @@
 
 import { GridAxis } from "../../core/indexing/grid.ts";
 import { spansOf } from "../../core/indexing/placement.ts";
-import { type Piece, type Plan, product, type Span } from "../../core/indexing/plan.ts";
+import { type Listed, type Piece, type Plan, product, type Span } from "../../core/indexing/plan.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
 import { joinKey } from "../../io/stores/store.ts";
-import { stridesInOrder } from "../codecs/shard.ts";
+import { type ShardLayout, stridesInOrder } from "../codecs/shard.ts";
 import type { ArrayMetadata } from "../metadata/model.ts";
 
 /** An innermost chunk that a selection touches. */
@@ -20,9 +20,51 @@ export interface Box {
   readonly shape: Shape;
 }
 
-export interface TouchedShard extends Box {
+/** Every choice of one piece from each list. A shard may have millions, so they are made as they are wanted. */
+export class TouchedChunks {
+  readonly length: number;
+
+  constructor(
+    readonly plan: Plan,
+    readonly lists = plan.groups.map(({ pieces }) => pieces),
+  ) {
+    this.length = sizeOf(lists.map(({ length }) => length));
+  }
+
+  get first(): Touched {
+    const pieces = this.lists.map((list) => list.at(0) as Piece);
+    return { pieces, spans: spansOf(this.plan, pieces) };
+  }
+
+  *[Symbol.iterator](): Generator<Touched> {
+    for (const pieces of product(this.lists)) yield { pieces, spans: spansOf(this.plan, pieces) };
+  }
+
+  every(test: (chunk: Touched) => boolean): boolean {
+    for (const chunk of this) if (!test(chunk)) return false;
+    return true;
+  }
+
+  /** Divides them among the cells of a coarser grid, in which `placeOf` finds a coordinate along an axis. */
+  *gatheredBy(placeOf: (coordinate: number, axis: number) => number): Generator<TouchedChunks> {
+    const gathered = this.plan.groups.map(({ axes }, g) =>
+      gather(this.lists[g], ({ spans }) =>
+        axes.length === 1
+          ? placeOf(spans[0].low, axes[0])
+          : axes.map((axis, n) => placeOf(spans[n].low, axis)).join(),
+      ),
+    );
+    for (const lists of product(gathered)) yield new TouchedChunks(this.plan, lists);
+  }
+}
+
+/** A shard, or one within a shard. */
+export interface TouchedBox extends Box {
+  readonly chunks: TouchedChunks;
+}
+
+export interface TouchedShard extends TouchedBox {
   readonly key: string;
-  readonly chunks: readonly Touched[];
 }
 
 export interface ChunkGeometry {
@@ -37,6 +79,8 @@ export class Layout {
   readonly grid: readonly GridAxis[];
   /** That of every chunk on a regular grid, and otherwise of the largest. */
   readonly usual: ChunkGeometry;
+  /** The most innermost chunks that are stored under one key. */
+  readonly chunksPerKey: number;
   readonly #isRegular: boolean;
   readonly #keyStart: string;
 
@@ -50,6 +94,7 @@ export class Layout {
       shards.at(-1)?.partShape.map((extent, axis) => GridAxis.regular(shape[axis], extent)) ?? this.outerGrid;
     this.#isRegular = this.grid.every(({ isRegular }) => isRegular);
     this.usual = this.#geometry(this.grid.map(({ largestExtent }) => largestExtent));
+    this.chunksPerKey = sizeOf(this.outerGrid.map(({ largestExtent }) => largestExtent)) / this.usual.cells;
     const start = shape.length === 0 ? keys.prefix || "0" : keys.prefix && keys.prefix + keys.separator;
     this.#keyStart = start || !path ? joinKey(path, start) : `${path}/`;
   }
@@ -71,25 +116,20 @@ export class Layout {
   }
 
   firstChunkOf(plan: Plan): Touched {
-    const pieces = plan.groups.map((group) => group.pieces[0]);
+    const pieces = plan.groups.map((group) => group.pieces.at(0) as Piece);
     return { pieces, spans: spansOf(plan, pieces) };
   }
 
-  *chunksOf(plan: Plan, lists = plan.groups.map(({ pieces }) => pieces)): Generator<Touched> {
-    for (const pieces of product(lists)) yield { pieces, spans: spansOf(plan, pieces) };
+  chunksOf(plan: Plan): TouchedChunks {
+    return new TouchedChunks(plan);
   }
 
   /** The touched chunks, gathered by the shard that stores them. */
   *shardsOf(plan: Plan): Generator<TouchedShard> {
     const { outerGrid } = this;
-    const gathered = plan.groups.map(({ axes, pieces }) => [
-      ...gather(pieces, ({ spans }) =>
-        axes.map((axis, n) => outerGrid[axis].chunkAt(spans[n].low)).join(),
-      ).values(),
-    ]);
-    for (const lists of product(gathered)) {
-      const chunks = [...this.chunksOf(plan, lists)];
-      const places = outerGrid.map((grid, axis) => ({ chunk: grid.chunkAt(chunks[0].spans[axis].low) }));
+    for (const chunks of this.chunksOf(plan).gatheredBy((low, axis) => outerGrid[axis].chunkAt(low))) {
+      const { spans } = chunks.first;
+      const places = outerGrid.map((grid, axis) => ({ chunk: grid.chunkAt(spans[axis].low) }));
       yield {
         key: this.keyOf(places),
         low: places.map(({ chunk }, axis) => outerGrid[axis].startOf(chunk)),
@@ -100,34 +140,37 @@ export class Layout {
   }
 }
 
-function gather<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+function gather<Item>(items: Listed<Item>, keyOf: (item: Item) => number | string): Listed<Item>[] {
+  const groups = new Map<number | string, number[]>();
+  for (let n = 0; n < items.length; n++) {
+    const key = keyOf(items.at(n) as Item);
+    if (!groups.get(key)?.push(n)) groups.set(key, [n]);
   }
-  return groups;
-}
-
-/** A part of a shard, and the touched chunks in it: just one, unless shards nest. */
-export interface TouchedPart extends Box {
-  readonly slot: number;
-  readonly chunks: readonly Touched[];
-}
-
-export function partsOf(
-  shard: Box & { readonly chunks: readonly Touched[] },
-  partShape: Shape,
-  slotStrides: Shape,
-): TouchedPart[] {
-  const placeOf = ({ spans }: Touched): number[] =>
-    spans.map(({ low }, axis) => Math.floor((low - shard.low[axis]) / partShape[axis]));
-  const slotOf = (chunk: Touched): number =>
-    placeOf(chunk).reduce((slot, place, axis) => slot + place * slotStrides[axis], 0);
-  return Array.from(gather(shard.chunks, slotOf), ([slot, chunks]) => ({
-    slot,
-    chunks,
-    low: placeOf(chunks[0]).map((place, axis) => shard.low[axis] + place * partShape[axis]),
-    shape: partShape,
+  return Array.from(groups.values(), (members) => ({
+    length: members.length,
+    at: (n: number) => items.at(members[n]),
   }));
+}
+
+/** The slot, in a shard's index, of the part that holds a chunk. */
+export function slotOf({ spans }: Touched, { low }: Box, { format, slotStrides }: ShardLayout): number {
+  let slot = 0;
+  for (let axis = 0; axis < spans.length; axis++)
+    slot += Math.floor((spans[axis].low - low[axis]) / format.partShape[axis]) * slotStrides[axis];
+  return slot;
+}
+
+/** The touched parts of a shard whose parts are shards again. */
+export function* innerShardsOf(
+  shard: TouchedBox,
+  layout: ShardLayout,
+): Generator<TouchedBox & { readonly slot: number }> {
+  const shape = layout.format.partShape;
+  const startOf = (coordinate: number, axis: number): number =>
+    coordinate - ((coordinate - shard.low[axis]) % shape[axis]);
+  for (const chunks of shard.chunks.gatheredBy(startOf)) {
+    const { first } = chunks;
+    const low = first.spans.map((span, axis) => startOf(span.low, axis));
+    yield { slot: slotOf(first, shard, layout), low, shape, chunks };
+  }
 }

@@ -7,8 +7,8 @@ import { Replaced } from "../../io/stores/http.ts";
 import { type ByteRange, type RangeReader, readerOf } from "../../io/stores/store.ts";
 import { undoStages } from "../codecs/decode.ts";
 import { type Extent, ShardLayout } from "../codecs/shard.ts";
-import { type Job, pauseIfDue } from "./job.ts";
-import { type Box, partsOf, type Touched, type TouchedPart, type TouchedShard } from "./layout.ts";
+import { type Job, MOST_LISTED_PARTS, pauseIfDue } from "./job.ts";
+import { innerShardsOf, slotOf, type Touched, type TouchedBox, type TouchedShard } from "./layout.ts";
 import { placeChunk, readChunk } from "./read-task.ts";
 import type { ReadTask, Source } from "./tasks.ts";
 
@@ -20,7 +20,16 @@ interface Window {
   readonly within?: Extent;
 }
 
-type FoundPart = TouchedPart & Extent;
+interface FoundPart extends Extent {
+  readonly chunk: Touched;
+  readonly slot: number;
+}
+
+/** A shard's name in messages, and the names of those of its chunks that the cache has already given. */
+interface Visit {
+  readonly name: string;
+  readonly placed: ReadonlySet<string>;
+}
 
 /** Fetching a gap of this size takes less time than another request. */
 const MOST_GAP_BYTES = 2 ** 14;
@@ -112,19 +121,21 @@ class Reader {
     return andThen(this.job.get(key), (bytes) => this.#decode(chunk, store.show(key), bytes));
   }
 
-  async #readStoredShard(touched: TouchedShard): Promise<void> {
+  async #readStoredShard(shard: TouchedShard): Promise<void> {
     const { job } = this;
-    const { store, layout, decoder } = job.subject;
-    const shard = { ...touched, chunks: touched.chunks.filter((chunk) => !this.#placeFromCache(chunk)) };
+    const { store, layout, decoder, cache } = job.subject;
+    const placed = new Set<string>();
+    if (cache)
+      for (const chunk of shard.chunks) if (this.#placeFromCache(chunk)) placed.add(job.cacheNameOf(chunk));
+    const wanted = shard.chunks.length - placed.size;
     const name = store.show(shard.key);
     const cells = sizeOf(shard.shape);
-    const wantsAll =
-      shard.chunks.length * layout.usual.cells === cells && cells * decoder.cellBytes <= MOST_MERGED_BYTES;
+    const wantsAll = wanted * layout.usual.cells === cells && cells * decoder.cellBytes <= MOST_MERGED_BYTES;
     const fetchesWhole = layout.metadata.shards[0].stages.length > 0 || (wantsAll && store.isRemote);
-    for (let tries = 1; shard.chunks.length > 0; tries++) {
+    for (let tries = 1; wanted > 0; tries++) {
       const opened = fetchesWhole ? undefined : store.open?.(shard.key, job.options.signal);
       try {
-        return await this.#readShard(name, 0, shard, {
+        return await this.#readShard({ name, placed }, 0, shard, {
           reader: opened ?? readerOf(await job.get(shard.key)),
           isStored: opened !== undefined,
         });
@@ -141,23 +152,25 @@ class Reader {
     return isStored ? this.job.counted(reader.read(range)) : reader.read(range);
   }
 
-  async #fetchExactly(window: Window, { offset, length }: Extent): Promise<Uint8Array> {
-    const bytes = length === 0 ? new Uint8Array(0) : await this.#fetch(window, { offset, length });
-    return bytes?.length === length
-      ? bytes
-      : fail("INVALID_FILE", "It is cut short: its index refers to bytes past its end.");
+  #fetchExactly(window: Window, { offset, length }: Extent): Eventually<Uint8Array> {
+    return andThen(length === 0 ? new Uint8Array(0) : this.#fetch(window, { offset, length }), (bytes) =>
+      bytes?.length === length
+        ? bytes
+        : fail("INVALID_FILE", "It is cut short: its index refers to bytes past its end."),
+    );
   }
 
-  #fill(name: string, chunks: readonly Touched[]): Promise<void> {
-    return this.job.each(chunks, 1, (chunk) => this.#decode(chunk, name, undefined));
+  #isWanted({ placed }: Visit, chunk: Touched): boolean {
+    return placed.size === 0 || !placed.has(this.job.cacheNameOf(chunk));
   }
 
-  async #readShard(
-    name: string,
-    depth: number,
-    shard: Box & { chunks: readonly Touched[] },
-    given: Window,
-  ): Promise<void> {
+  #fill(visit: Visit, chunks: Iterable<Touched>): Promise<void> {
+    return this.job.each(chunks, 1, (chunk) =>
+      this.#isWanted(visit, chunk) ? this.#decode(chunk, visit.name, undefined) : undefined,
+    );
+  }
+
+  async #readShard(visit: Visit, depth: number, shard: TouchedBox, given: Window): Promise<void> {
     const { job } = this;
     const { layout, decoder } = job.subject;
     const format = layout.metadata.shards[depth];
@@ -180,31 +193,64 @@ class Reader {
     const start = within?.offset ?? 0;
     const atEnd = within ? { offset: start + within.length - length, length } : { suffixLength: length };
     const index = await this.#fetch(window, format.index.atStart ? { offset: start, length } : atEnd);
-    if (!index) return this.#fill(name, shard.chunks);
+    if (!index) return this.#fill(visit, shard.chunks);
 
     const extentOf = parts.readIndex(index, within?.length ?? reader.length, decoder.decompressors);
-    const found: FoundPart[] = [];
-    const missing = partsOf(shard, format.partShape, parts.slotStrides).flatMap((part) => {
-      const extent = extentOf(part.slot);
-      if (extent) found.push({ ...part, offset: start + extent.offset, length: extent.length });
-      return extent ? [] : part.chunks;
+    if (depth < layout.metadata.shards.length - 1)
+      return job.each(innerShardsOf(shard, parts), job.window, (inner) => {
+        if (inner.chunks.every((chunk) => !this.#isWanted(visit, chunk))) return undefined;
+        const extent = extentOf(inner.slot);
+        if (!extent) return this.#fill(visit, inner.chunks);
+        return this.#readShard({ ...visit, name: `${visit.name}, part ${inner.slot}` }, depth + 1, inner, {
+          ...window,
+          within: { offset: start + extent.offset, length: extent.length },
+        });
+      });
+
+    const find = (chunk: Touched): FoundPart | undefined => {
+      const slot = slotOf(chunk, shard, parts);
+      const extent = extentOf(slot);
+      return extent && { chunk, slot, offset: start + extent.offset, length: extent.length };
+    };
+    // Only requests are worth merging. Parts of a file, or of bytes at hand, are taken as they come.
+    if (window.isStored && reader.descriptor === undefined)
+      return this.#requestParts(visit, shard.chunks, find, window);
+    const { descriptor } = reader;
+    return job.each(shard.chunks, job.window, (chunk) => {
+      if (!this.#isWanted(visit, chunk)) return undefined;
+      const part = find(chunk);
+      if (!part) return this.#decode(chunk, visit.name, undefined);
+      const { offset, length } = part;
+      if (descriptor !== undefined) return this.#decodePart(visit, part, { descriptor, offset, length });
+      return andThen(this.#fetchExactly(window, part), (bytes) => this.#decodePart(visit, part, bytes));
     });
-    await this.#fill(name, missing);
-    if (depth === layout.metadata.shards.length - 1) return this.#readParts(name, found, window);
-    return job.each(found, job.window, (part) =>
-      this.#readShard(`${name}, part ${part.slot}`, depth + 1, part, { ...window, within: part }),
-    );
   }
 
-  #readParts(name: string, parts: FoundPart[], window: Window): Promise<void> {
+  #decodePart({ name }: Visit, { chunk, slot }: FoundPart, source: Source): Eventually<void> {
+    return this.#decode(chunk, `${name}, part ${slot}`, source);
+  }
+
+  async #requestParts(
+    visit: Visit,
+    chunks: Iterable<Touched>,
+    find: (chunk: Touched) => FoundPart | undefined,
+    window: Window,
+  ): Promise<void> {
+    let found: FoundPart[] = [];
+    await this.job.each(chunks, 1, (chunk) => {
+      if (!this.#isWanted(visit, chunk)) return undefined;
+      const part = find(chunk);
+      if (!part) return this.#decode(chunk, visit.name, undefined);
+      if (found.push(part) < MOST_LISTED_PARTS) return undefined;
+      const full = found;
+      found = [];
+      return this.#requestRuns(visit, full, window);
+    });
+    return this.#requestRuns(visit, found, window);
+  }
+
+  #requestRuns(visit: Visit, parts: FoundPart[], window: Window): Promise<void> {
     const { job } = this;
-    const decodeAll = (some: readonly FoundPart[], sourceOf: (part: Extent) => Source): Promise<void> =>
-      job.each(some, job.window, (part) =>
-        this.#decode(part.chunks[0], `${name}, part ${part.slot}`, sourceOf(part)),
-      );
-    const { descriptor } = window.reader;
-    if (descriptor !== undefined)
-      return decodeAll(parts, ({ offset, length }) => ({ descriptor, offset, length }));
     // One limit for the whole job, since each run holds its bytes until they are decoded.
     this.#runs ??= new Limiter(job.subject.store.concurrency);
     const runs = this.#runs;
@@ -212,9 +258,10 @@ class Reader {
       runs.run(async () => {
         job.check();
         const bytes = await this.#fetchExactly(window, run);
-        await decodeAll(run.parts, ({ offset, length }) =>
-          bytes.subarray(offset - run.offset, offset - run.offset + length),
-        );
+        await job.each(run.parts, job.window, (part) => {
+          const from = part.offset - run.offset;
+          return this.#decodePart(visit, part, bytes.subarray(from, from + part.length));
+        });
       }),
     );
   }

@@ -6,8 +6,9 @@ import { sizeOf } from "../../core/shapes.ts";
 import { joinKey } from "../../io/stores/store.ts";
 import { undoStages } from "../codecs/decode.ts";
 import { ShardLayout } from "../codecs/shard.ts";
+import { ShardWriter } from "../codecs/shard-writer.ts";
 import type { Job } from "./job.ts";
-import { type Box, partsOf, type Touched, type TouchedShard } from "./layout.ts";
+import { innerShardsOf, slotOf, type Touched, type TouchedBox, type TouchedShard } from "./layout.ts";
 import type { Source } from "./tasks.ts";
 import { type WriteTask, writeChunk } from "./write-task.ts";
 
@@ -35,7 +36,9 @@ class Writer {
   /** Whether nothing of the old chunk survives, so that it need not be read. */
   #covers({ pieces }: Touched): boolean {
     return pieces.every((piece, g) => {
-      if (!this.#coverage.has(piece)) this.#coverage.set(piece, covers(this.job.plan.groups[g], piece));
+      const group = this.job.plan.groups[g];
+      if ("step" in group.positions) return covers(group, piece);
+      if (!this.#coverage.has(piece)) this.#coverage.set(piece, covers(group, piece));
       return this.#coverage.get(piece);
     });
   }
@@ -61,7 +64,11 @@ class Writer {
     return job.crew ? job.crew.run(task) : writeChunk(job.bench, task);
   }
 
-  async #change(key: string, chunks: readonly Touched[], work: () => Promise<unknown>): Promise<void> {
+  async #change(
+    key: string,
+    chunks: Iterable<Touched> & { length: number },
+    work: () => Promise<unknown>,
+  ): Promise<void> {
     const { job } = this;
     const { store, cache } = job.subject;
     try {
@@ -117,7 +124,7 @@ class Writer {
   async #rewrite(
     name: string,
     depth: number,
-    shard: Box & { chunks: readonly Touched[] },
+    shard: TouchedBox,
     old: Uint8Array | undefined,
     dropsEmpty: boolean,
   ): Promise<Uint8Array[] | undefined> {
@@ -125,27 +132,28 @@ class Writer {
     const { layout, decoder } = job.subject;
     const format = layout.metadata.shards[depth];
     const shardLayout = new ShardLayout(format, shard.shape);
-    let parts: (Uint8Array | undefined)[] = [];
+    const parts = new ShardWriter(shardLayout);
     try {
       if (old)
-        parts = shardLayout.split(
+        parts.startFrom(
           undoStages(format.stages, old, job.boundOf(shard), decoder.decompressors),
           decoder.decompressors,
         );
     } catch (error) {
       throw locate(`Shard ${name}`, error);
     }
-    await job.each(partsOf(shard, format.partShape, shardLayout.slotStrides), job.window, async (part) => {
-      const { slot } = part;
-      const partName = `${name}, part ${slot}`;
-      if (depth === layout.metadata.shards.length - 1)
-        parts[slot] = await this.#encode(part.chunks[0], partName, parts[slot], true);
-      else
-        parts[slot] = await this.#rewrite(partName, depth + 1, part, parts[slot], true).then(
-          (pieces) => pieces && concatenate(pieces),
-        );
-    });
-    return dropsEmpty && !parts.some(Boolean) ? undefined : shardLayout.join(parts);
+    if (depth === layout.metadata.shards.length - 1)
+      await job.each(shard.chunks, job.window, async (chunk) => {
+        const slot = slotOf(chunk, shard, shardLayout);
+        parts.set(slot, await this.#encode(chunk, `${name}, part ${slot}`, parts.get(slot), true));
+      });
+    else
+      await job.each(innerShardsOf(shard, shardLayout), job.window, async (inner) => {
+        const { slot } = inner;
+        const pieces = await this.#rewrite(`${name}, part ${slot}`, depth + 1, inner, parts.get(slot), true);
+        parts.set(slot, pieces && concatenate(pieces));
+      });
+    return dropsEmpty && parts.isEmpty ? undefined : parts.finish();
   }
 }
 
