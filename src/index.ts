@@ -31,4 +31,4 @@ export type { OutOptions } from "./engine/arrays/results.ts";
 export type { DeviceInfo, DeviceName } from "./engine/devices/backend.ts";
 export { type Device, type DeviceChoice, type DeviceOptions, device } from "./engine/devices/device.ts";
 export { type ChromeTrace, type DebugOptions, debug, profile } from "./engine/devices/trace.ts";
-export type { Params } from "./engine/language/formula/inputs.ts";
+export type { Params } from "./engine/language/formula/params.ts";

@@ -1,12 +1,14 @@
 // Checks a batch's offsets, and runs the passes over it in pieces that fit the device.
 
 import { byteSize } from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
 import { ceilDiv, clamp, roundUp, times } from "../core/numbers.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
 import { readResident } from "../engine/arrays/call.ts";
 import { copyLaunch, within } from "../engine/arrays/elementwise.ts";
 import { uploadData } from "../engine/arrays/upload.ts";
 import type { Launch, Program } from "../engine/devices/backend.ts";
+import { argumentFor, type Params } from "../engine/language/formula/params.ts";
 import type { Bindings } from "../engine/memory/programs.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import type { ColumnInfo } from "../formats/tables/source.ts";
@@ -138,16 +140,18 @@ export class BatchRun {
   }
 
   /** `call` holds the piece's memory. */
-  async run(call: Call, piece: Piece, params: Readonly<Record<string, number>>): Promise<Outcome> {
+  async run(call: Call, piece: Piece, params: Params): Promise<Outcome> {
     const { pass } = this;
     const [first, end] = piece.map((block) => Math.min(block * BLOCK_EVENTS, this.batch.rows));
     const words = new Int32Array(SURVEY_WORDS * pass.bound.surveys.length).fill(NOTHING_SEEN);
     const extremes = words.length > 0 ? await uploadData(call, words) : undefined;
+    const refusal = pass.mayRefuse ? await call.allocateZeros([1], "int32") : undefined;
     const bindings: Bindings = {
+      ...(refusal && { refusal: refusal.storage }),
       ...(await pass.constants.bind(call)),
       ...(await this.#inputs(call, piece)),
       ...(extremes && { extremes: extremes.storage }),
-      numbers: pass.numbers.map(({ op, detail }) => (op === "param" ? params[detail] : Number(detail))),
+      numbers: pass.numbers.map((x) => (x.op === "param" ? argumentFor(x, params) : Number(x.detail))),
     };
     const sums = await pass.tallies.run(call, await this.program(), bindings, {
       count: end - first,
@@ -156,6 +160,11 @@ export class BatchRun {
       perPart: clamp(roundUp((end - first) / 64, BLOCK_EVENTS), 4 * BLOCK_EVENTS, 64 * BLOCK_EVENTS),
       scratchBytes: this.#onGpu ? 0 : scratchLayout(pass, this.capacity).at(-1),
     });
+    if (refusal && (await readResident(call.backend, refusal))[0])
+      fail(
+        "LIMIT_EXCEEDED",
+        `A prod of whole numbers reaches 2^${pass.real === "float64" ? 53 : 24}, past which it would be rounded. Write prod(x / 1) to compute in floats.`,
+      );
     return {
       sums,
       extremes: extremes ? ((await readResident(call.backend, extremes)) as Int32Array) : words,

@@ -1,5 +1,6 @@
 // Follows a chain once for each variation, and gathers what must be selected and filled. Whatever a variation leaves
 // unchanged is the same node as before, and so is done once.
+import { param } from "../engine/language/formula/params.ts";
 import { Axis, cellCount } from "../histogram/axis.ts";
 import type { Tally } from "../histogram/tallies.ts";
 import { and, apply, asNumber, constant, convert, select, whole } from "./arithmetic.ts";
@@ -53,7 +54,8 @@ interface State extends Context {
 
 export interface Setting {
   readonly catalog: Catalog;
-  readonly params: readonly string[];
+  /** With the size of each that is whole. */
+  readonly params: readonly (readonly [name: string, bits: number])[];
   readonly onGpu: boolean;
 }
 
@@ -78,7 +80,7 @@ export function axesOf(step: HistogramStep): readonly Axis[] {
 /** While any axis lacks a range, this only surveys those axes. Nodes name a step by its position in `allSteps`. */
 export function bind(steps: readonly Step[], variations: readonly string[], setting: Setting): Bound {
   const binder = new Binder(allSteps(steps), setting.onGpu);
-  const params = setting.params.map((name) => [name, quantity(node("param", "real", name))] as const);
+  const params = setting.params.map(([name, bits]) => [name, quantity(param(name, bits))] as const);
   const scope = new Scope(setting.catalog, new Map(params));
   const outputs = new Map(
     variations.map((name) => [name, binder.follow(steps, name, { scope, functions: {} })]),

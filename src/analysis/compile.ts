@@ -4,6 +4,7 @@ import type { DType } from "../core/dtypes.ts";
 import { ceilDiv, times } from "../core/numbers.ts";
 import { Constants } from "../engine/arrays/constants.ts";
 import { realOf } from "../engine/arrays/upload.ts";
+import { storedType } from "../engine/language/formula/emit.ts";
 import type { Target } from "../engine/language/ir.ts";
 import { type CellSearch, planCells } from "../histogram/cells.ts";
 import { Tallies } from "../histogram/tallies.ts";
@@ -11,8 +12,7 @@ import { planLumiMask } from "../jagged/lumi.ts";
 import { planLookup } from "../jagged/table.ts";
 import { axesOf, type Bound, bind, type Output, type Setting, variationsOf } from "./bind.ts";
 import { arrayName, type Catalog } from "./formulas/names.ts";
-import { COSTLY, type Node, nodesUnder, ownCost, withGraph } from "./graph.ts";
-import { storedType } from "./kernels/evaluate.ts";
+import { COSTLY, type Node, nodesUnder, ownCost, withAnalysisGraph } from "./graph.ts";
 import type { Input, Pass } from "./kernels/pass.ts";
 import { plan } from "./plan.ts";
 import { type Plan, rootsOf, rootsOfFill } from "./stages.ts";
@@ -34,7 +34,7 @@ const WEIGHTS_IN_A_PASS = 32;
 
 /** Checks every formula, and names the columns and collections that the results depend on. */
 export function discover(steps: readonly Step[], setting: Setting): { bound: Bound; used: Set<string> } {
-  return withGraph(() => {
+  return withAnalysisGraph(!setting.onGpu, () => {
     const bound = bind(steps, variationsOf(steps), setting);
     const roots = [...bound.selections.map(({ verdict }) => verdict), ...bound.fills.flatMap(rootsOfFill)];
     const inputs = inputsOf(nodesUnder(roots), bound, setting.catalog);
@@ -44,7 +44,7 @@ export function discover(steps: readonly Step[], setting: Setting): { bound: Bou
 
 export function compile(steps: readonly Step[], setting: Setting, target: Target): Compiled[] {
   const passFor = (variations: readonly string[]): Compiled =>
-    withGraph(() => {
+    withAnalysisGraph(!setting.onGpu, () => {
       const bound = bind(steps, variations, setting);
       return passOf(allSteps(steps), bound, plan(bound, !setting.onGpu), setting.catalog, target);
     });
@@ -112,6 +112,7 @@ function passOf(
     searches,
     key: `analysis ${constants.key} ${tallies.key} ${serialise(planned, inputs, numbers)}`,
     size: perStage.flatMap((each) => [...each]).reduce((sum, each) => sum + ownCost(each), 0),
+    mayRefuse: [...nodes].some(({ op }) => op === "required"),
     usesReals: [...nodes].some(({ type, op }) => type === "real" && op !== "constant"),
   };
 }

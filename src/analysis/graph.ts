@@ -1,46 +1,47 @@
-// The expressions that a chain becomes. Equal expressions are one node, and every node has a value for every input:
-// "no value" is a condition kept beside it.
-import { fail } from "../core/errors.ts";
-import { LIMITS } from "../core/limits.ts";
+// What an analysis adds to the engine's graph: objects, loops over them, and what the planner needs to know of a node.
+// "No value" is a condition kept beside a node.
 import { times } from "../core/numbers.ts";
+import { type Node, type NodeType, node, type Parts, withGraph } from "../engine/language/formula/graph.ts";
 
-/** `single` is float32 data that nothing has rounded yet. `real` is the widest float of the device. */
-export type NodeType = "bool" | "int" | "single" | "real";
+export {
+  FALSE,
+  type Node,
+  type NodeType,
+  node,
+  nodesUnder,
+  type Op,
+  TRUE,
+} from "../engine/language/formula/graph.ts";
 
-/** What `detail` and `args` hold is given after each. */
-export type Op =
-  | "constant" // its value
-  | "param" // its name
-  | "column" // the name of a column with one value for each event
-  | "length" // a collection
-  | "start" // a collection: the place of the event's first object
-  | "place" // a collection; [the index of an object in its event]
-  | "self" // a collection: the place of whichever object is being worked on
-  | "field" // the name of a column of lists; [a place]
-  | "variable" // its name
-  | "copy" // the size of a tally: where the one of its `COPIES` starts that this lane adds to
-  | "fold" // the number of loops; see `Fold`
-  | "result" // which state; [a fold]
-  | "arranged" // the collections whose objects are arranged; [a fold, the event's first position, an index]
-  | "kept" // the number of a slot that an earlier stage filled; [a position, unless it has one value for each event]
-  | "cell" // the number of an axis; [a value]
-  | "table" // the number of a table; its arguments
-  | "apply"; // the name of an operation; its arguments
+declare module "../engine/language/formula/graph.ts" {
+  interface Ops {
+    column: true; // the name of a column with one value for each event
+    length: true; // a collection
+    start: true; // a collection: the place of the event's first object
+    place: true; // a collection; [the index of an object in its event]
+    self: true; // a collection: the place of whichever object is being worked on
+    field: true; // the name of a column of lists; [a place]
+    variable: true; // its name
+    copy: true; // the size of a tally: where the one of its `COPIES` starts that this lane adds to
+    fold: true; // the number of loops; see `Fold`
+    result: true; // which state; [a fold]
+    arranged: true; // the collections whose objects are arranged; [a fold, the event's first position, an index]
+    kept: true; // the number of a slot that an earlier stage filled; [a position, unless it has one value for each event]
+    cell: true; // the number of an axis; [a value]
+    table: true; // the number of a table; its arguments
+    required: true; // [a value, a condition without which the run is refused]
+  }
 
-export interface Node {
-  readonly id: number;
-  readonly op: Op;
-  readonly type: NodeType;
-  readonly detail: string | number;
-  readonly args: readonly Node[];
-  /** The variables that it reads, other than those of its own folds. */
-  readonly variables: readonly Node[];
-  /** The same, but with each place that they pick standing for them. One place alone makes it a property of an object. */
-  readonly anchors: readonly Node[];
-  /** How deep folds nest in it. */
-  readonly height: number;
-  /** Roughly how many instructions it takes each time that its anchors change. */
-  readonly cost: number;
+  interface Node {
+    /** The variables that it reads, other than those of its own folds. */
+    variables: readonly Node[];
+    /** The same, but with each place that they pick standing for them. One place alone makes it a property of an object. */
+    anchors: readonly Node[];
+    /** How deep folds nest in it. */
+    height: number;
+    /** Roughly how many instructions it takes each time that its anchors change. */
+    cost: number;
+  }
 }
 
 export interface Loop {
@@ -67,62 +68,28 @@ export const COPIES = 4;
 export const COSTLY = 60;
 const CHEAP_FUNCTIONS = /^(\W+|convert|select|negate|abs|min|max|isNaN|isFinite|floor|ceil|trunc|round)$/;
 
-let interned: Map<string, Node> | undefined;
-let lastId = 0;
+let lastVariable = 0;
 
-/** Nodes are made only inside this, which is synchronous. */
-export function withGraph<T>(work: () => T): T {
-  const outer = interned;
-  interned = new Map([TRUE, FALSE].map((each) => [keyOf(each), each]));
-  try {
-    return work();
-  } finally {
-    interned = outer;
-  }
+/** An analysis makes its nodes only inside this. */
+export function withAnalysisGraph<T>(has64Bit: boolean, work: () => T): T {
+  return withGraph({ real: has64Bit ? "float64" : "float32", has64Bit }, work, annotate);
 }
 
-type Parts = Pick<Node, "op" | "type" | "detail" | "args">;
-
-function keyOf({ op, type, detail, args }: Parts): string {
-  return `${op} ${type} ${args.map(({ id }) => id)} ${Object.is(detail, -0) ? "-0" : detail}`;
-}
-
-export function node(op: Op, type: NodeType, detail: string | number, args: readonly Node[] = []): Node {
-  const table = interned as Map<string, Node>;
-  const parts = { op, type, detail, args };
-  const key = keyOf(parts);
-  const known = table.get(key);
-  if (known) return known;
-  if (table.size > LIMITS.kernelOperations * 10)
-    fail("LIMIT_EXCEEDED", "The formulas of this analysis are too many, or nest too deep. Split it in two.");
-  const made = newNode(parts);
-  table.set(key, made);
-  return made;
-}
-
-function newNode(parts: Parts): Node {
-  const { op, args } = parts;
-  const bound = op === "fold" ? boundBy(foldOf(parts)) : [];
+function annotate(made: Node): void {
+  const { op, args } = made;
+  const bound = op === "fold" ? boundBy(foldOf(made)) : [];
   const outside = (anchor: Node): readonly Node[] => {
     if (!anchor.variables.some((variable) => bound.includes(variable))) return [anchor];
     return anchor.op === "variable" ? [] : anchor.args[0].anchors.flatMap(outside);
   };
   const [variables, anchors] = [union(args, "variables"), union(args, "anchors")];
-  const made = {
-    op,
-    type: parts.type,
-    detail: parts.detail,
-    args,
-    id: ++lastId,
-    variables: op === "fold" ? variables.filter((each) => !bound.includes(each)) : variables,
-    anchors: op === "fold" ? [...new Set(anchors.flatMap(outside))] : anchors,
-    height: args.reduce((most, arg) => Math.max(most, arg.height), 0) + Number(op === "fold"),
-    cost: 0,
-  };
+  made.variables = op === "fold" ? variables.filter((each) => !bound.includes(each)) : variables;
+  made.anchors = op === "fold" ? [...new Set(anchors.flatMap(outside))] : anchors;
+  made.height = args.reduce((most, arg) => Math.max(most, arg.height), 0) + Number(op === "fold");
+  made.cost = 0;
   if (op === "variable" || op === "self") made.variables = made.anchors = [made];
   else if (op === "place" && made.anchors.length > 0) made.anchors = [made];
   else made.cost = costOf(made);
-  return made;
 }
 
 /** Mostly one argument has them all, and its list serves again. */
@@ -150,11 +117,7 @@ export function ownCost({ op, detail }: Node): number {
   return detail === "sqrt" || String(detail).startsWith("delta") ? 8 : COSTLY;
 }
 
-export const [FALSE, TRUE] = [0, 1].map((detail) =>
-  newNode({ op: "constant", type: "bool", detail, args: [] }),
-);
-
-export function variable(type: NodeType, name: string = `fresh ${++lastId}`): Node {
+export function variable(type: NodeType, name: string = `fresh ${++lastVariable}`): Node {
   return node("variable", type, name);
 }
 
@@ -198,11 +161,4 @@ export function substitution(replacements: ReadonlyMap<Node, Node>): (root: Node
 
 export function withArgs({ op, type, detail }: Node, args: readonly Node[]): Node {
   return node(op, type, detail, args);
-}
-
-/** Every node that the roots are made of, themselves included. */
-export function nodesUnder(roots: Iterable<Node>): Set<Node> {
-  const found = new Set(roots);
-  for (const { args } of found) for (const arg of args) found.add(arg);
-  return found;
 }

@@ -4,7 +4,7 @@ import { fail, NearfieldError } from "../core/errors.ts";
 import type { ProgressHandler } from "../core/progress.ts";
 import { describe } from "../core/text.ts";
 import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
-import { checkParams, type Params } from "../engine/language/formula/inputs.ts";
+import { bitsOfParam, checkParams, type Params } from "../engine/language/formula/params.ts";
 import type { OpenTableOptions } from "../formats/tables/format.ts";
 import { TEXT_OPTIONS } from "../formats/text/options.ts";
 import { BatchRun, checkBatch, type Outcome } from "./batch.ts";
@@ -115,12 +115,13 @@ export class Reader {
     const taken = names.find((name) => table.columns.some((column) => spelling(column.name) === name));
     if (taken) fail("INVALID_ARGUMENT", `${describe(taken)} names both a column and a param.`);
     const { target } = this.call.backend;
+    const params = names.map((name) => [name, bitsOfParam(this.params[name])] as const);
     const settingOf = (findings?: Findings): Setting => ({
       catalog: catalogOf(table, findings),
-      params: names,
+      params,
       onGpu: target.schedule === "groups",
     });
-    const schemaKey = JSON.stringify([target, names, table.columns, table.unreadable]);
+    const schemaKey = JSON.stringify([target, params, table.columns, table.unreadable]);
     const { bound, columns } = planned(steps, schemaKey, () => {
       const { bound, used } = discover(steps, settingOf());
       return { bound, columns: columnsToRead(table, used) };

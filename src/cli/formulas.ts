@@ -2,6 +2,7 @@
 
 import { fail } from "../core/errors.ts";
 import { describe } from "../core/text.ts";
+import { isLongDigits, type Params } from "../engine/language/formula/params.ts";
 import type { Named } from "./flags.ts";
 import { isNumber, splitNamed } from "./parsers.ts";
 
@@ -21,12 +22,13 @@ export function parseUpdates(texts: readonly string[], fields: readonly string[]
   return distinct("update of", texts.map(parse));
 }
 
-export function parseParams(texts: readonly string[] = []): Named<number> {
-  const parse = (text: string): [string, number] => {
+/** A whole number that a float would round stays as its digits, which suit the JSON of a job too. */
+export function parseParams(texts: readonly string[] = []): Params {
+  const parse = (text: string): [string, number | string] => {
     const { name, value } = splitNamed(text);
     if (name === undefined || !isNumber(value))
       fail("INVALID_ARGUMENT", `--param must be like k=0.25, but got ${describe(text)}.`);
-    return [name, Number(value)];
+    return [name, isLongDigits(value) ? value : Number(value)];
   };
-  return distinct("param", texts.map(parse));
+  return distinct("param", texts.map(parse)) as Params;
 }

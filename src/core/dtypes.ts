@@ -107,23 +107,41 @@ export function floatTypeFor(dtypes: readonly DType[]): FloatType {
   return dtypes.every((dtype) => dtype === "float32" || byteSize(dtype) <= 2) ? "float32" : "float64";
 }
 
-/** Converts as kernels do: integers wrap, and floats are cut toward zero and saturate, with NaN giving 0. */
+/** The one rule of conversion: an integer dtype cuts toward zero and saturates, with NaN giving 0. */
 export function convertData(data: TypedArray, dtype: DType): TypedArray {
   const from = dtypeOf(data);
   if (from === dtype) return data;
   const converted = newTypedArray(dtype, data.length);
-  const saturates = isFloat(from) && !isFloat(dtype);
   const [fromBig, toBig] = [from.endsWith("int64"), dtype.endsWith("int64")];
+  const saturates = !isFloat(dtype) && !holdsAll(dtype, from);
   if (!saturates && fromBig === toBig) {
     copyInto(converted, data);
     return converted;
   }
-  const [least, most] = integerRange(dtype);
+  const [least, most] = integerRange(dtype).map((end) => (fromBig || toBig ? end : Number(end)));
   for (let n = 0; n < data.length; n++) {
     let value = data[n];
-    if (saturates) value = value <= least ? least : value >= most ? most : Math.trunc(value as number) || 0;
-    else if (fromBig && !isFloat(dtype)) value = BigInt.asIntN(32, value as bigint);
+    if (saturates && (value <= least || value >= most)) value = value <= least ? least : most;
+    else if (saturates && !fromBig) value = Math.trunc(value as number) || 0;
     converted[n] = toBig ? BigInt(value) : Number(value);
   }
   return converted;
+}
+
+function holdsAll(integer: DType, other: DType): boolean {
+  const [[least, most], [low, high]] = [integerRange(integer), integerRange(other)];
+  return !isFloat(other) && least <= low && high <= most;
+}
+
+/** For file formats in which one integer type stands for the low bits of another. Floats convert as ever. */
+export function wrapData(data: TypedArray, dtype: DType): TypedArray {
+  const from = dtypeOf(data);
+  if (from === dtype || isFloat(from) || isFloat(dtype)) return convertData(data, dtype);
+  const wrapped = newTypedArray(dtype, data.length);
+  const [fromBig, toBig] = [from.endsWith("int64"), dtype.endsWith("int64")];
+  if (fromBig === toBig) copyInto(wrapped, data);
+  else
+    for (let n = 0; n < data.length; n++)
+      wrapped[n] = toBig ? BigInt(data[n]) : Number(BigInt.asIntN(32, data[n] as bigint));
+  return wrapped;
 }

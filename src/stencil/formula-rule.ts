@@ -2,12 +2,16 @@
 import type { FloatType } from "../core/dtypes.ts";
 import { plural } from "../core/text.ts";
 import type { Builder } from "../engine/language/builder.ts";
-import { evaluate, type Scope } from "../engine/language/formula/evaluate.ts";
-import type { Params, UserFormula } from "../engine/language/formula/inputs.ts";
+import { convert } from "../engine/language/formula/arithmetic.ts";
+import { build } from "../engine/language/formula/build.ts";
+import { emitGraph } from "../engine/language/formula/emit.ts";
+import type { Scope } from "../engine/language/formula/evaluate.ts";
+import { type Node, node, withGraph } from "../engine/language/formula/graph.ts";
+import type { UserFormula } from "../engine/language/formula/inputs.ts";
+import type { Params } from "../engine/language/formula/params.ts";
 import { childrenOf, refuseAt, type Term, type TermOf } from "../engine/language/formula/tree.ts";
-import { MATH_FUNCTIONS } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
-import { convert } from "../engine/language/values.ts";
+import { recorder } from "../engine/language/recorder.ts";
 import type { Arithmetic, Cell, Rule } from "./rule.ts";
 
 export interface FormulaSystem {
@@ -22,13 +26,15 @@ export interface FormulaSystem {
   readonly dtype: FloatType;
 }
 
+type Read = (cell: Cell) => Value;
+
 export function formulaRule({ formulas, fields, given, params, rank, dtype }: FormulaSystem): Rule {
   const paramNames = Object.keys(params).filter((name) =>
     formulas.some((formula) => formula.names.has(name)),
   );
   const radius = new Array<number>(rank).fill(0);
   const indexed = new Set<number>();
-  const meanings = new Map<Term, (cell: Cell) => Value>();
+  const meanings = new Map<Term, Read>();
 
   const survey = (text: string, term: Term): void => {
     const name = term.kind === "index" && term.object.kind === "name" ? term.object.name : undefined;
@@ -48,19 +54,23 @@ export function formulaRule({ formulas, fields, given, params, rank, dtype }: Fo
 
   const define = (k: Builder): Arithmetic => {
     const uniforms = k.uniforms("params", dtype, paramNames.length);
-    const update = (cell: Cell): Value[] => {
-      const scope: Scope = {
-        functions: MATH_FUNCTIONS,
-        floatsOnly: true,
-        names: [...given, "index", "step"],
-        index: (term) => meanings.get(term)?.(cell),
-        resolve(name) {
-          if (fields.includes(name)) return cell.at(fields.indexOf(name));
-          return uniforms[paramNames.indexOf(name)] ?? (name === "step" ? cell.step : undefined);
-        },
-      };
-      return formulas.map((formula) => convert(evaluate(formula, scope), dtype));
+    const reads: Read[] = [];
+    const input = (read?: Read): Node | undefined => read && node("input", "real", reads.push(read) - 1);
+    const named = (name: string): Read | undefined => {
+      if (fields.includes(name)) return (cell) => cell.at(fields.indexOf(name));
+      if (paramNames.includes(name)) return () => uniforms[paramNames.indexOf(name)];
+      return name === "step" ? (cell) => cell.step : undefined;
     };
+    const scope: Scope<Node> = {
+      names: [...given, "index", "step"],
+      index: (term) => input(meanings.get(term)),
+      resolve: (name) => input(named(name)),
+    };
+    const roots = withGraph({ real: dtype, has64Bit: recorder().target.has64Bit }, () =>
+      formulas.map((formula) => convert(build(formula, scope), "real")),
+    );
+    const update = (cell: Cell): Value[] =>
+      emitGraph(roots, dtype, ({ detail }) => reads[Number(detail)](cell));
     return { update };
   };
   return {
@@ -70,7 +80,7 @@ export function formulaRule({ formulas, fields, given, params, rank, dtype }: Fo
     radius,
     indexed: [...indexed],
     weight: formulas.reduce((sum, { weight }) => sum + weight + 2, 0),
-    bindings: { params: paramNames.map((name) => params[name]) },
+    bindings: { params: paramNames.map((name) => Number(params[name])) },
     define,
   };
 }

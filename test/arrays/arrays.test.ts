@@ -182,9 +182,11 @@ describe.each(devices)("$name", (device) => {
   });
 
   test("a wide result of narrow integers is exact, or else refused", async () => {
-    const square = map({ x: Int16Array.of(30001) }, "x * x", { dtype: "int32", device });
-    if (device.info.float64) expect(await listOf(square)).toEqual([900060001]);
-    else await expectError(square, "UNSUPPORTED_DTYPE", /precision that this result needs is float64/);
+    const [x, options] = [Int16Array.of(30001), { dtype: "int32", device }];
+    expect(await listOf(map({ x }, "x * x", options))).toEqual([900060001]);
+    const inFloats = map({ x }, "x / 1 * x", options);
+    if (device.info.float64) expect(await listOf(inFloats)).toEqual([900060001]);
+    else await expectError(inFloats, "UNSUPPORTED_DTYPE", /precision that this result needs is float64/);
   });
 
   test("empty arrays pass through", async () => {

@@ -58,7 +58,8 @@ async function openMap(
   }
   const stored = await loadMap(file);
   const [[name, field]] = Object.entries(stored.fields);
-  using known = await map({ field }, KNOWN, { dtype: "float32", device });
+  using single = await array(field, { dtype: "float32", device });
+  using known = await map({ field: single }, KNOWN);
   return { name, values: await udGrade(known, { nside, order: stored.order, to: order, fill: NaN }) };
 }
 
@@ -195,10 +196,10 @@ const values = await toSphere.apply(await load(file));`,
           code`import { ang2pix, loadMap, PAD_ORDER as order, pad, udGrade } from "nearfield/healpix";`,
           code`const stored = await loadMap(file);
 const [field] = Object.values(stored.fields);
-const known = await map({ field }, ${KNOWN}, { dtype: "float32", device });
+const known = await map({ field: await array(field, { dtype: "float32", device }) }, ${KNOWN});
 const values = await udGrade(known, { nside, order: stored.order, to: order, fill: NaN });`,
         ];
-  return code`import { map } from "nearfield";
+  return code`import { array, map } from "nearfield";
 ${imports}
 import { gather } from "nearfield/knn";
 import { drawField } from "nearfield/plot";

@@ -1,5 +1,5 @@
 // The functions of lists and objects. Each may also be written as a method of its first argument.
-import { MATH_FUNCTIONS } from "../../engine/language/functions.ts";
+import { NUMBER_FUNCTIONS } from "../../engine/language/formula/build.ts";
 import { and, apply, compare, not } from "../arithmetic.ts";
 import type { Node } from "../graph.ts";
 import { combinations, concat, filter, sortBy } from "./lists.ts";
@@ -134,14 +134,9 @@ function fourVector(args: readonly Meaning[]): Meaning {
   });
 }
 
-function bit(x: Node, n: Node): Node {
-  const half = apply("*", 0.5, apply("floor", apply("/", x, apply("pow", 2, n))));
-  return compare("<", apply("floor", half), half);
-}
-
 export const FUNCTIONS: Readonly<Record<string, AnalysisFunction>> = {
   ...Object.fromEntries(
-    Object.entries(MATH_FUNCTIONS).map(([name, { arity }]): [string, AnalysisFunction] => [
+    Object.entries(NUMBER_FUNCTIONS).map(([name, { arity }]): [string, AnalysisFunction] => [
       name,
       { arity, call: (args) => onNumbers(args, (...values) => apply(name, ...values)) },
     ]),
@@ -168,7 +163,6 @@ export const FUNCTIONS: Readonly<Record<string, AnalysisFunction>> = {
   p4: { arity: [4, 4], call: fourVector },
   deltaPhi: geometry(["phi"], (a, b) => apply("deltaPhi", a, b)),
   deltaR: geometry(["eta", "phi"], (...parts) => apply("sqrt", apply("deltaR2", ...parts))),
-  bit: { arity: [2, 2], call: (args) => onNumbers(args, bit) },
   hasValue: {
     arity: [1, 1],
     call: ([x]) =>

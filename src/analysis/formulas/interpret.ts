@@ -5,14 +5,14 @@ import { parseFormula } from "../../engine/language/formula/parse.ts";
 import { type Extent, refuseAt, type Term, type TermOf } from "../../engine/language/formula/tree.ts";
 import {
   and,
-  apply,
-  type Comparison,
   compare,
   constant,
   convert,
+  literal,
   negate,
   not,
   numberOf,
+  operate,
   whole,
 } from "../arithmetic.ts";
 import type { Node } from "../graph.ts";
@@ -46,9 +46,6 @@ export interface Context {
 
 /** The parameters of the arrow functions around a term. */
 type Locals = ReadonlyMap<string, Meaning>;
-
-const COMPARISONS: readonly string[] = ["<", "<=", ">", ">=", "==", "!="];
-const FUNCTION_OF: Readonly<Record<string, string>> = { "**": "pow", "%": "rem" };
 
 /** Hands the formula's meaning to `use`, whose complaints then point at the whole formula. */
 export function interpret<T>(text: string, context: Context, use: (meaning: Meaning) => T): T {
@@ -89,7 +86,7 @@ class Interpreter {
     const visit = (inner: Term): Meaning => this.visit(inner, locals);
     switch (term.kind) {
       case "literal":
-        return quantity(constant(Number(term.value), typeof term.value === "boolean" ? "bool" : "real"));
+        return quantity(literal(term.exact ?? term.value));
       case "name":
         return locals.get(term.name) ?? this.#name(term.name, locals);
       case "unary":
@@ -149,11 +146,7 @@ class Interpreter {
       }
       const sides = [expect("number", a), expect("number", b)];
       if (operator === "&&" || operator === "||") return logical(operator, sides);
-      return combine(sides, (x, y) =>
-        COMPARISONS.includes(operator)
-          ? compare(operator as Comparison, x, y)
-          : apply(FUNCTION_OF[operator] ?? operator, x, y),
-      );
+      return combine(sides, (x, y) => operate(operator, x, y));
     });
   }
 

@@ -1,5 +1,6 @@
 // What the names in a formula stand for: definitions, columns, and the collections that columns' prefixes make.
 import type { DType } from "../../core/dtypes.ts";
+import { element } from "../../engine/language/formula/carriers.ts";
 import { constant, convert } from "../arithmetic.ts";
 import { type Node, type NodeType, node, TRUE } from "../graph.ts";
 import {
@@ -61,14 +62,10 @@ export function arrayName(column: string, part: "content" | "valid" | "offsets")
   return `${part} ${column}`;
 }
 
-function typeOf(dtype: DType): NodeType {
-  return dtype === "float32" ? "single" : /int(8|16)$|^int32/.test(dtype) ? "int" : "real";
-}
-
 function read({ name, dtype, isBool, hasNulls }: ColumnSpec, place?: Node): Quantity {
   const load = (type: NodeType, part: "content" | "valid"): Node =>
     node(place ? "field" : "column", type, arrayName(name, part), place ? [place] : []);
-  const value = load(typeOf(dtype), "content");
+  const value = element(dtype, (type) => load(type, "content"));
   const ok = hasNulls ? convert(load("int", "valid"), "bool") : TRUE;
   return { ...quantity(isBool ? convert(value, "bool") : value, ok), isByte: dtype === "uint8" };
 }

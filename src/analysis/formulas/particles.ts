@@ -1,8 +1,9 @@
 // Objects and their four-vectors. Each part is an expression of one object, so combinations find it already worked out.
+
+import { nodeOf } from "../../engine/language/formula/build.ts";
 import { partsIn } from "../../jagged/four-vector-formulas.ts";
 import { and, compare } from "../arithmetic.ts";
 import type { Node } from "../graph.ts";
-import { nodeOf } from "../notation.ts";
 import { byName, Misuse, type Particle, type Quantity, quantity } from "./meanings.ts";
 
 type Rule = readonly [needs: string, compute: (...parts: Node[]) => Node];

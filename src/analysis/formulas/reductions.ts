@@ -1,7 +1,21 @@
 // What turns a list into one value. A list with a gap in it gives no value, unless the other items settle the answer.
 import { times } from "../../core/numbers.ts";
-import { alike, and, apply, compare, constant, convert, not, or, select, whole } from "../arithmetic.ts";
-import { FALSE, foldNode, type Node, node, TRUE, variable } from "../graph.ts";
+import {
+  assemble,
+  carrierOf,
+  exactLimit,
+  isWhole,
+  noted,
+  partsOf,
+  rangeOf,
+  spanOf,
+  unless,
+  unwrap,
+} from "../../engine/language/formula/carriers.ts";
+import type { Range } from "../../engine/language/formula/graph.ts";
+import { alike, pick } from "../../engine/language/formula/plain.ts";
+import { addWithin, and, apply, compare, constant, convert, not, or, select, whole } from "../arithmetic.ts";
+import { FALSE, foldNode, type Node, type NodeType, node, TRUE, variable } from "../graph.ts";
 import {
   expect,
   extentOf,
@@ -76,11 +90,68 @@ export function anyIs(wanted: boolean, conditions: List): Quantity {
   return quantity(found, or(isComplete(conditions), found));
 }
 
+/** How a number lies in the states of a fold. */
+interface Holder {
+  split(x: Node): Node[];
+  join(states: readonly Node[]): Node;
+}
+
+function floatHolder(type: NodeType): Holder {
+  return { split: (x) => [convert(x, type)], join: ([x]) => x };
+}
+
+function wholeHolder(range: Range, mayBeNaN: boolean): Holder {
+  const carrier = carrierOf(range);
+  return {
+    split(x) {
+      const [isUndefined, value] = isWhole(x) ? unwrap(x) : [TRUE, constant(0)];
+      return [...partsOf(value, carrier), ...(mayBeNaN ? [convert(isUndefined, "int")] : [])];
+    },
+    join: (states) =>
+      unless(
+        mayBeNaN ? convert(states[carrier.length], "bool") : FALSE,
+        assemble(states.slice(0, carrier.length), range),
+      ),
+  };
+}
+
+/** Positions are int32. */
+const MOST_ITEMS = 2n ** 31n - 1n;
+
 export function accumulate(operator: "+" | "*", numbers: List): Quantity {
+  const { shape } = numbers;
   const neutral = constant(operator === "+" ? 0 : 1);
-  const [result] = fold(numbers.shape, [neutral], ([sofar], at, live) => [
-    apply(operator, sofar, select(live, numberAt(numbers, at).value, neutral)),
-  ]);
+  const step = (sofar: Node, at: readonly Node[], live: Node): Node =>
+    apply(operator, sofar, select(live, numberAt(numbers, at).value, neutral));
+  const foldIn = (holder: Holder, next = step): Node =>
+    holder.join(
+      fold(shape, holder.split(neutral), (states, at, live) =>
+        holder.split(next(holder.join(states), at, live)),
+      ),
+    );
+  const sample = expect("number", sampleOf(numbers)).value;
+  let result: Node;
+  if (!isWhole(sample)) result = foldIn(floatHolder("real"));
+  else if (shape.fixed !== undefined)
+    result = times(shape.fixed, (n) => [int(n)]).reduce(
+      (sofar, at) => step(sofar, at, shape.keep?.(at) ?? TRUE),
+      neutral,
+    );
+  else if (operator === "+") {
+    const range = spanOf(0n, ...rangeOf(sample).map((end) => end * MOST_ITEMS));
+    result = foldIn(wholeHolder(range, sample.op === "unless"), (sofar, at, live) =>
+      addWithin(range, sofar, select(live, numberAt(numbers, at).value, neutral)),
+    );
+  } else {
+    // No range bounds a product, so it is worked out in floats, and must turn out small enough to be exact.
+    const limit = Number(exactLimit());
+    const product = foldIn(floatHolder("real"), (...args) => apply("clamp", step(...args), -limit, limit));
+    const exact = node("required", "real", "", [product, not(compare(">=", apply("abs", product), limit))]);
+    result = unless(
+      sample.op === "unless" ? apply("isNaN", product) : FALSE,
+      noted(exact, [-exactLimit(), exactLimit()]),
+    );
+  }
   return quantity(result, isComplete(numbers));
 }
 
@@ -91,18 +162,22 @@ function best(
   note: (at: readonly Node[]) => readonly Node[],
   notes: number,
 ): { key: Node; notes: Node[]; ok: Node } {
-  const [none] = alike(Number.NaN, expect("number", sampleOf(keys)).value);
-  const initial = [none, ...times(notes, () => int(0))];
-  const [key, ...noted] = fold(keys.shape, initial, (states, at, live) => {
-    const mine = convert(numberAt(keys, at).value, none.type);
+  const [none, sample] = [constant(Number.NaN), expect("number", sampleOf(keys)).value];
+  const holder = isWhole(sample)
+    ? wholeHolder(rangeOf(sample), true)
+    : floatHolder(alike(none, sample)[0].type);
+  const initial = holder.split(none);
+  const last = fold(keys.shape, [...initial, ...times(notes, () => int(0))], (states, at, live) => {
+    const mine = numberAt(keys, at).value;
     const wins = and(
       live,
       not(apply("isNaN", mine)),
-      not(compare(order === "<" ? ">=" : "<=", mine, states[0])),
+      not(compare(order === "<" ? ">=" : "<=", mine, holder.join(states))),
     );
-    return [mine, ...note(at)].map((next, n) => select(wins, next, states[n]));
+    return [...holder.split(mine), ...note(at)].map((next, n) => pick(wins, next, states[n]));
   });
-  return { key, notes: noted, ok: and(isComplete(keys), not(apply("isNaN", key))) };
+  const key = holder.join(last);
+  return { key, notes: last.slice(initial.length), ok: and(isComplete(keys), not(apply("isNaN", key))) };
 }
 
 export function extreme(order: "<" | ">", numbers: List): Quantity {

@@ -1,10 +1,10 @@
 // Sums of four-vectors. Their mass is from E² - p², except where that cancels and the terms' own masses are known.
 
 import { times } from "../../core/numbers.ts";
+import { nodeOf as f } from "../../engine/language/formula/build.ts";
 import { massesIn, SHARES, type Term } from "../../jagged/four-vector-formulas.ts";
 import { and, compare, constant, select } from "../arithmetic.ts";
 import { type Node, node } from "../graph.ts";
-import { nodeOf as f } from "../notation.ts";
 import { rarely } from "../patterns.ts";
 import { type Addend, itemwise, type List, type Particle, type Quantity, sampleOf } from "./meanings.ts";
 import { CARTESIAN, combine, isKinematic, kinematic, PARTS, particle, plainName } from "./particles.ts";

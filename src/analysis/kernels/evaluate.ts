@@ -2,15 +2,16 @@
 import type { FloatType } from "../../core/dtypes.ts";
 import type { Builder } from "../../engine/language/builder.ts";
 import { when } from "../../engine/language/control.ts";
-import { OPERATORS } from "../../engine/language/formula/evaluate.ts";
-import { f, MATH_FUNCTIONS } from "../../engine/language/functions.ts";
+import { emit, typed } from "../../engine/language/formula/emit.ts";
+import { f } from "../../engine/language/functions.ts";
 import type { Value } from "../../engine/language/ir.ts";
 import { bits } from "../../engine/language/math/format.ts";
-import { and, negate, not, or, select } from "../../engine/language/operators.ts";
-import { convert, nonZero, type Operand, spread, toValue } from "../../engine/language/values.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import { and, select } from "../../engine/language/operators.ts";
+import { type Operand, spread, toValue } from "../../engine/language/values.ts";
 import type { Doubts } from "../../histogram/loops.ts";
 import { cancels, deltaPhi, deltaR2 } from "../../jagged/kinematics.ts";
-import { COPIES, foldOf, type Loop, type Node, type NodeType, nodesUnder } from "../graph.ts";
+import { COPIES, foldOf, type Loop, type Node, nodesUnder } from "../graph.ts";
 import { isRarely } from "../patterns.ts";
 import { ITEM, type Kept, type Slot, type Tabulated } from "../stages.ts";
 import { type At, type Block, positionsOf, read, write } from "./strips.ts";
@@ -21,6 +22,8 @@ export interface Surroundings {
   readonly block: Block;
   readonly slots: readonly Slot[];
   readonly real: FloatType;
+  /** Its one word is set if a condition that is `required` fails. */
+  readonly refusal?: KernelArray;
   argument(node: Node): Value | undefined;
   /** Finds a cell, or looks in a table. */
   search(node: Node, point: readonly Value[], doubts?: Doubts): Value;
@@ -44,26 +47,11 @@ interface Loops {
 }
 
 const OPERATIONS: Readonly<Record<string, (...args: Value[]) => Value>> = {
-  "&&": (...masks) => and(...widestFirst(masks)),
-  "||": (...masks) => or(...widestFirst(masks)),
-  "!": not,
-  convert: (x) => x,
-  select,
-  negate,
   cancels,
   deltaPhi,
   deltaR2: (eta1, phi1, eta2, phi2) => deltaR2({ eta: eta1, phi: phi1 }, { eta: eta2, phi: phi2 }),
   orderedBits: (x) => f`${bits(x)} ^ ((${bits(x)} >> 31) & 0x7fffffff)`,
 };
-
-/** Masks take the width of the first. One from float64 is mostly the late one, and goes on to choose between float64. */
-function widestFirst([a, b]: Value[]): Value[] {
-  return b.type === "bool64" ? [b, a] : [a, b];
-}
-
-export function storedType(type: NodeType, real: FloatType): "int32" | FloatType {
-  return type === "real" ? real : type === "single" ? "float32" : "int32";
-}
 
 /** A lane with no such object reads another, and its result is never used. */
 function atMost(position: Value, last: Value): Value {
@@ -85,10 +73,7 @@ export class Evaluator {
   }
 
   value(x: Node): Value {
-    return this.#once(x, () => {
-      const value = this.#compute(x);
-      return [x.type === "bool" ? nonZero(value) : convert(value, storedType(x.type, this.around.real))];
-    })[0];
+    return this.#once(x, () => [typed(this.#compute(x), x, this.around.real)])[0];
   }
 
   tabulate(tables: readonly Tabulated[] = []): void {
@@ -184,7 +169,7 @@ export class Evaluator {
     switch (x.op) {
       case "constant":
       case "param":
-        return this.around.argument(x) ?? toValue(Number(x.detail));
+        return this.around.argument(x) ?? emit(x, (arg) => this.value(arg), this.around.real);
       case "column":
         return read(k, block.array(name), event);
       case "start":
@@ -209,12 +194,12 @@ export class Evaluator {
       case "cell":
       case "table":
         return this.around.search(x, args(), this.site.doubts);
-      default: {
+      case "required":
+        k.if(f`any(!${this.value(x.args[1])})`, () => this.around.refusal?.store(0, 1));
+        return this.value(first);
+      default:
         if (isRarely(x)) return this.#rarely(x.args);
-        if (name === "pow" && x.args[1].op === "constant")
-          return f`${this.value(first)} ** ${Number(x.args[1].detail)}`;
-        return (OPERATIONS[name] ?? (OPERATORS[name] ?? MATH_FUNCTIONS[name]).emit)(...args());
-      }
+        return OPERATIONS[name]?.(...args()) ?? emit(x, (arg) => this.value(arg), this.around.real);
     }
   }
 

@@ -2,6 +2,7 @@
 import { byteSize, type DType, type FloatType } from "../../core/dtypes.ts";
 import { roundUp } from "../../core/numbers.ts";
 import type { Builder } from "../../engine/language/builder.ts";
+import { declareArguments, storedType } from "../../engine/language/formula/emit.ts";
 import { f } from "../../engine/language/functions.ts";
 import { registerType, type Value } from "../../engine/language/ir.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
@@ -11,7 +12,7 @@ import { arrayName } from "../formulas/names.ts";
 import type { Node } from "../graph.ts";
 import type { Plan, Slot } from "../stages.ts";
 import { CoreSchedule, type Sink } from "./cores.ts";
-import { type Surroundings, storedType } from "./evaluate.ts";
+import type { Surroundings } from "./evaluate.ts";
 import { runInGroups } from "./groups.ts";
 import { type Block, read, type Strip } from "./strips.ts";
 
@@ -33,6 +34,8 @@ export interface Pass {
   /** The params and constants whose values are arguments. */
   readonly numbers: readonly Node[];
   readonly real: FloatType;
+  /** Whether any of its nodes is `required`. */
+  readonly mayRefuse: boolean;
   readonly tallies: Tallies;
   /** For each node that finds a cell or looks in a table. */
   readonly searches: ReadonlyMap<Node, CellSearch>;
@@ -63,17 +66,18 @@ export function scratchLayout({ plan, real }: Pass, capacity: Capacity): number[
 
 /**
  * Its arguments: `input N`, or on a GPU all of them as 32-bit words in `inputs`; `shifts`, which turn the number of an
- * event or an offset into an index of each; `lasts`, their last indices; `numbers`; and `extremes`. On a GPU, slots of
+ * event or an offset into an index of each; `lasts`, their last indices; `numbers`; `extremes`; and `refusal`. On a GPU, slots of
  * objects lie in `work`, at `bases`.
  */
 export function writePass(k: Builder, pass: Pass, capacity: Capacity): void {
   const { plan, numbers, real, searches } = pass;
   const blockAt = blocksOf(k, pass, capacity);
-  const values = k.uniforms("numbers", real, numbers.length);
+  const values = declareArguments("numbers", numbers, real);
   const raises = plan.stages.some(
     (stage) => stage.kind === "fill" && stage.fills.some((fill) => fill.raises),
   );
   const extremes = raises ? k.output("extremes", "int32") : undefined;
+  const refusal = pass.mayRefuse ? k.output("refusal", "int32") : undefined;
   pass.tallies.forParts(k, (part) => {
     const sink = sinkOf(k, part, extremes);
     const visit = (first: Value): void => {
@@ -81,6 +85,7 @@ export function writePass(k: Builder, pass: Pass, capacity: Capacity): void {
       const around: Surroundings = {
         k,
         real,
+        refusal,
         block: blockAt(first, events),
         slots: plan.slots,
         argument: (node) => values[numbers.indexOf(node)],
@@ -145,10 +150,12 @@ type SlotFinder = (slot: number, objects: Block["objects"]) => Strip;
 
 function slotsOnCores(k: Builder, pass: Pass, capacity: Capacity): SlotFinder {
   const starts = scratchLayout(pass, capacity);
-  const scratch = { int32: k.scratch("int32"), float32: k.scratch("float32"), float64: k.scratch("float64") };
+  const scratch = new Map<DType, KernelArray>();
   return (slot) => {
     const dtype = storedType(pass.plan.slots[slot].type, pass.real);
-    return { array: scratch[dtype], base: starts[slot] / byteSize(dtype), padded: true };
+    const array = scratch.get(dtype) ?? k.scratch(dtype);
+    scratch.set(dtype, array);
+    return { array, base: starts[slot] / byteSize(dtype), padded: true };
   };
 }
 

@@ -1,5 +1,5 @@
 // The one kernel behind `map`, conversions and copies: a value for each position of a strided walk.
-import { byteSize, type DType, isFloat } from "../../core/dtypes.ts";
+import { byteSize, type DType, integerRange, isFloat } from "../../core/dtypes.ts";
 import { broadcastStrides, mergeAxes, type Shape, sizeOf, stridesOf } from "../../core/shapes.ts";
 import type { Region } from "../../core/source.ts";
 import type { Launch } from "../devices/backend.ts";
@@ -9,7 +9,7 @@ import { f } from "../language/functions.ts";
 import { forRuns, offsetOf } from "../language/indexing.ts";
 import { registerType, type Value } from "../language/ir.ts";
 import type { KernelArray } from "../language/memory.ts";
-import { convert, saturate } from "../language/values.ts";
+import { constant, convert, saturate } from "../language/values.ts";
 import { type Bindings, launchOf } from "../memory/programs.ts";
 import { bytesOf, type Resident } from "../memory/storage.ts";
 import type { Argument, Call } from "./call.ts";
@@ -145,9 +145,17 @@ export function toElement(value: Value, dtype: DType): Value {
   return saturate(value.op === "constant" ? convert(value, value.type) : value, dtype, type);
 }
 
+/** Integers saturate too, where `dtype` lacks some values of `from`. */
+function clampedFor(dtype: DType, value: Value, from: DType): Value {
+  if (isFloat(dtype) || isFloat(from)) return value;
+  const [[least, most], [low, high]] = [integerRange(dtype), integerRange(from)];
+  const raised = low < least ? f`max(${value}, ${constant(least, value.type)})` : value;
+  return high > most ? f`min(${raised}, ${constant(most, value.type)})` : raised;
+}
+
 /** Copies a box, converting if the dtypes differ. */
 export function copyLaunch(call: Call, shape: Shape, source: Strided, target: Strided): Promise<Launch> {
-  const compute = () => (values: Value[]) => values[0];
+  const compute = () => (values: Value[]) => clampedFor(target.array.dtype, values[0], source.array.dtype);
   return elementwise(call, {
     name: "copy",
     key: "",

@@ -1,21 +1,28 @@
 import { isRecord, refuse } from "../../core/checks.ts";
-import { checkDType, type DType, type FloatType, floatTypeFor, isFloat } from "../../core/dtypes.ts";
+import {
+  checkDType,
+  convertData,
+  type DType,
+  type FloatType,
+  floatTypeFor,
+  isFloat,
+} from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { broadcastShapes, checkShape, formatShape, type Shape } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
-import type { Builder } from "../language/builder.ts";
-import { evaluate } from "../language/formula/evaluate.ts";
-import { checkParams, type Params, userFormula } from "../language/formula/inputs.ts";
-import { MATH_FUNCTIONS } from "../language/functions.ts";
+import { declareArguments, emitGraph } from "../language/formula/emit.ts";
+import { userFormula } from "../language/formula/inputs.ts";
+import { argumentFor, bitsOfParam, checkParams, type Params } from "../language/formula/params.ts";
 import type { Value } from "../language/ir.ts";
-import { convert } from "../language/values.ts";
+import type { Resident } from "../memory/storage.ts";
 import { type Argument, type Call, type CallOptions, repeatable } from "./call.ts";
-import { broadcast, elementwise, load, type Strided } from "./elementwise.ts";
+import { broadcast, elementwise, load } from "./elementwise.ts";
+import { planMap, precisionFor } from "./map-plan.ts";
 import { type NDArray, resultOf } from "./ndarray.ts";
 
 export interface MapOptions<D extends DType = DType> extends CallOptions {
-  /** Numbers that the formula uses by name. Changing one does not compile again. */
+  /** Numbers that the formula uses by name. Changing one seldom compiles again. */
   readonly params?: Params;
   /** The result's type. The default is that of `out`, or else the float type that the formula is computed in. */
   readonly dtype?: D;
@@ -42,42 +49,52 @@ export function map<D extends DType = FloatType>(
     const used = given.filter(({ name }) => parsed.names.has(name));
     const natural = floatTypeFor((used.length > 0 ? used : given).map((each) => each.dtype));
     const dtype = checkDType("dtype", options.dtype ?? out?.dtype ?? natural);
-    const real = isFloat(dtype) && options.dtype ? dtype : precisionFor(used, dtype, natural);
+    const dtypes = used.map((each) => each.dtype);
+    const wanted = precisionFor(used.length > 0 || isFloat(dtype) ? dtypes : [natural], dtype);
 
     await call.open();
-    const sources: Strided[] = [];
+    const { has64Bit } = call.backend.target;
+    const real = has64Bit ? wanted : "float32";
+    const arrays: Resident[] = [];
     for (const argument of used) {
-      if (argument.dtype.endsWith("64"))
-        call.checkDType(argument.name, real === "float32" ? real : argument.dtype);
-      const narrowed = argument.dtype.endsWith("64") && !call.backend.target.has64Bit;
-      sources.push(broadcast(await load(call, argument, narrowed ? real : argument.dtype), shape.length));
+      const isNarrowed = !has64Bit && argument.dtype.endsWith("64") && dtype === "float32";
+      arrays.push(await (isNarrowed ? narrowExactly(call, argument) : load(call, argument)));
     }
-    call.checkDType("The precision that this result needs", real);
+    // Among floats alone a number is a float too, whatever its value.
+    const mayBeWhole = ![...dtypes, dtype].every(isFloat);
+    const plan = planMap(
+      {
+        formula,
+        arrays: used.map(({ name }, n) => [name, arrays[n].dtype]),
+        params: Object.entries(params)
+          .filter(([name]) => parsed.names.has(name))
+          .map(([name, value]) => [name, mayBeWhole || typeof value === "bigint" ? bitsOfParam(value) : 0]),
+        result: dtype,
+        real,
+        has64Bit,
+      },
+      [...Object.keys(inputs), ...Object.keys(params)],
+    );
+    if (plan.rounds && dtype !== "float32") call.checkDType("The precision that this result needs", wanted);
     call.checkDType("The result", dtype);
     const target = await call.output(out, shape, dtype);
 
-    const arrayNames = used.map(({ name }) => name);
-    const paramNames = Object.keys(params).filter((name) => parsed.names.has(name));
-    const compute = (k: Builder) => {
-      const uniforms = k.uniforms("params", real, paramNames.length);
-      return (values: Value[]): Value => {
-        const resolve = (name: string): Value | undefined =>
-          arrayNames.includes(name)
-            ? convert(values[arrayNames.indexOf(name)], real)
-            : uniforms[paramNames.indexOf(name)];
-        const names = [...Object.keys(inputs), ...Object.keys(params)];
-        return evaluate(parsed, { functions: MATH_FUNCTIONS, floatsOnly: true, names, resolve });
-      };
+    const compute = () => {
+      const uniforms = declareArguments("params", plan.params, real);
+      return (values: Value[]): Value =>
+        emitGraph([plan.root], real, (leaf) =>
+          leaf.op === "param" ? uniforms[plan.params.indexOf(leaf)] : values[Number(leaf.detail)],
+        )[0];
     };
     const launch = await elementwise(call, {
       name: "map",
-      key: `${arrayNames} ${paramNames} ${formula}`,
+      key: plan.key,
       shape,
-      sources,
+      sources: arrays.map((array) => broadcast(array, shape.length)),
       target: broadcast(target),
       dtype: real,
       weight: parsed.weight,
-      bindings: { params: paramNames.map((name) => params[name]) },
+      bindings: { params: plan.params.map((each) => argumentFor(each, params)) },
       compute,
     });
     await call.run([launch]);
@@ -96,10 +113,18 @@ export function acceptNamed(call: Call, what: string, arrays: unknown): Argument
   return names.map((name) => call.accept(name, arrays[name]));
 }
 
-/** A wide result of integers, such as the int32 product of two int16, needs more digits than float32 has. */
-function precisionFor(inputs: readonly Argument[], result: DType, natural: FloatType): FloatType {
-  const ofIntegers = inputs.length > 0 && inputs.every((input) => !isFloat(input.dtype));
-  return result === "float64" || ofIntegers ? floatTypeFor([natural, result]) : natural;
+/** A device without 64 bits takes such an array only if 32 hold every value of it. */
+async function narrowExactly(call: Call, argument: Argument): Promise<Resident> {
+  const [wide, dtype] = [await argument.fetch(), argument.dtype.replace("64", "32") as DType];
+  const narrow = convertData(wide, dtype);
+  const changed = narrow.findIndex((value, n) => value < wide[n] || value > wide[n]);
+  if (changed >= 0)
+    fail(
+      "UNSUPPORTED_DTYPE",
+      `${argument.name} is ${argument.dtype}, which ${call.device.name} does not have, and ${dtype} cannot hold its ${wide[changed]}. ` +
+        `Use a CPU device, or round it first with array(${argument.name}, { dtype: "float32" }).`,
+    );
+  return call.upload({ name: argument.name, shape: argument.shape, dtype, fetch: () => narrow });
 }
 
 /** Like NumPy, inputs also broadcast up to the shape of `out`. */

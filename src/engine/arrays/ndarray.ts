@@ -128,6 +128,13 @@ function isScalar(value: unknown): value is number | bigint {
   return typeof value === "number" || typeof value === "bigint";
 }
 
+/** Past 64 bits a float serves, since every integer dtype then saturates. */
+function holderOf(value: number | bigint): TypedArray {
+  if (typeof value === "number" || value < -(2 ** 63) || value >= 2 ** 64)
+    return Float64Array.of(Number(value));
+  return value < 0n ? BigInt64Array.of(value) : BigUint64Array.of(value);
+}
+
 /** A selection of an `NDArray`. It holds no memory, and shows what the array holds when it is read. */
 export class ArrayView<D extends DType = DType> extends View<ArrayView<D>> implements ArraySource {
   /** The type of its elements. */
@@ -181,7 +188,7 @@ export class ArrayView<D extends DType = DType> extends View<ArrayView<D>> imple
       checkOptions("write", options, ["at"]);
       const { transform } = this.view(options.at);
       const scalar = isScalar(value) && {
-        data: typeof value === "bigint" ? BigInt64Array.of(value) : Float64Array.of(value),
+        data: holderOf(value),
         shape: [],
       };
       const [whole, given] = [

@@ -1,6 +1,5 @@
 // The fixed list of functions that formulas may call.
-import type { FormulaFunction, FunctionTable } from "./formula/evaluate.ts";
-import { makeTemplate, type Template } from "./formula/template.ts";
+import { type FormulaFunction, type FunctionTable, makeTemplate, type Template } from "./formula/template.ts";
 import type { Scalar, Value } from "./ir.ts";
 import { BASIC_FUNCTIONS, fixedArity } from "./math/basic.ts";
 import { cbrt, exp, expm1, hypot, log, log1p, log2, log10, pow } from "./math/exponential.ts";

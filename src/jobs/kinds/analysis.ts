@@ -13,7 +13,7 @@ import { fail, NearfieldError } from "../../core/errors.ts";
 import { ceilDiv, times } from "../../core/numbers.ts";
 import { checkKeys } from "../../core/options.ts";
 import { type CallOptions, operation } from "../../engine/arrays/call.ts";
-import { checkParams } from "../../engine/language/formula/inputs.ts";
+import { checkParams } from "../../engine/language/formula/params.ts";
 import type { OpenTableOptions } from "../../formats/tables/format.ts";
 import { openTable, splitTree } from "../../formats/tables/open.ts";
 import type { TableSource } from "../../formats/tables/source.ts";

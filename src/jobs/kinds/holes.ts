@@ -1,6 +1,6 @@
 // Cells without a finite value are holes. Each window finds its own, so the input need not be read beforehand.
 
-import { byteSize, dtypeOf, isFloat } from "../../core/dtypes.ts";
+import { byteSize, convertData, dtypeOf, isFloat } from "../../core/dtypes.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
 import { map } from "../../engine/arrays/map.ts";
@@ -31,14 +31,15 @@ export async function joinHoles(
   const data = lane.take("uint8", sizeOf(shape));
   const arrays = [...masks, ...fields];
   const tests = arrays.map((_, n) => (n < masks.length ? `a${n} != 0` : `!isFinite(a${n})`));
-  const named = Object.fromEntries(arrays.map((array, n) => [`a${n}`, array]));
-  const isNarrowed = arrays.some((array) => isTooWide(array, lane));
+  const narrowed = arrays.map((array) =>
+    isTooWide(array, lane) ? { ...array, data: convertData(array.data, "float32") } : array,
+  );
+  const named = Object.fromEntries(narrowed.map((array, n) => [`a${n}`, array]));
   // The unused input gives the result its shape.
   using holes = await map({ ...named, whole: { data, shape } }, tests.join(" || "), {
     ...lane.call,
-    dtype: isNarrowed ? "float32" : "uint8",
+    dtype: "uint8",
   });
-  if (isNarrowed) (data as Uint8Array).set((await holes.read()).data);
-  else await holes.read({ into: data });
+  await holes.read({ into: data });
   return { data, shape };
 }

@@ -1,7 +1,7 @@
 // numcodecs' filters, which store numbers as other numbers.
 
 import { bytesOfData, swapBytes } from "../../core/bytes.ts";
-import { convertData, type DType, type TypedArray, viewAs } from "../../core/dtypes.ts";
+import { type DType, type TypedArray, viewAs, wrapData } from "../../core/dtypes.ts";
 import { damaged } from "../../io/compression/contract.ts";
 import type { Encoded } from "../metadata/data-types.ts";
 import type { Filter } from "../metadata/model.ts";
@@ -12,11 +12,11 @@ function valuesIn(bytes: Uint8Array, { type, bigEndian }: Encoded, dtype: DType)
   if (bytes.length % width !== 0)
     damaged("filtered", `${bytes.length} bytes are no whole number of ${type.name}`);
   const buffer = bigEndian && width > 1 ? swapBytes(bytes, width) : bytes.slice().buffer;
-  return convertData(viewAs(type.carrier as DType, buffer, 0, bytes.length / width), dtype);
+  return wrapData(viewAs(type.carrier as DType, buffer, 0, bytes.length / width), dtype);
 }
 
 function bytesFor(values: TypedArray, { type, bigEndian }: Encoded): Uint8Array {
-  const bytes = bytesOfData(convertData(values, type.carrier as DType));
+  const bytes = bytesOfData(wrapData(values, type.carrier as DType));
   return bigEndian && type.storedBytes > 1 ? new Uint8Array(swapBytes(bytes, type.storedBytes)) : bytes;
 }
 

@@ -1,45 +1,28 @@
-// Turns a formula's tree into kernel values.
+// Walks a formula's tree, and says what is wrong with its names and calls.
 import { plural, suggestion } from "../../../core/text.ts";
-import { isBool, type Value } from "../ir.ts";
-import {
-  add,
-  and,
-  bitwise,
-  divide,
-  multiply,
-  negate,
-  not,
-  or,
-  select,
-  shift,
-  subtract,
-} from "../operators.ts";
-import { recorder } from "../recorder.ts";
-import { compare, convert, isWeak, known, type Operand, toValue } from "../values.ts";
 import { type Formula, refuseAt, type Term, type TermOf } from "./tree.ts";
 
-export interface FormulaFunction {
-  /** The least and greatest number of arguments. */
-  readonly arity: readonly [number, number];
-  readonly emit: (...args: Value[]) => Value;
-  /** The same function on plain numbers. */
-  readonly fold?: (...args: number[]) => number | boolean;
-}
-
-export type FunctionTable = Readonly<Record<string, FormulaFunction>>;
-
 /** The meaning that a family gives to a formula's names. */
-export interface Scope {
-  /** `pow` and `rem` also serve the operators `**` and `%`. */
-  readonly functions: FunctionTable;
+export interface Scope<T> {
   /** For suggestions. */
   readonly names: readonly string[];
-  /** Every number is a float, as in JavaScript. Kernels' own formulas have integers too. */
-  readonly floatsOnly: boolean;
-  resolve(name: string): Operand | undefined;
-  index?(term: TermOf<"index">): Operand | undefined;
-  /** Applied to the result of each operator. */
-  readonly finish?: (value: Value) => Value;
+  resolve(name: string): T | undefined;
+  index?(term: TermOf<"index">): T | undefined;
+  /** Is shown the value of every term. */
+  observe?(value: T): void;
+}
+
+/** The meaning of everything else: nodes of a graph for users' formulas, and kernel values for our own. */
+export interface Algebra<T> {
+  /** With the least and greatest number of arguments. */
+  readonly functions: Readonly<Record<string, { readonly arity: readonly [number, number] }>>;
+  literal(value: number | boolean, exact?: bigint): T;
+  unary(operator: string, x: T): T;
+  binary(operator: string, a: T, b: T): T;
+  call(name: string, args: T[]): T;
+  select(test: T, yes: T, no: T): T;
+  /** If it is given, `&&` and `||` may not end in a number. */
+  isNumber?(x: T): boolean;
 }
 
 export const CONSTANTS: Readonly<Record<string, number>> = {
@@ -49,156 +32,82 @@ export const CONSTANTS: Readonly<Record<string, number>> = {
   NaN: Number.NaN,
 };
 
-const binary = (emit: FormulaFunction["emit"], fold?: FormulaFunction["fold"]): FormulaFunction => ({
-  arity: [2, 2],
-  emit,
-  fold,
-});
+export function evaluate<T>({ text, root }: Formula, scope: Scope<T>, algebra: Algebra<T>): T {
+  const { functions, isNumber } = algebra;
 
-export const OPERATORS: FunctionTable = {
-  "+": binary(add, (a, b) => a + b),
-  "-": binary(subtract, (a, b) => a - b),
-  "*": binary(multiply, (a, b) => a * b),
-  "/": binary(divide, (a, b) => a / b),
-  "<": binary(
-    (a, b) => compare("lt", a, b),
-    (a, b) => a < b,
-  ),
-  "<=": binary(
-    (a, b) => compare("le", a, b),
-    (a, b) => a <= b,
-  ),
-  ">": binary(
-    (a, b) => compare("lt", b, a),
-    (a, b) => a > b,
-  ),
-  ">=": binary(
-    (a, b) => compare("le", b, a),
-    (a, b) => a >= b,
-  ),
-  "==": binary(
-    (a, b) => compare("eq", a, b),
-    (a, b) => a === b,
-  ),
-  "!=": binary(
-    (a, b) => compare("ne", a, b),
-    (a, b) => a !== b,
-  ),
-  "&": binary((a, b) => bitwise("and", a, b)),
-  "|": binary((a, b) => bitwise("or", a, b)),
-  "^": binary((a, b) => bitwise("xor", a, b)),
-  "<<": binary(
-    (a, b) => shift("shl", a, b),
-    (a, b) => a * 2 ** b,
-  ),
-  ">>": binary(
-    (a, b) => shift("shr", a, b),
-    (a, b) => Math.floor(a / 2 ** b),
-  ),
-};
-
-export function evaluate({ text, root }: Formula, scope: Scope): Value {
-  const asNumber = (value: Value): Value =>
-    scope.floatsOnly && isBool(value.type) ? convert(value, recorder().real) : value;
-
-  const apply = ({ emit, fold }: FormulaFunction, terms: readonly Term[]): Value => {
-    const args = terms.map((term) => asNumber(visit(term)));
-    if (fold && args.every(isWeak)) return toValue(fold(...args.map((arg) => known(arg) as number)));
-    return emit(...args);
-  };
-
-  const name = (term: TermOf<"name">): Operand => {
-    const value =
-      scope.resolve(term.name) ?? (Object.hasOwn(CONSTANTS, term.name) ? CONSTANTS[term.name] : undefined);
+  const name = (term: TermOf<"name">): T => {
+    const value = scope.resolve(term.name);
     if (value !== undefined) return value;
-    const advice = Object.hasOwn(scope.functions, term.name)
+    if (Object.hasOwn(CONSTANTS, term.name)) return algebra.literal(CONSTANTS[term.name]);
+    const advice = Object.hasOwn(functions, term.name)
       ? `It is a function: write ${term.name}(x).`
       : suggestion(term.name, scope.names) ||
         (scope.names.length > 0 ? `Known: ${scope.names.join(", ")}.` : "");
     return refuseAt(text, term, `Unknown name "${term.name}"`, advice);
   };
 
-  const call = (term: TermOf<"call">): Value => {
+  const call = (term: TermOf<"call">): T => {
     const { callee, args } = term;
     if (callee.kind === "member") visit(callee);
     if (callee.kind !== "name") refuseAt(text, callee, "Not a function", "For a product write a * (b).");
-    if (!Object.hasOwn(scope.functions, callee.name)) {
-      const names = Object.keys(scope.functions);
+    if (!Object.hasOwn(functions, callee.name)) {
+      const names = Object.keys(functions);
       const advice = suggestion(callee.name.replace(/^arc/, "a"), names) || `Known: ${names.join(", ")}.`;
       refuseAt(text, callee, `Unknown function "${callee.name}"`, advice);
     }
-    const called = scope.functions[callee.name];
-    const [least, most] = called.arity;
+    const [least, most] = functions[callee.name].arity;
     if (args.length < least || args.length > most) {
       const wanted = `${most > least ? "at least " : ""}${plural(least, "argument")}`;
       refuseAt(text, term, `${callee.name} takes ${wanted}, but got ${args.length}`);
     }
-    return apply(called, args);
+    return algebra.call(callee.name, args.map(visit));
   };
 
   /** A term of which only the truth counts. */
-  const condition = (term: Term): Value => {
+  const condition = (term: Term): T => {
     if (term.kind !== "binary" || (term.operator !== "&&" && term.operator !== "||")) return visit(term);
-    return (term.operator === "&&" ? and : or)(condition(term.left), condition(term.right));
+    return algebra.binary(term.operator, condition(term.left), condition(term.right));
   };
 
-  const unary = ({ operator, operand }: TermOf<"unary">): Value => {
-    if (operator === "!") return not(condition(operand));
-    if (operator === "-") return apply({ arity: [1, 1], emit: negate, fold: (a) => -a }, [operand]);
-    return operator === "~" ? bitwise("xor", visit(operand), -1) : asNumber(visit(operand));
-  };
-
-  const operation = ({ operator, left, right }: TermOf<"binary">): Value => {
-    if (operator === "&&" || operator === "||") {
-      const [a, b] = [operator === "&&" ? condition(left) : visit(left), visit(right)];
+  const operation = ({ operator, left, right }: TermOf<"binary">): T => {
+    const [a, b] = [operator === "&&" ? condition(left) : visit(left), visit(right)];
+    if (isNumber && (operator === "&&" || operator === "||")) {
       // JavaScript would give one of the operands here, and not 1 or 0.
-      const number = !isBool(b.type) ? right : operator === "||" && !isBool(a.type) ? left : undefined;
-      if (number && scope.floatsOnly)
-        refuseAt(
-          text,
-          number,
-          `A number as the result of ${operator}`,
-          "Compare it, as in x != 0, or choose with x ? x : y.",
-        );
-      return (operator === "&&" ? and : or)(a, b);
+      const number = isNumber(b) ? right : operator === "||" && isNumber(a) ? left : undefined;
+      const advice = "Compare it, as in x != 0, or choose with x ? x : y.";
+      if (number) refuseAt(text, number, `A number as the result of ${operator}`, advice);
     }
-    const result = apply(OPERATORS[operator] ?? scope.functions[operator === "%" ? "rem" : "pow"], [
-      left,
-      right,
-    ]);
-    return scope.finish && !isWeak(result) ? scope.finish(result) : result;
+    return algebra.binary(operator, a, b);
   };
 
-  const conditional = ({ test, yes, no }: TermOf<"conditional">): Value => {
-    const branch = (term: Term): Value => {
-      const value = visit(term);
-      return scope.floatsOnly && isWeak(value) ? convert(value, recorder().real) : value;
-    };
-    return select(condition(test), branch(yes), branch(no));
+  const visit = (term: Term): T => {
+    const value = meaningOf(term);
+    scope.observe?.(value);
+    return value;
   };
 
-  const visit = (term: Term): Value => {
+  const meaningOf = (term: Term): T => {
     switch (term.kind) {
       case "literal":
-        return toValue(term.value);
+        return algebra.literal(term.value, term.exact);
       case "name":
-        return toValue(name(term));
+        return name(term);
       case "unary":
-        return unary(term);
+        return algebra.unary(term.operator, (term.operator === "!" ? condition : visit)(term.operand));
       case "binary":
         return operation(term);
       case "conditional":
-        return conditional(term);
+        return algebra.select(condition(term.test), visit(term.yes), visit(term.no));
       case "call":
         return call(term);
       case "index": {
         const value = scope.index?.(term);
-        if (value !== undefined) return toValue(value);
+        if (value !== undefined) return value;
         visit(term.object);
         return refuseAt(text, term, "This cannot be indexed");
       }
       case "member": {
-        const bare = Object.hasOwn(scope.functions, term.name) || Object.hasOwn(CONSTANTS, term.name);
+        const bare = Object.hasOwn(functions, term.name) || Object.hasOwn(CONSTANTS, term.name);
         return refuseAt(text, term, "Unsupported use of a dot", bare ? `Write ${term.name} alone.` : "");
       }
       case "arrow":

@@ -1,13 +1,7 @@
 // What every family does with a user's formula before it compiles it.
-import { isRecord, refuse } from "../../../core/checks.ts";
-import { fail } from "../../../core/errors.ts";
-import { describe } from "../../../core/text.ts";
 import { BASIC_FUNCTIONS } from "../math/basic.ts";
 import { parseFormula } from "./parse.ts";
 import { childrenOf, type Formula, namesIn, type Term } from "./tree.ts";
-
-/** Named numbers. Changing their values does not compile again. */
-export type Params = Readonly<Record<string, number>>;
 
 export interface UserFormula extends Formula {
   readonly names: ReadonlySet<string>;
@@ -43,15 +37,4 @@ function ownWeight(term: Term): number {
   if (term.kind !== "binary") return 1;
   const isSquare = term.right.kind === "literal" && term.right.value === 2;
   return term.operator === "%" || (term.operator === "**" && !isSquare) ? 60 : 1;
-}
-
-/** Checks that `params` holds numbers, under names that no array has. */
-export function checkParams(params: unknown, arrays: readonly string[]): Params {
-  if (params === undefined) return {};
-  if (!isRecord(params)) refuse("params", "an object of numbers", params);
-  for (const name in params) {
-    if (typeof params[name] !== "number") refuse(`The param ${describe(name)}`, "a number", params[name]);
-    if (arrays.includes(name)) fail("INVALID_ARGUMENT", `${describe(name)} names both an array and a param.`);
-  }
-  return { ...params } as Params;
 }

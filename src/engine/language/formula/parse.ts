@@ -99,8 +99,14 @@ class Translator {
       case "Literal":
         if (this.dialect.tables && typeof node.value === "string")
           return { ...at, kind: "name", name: node.value };
-        if (typeof node.value !== "number" && typeof node.value !== "boolean") break;
-        return { ...at, kind: "literal", value: node.value };
+        if (typeof node.value === "boolean") return { ...at, kind: "literal", value: node.value };
+        if (typeof node.value !== "number" && typeof node.value !== "bigint") break;
+        return {
+          ...at,
+          kind: "literal",
+          value: Number(node.value),
+          exact: exactOf(node.value, `${node.raw}`),
+        };
       case "UnaryExpression":
         if (!"+-!".includes(node.operator))
           this.#checkOperator(node.operator, node.start, node.argument.start);
@@ -176,6 +182,19 @@ class Translator {
       SPELLINGS[operator],
     );
   }
+}
+
+/** The whole number that a literal past 2^53 spells out. An exponent past 2^64, as in 1e30, makes a float. */
+function exactOf(value: number | bigint, raw: string): bigint | undefined {
+  if (value < 2 ** 53 || value === Infinity) return undefined;
+  const text = raw.replace(/_|n$/g, "");
+  if (/^(0[box]|\d+$)/i.test(text)) return BigInt(text);
+  if (value > 2 ** 64) return undefined;
+  const [digits, exponent = 0] = text.split(/e/i);
+  const [whole, fraction = ""] = digits.split(".");
+  const [scaled, shift] = [BigInt(whole + fraction), BigInt(Number(exponent) - fraction.length)];
+  if (shift >= 0n) return scaled * 10n ** shift;
+  return scaled % 10n ** -shift === 0n ? scaled / 10n ** -shift : undefined;
 }
 
 function plainOperator(node: AnyNode): string {

@@ -7,8 +7,9 @@ export interface Extent {
 }
 
 export type Term = Extent &
+  /** `exact` is a whole number that `value` had to round. */
   (
-    | { readonly kind: "literal"; readonly value: number | boolean }
+    | { readonly kind: "literal"; readonly value: number | boolean; readonly exact?: bigint }
     | { readonly kind: "name"; readonly name: string }
     | { readonly kind: "unary"; readonly operator: string; readonly operand: Term }
     | { readonly kind: "binary"; readonly operator: string; readonly left: Term; readonly right: Term }

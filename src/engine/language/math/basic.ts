@@ -1,8 +1,7 @@
 // Functions that are exact or rounded once, and the templates that the other math functions are written in.
 import { isFloat } from "../../../core/dtypes.ts";
 import { loopWhile } from "../control.ts";
-import type { FormulaFunction, FunctionTable } from "../formula/evaluate.ts";
-import { makeTemplate } from "../formula/template.ts";
+import { type FormulaFunction, type FunctionTable, makeTemplate } from "../formula/template.ts";
 import type { Value } from "../ir.ts";
 import { divideIntegers, floats, maximum, minimum, opaque, rounded, sqrt } from "../operators.ts";
 import { isNotANumber, toValue, unify, Variable } from "../values.ts";

@@ -1,5 +1,5 @@
 // Decodes an RNTuple's pages straight into offsets and content.
-import { convertData, type DType, dtypeOf, type TypedArray } from "../../../core/dtypes.ts";
+import { type DType, dtypeOf, type TypedArray, wrapData } from "../../../core/dtypes.ts";
 import { widenFloat16 } from "../../../core/float16.ts";
 import type { Arena } from "../../arena.ts";
 import type { Workspace } from "../format.ts";
@@ -49,14 +49,11 @@ class ClusterReader {
     const [{ dtype }, { rows }, { results }] = [info as ColumnInfo, this.plan, this.workspace];
     const ends = typeof lists === "object" ? await this.#readOffsets(lists, rows) : undefined;
     if (!values)
-      return { content: convertData(lengthsOf(ends as Int32Array, results.take("uint32", rows)), dtype) };
+      return { content: wrapData(lengthsOf(ends as Int32Array, results.take("uint32", rows)), dtype) };
     const count = ends ? ends[rows] : rows * (typeof lists === "number" ? lists : 1);
     const places = presence && (await this.#readOffsets(presence, count));
     const stored = await this.#read(values, places ? places[count] : count, results);
-    const content = convertData(
-      values.type === "float16" ? widenFloat16(stored as Uint16Array) : stored,
-      dtype,
-    );
+    const content = wrapData(values.type === "float16" ? widenFloat16(stored as Uint16Array) : stored, dtype);
     const offsets = typeof lists === "number" ? evenOffsets(rows, lists, results) : ends;
     return { ...(places ? withGaps(content, places, results) : { content }), ...(offsets && { offsets }) };
   }
