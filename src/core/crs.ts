@@ -1,5 +1,7 @@
 // What a file says about where its coordinates lie, and whether two files say the same.
 
+import { isRecord } from "./checks.ts";
+
 /** The unit of a coordinate. */
 export interface CoordinateUnit {
   /** Such as "metre", "US survey foot" or "degree". */
@@ -46,6 +48,49 @@ export interface VerticalSystem {
   readonly datum?: string;
   /** Whether z grows downwards. */
   readonly isDepth?: boolean;
+}
+
+type Check = (value: unknown) => boolean;
+
+const isText: Check = (value) => typeof value === "string";
+const isNumbers: Check = (value) => Array.isArray(value) && value.every(Number.isFinite);
+/** Each field may be absent, unless it is the `needed` one. */
+const having =
+  (fields: Record<string, Check>, needed?: string): Check =>
+  (value) =>
+    isRecord(value) &&
+    Object.entries(fields).every(
+      ([name, fits]) => (value[name] === undefined && name !== needed) || fits(value[name]),
+    );
+
+const isUnit = having(
+  { name: isText, metres: (size) => Number.isFinite(size) && (size as number) > 0 },
+  "name",
+);
+const isSystem = having(
+  {
+    name: isText,
+    horizontal: having(
+      { kind: isText, datum: isText, method: isText, ellipsoid: isNumbers, parameters: isNumbers },
+      "kind",
+    ),
+    vertical: having({ datum: isText }),
+  },
+  "name",
+);
+
+/** The `crs` and `units` of any value, where they have our form. Other libraries' arrays may use the names otherwise. */
+export function statedReference(value: unknown): {
+  readonly crs?: CoordinateSystem;
+  readonly units?: readonly (CoordinateUnit | undefined)[];
+} {
+  const { crs, units } = isRecord(value) ? value : ({} as Record<string, unknown>);
+  // JSON turns an absent unit into null.
+  const areUnits = Array.isArray(units) && units.every((unit) => !unit || isUnit(unit));
+  return {
+    crs: isSystem(crs) ? (crs as CoordinateSystem) : undefined,
+    units: areUnits ? units.map((unit) => unit || undefined) : undefined,
+  };
 }
 
 /** Writers spell one method in many ways, but each keeps one of these words. */

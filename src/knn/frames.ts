@@ -1,7 +1,7 @@
 // Brings clouds that state their units or coordinate systems into one frame, in which distances are lengths.
 
 import { isRecord } from "../core/checks.ts";
-import { type CoordinateSystem, type CoordinateUnit, isSameSystem } from "../core/crs.ts";
+import { type CoordinateSystem, type CoordinateUnit, isSameSystem, statedReference } from "../core/crs.ts";
 import { convertData, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { AcceptedArray } from "../core/source.ts";
@@ -44,17 +44,7 @@ export function frameOf(points: unknown): Frame {
   if (!isRecord(points)) return NO_FRAME;
   const { crs, units, geographic } = points;
   if (crs === undefined && units === undefined && geographic === undefined) return NO_FRAME;
-  const isUnit = (unit: unknown): boolean =>
-    unit === undefined ||
-    unit === null ||
-    (isRecord(unit) &&
-      (unit.metres === undefined || ((unit.metres as number) > 0 && Number.isFinite(unit.metres))));
-  // Other libraries' arrays may use these names for something else.
-  return {
-    crs: isRecord(crs) && typeof crs.name === "string" ? (crs as unknown as CoordinateSystem) : undefined,
-    units: Array.isArray(units) && units.every(isUnit) ? units : undefined,
-    geographic: typeof geographic === "boolean" ? geographic : undefined,
-  };
+  return { ...statedReference(points), geographic: typeof geographic === "boolean" ? geographic : undefined };
 }
 
 /** Distances are in the first unit that an index has, or else the last cloud. `remedy` says how to do without the check. */

@@ -122,7 +122,9 @@ function restore(data: IndexData): Restored {
     "The index",
     checkShape("The index's shape", data.shape),
   );
-  const geometry = checkGeometry(data, columns);
+  const [geometry, frame] = [checkGeometry(data, columns), frameOf(data)];
+  if ((data.crs && !frame.crs) || (data.units && frame.units?.length !== columns))
+    damaged("Its coordinate system or units are malformed");
   if (dtype !== "float32" && dtype !== "float64") damaged("Its dtype is no float");
   if (!(counts instanceof Int32Array && counts.length === clouds && counts.every((n) => n >= 0 && n <= size)))
     damaged("Its counts do not fit its shape");
@@ -160,7 +162,7 @@ function restore(data: IndexData): Restored {
     shape,
     dtype,
     geometry,
-    frame: frameOf(data),
+    frame,
     layout,
     size,
     counts: counts.slice(),

@@ -1,4 +1,4 @@
-import { loadPoints } from "nearfield/formats";
+import { encodePoints, loadPoints } from "nearfield/formats";
 import { buildIndex, chamfer, farthestPoints, importIndex, knn, knnBackward, recenter } from "nearfield/knn";
 import { describe, expect, test } from "vitest";
 import { listsOf } from "../knn/plain.ts";
@@ -151,6 +151,24 @@ describe("heights in feet over metres", async () => {
     expectClose(slopes.targets.slice(3), [3, 4, 12], 1e-12);
     const { distance } = await listsOf(chamfer(cloud, [[0, 0, 0]], { pointReduction: "sum", device }));
     expectClose(distance, [13], 1e-12);
+  });
+
+  test("PLY keeps the system and the units", async () => {
+    expect((await loadPoints(fixturePath("points/heights-in-feet.ply"))).units).toEqual(cloud.units);
+    const again = await loadPoints(await encodePoints(cloud), { format: "ply" });
+    expect([again.data, again.units, again.crs]).toEqual([
+      given,
+      cloud.units,
+      { ...cloud.crs, wkt: undefined },
+    ]);
+    expectClose(await nearest(again, again, { excludeSelf: true }), [13, 13], 1e-12);
+    expect(await refusal(nearest(again, scan({ 3072: 32615 })))).toMatch(/systems differ/);
+  });
+
+  test("an index whose units are damaged is refused", async () => {
+    const data = await (await buildIndex(cloud, { device })).export();
+    for (const damage of [{ units: [{ name: "foot", metres: -1 }] }, { crs: { name: "", horizontal: 3 } }])
+      expect(await refusal(importIndex({ ...data, ...damage }))).toMatch(/INVALID_FILE.*malformed/);
   });
 
   test("an index of bare numbers cannot be converted", async () => {

@@ -11,6 +11,7 @@ import { describe, formatBytes } from "../../core/text.ts";
 import { copyCells } from "../cells.ts";
 import { MOST_FILE_BYTES } from "../dataset.ts";
 import { acceptArray, type PendingArray } from "../input.ts";
+import { referenceLines } from "./crs/ply.ts";
 import { PLY_TYPES, SCALAR_PREFIX } from "./ply-header.ts";
 
 /** The options of `savePoints` and `encodePoints`. */
@@ -69,7 +70,7 @@ export async function encodePoints(points: ArrayInput, options: SavePointsOption
     else
       groups.push({ names, data: PLY_TYPES.has(dtypeOf(values)) ? values : convertData(values, "float64") });
   }
-  return write(groups, count);
+  return write(groups, count, referenceLines(points));
 }
 
 function accept(name: string, value: unknown, shape: readonly number[]): PendingArray {
@@ -102,7 +103,7 @@ function asColor(values: TypedArray, factor: number): TypedArray {
   return bytes;
 }
 
-function write(groups: readonly Group[], count: number): Uint8Array {
+function write(groups: readonly Group[], count: number, comments: readonly string[]): Uint8Array {
   const names = groups.flatMap((group) => group.names);
   const twin = names.find((name, index) => names.indexOf(name) < index);
   if (twin)
@@ -113,6 +114,7 @@ function write(groups: readonly Group[], count: number): Uint8Array {
   const lines = [
     "ply",
     "format binary_little_endian 1.0",
+    ...comments,
     `element vertex ${count}`,
     ...properties,
     "end_header\n",

@@ -8,6 +8,7 @@ import type { RowReader } from "../text/rows.ts";
 import { asDeclared, bodyReader, checkRows, columnsFor, noteLeftover, readHeader } from "./ascii.ts";
 import { assemble, assembleRecords, type RecordRange } from "./assemble.ts";
 import type { Field, PointCloud, PointRequest } from "./cloud.ts";
+import { withReference } from "./crs/ply.ts";
 import { type Element, type Property, parseHeader, SCALAR_PREFIX } from "./ply-header.ts";
 import { checkRoom, type Records, valuesAt } from "./records.ts";
 
@@ -33,7 +34,7 @@ export async function decode(file: Input, request: PointRequest): Promise<PointC
       name: shown[n],
       values: () => asDeclared(columns[n], dtype),
     }));
-    return assemble({ fields, stored: "PLY, text", notes }, request);
+    return withReference(assemble({ fields, stored: "PLY, text", notes }, request), header);
   }
   const bigEndian = encoding === "binary_big_endian";
   const fieldsOf = (block: Records): Field[] => {
@@ -45,7 +46,7 @@ export async function decode(file: Input, request: PointRequest): Promise<PointC
   };
   const range = await findVertices(input, header.end, elements, vertices, bigEndian, notes);
   const stored = `PLY, binary ${bigEndian ? "big" : "little"}-endian`;
-  return assembleRecords(range, fieldsOf, { stored, notes }, request);
+  return withReference(await assembleRecords(range, fieldsOf, { stored, notes }, request), header);
 }
 
 function scalarsOf({ properties }: Element): Property[] {
