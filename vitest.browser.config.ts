@@ -11,6 +11,7 @@ export default defineConfig({
   optimizeDeps: {
     include: [
       "acorn",
+      "chardet",
       "fast-check",
       "fflate",
       "flatbuffers",

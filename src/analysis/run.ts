@@ -37,8 +37,8 @@ export function runAnalysis(
     async (call, options) => {
       const { onProgress } = options;
       const params = checkParams(options.params, []);
-      const { tree, delimiter, decimal, header } = options;
-      const samples = acceptEvents(call, events, { tree, delimiter, decimal, header });
+      const { tree, delimiter, decimal, header, encoding } = options;
+      const samples = acceptEvents(call, events, { tree, delimiter, decimal, header, encoding });
       await call.open();
       const needsSurvey = surveysOf(allSteps(steps)).length > 0;
       const reader = new Reader(call, samples, params);

@@ -49,8 +49,8 @@ export function openDevice({ device: choice, threads }: DeviceFlags): Promise<De
   return device(choice, { threads });
 }
 
-export function textOptions({ delimiter, decimal, header }: TextOptions): TextOptions {
-  return { delimiter, decimal, header };
+export function textOptions({ delimiter, decimal, header, encoding }: TextOptions): TextOptions {
+  return { delimiter, decimal, header, encoding };
 }
 
 export function colorOptions({ colormap, range, log }: ColorFlags): ColorOptions {

@@ -4,7 +4,7 @@
 const FLAG_ADVICE: readonly (readonly [RegExp, string])[] = [
   [/\bset header to true/g, "add --header"],
   [/\bset (header|it) to false/g, "add --no-header"],
-  [/\b([Ss]et|or) (decimal|delimiter|columns)(?= to |\.$)/g, "$1 --$2"],
+  [/\b([Ss]et|or) (decimal|delimiter|encoding|columns)(?= to |\.$)/g, "$1 --$2"],
 ];
 
 /** Text from files and arguments cannot add lines or steer the terminal. */

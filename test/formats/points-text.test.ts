@@ -91,7 +91,7 @@ test("a line of delimiters alone is a row of NaN, unless no row follows it", asy
   );
   expect([...data]).toEqual([NaN, NaN, 1, 2, NaN, NaN, NaN, NaN, 3, 4]);
   expect(notes).toEqual([
-    "Read line 4 and 1 more like it as a row of NaN: it holds only delimiters.",
+    "Read line 4 and 1 more like it as a row of NaN: it holds no values.",
     expect.stringMatching(/^Skipped line 8 and 1 more like it.*after the last row/),
   ]);
   expect([...(await read("x\ty\n\t\n1\t2\n")).data]).toEqual([NaN, NaN, 1, 2]);
@@ -127,7 +127,7 @@ test.each([
   ["a,b\n1,2\n", {}, /Set columns to the coordinates, out of "a", "b"/],
   ["x,X,y\n1,2,3\n", {}, /Several columns could be the same coordinate: "x", "X"/],
   ["east,north\n1,2\n", { columns: ["east", "nort"] }, /no column "nort". Did you mean "north"/],
-  ["x,y,z\n", {}, /no rows of numbers/],
+  ["x,y,z\n", {}, /no numbers: line 1/],
 ])("refuses %j", async (text, options, message) => {
   expect(await refusal(read(text, "csv", options))).toMatch(message);
 });

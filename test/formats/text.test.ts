@@ -37,6 +37,7 @@ test.each<[string, string | Uint8Array]>([
   ["quoted decimal commas", '"1,5",-2,3\n4,5,"6.000,25"'],
   ["CRLF", PLAIN.replaceAll("\n", "\r\n")],
   ["CR", PLAIN.replaceAll("\n", "\r")],
+  ["commas and tabs", PLAIN.replaceAll(",", ",\t")],
   ["a BOM", `\ufeff${PLAIN}`],
   ["UTF-16", Buffer.from(`\ufeff${PLAIN}`, "utf16le")],
   ["big-endian UTF-16 without a BOM", Buffer.from(PLAIN, "utf16le").swap16()],
@@ -58,6 +59,8 @@ test.each<[string | Uint8Array, RegExp]>([
   [`,Rainfall,\n${PLAIN}`, /line 1/],
   [`ratio,x,t\n,m,s\n${PLAIN}`, /header: "ratio,x,t"/],
   ["Run 7 today\n1.5 -2 3\n4 5 6000.25", /line 1/],
+  [`day,2016-01,2016-02,2016-03\nMon,1.5,-2,3\nTue,4,5,6000.25`, /header.*column 1/],
+  [`#1,2,3\n${PLAIN}`, /line 1: it starts with #/],
   ["1.5,-2,3,\n4,5,6000.25,\n", /delimiter that ends every row/],
   [`\n,,\n${PLAIN},,\n,,\n\n`, /line 2: .*before the rows.*line 5 and 1 more.*after the last row/],
   [",0,1,2\n0,1.5,-2,3\n1,4,5,6000.25", /header.*column 1/],
@@ -103,6 +106,7 @@ test("reads missing and infinite values", async () => {
 });
 
 test.each<[string, TextOptions, Rows]>([
+  [",rain\n0,1.5\n1,2", {}, [1.5, 2]],
   ["1,2,3", {}, [1, 2, 3]],
   ["7", {}, [7]],
   ['height in m\n1\n""\n3', {}, [1, NaN, 3]],
@@ -127,8 +131,9 @@ test.each([
 });
 
 test.each([
-  ["1,2,3\n\n4,5\n", /Line 3 has 2 cells, but line 1 has 3/],
-  ["1,2,3\n4,5,6,7\n", /Line 2 has 4 cells, but line 1 has 3/],
+  ["1,2,3\n\n4,5\n", /Line 3 has 2 values, but a row has 3/],
+  ["1,2,3\n4,5,6,7\n", /Line 2 has 4 values, but a row has 3/],
+  ["1,2\n3", /Line 2 has 1 value, but a row has 2/],
   ["1,2,3\n4,x,6", /Line 2, column 2: "x" is not a number/],
   ["1,2x,3\n4,5,6", /Line 1, column 2: "2x"/],
   ["l,2,3\n4,5,6", /Line 1, column 1: "l" is not a number.*header/],
@@ -140,7 +145,7 @@ test.each([
   ["1.234;5\n6;7", /Line 1, column 1: "1.234" is ambiguous.*decimal/],
   ["1,234\t5\n6\t7", /"1,234" is ambiguous/],
   ["1,5\n2,05", /Line 2.*"2,05".*decimal/],
-  ["1\n2,5\n3", /Line 2 has 2 cells.*set decimal/],
+  ["1\n2,5\n3", /Line 1 has 1 value, but a row has 2.*set decimal/],
   ["height\n1,5\n2,5", /Line 2.*decimal/],
   [",10,20\n5,1,2\n6,3,4", /Line 1, column 1.*set header to true/],
   ['1,2\n3,"4\n5,6', /Line 2 opens a quote/],

@@ -138,6 +138,8 @@ const TEXTS = {
   "titled.csv": 'Survey 7\n,x,y,"z, m"\n0,1.5,-2,3e2 # first\n1,,nan,4\n,,,\n3,7,8,9\n',
   "german.txt": "sep=;\r\nx;y\r\n1,5;2\r\n3;4.000,5\r\n",
   "counted.xyz": "3\n1.5 -2.25 3 7\n4 5.125 6000 8\n1 2 3 4\n",
+  "scans.pts": "2\n0 0 0 9\n1 0.5 0 9\n1\n0 1 0 9\n",
+  "column.csv": "pt\n1.5\n\n#N/D\n3.5\n",
 };
 
 function formatSubjects() {

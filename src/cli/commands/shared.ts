@@ -85,6 +85,7 @@ export const textFlags: FlagGroup = (command) =>
       text === "\\t" || text === "tab" ? "\t" : text,
     )
     .addOption(choice("--decimal <mark>", "the decimal mark", [".", ","]))
+    .option("--encoding <name>", "such as utf-8, utf-16be, latin1 or shift_jis")
     .option("--header", "the first row names the columns")
     .option("--no-header", "the first row holds values");
 

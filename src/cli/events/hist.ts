@@ -9,7 +9,6 @@ import { describe, plural } from "../../core/text.ts";
 import { parseFormula } from "../../engine/language/formula/parse.ts";
 import { namingFile } from "../../formats/sources.ts";
 import { isTablePath } from "../../formats/tables/open.ts";
-import { toText } from "../../formats/text/lines.ts";
 import type { AxisOptions } from "../../histogram/axis.ts";
 import type { ColormapName } from "../../plot/colormaps.ts";
 import type { HistogramPictureOptions } from "../../plot/histogram-bins.ts";
@@ -159,6 +158,7 @@ function joined(operator: string, formulas: readonly string[] = []): string | un
 
 async function withLumiMask(chain: Analysis, path: string): Promise<Analysis> {
   const bytes = await readBytes(path);
+  const { toText } = await import("../../formats/text/encoding.ts");
   return namingFile(path, () => {
     try {
       return chain.lumiMask(JSON.parse(toText(bytes)));

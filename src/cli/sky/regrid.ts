@@ -73,7 +73,7 @@ function narrowed(angles: unknown): Float32Array {
 }
 
 async function targetOf(flags: RegridFlags): Promise<Exclude<Surface, { kind: "faces" }>> {
-  const { nside, to, step, toLat, toLon, points, delimiter, decimal } = flags;
+  const { nside, to, step, toLat, toLon, points, delimiter, decimal, encoding } = flags;
   if (
     [nside, step, toLat ?? toLon, points].filter((each) => each !== undefined).length !== 1 ||
     (toLat === undefined) !== (toLon === undefined)
@@ -85,7 +85,7 @@ async function targetOf(flags: RegridFlags): Promise<Exclude<Surface, { kind: "f
   if (nside !== undefined) return { kind: "healpix", ...checkGrid(nside, to ?? "RING", "--to") };
   if (to !== undefined) fail("INVALID_ARGUMENT", "--to is the order of a HEALPix map, so it needs --nside.");
   if (points !== undefined) {
-    const { lon, lat } = await readTable(points, { delimiter, decimal });
+    const { lon, lat } = await readTable(points, { delimiter, decimal, encoding });
     return { kind: "points", lon, lat };
   }
   if (step !== undefined) checkPositive("--step", step);

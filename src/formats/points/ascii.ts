@@ -4,8 +4,9 @@ import { decodeText } from "../../core/bytes.ts";
 import { convertData, type DType, isFloat, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
-import { type Input, inMemory, readRest } from "../ranges.ts";
-import { narrowText, wideEncodingOf } from "../text/lines.ts";
+import { type Input, readRest } from "../ranges.ts";
+import { scannable, toText } from "../text/encoding.ts";
+import type { TextOptions } from "../text/options.ts";
 import { RowReader } from "../text/rows.ts";
 
 export interface HeaderLine {
@@ -18,22 +19,26 @@ export interface Header {
   /** Where the body starts. */
   readonly end: number;
   readonly isComplete: boolean;
+  readonly encoding: string | undefined;
 }
 
 const [LF, CR] = [10, 13];
 const HEADER_BYTES = { usual: 2 ** 14, most: 2 ** 22 };
 
-/** The file in an encoding of which ASCII is a part, and its lines up to the one whose first word is `lastWord`. */
-export async function readHeader(file: Input, lastWord: string): Promise<{ input: Input; header: Header }> {
-  const isWide = wideEncodingOf(await file.read(0, Math.min(2, file.size)));
-  const input = isWide ? inMemory(narrowText(await readRest(file))) : file;
+/** The file as `scannable` gives it, and its lines up to the one whose first word is `lastWord`. */
+export async function readHeader(
+  file: Input,
+  lastWord: string,
+  options: TextOptions,
+): Promise<{ input: Input; header: Header }> {
+  const { input, encoding } = await scannable(file, options.encoding);
   const within = async (most: number): Promise<Header> =>
-    findHeader(await input.read(0, Math.min(most, input.size)), lastWord);
+    findHeader(await input.read(0, Math.min(most, input.size)), lastWord, encoding);
   const header = await within(HEADER_BYTES.usual);
   return { input, header: header.end < HEADER_BYTES.usual ? header : await within(HEADER_BYTES.most) };
 }
 
-function findHeader(bytes: Uint8Array, lastWord: string): Header {
+function findHeader(bytes: Uint8Array, lastWord: string, encoding: string | undefined): Header {
   const lines: HeaderLine[] = [];
   const limit = bytes.length;
   // A binary body may begin with either byte, so lines end as the first does.
@@ -43,19 +48,21 @@ function findHeader(bytes: Uint8Array, lastWord: string): Header {
   for (let at = 0, number = 1; at < limit; number++) {
     const found = bytes.indexOf(ending, at);
     const end = found < 0 ? limit : found;
-    const words = decodeText(bytes.subarray(at, end), "utf-8").trim().split(/\s+/);
+    const words = toText(bytes.subarray(at, end), encoding ?? "utf-8")
+      .trim()
+      .split(/\s+/);
     at = Math.min(end + 1, bytes.length);
     if (words[0] !== "") lines.push({ number, words });
-    if (words[0].toLowerCase() === lastWord) return { lines, end: at, isComplete: true };
+    if (words[0].toLowerCase() === lastWord) return { lines, end: at, isComplete: true, encoding };
   }
-  return { lines, end: limit, isComplete: false };
+  return { lines, end: limit, isComplete: false, encoding };
 }
 
-export async function bodyReader(input: Input, { lines, end }: Header): Promise<RowReader> {
+export async function bodyReader(input: Input, { lines, end, encoding }: Header): Promise<RowReader> {
   const bytes = await readRest(input);
   // C programs write the decimal mark of their locale.
   const decimal = /\d,\d/.test(decodeText(bytes.subarray(end, end + 4096), "latin1")) ? "," : ".";
-  return new RowReader(bytes, { delimiter: " ", decimal }, end, lines[lines.length - 1].number + 1);
+  return new RowReader(bytes, { delimiter: " ", decimal, encoding }, end, lines[lines.length - 1].number + 1);
 }
 
 /** Room for `count` rows, or for as many as the text could hold. */

@@ -41,7 +41,7 @@ const KINDS: Readonly<Record<string, string>> = { I: "int", U: "uint", F: "float
 const MOST_SLOTS = 2 ** 14;
 
 export async function decode(file: Input, request: PointRequest): Promise<PointCloud> {
-  const { input, header } = await readHeader(file, "data");
+  const { input, header } = await readHeader(file, "data", request);
   const layout = parseHeader(header);
   const { slots, stride, count, encoding } = layout;
   const remarks: Remarks = { stored: `PCD, ${encoding}${layout.grid}`, notes: [] };

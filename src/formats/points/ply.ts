@@ -13,7 +13,7 @@ import { type Element, type Property, parseHeader, SCALAR_PREFIX } from "./ply-h
 import { checkRoom, type Records, valuesAt } from "./records.ts";
 
 export async function decode(file: Input, request: PointRequest): Promise<PointCloud> {
-  const { input, header } = await readHeader(file, "end_header");
+  const { input, header } = await readHeader(file, "end_header", request);
   const { encoding, elements } = parseHeader(header);
   const vertices = elements.find(({ name }) => /^(vertex|vertices|points?)$/i.test(name));
   if (!vertices || scalarsOf(vertices).length === 0) {

@@ -1,31 +1,40 @@
 // Points in delimited text: .xyz, .pts, .csv, .tsv and .txt.
 
 import { fail } from "../../core/errors.ts";
-import { describe } from "../../core/text.ts";
+import { describe, plural } from "../../core/text.ts";
 import { type Input, readRest } from "../ranges.ts";
 import { describeDialect } from "../text/dialect.ts";
-import { findLayout, type TextLayout } from "../text/layout.ts";
-import { narrowText, withoutTotals } from "../text/lines.ts";
-import { type Row, RowReader } from "../text/rows.ts";
+import { scannable } from "../text/encoding.ts";
+import { findLayout, type Layout } from "../text/layout.ts";
+import { type Row, withoutTotals } from "../text/lines.ts";
+import { type NamedColumns, nameColumns } from "../text/names.ts";
+import { RowReader } from "../text/rows.ts";
 import type { Targets } from "../text/scan-rows.ts";
 import { checkRows } from "./ascii.ts";
 import { attributesOf, roomFor } from "./assemble.ts";
 import type { PointCloud, PointRequest } from "./cloud.ts";
 import { type Choice, chooseCoordinates, refuseNames } from "./coordinates.ts";
 
-export async function decode(input: Input, request: PointRequest): Promise<PointCloud> {
-  const bytes = narrowText(await readRest(input));
-  const layout = findLayout(bytes, request);
-  const { dialect, numeric, notes } = layout;
-  const names = numeric.map((_, column) => layout.names?.[column] || `column_${column}`);
-  const { axes, geographic } = choose(layout, names, request);
+/** A .pts file gives the number of its points before each scan, and some .xyz files do at their start. */
+const COUNT = /^\s*(\d+)[\s,;]*$/;
+
+export async function decode(file: Input, request: PointRequest): Promise<PointCloud> {
+  const { input, encoding } = await scannable(file, request.encoding);
+  const notes: string[] = [];
+  const bytes = withoutTotals(await readRest(input), notes);
+  const asides = request.format === "pts" ? COUNT : undefined;
+  const layout = findLayout(bytes, { ...request, encoding, asides }, notes);
+  const named = nameColumns(layout);
+  const { numeric } = named;
+  const names = numeric.map((_, column) => named.names?.[column] || `column_${column}`);
+  const { axes, geographic } = choose({ ...layout, ...named }, names, request);
   const axisOf = new Map(axes.map((column, axis) => [column, axis]));
 
-  const reader = new RowReader(withoutTotals(bytes, notes), dialect, layout.start, layout.line);
+  const reader = new RowReader(bytes, layout.dialect, layout.start, layout.line);
   const room = reader.mostRows(names.length);
   // pandas and R leave the name of their row numbers empty.
   const isAttribute = (column: number): boolean =>
-    request.attributes !== false && numeric[column] && (column > 0 || layout.names?.[0] !== "");
+    request.attributes !== false && numeric[column] && (column > 0 || named.names?.[0] !== "");
   // The coordinates go straight to their places.
   const data = roomFor("float64", room * axes.length);
   const targets: Targets = names.map((_, column) =>
@@ -41,17 +50,22 @@ export async function decode(input: Input, request: PointRequest): Promise<Point
     notes.push(`Left out column ${describe(names[column])}: line ${line} has ${describe(cells[column])}.`);
     return true;
   };
-  const count = reader.read(targets, room, { steps, isDispensable, endsInText: !numeric.at(-1) });
-  const surplus = reader.nextRow(targets.length);
-  // Only a row that is too short can be past the room, and storing it says so.
-  if (surplus) reader.store(surplus, targets, room, { steps });
+  const scans = firstScan(bytes, layout, request);
+  const isAside = ({ text }: Row, start: number): boolean => {
+    const promised = (scans.length > 0 || start === 0) && asides?.exec(text)?.[1];
+    if (promised) scans.push({ start, promised: Number(promised) });
+    return Boolean(promised);
+  };
+  const count = reader.read(targets, room, { steps, isDispensable, numeric, isAside });
   reader.noteSkipped(notes);
-  checkRows(promisedCount(bytes, layout, request), count, "point");
+  for (const [scan, { start, promised }] of scans.entries())
+    checkRows(promised, (scans[scan + 1]?.start ?? count) - start, "point");
+  if (scans.length > 1) notes.push(`Joined ${plural(scans.length, "scan")} in the order of the file.`);
 
   const others = targets.flatMap((target, column) =>
     target && !axisOf.has(column) ? { name: names[column], values: () => target.subarray(0, count) } : [],
   );
-  const isAnonymous = !layout.names && axes.length <= 3;
+  const isAnonymous = !named.names && axes.length <= 3;
   return {
     data: data.subarray(0, count * axes.length),
     shape: [count, axes.length],
@@ -59,12 +73,16 @@ export async function decode(input: Input, request: PointRequest): Promise<Point
     columns: axes.map((column, axis) => (isAnonymous ? "xyz"[axis] : names[column])),
     geographic,
     attributes: attributesOf(others, request),
-    stored: describeDialect(dialect, names.length === 1),
+    stored: describeDialect(reader.dialect, names.length === 1),
     notes,
   };
 }
 
-function choose(layout: TextLayout, names: readonly string[], { columns, format }: PointRequest): Choice {
+function choose(
+  layout: Layout & NamedColumns,
+  names: readonly string[],
+  { columns, format }: PointRequest,
+): Choice {
   const { numeric, notes } = layout;
   const chosen =
     columns || layout.names
@@ -73,8 +91,7 @@ function choose(layout: TextLayout, names: readonly string[], { columns, format 
   if (chosen) return chosen;
   const axes = [...numeric.keys()].filter((column) => numeric[column]);
   const isXyz = format === "xyz" || format === "pts";
-  if (layout.names && !isXyz && !layout.isHeaderComment)
-    refuseNames(names.filter((_, column) => numeric[column]));
+  if (layout.names && !isXyz && layout.header) refuseNames(names.filter((_, column) => numeric[column]));
   if (axes.length < 2 && isXyz)
     fail("INVALID_FILE", "A point needs at least x and y, but the rows have one number.");
   if (axes.length > 3 || layout.names) {
@@ -84,9 +101,13 @@ function choose(layout: TextLayout, names: readonly string[], { columns, format 
   return { axes: isXyz ? axes.slice(0, 3) : axes, geographic: false };
 }
 
-/** A .pts file, and some .xyz files, start with the number of their points. */
-function promisedCount(bytes: Uint8Array, { dialect, start }: TextLayout, { format }: PointRequest): number {
-  if (format !== "xyz" && format !== "pts") return 0;
-  const first = new RowReader(bytes.subarray(0, start), dialect).nextLine();
-  return /^\s*\d+\s*$/.test(first) ? Number(first) : 0;
+/** The count on the first line, unless the reader of the rows will meet it. */
+function firstScan(
+  bytes: Uint8Array,
+  { dialect, start }: Layout,
+  { format }: PointRequest,
+): { start: number; promised: number }[] {
+  if (format !== "xyz" && format !== "pts") return [];
+  const promised = COUNT.exec(new RowReader(bytes.subarray(0, start), dialect).nextLine())?.[1];
+  return promised ? [{ start: 0, promised: Number(promised) }] : [];
 }

@@ -5,6 +5,7 @@ import type { Input } from "../ranges.ts";
 import { type Dialect, describeDialect } from "../text/dialect.ts";
 import { findLayout } from "../text/layout.ts";
 import { withoutTotals } from "../text/lines.ts";
+import { nameColumns } from "../text/names.ts";
 import { RowReader } from "../text/rows.ts";
 import type { Targets } from "../text/scan-rows.ts";
 import { columnName, type OpenTableOptions, type Plan, type TableFile, type Workspace } from "./format.ts";
@@ -19,8 +20,7 @@ interface Block extends RowRange {
 
 interface TextPlan extends Plan, Block {
   readonly dialect: Dialect;
-  readonly width: number;
-  readonly endsInText: boolean;
+  readonly numeric: readonly boolean[];
   readonly columns: readonly number[];
 }
 
@@ -35,8 +35,9 @@ export async function open(input: Input, options: OpenTableOptions): Promise<Tab
     return at + bytes.length === input.size ? bytes : wholeLines(bytes);
   };
   const layout = findLayout(await linesFrom(0), options);
-  const { dialect, names, numeric, notes } = layout;
-  const [width, endsInText] = [numeric.length, !numeric.at(-1)];
+  const { dialect, notes } = layout;
+  const { names, numeric } = nameColumns(layout);
+  const width = numeric.length;
   const batches: Block[] = [];
   // Empty rows that end a block are rows only if a later block has any.
   let undecided: Block[] = [];
@@ -45,7 +46,7 @@ export async function open(input: Input, options: OpenTableOptions): Promise<Tab
     const isLast = at + lines.length === input.size;
     const bytes = isLast ? withoutTotals(lines, notes) : lines;
     const reader = new RowReader(bytes, dialect, 0, line);
-    const rows = reader.read(Array(width).fill(undefined), bytes.length + 1, { endsInText });
+    const rows = reader.read(Array(width).fill(undefined), bytes.length + 1, { numeric });
     const empty = reader.emptyRows.below.count;
     if (!isLast) reader.emptyRows.below.count = 0;
     reader.noteSkipped(notes);
@@ -64,7 +65,7 @@ export async function open(input: Input, options: OpenTableOptions): Promise<Tab
     })),
     batches,
     notes,
-    plan: (batch, columns) => ({ ...batches[batch], dialect, width, endsInText, columns }),
+    plan: (batch, columns) => ({ ...batches[batch], dialect, numeric, columns }),
   };
 }
 
@@ -84,7 +85,7 @@ function wholeLines(bytes: Uint8Array): Uint8Array {
 
 export async function decode(plan: TextPlan, { input, results, scratch }: Workspace): Promise<Column[]> {
   const { rows, columns } = plan;
-  const targets: Targets = Array(plan.width).fill(undefined);
+  const targets: Targets = Array(plan.numeric.length).fill(undefined);
   const contents = columns.map(() => results.take("float64", rows));
   for (const [index, column] of columns.entries()) targets[column] = contents[index];
   const reader = new RowReader(await input.read(plan.at, plan.bytes, scratch), plan.dialect, 0, plan.line);

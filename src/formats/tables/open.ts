@@ -10,7 +10,6 @@ import { describe, listNames, suggestion } from "../../core/text.ts";
 import { nameGiver } from "../names.ts";
 import { type Input, type Origin, originOf, withInput } from "../ranges.ts";
 import { checkSource, type FileSource, nameOfSource, namingFile } from "../sources.ts";
-import { narrowText, wideEncodingOf } from "../text/lines.ts";
 import { checkTextOptions } from "../text/options.ts";
 import { type Reading, readBatches } from "./batches.ts";
 import { withinBounds } from "./decode.ts";
@@ -75,9 +74,11 @@ function open(origin: Origin, name: string, options: OpenTableOptions): Promise<
       return { origin, ...(await (await import("./root/open.ts")).open(input, options)) };
     if (magic.startsWith("FEA1"))
       fail("INVALID_FILE", "This is Feather version 1. Write it again as version 2, which is Arrow.");
-    if (isTablePath(name) || head.subarray(2).some((byte, n) => byte === 0 && head[n + 1] === 0))
+    if (isTablePath(name))
       fail("INVALID_FILE", "The file does not start as Parquet, Arrow or ROOT files do. It may be damaged.");
-    if (wideEncodingOf(head)) return open(narrowText(await input.read(0, input.size)), name, options);
+    const { scannable } = await import("../text/encoding.ts");
+    const { recoded, encoding } = await scannable(input, options.encoding);
+    if (recoded) return open(recoded, name, { ...options, encoding });
     return { kind: "csv", origin, file: await (await import("./csv.ts")).open(input, options) };
   });
 }

@@ -1,44 +1,113 @@
-// Delimited text as one array, all of whose cells are numbers. layout.ts and rows.ts read it as named columns instead.
+// Delimited text as one array, all of whose cells are numbers.
 import { fail } from "../../core/errors.ts";
+import { describe, plural } from "../../core/text.ts";
 import { type Contents, type DecodeRequest, SOLE_NAME } from "../dataset.ts";
-import { checkCommasSeparate, describeDialect, findDecimal, findDelimiter } from "./dialect.ts";
-import { readGrid, withGaps } from "./grid.ts";
-import { findHeading } from "./heading.ts";
-import { EMPTY_ROWS, isEmptyRow, isVoid, LineTally, narrowText, readLines, withoutTotals } from "./lines.ts";
+import { inMemory } from "../ranges.ts";
+import { describeDialect } from "./dialect.ts";
+import { checkTextSize, scannable } from "./encoding.ts";
+import { findLayout, type Layout } from "./layout.ts";
+import { filledWidth, type Row, withoutTotals } from "./lines.ts";
+import { countsFrom, isText, isWord, noteRounding } from "./numbers.ts";
+import { RowReader } from "./rows.ts";
 
 export { encode } from "./write.ts";
 
-export function decode(bytes: Uint8Array, request: DecodeRequest): Contents {
+const INDEX_NAME = /^(?:index|idx|id|row|#|no\.?|nr\.?|unnamed: 0)$/i;
+
+export async function decode(file: Uint8Array, request: DecodeRequest): Promise<Contents> {
+  checkTextSize(file.length);
   const notes: string[] = [];
-  const { lines, declaredDelimiter } = readLines(withoutTotals(narrowText(bytes), notes));
-  const givenDelimiter = request.delimiter ?? declaredDelimiter;
-  const delimiter = givenDelimiter ?? findDelimiter(lines, request.decimal);
-  const filled = lines.filter((line) => !isVoid(line, delimiter));
-  if (filled.length === 0) fail("INVALID_FILE", "The file holds no numbers.");
+  const { encoding, recoded = file } = await scannable(inMemory(file), request.encoding);
+  const bytes = withoutTotals(recoded, notes);
+  const layout = findLayout(bytes, { ...request, encoding, isGrid: true }, notes);
+  const newReader = (): RowReader => new RowReader(bytes, layout.dialect, layout.start, layout.line);
+  const reader = newReader();
+  noteHeading(layout);
+  if (layout.dialect.delimiter === "," && !layout.isDelimiterKnown && !request.decimal)
+    checkCommasSeparate(layout, reader, request);
+  const width = widthOf(layout, reader);
+  const skipped = width > 1 && labelsRows(layout, width) ? 1 : 0;
+  if (skipped)
+    notes.push(`Skipped column 1, which labels the rows, from ${describe(layout.rows[0].cells[0])}.`);
 
-  const { rows, names } = findHeading(filled, delimiter, request.header, notes);
-  const above = filled[filled.length - rows.length - 1];
-  if (delimiter === "," && givenDelimiter === undefined && request.decimal === undefined)
-    checkCommasSeparate(rows, above, request.format, notes);
-  const dialect = { delimiter, decimal: request.decimal ?? findDecimal(rows, delimiter) };
-  const grid = readGrid(rows, names, dialect, notes);
-  // Empty rows count from the header on, or from the first line if that is said to be data.
-  const start = request.header === false ? 0 : names ? above.number : rows[0].number;
-  const empty = lines.filter(
-    (line) => isVoid(line, delimiter) && isEmptyRow(line.text, delimiter, grid.width),
+  const [columns, room] = [width - skipped, reader.mostRows(width)];
+  const values = new Float64Array(room * columns);
+  const numeric = Array.from({ length: width }, (_, column) => column >= skipped);
+  const targets = numeric.map((isNumeric, column) =>
+    isNumeric ? values.subarray(column - skipped) : undefined,
   );
-  const tallies = { above: new LineTally(), within: new LineTally(), below: new LineTally() };
-  const gaps: number[] = [];
-  for (const { number } of empty) {
-    const where = number > rows[rows.length - 1].number ? "below" : number > start ? "within" : "above";
-    if (where === "within") gaps.push(number);
-    if (where !== "above" || !above) tallies[where].add(number);
-  }
-  for (const where of ["above", "within", "below"] as const) tallies[where].note(notes, EMPTY_ROWS[where]);
-
-  const data = withGaps(grid, rows, gaps);
-  const [height, { columns }] = [rows.length + gaps.length, grid];
+  const height = reader.read(targets, room, { steps: numeric.map(() => columns), numeric });
+  const data = values.slice(0, height * columns);
+  if (reader.emptyCells > 0) notes.push(`Read ${plural(reader.emptyCells, "empty cell")} as NaN.`);
+  if (passesWholeNumbers(data)) noteRounding(newReader().ahead(), notes);
+  reader.noteSkipped(notes);
   const shape = height === 1 || columns === 1 ? [data.length] : [height, columns];
-  const stored = describeDialect(dialect, columns === 1);
+  const stored = describeDialect(reader.dialect, columns === 1);
   return { arrays: new Map([[SOLE_NAME, { data, shape, dtype: "float64", stored }]]), notes };
+}
+
+function noteHeading({ above, header, notes }: Layout): void {
+  if (above.length === 0) return;
+  const range =
+    above.length === 1 ? `line ${above[0].line}` : `lines ${above[0].line} to ${above.at(-1)?.line}`;
+  const kind = !header ? "a title" : above.length === 1 ? "the header" : "titles and the header";
+  notes.push(`Skipped ${range} as ${kind}: ${describe((header ?? above[0]).text.trim())}.`);
+}
+
+/** "1,5" may be two whole numbers or one with a decimal comma. Stops where there is reason to think the second. */
+function checkCommasSeparate(
+  { rows, above, notes }: Layout,
+  reader: RowReader,
+  { format }: DecodeRequest,
+): void {
+  const [pairCount, nameCount] = [rows[0].cells.length / 2, above.at(-1)?.cells.length];
+  if (pairCount !== (nameCount ?? 1) && (pairCount !== 1 || nameCount === 2)) return;
+  let suspect: Row | undefined;
+  for (const row of reader.ahead()) {
+    if (row.cells.length < 2 || !/^\s*[-−]?\d+,\d+(?:,[-−]?\d+,\d+)*\s*$/.test(row.text)) return;
+    if (/,0\d/.test(row.text)) suspect ??= row;
+  }
+  if (format !== "csv" || nameCount) suspect ??= rows[0];
+  if (suspect) {
+    fail(
+      "INVALID_FILE",
+      `Line ${suspect.line}: the commas of ${describe(suspect.text)} may separate columns or mark decimals. ` +
+        'Set delimiter to "," for the first, or decimal to "," for the second.',
+    );
+  }
+  notes.push(
+    `Read rows like ${describe(rows[0].text)} as two columns. For decimal commas, set decimal to ",".`,
+  );
+}
+
+/** Last columns that are empty at first are there if they have names, or values further down. */
+function widthOf({ rows, header, numeric, notes }: Layout, reader: RowReader): number {
+  const most = Math.min(...rows.map(({ cells }) => cells.length));
+  let width = Math.max(numeric.length, Math.min(most, filledWidth(header?.cells ?? [])));
+  for (const { cells } of width < most ? reader.ahead() : [])
+    width = Math.max(width, Math.min(most, filledWidth(cells)));
+  if (width < most) notes.push(`Ignored the delimiter that ends every row: nothing follows column ${width}.`);
+  return width;
+}
+
+function labelsRows({ rows, header }: Layout, width: number): boolean {
+  const edge = rows.map(({ cells }) => cells[0]);
+  const isLabel = (cell: string): boolean =>
+    isWord(cell) || (isText(cell) && /\d(?:[-/.]\d+[-/.]|:)\d/.test(cell));
+  if (edge.every(isLabel)) return edge.length > 1 || header !== undefined;
+  if (!header) return false;
+  // R quotes its row names, and leaves their column out of the header.
+  if (rows[0].text.startsWith('"') && header.cells.length === width - 1 && countsFrom(1, edge)) return true;
+  const [corner, ...rest] = header.cells.slice(0, filledWidth(header.cells));
+  // A title may be indented too, or be a name and a number, but it does not name every column.
+  if (rest.length !== width - 1 || rest.includes("") || corner.endsWith(":")) return false;
+  if (corner === "" || (isText(corner) && !rest.some(isText))) return true;
+  return (countsFrom(0, edge) || countsFrom(1, edge)) && INDEX_NAME.test(corner);
+}
+
+/** Whether any value lies where float64 no longer has every whole number. */
+function passesWholeNumbers(data: Float64Array): boolean {
+  for (let n = 0; n < data.length; n++)
+    if (Math.abs(data[n]) >= 2 ** 53 && Number.isFinite(data[n])) return true;
+  return false;
 }

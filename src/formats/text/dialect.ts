@@ -1,17 +1,17 @@
 // Works out what separates the cells, and what marks the decimals.
-import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
-import type { ArrayFormat } from "../dataset.ts";
-import { type Line, splitCells } from "./lines.ts";
-import { type Decimal, isText, parseNumber } from "./numbers.ts";
+import { type Line, type Row, splitCells } from "./lines.ts";
+import { type Decimal, isNumber, isValue, parseNumber } from "./numbers.ts";
 
+/** The mark and the encoding stay open for as long as the rows are whole numbers in ASCII. */
 export interface Dialect {
   readonly delimiter: string;
-  readonly decimal: Decimal;
+  decimal?: Decimal;
+  encoding?: string;
 }
 
 /** In order of preference: commas and spaces also occur within the cells of the others. */
-export const DELIMITERS = new Map<string, string>([
+const DELIMITERS = new Map<string, string>([
   [";", "semicolons"],
   ["\t", "tabs"],
   ["|", "vertical bars"],
@@ -19,88 +19,73 @@ export const DELIMITERS = new Map<string, string>([
   [" ", "spaces"],
 ]);
 
-const SAMPLED_LINES = 16;
-const SAMPLED_CELLS = 64;
+const SAMPLED = { lines: 16, characters: 1024 };
+/** After so many rows that agree with custom, no other is looked for. */
+const CUSTOMARY_ROWS = 200;
 
-/** Lines from all over the file, for guesses that titles and one bad row should not sway. */
-export function sampleLines(lines: readonly Line[]): Line[] {
-  const step = Math.ceil(lines.length / SAMPLED_LINES);
-  return lines.filter((_, index) => (lines.length - 1 - index) % step === 0);
+/** Excel heeds a first line such as "sep=;". */
+export function delimiterDeclaredBy(text: string): string | undefined {
+  return /^"?sep=([^\w".])"?[,;\t ]*$/i.exec(text)?.[1];
 }
 
-/** The delimiter that splits the most lines into numbers. */
-export function findDelimiter(lines: readonly Line[], decimal: Decimal | undefined): string {
-  const sample = sampleLines(lines.filter(({ text }) => /\S/.test(text))).map(({ text }) => text);
-  // Commas can do both jobs only if the cells are quoted.
-  const commasMaySeparate = decimal !== "," || lines.some(({ text }) => /\d,\d+"/.test(text));
-  const candidates = [...DELIMITERS.keys()].filter((delimiter) => delimiter !== "," || commasMaySeparate);
-  const isColumn = sample.some((text) => text.trim() !== "" && !isText(text.trim()) && !text.includes(","));
-  let [best, most] = ["", 0];
-  for (const delimiter of candidates) {
-    const score = sample.reduce((total, text) => total + scoreSplit(text, delimiter), 0);
-    if (score > most && !(isColumn && delimiter === " " && score < 1)) [best, most] = [delimiter, score];
-  }
-  // Any delimiter that does not occur reads a single column.
-  return best || (decimal === "," ? "\t" : ",");
+/** Semicolons, tabs and bars seldom occur by chance, so they win if most lines have them beside a number. */
+export function findDelimiter(lines: readonly Line[], decimal: Decimal | undefined, isGrid: boolean): string {
+  const filled = lines.map(({ text }) => text.slice(0, SAMPLED.characters)).filter((text) => /\w/.test(text));
+  const body = filled.slice(Math.floor(filled.length / 2)).slice(-SAMPLED.lines);
+  const split = (delimiter: string): string[][] =>
+    body.map((text) => splitCells(text, delimiter)).filter((cells) => cells.length > 1);
+  // Blanks after a comma are padding.
+  const endsInComma = (cell: string): boolean => /\d ?,$/.test(cell);
+  const parts = (delimiter: string): boolean =>
+    2 * split(delimiter).filter((cells) => cells.some(isNumber)).length >= body.length;
+  // "1,5 2,5" is spaces with decimal commas, but "1, 5" and "1,5,Route 66 West" are commas, as is all under "name,x".
+  const commasAreDecimal = (cell: string): boolean => !cell.includes(",") || isValue(cell);
+  const isSpaced =
+    parts(" ") &&
+    split(" ").every((cells) => cells.every(commasAreDecimal) && !cells.slice(0, -1).some(endsInComma)) &&
+    !filled.some((text) => /[a-z],[a-z]/i.test(text));
+  const isPadded = body.every((text) => /,\t/.test(text) && !/[^,]\t/.test(text));
+  const hasQuotedCommas = filled.some((text) => /\d,\d+"/.test(text));
+  // A grid may as well be two columns under a title.
+  const isOneColumn =
+    !isGrid && body.every((text) => /^\s*-?\d+(,\d+)?\s*$/.test(text)) && !filled[0]?.includes(",");
+  const isRuledOut: Readonly<Record<string, boolean>> = {
+    "\t": isPadded,
+    ",": isSpaced || isOneColumn || (decimal === "," && !hasQuotedCommas),
+  };
+  const found = [...DELIMITERS.keys()].find((each) => !isRuledOut[each] && parts(each));
+  // Tabs among spaces are only more blanks.
+  const mixesBlanks = (text: string): boolean =>
+    /\d +[-+\d]/.test(text) && splitCells(text, " ").slice(0, SAMPLED.lines).every(isValue);
+  if (found === "\t" && filled.some(mixesBlanks)) return " ";
+  // Any delimiter that does not occur reads a single column. In a grid, a stray comma may be a row that is too long.
+  return found ?? (isGrid && !isRuledOut[","] ? "," : "|");
 }
 
-/** 1 for a row of numbers, which may start with a label, and a little for a row that has some. */
-function scoreSplit(text: string, delimiter: string): number {
-  const cells = splitCells(text, delimiter).slice(0, SAMPLED_CELLS);
-  if (cells.length < 2) return 0;
-  const texts = cells.filter(isText).length;
-  if (texts === 0) return 1;
-  if (texts === 1 && isText(cells[0]) && cells.slice(1).some(Boolean)) return 0.5;
-  return texts === cells.length && delimiter === " "
-    ? 0
-    : (0.1 * (cells.length - texts + 0.1)) / cells.length;
-}
-
-/** "1,5" may be two whole numbers or one with a decimal comma. Stops where there is reason to think the second. */
-export function checkCommasSeparate(
-  rows: readonly Line[],
-  above: Line | undefined,
-  format: ArrayFormat,
-  notes: string[],
-): void {
-  const pairCount = splitCells(rows[0].text, ",").length / 2;
-  const nameCount = above && splitCells(above.text, ",").length;
-  if (pairCount !== (nameCount ?? 1) && (pairCount !== 1 || nameCount === 2)) return;
-  if (!rows.every(({ text }) => /^\s*[-−]?\d+,\d+(?:,[-−]?\d+,\d+)*\s*$/.test(text))) return;
-  const isPlain = format === "csv" && nameCount === undefined;
-  const suspect = rows.find(({ text }) => /,0\d/.test(text)) ?? (isPlain ? undefined : rows[0]);
-  if (suspect) {
-    fail(
-      "INVALID_FILE",
-      `Line ${suspect.number}: the commas of ${describe(suspect.text)} may separate columns or mark decimals. ` +
-        'Set delimiter to "," for the first, or decimal to "," for the second.',
-    );
-  }
-  notes.push(
-    `Read rows like ${describe(rows[0].text)} as two columns. For decimal commas, set decimal to ",".`,
-  );
-}
-
-/** The first cell that is a number under only one mark decides. Failing that, custom does, where there is one. */
-export function findDecimal(rows: readonly Line[], delimiter: string): Decimal {
+/** The first cell that is a number under only one mark decides. Failing that, custom does, if any number has a mark. */
+export function findDecimal(
+  rows: Iterable<Row>,
+  delimiter: string,
+  numeric: readonly boolean[] = [],
+): { decimal?: Decimal; doubt?: string } {
   const customary: Decimal = delimiter === ";" ? "," : ".";
-  const rival = customary === "," ? "." : ",";
-  const sign = delimiter === "," ? '"' : rival;
-  if (!rows.some(({ text }) => text.includes(sign)))
-    return customary === "," && rows.some(({ text }) => text.includes(",")) ? "," : ".";
-  let doubt: string | undefined;
-  for (const { number, text } of rows) {
-    for (const [column, cell] of splitCells(text, delimiter).entries()) {
-      if (!/[.,]/.test(cell)) continue;
+  let [found, doubt, count]: [Decimal | undefined, string | undefined, number] = [undefined, undefined, 0];
+  for (const { line, cells } of rows) {
+    for (const [column, cell] of cells.entries()) {
+      if (numeric[column] === false || !/[.,]/.test(cell)) continue;
       const [withPoint, withComma] = [parseNumber(cell, "."), parseNumber(cell, ",")];
-      if ((withPoint === undefined) !== (withComma === undefined)) return withPoint === undefined ? "," : ".";
-      if (withPoint === undefined || !cell.includes(rival)) continue;
-      doubt ??=
-        `Line ${number}, column ${column + 1}: ${describe(cell)} is ambiguous. ` +
-        `Set decimal to "." to read it as ${withPoint}, or to "," for ${withComma}.`;
+      if ((withPoint === undefined) !== (withComma === undefined))
+        return { decimal: withPoint === undefined ? "," : "." };
+      if (withPoint === undefined) continue;
+      if (cell.includes(customary)) found = customary;
+      else
+        doubt ??=
+          `Line ${line}, column ${column + 1}: ${describe(cell)} is ambiguous. ` +
+          `Set decimal to "." to read it as ${withPoint}, or to "," for ${withComma}.`;
     }
+    if (++count >= CUSTOMARY_ROWS && !doubt) break;
   }
-  return doubt ? fail("INVALID_FILE", doubt) : ".";
+  return doubt ? { doubt } : { decimal: found };
 }
 
 export function describeDialect({ delimiter, decimal }: Dialect, isColumn: boolean): string {

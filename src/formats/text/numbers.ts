@@ -1,12 +1,18 @@
 // The ways in which one cell spells a number.
 
 import { fail } from "../../core/errors.ts";
-import { describe } from "../../core/text.ts";
+import { describe, plural } from "../../core/text.ts";
 
 export type Decimal = "." | ",";
 
 const PLAIN = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?$/i;
-const MISSING = /^(?:[-+]?nan|na|#?n\/a|#na|#nv|<na>|null|none)$/i;
+/** What follows the # of a spreadsheet's #N/A, in each language. */
+const NOT_AVAILABLE =
+  "N/[ABDV]!?|N[AV]|I/T|Н/Д|Δ/Υ|SAKNAS!|PUUTTUU!|HIÁNYZIK|NENÍ_K_DISPOZICI|NEDOSTUPNÝ|YOK";
+/** Or of any other of its errors, such as #VALUE!, #¿NOMBRE? or #ДЕЛ/0!. */
+export const HASH_VALUE = `${NOT_AVAILABLE}|[^\\s,;|#a-z]+[!?]|[^ -~]/[^ -~]`;
+const ERROR_VALUE = new RegExp(`^#(?:${HASH_VALUE}|#+)$`);
+const MISSING = new RegExp(`^(?:[-+]?nan|na|n/a|#(?:${NOT_AVAILABLE})|<na>|null|none)$`, "i");
 const INFINITE = /^[-+]?(?:inf|infinity|∞)$/i;
 
 /** Thousands in groups of three, set apart by one mark throughout. */
@@ -38,9 +44,17 @@ export function isText(cell: string): boolean {
   return parseNumber(cell, ".") === undefined && parseNumber(cell, ",") === undefined;
 }
 
-/** Whether a cell begins as a number does, so that it may be one mistyped or given a unit. */
+export function isErrorValue(cell: string): boolean {
+  return ERROR_VALUE.test(cell);
+}
+
+export function isWord(cell: string): boolean {
+  return !isValue(cell) && !resemblesNumber(cell);
+}
+
+/** Whether a cell may be a number that is mistyped, has a unit, or could not be calculated. */
 export function resemblesNumber(cell: string): boolean {
-  return /^[-+−(<>'$€£ ]*[.,]?\d/.test(cell);
+  return /^[-+−(<>'$€£ ]*[.,]?\d/.test(cell) || isErrorValue(cell);
 }
 
 export function countsFrom(start: number, cells: readonly string[]): boolean {
@@ -58,6 +72,14 @@ export function isValue(cell: string): boolean {
 
 export function isNumber(cell: string): boolean {
   return cell !== "" && isValue(cell);
+}
+
+export function noteRounding(rows: Iterable<{ cells: readonly string[] }>, notes: string[]): void {
+  let count = 0;
+  for (const { cells } of rows)
+    for (const cell of cells)
+      if (/^-?\d{16,308}$/.test(cell) && BigInt(cell) !== BigInt(Number(cell))) count++;
+  if (count > 0) notes.push(`Rounded ${plural(count, "whole number")} too long for float64.`);
 }
 
 export function refuseCell(line: number, column: number, cell: string, decimal: Decimal): never {

@@ -9,14 +9,16 @@ export interface TextOptions {
   readonly decimal?: "." | ",";
   /** Whether a row of column names comes before the numbers. */
   readonly header?: boolean;
+  /** A label of `TextDecoder`, such as "utf-16be" or "windows-1251". UTF-8, UTF-16 and Latin-1 seldom need it. */
+  readonly encoding?: string;
 }
 
-export const TEXT_OPTIONS: OptionNames = ["delimiter", "decimal", "header"];
+export const TEXT_OPTIONS: OptionNames = ["delimiter", "decimal", "header", "encoding"];
 
 /** `others` are the operation's further options, whose values it checks itself. */
 export function checkTextOptions(operation: string, options: TextOptions, others: OptionNames): void {
   checkOptions(operation, options, [...others, ...TEXT_OPTIONS]);
-  const { delimiter, decimal } = options;
+  const { delimiter, decimal, encoding } = options;
   if (delimiter !== undefined && !/^[^\w\r\n".#+-]$/.test(delimiter))
     refuse(
       "delimiter",
@@ -24,4 +26,9 @@ export function checkTextOptions(operation: string, options: TextOptions, others
       delimiter,
     );
   if (decimal !== undefined && decimal !== "." && decimal !== ",") refuse("decimal", '"." or ","', decimal);
+  try {
+    new TextDecoder(encoding);
+  } catch {
+    refuse("encoding", 'a name such as "utf-8", "utf-16le", "utf-16be", "latin1" or "shift_jis"', encoding);
+  }
 }

@@ -1,6 +1,8 @@
+// The one reader of rows. Ordinary ones are scanned as bytes, and any other is decoded and split.
 import { fail } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
-import type { Dialect } from "./dialect.ts";
+import { type Dialect, findDecimal } from "./dialect.ts";
+import { encodingOf, toText } from "./encoding.ts";
 import {
   EMPTY_ROWS,
   filledWidth,
@@ -9,102 +11,121 @@ import {
   isVoid,
   LineTally,
   opensQuote,
+  type Row,
   resemblesRow,
   splitCells,
-  toText,
   withoutComment,
 } from "./lines.ts";
-import { parseCell, refuseCell } from "./numbers.ts";
+import { isNumber, parseCell, refuseCell } from "./numbers.ts";
 import { countLineBreaks, scanRow, type Targets } from "./scan-rows.ts";
 
-const [LF, CR, SPACE] = [10, 13, 32];
-
-export interface Row {
-  /** Counted from 1. */
-  readonly line: number;
-  readonly cells: string[];
-}
+const [LF, CR, END_OF_TEXT, SPACE] = [10, 13, 26, 32];
 
 export interface RowRules {
   /** For each column, how far apart its values go in its target. The default is 1. */
   readonly steps?: readonly number[];
   /** Whether a column is wanted so little that text in it drops its target, and is no error. */
   readonly isDispensable?: (column: number, row: Row) => boolean;
-  /** Whether the last column is free text, which may be absent or hold delimiters. */
-  readonly endsInText?: boolean;
+  /** For each column, whether it holds numbers. A last one of text may be absent or hold spaces. */
+  readonly numeric?: readonly boolean[];
+  /** Whether a line that comes before row `index` is no row. */
+  readonly isAside?: (row: Row, index: number) => boolean;
 }
 
 export class RowReader {
   /** The next byte, and the number of its line. */
   at: number;
   line: number;
-  /** Lines of only delimiters: those that were read as rows of NaN, and those after the last row, which were not. */
+  /** What was left open in it is filled in by the first row that tells. */
+  readonly dialect: Dialect;
+  emptyCells = 0;
+  /** Lines without values: those that were read as rows of NaN, and those after the last row, which were not. */
   readonly emptyRows = { within: new LineTally(), below: new LineTally() };
   /** Comments that may be rows whose label starts with #. */
   readonly #doubts = new LineTally();
   /** Where the last row that a look ahead found ends, or -1 once one has found none. */
   #rowAhead = 0;
   readonly #bytes: Uint8Array;
-  readonly #dialect: Dialect;
   /** Up to here every line has its line break, so that no scan runs off the end. */
   readonly #wholeLines: number;
 
   constructor(bytes: Uint8Array, dialect: Dialect, at = 0, line = 1) {
     this.#bytes = bytes;
-    this.#dialect = dialect;
+    this.dialect = { ...dialect };
     this.at = at;
     this.line = line;
     this.#wholeLines = bytes.findLastIndex((byte) => byte === LF || byte === CR);
   }
 
-  /** No more rows than this are left, if each has `width` cells. */
+  /** More rows than are left, if each has `width` cells, so that reading as many reaches any that is too short. */
   mostRows(width: number): number {
     const rest = this.#bytes.subarray(this.at);
-    return Math.min(countLineBreaks(rest) + 1, Math.ceil(rest.length / Math.max(1, width - 1)));
+    return Math.min(countLineBreaks(rest) + 1, Math.ceil(rest.length / Math.max(1, width - 1))) + 1;
   }
 
   /** Reads up to `most` rows, and gives how many there were. */
   read(targets: Targets, most: number, rules: RowRules = {}): number {
-    const delimiter = this.#dialect.delimiter.charCodeAt(0);
-    const mark = this.#dialect.decimal.charCodeAt(0);
-    // Then only quotes tell the two apart.
-    const isScannable = mark !== delimiter && delimiter < 128;
     const steps = Int32Array.from(targets, (_, column) => rules.steps?.[column] ?? 1);
-    for (let index = 0; index < most; index++) {
-      const isWhole = isScannable && this.at < this.#wholeLines;
-      const end = isWhole ? scanRow(this.#bytes, this.at, delimiter, mark, targets, steps, index) : -1;
-      if (end >= 0) this.#passLineBreak(end);
-      else {
-        const row = this.nextRow(targets.length);
-        if (!row) return index;
-        this.store(row, targets, index, rules);
-      }
+    for (let index = this.#scan(targets, steps, 0, most); index < most; ) {
+      const row = this.nextRow(targets.length);
+      if (!row) return index;
+      if (!rules.isAside?.(row, index)) this.store(row, targets, index++, rules);
+      index = this.#scan(targets, steps, index, most);
     }
     return most;
   }
 
+  /** Reads ordinary rows, and gives the index of the first other. */
+  #scan(targets: Targets, steps: Int32Array, first: number, most: number): number {
+    const delimiter = this.dialect.delimiter.charCodeAt(0);
+    const mark = this.dialect.decimal?.charCodeAt(0) ?? -1;
+    // Then only quotes tell the two apart.
+    if (mark === delimiter || delimiter >= 128) return first;
+    let index = first;
+    for (; index < most && this.at < this.#wholeLines; index++) {
+      const end = scanRow(this.#bytes, this.at, delimiter, mark, targets, steps, index);
+      if (end < 0) break;
+      this.#passLineBreak(end);
+    }
+    return index;
+  }
+
+  /** These rows, and then those that are left, without passing them. */
+  *ahead(...first: Row[]): Generator<Row> {
+    yield* first;
+    const scout = this.#scout();
+    for (let row = scout.nextRow(); row; row = scout.nextRow()) yield row;
+  }
+
+  #scout(): RowReader {
+    return new RowReader(this.#bytes, this.dialect, this.at, this.line);
+  }
+
   /** The cells of the next line that has any, or of an empty row of `width` cells if such a line follows it. */
   nextRow(width = Number.POSITIVE_INFINITY): Row | undefined {
-    const { delimiter } = this.#dialect;
+    const { delimiter } = this.dialect;
     while (this.at < this.#bytes.length) {
       const { line } = this;
       const whole = this.nextLine();
       const uncommented = withoutComment(whole);
-      if (uncommented === undefined && resemblesRow(whole)) this.#doubts.add(line);
-      const text = this.continued(uncommented ?? "");
+      if (uncommented === undefined) {
+        if (resemblesRow(whole)) this.#doubts.add(line);
+        continue;
+      }
+      const text = this.continued(uncommented);
       if (text === undefined) fail("INVALID_FILE", `Line ${line} opens a quote that is never closed.`);
-      if (!isVoid({ text }, delimiter)) return { line, cells: splitCells(text, delimiter) };
+      if (!isVoid(text, delimiter)) return { line, text, cells: splitCells(text, delimiter) };
       if (!isEmptyRow(text, delimiter, width)) continue;
       const isWithin = this.#hasRowAhead();
       this.emptyRows[isWithin ? "within" : "below"].add(line);
-      if (isWithin) return { line, cells: splitCells(text, delimiter) };
+      if (isWithin) return { line, text, cells: Array(width).fill("nan") };
     }
     return undefined;
   }
 
   #hasRowAhead(): boolean {
     if (this.#rowAhead >= 0 && this.#rowAhead <= this.at) {
-      const scout = new RowReader(this.#bytes, this.#dialect, this.at, this.line);
+      const scout = this.#scout();
       this.#rowAhead = scout.nextRow() ? scout.at : -1;
     }
     return this.#rowAhead >= 0;
@@ -134,7 +155,16 @@ export class RowReader {
 
   nextLine(): string {
     const start = this.at;
-    return toText(this.#bytes.subarray(start, this.#passLine()));
+    const end = this.#passLine();
+    // DOS ends files with Ctrl-Z.
+    const bytes = this.#bytes.subarray(start, this.#bytes[end - 1] === END_OF_TEXT ? end - 1 : end);
+    // The encodings that come here agree on ASCII, so only what follows it can tell them apart.
+    const other = this.dialect.encoding ? -1 : firstBeyondAscii(bytes);
+    if (other >= 0) this.dialect.encoding = encodingOf(this.#bytes.subarray(start + other));
+    const text = toText(bytes, this.dialect.encoding ?? "utf-8");
+    if (text.includes("\0"))
+      fail("INVALID_FILE", "This is not text: it holds zero bytes. Export it as CSV, or set encoding.");
+    return text;
   }
 
   /** Passes up to `most` lines that are not blank, and gives how many there were. */
@@ -149,29 +179,41 @@ export class RowReader {
     return count;
   }
 
-  store(
-    row: Row,
-    targets: Targets,
-    index: number,
-    { steps, isDispensable, endsInText }: RowRules = {},
-  ): void {
+  store(row: Row, targets: Targets, index: number, { steps, isDispensable, numeric }: RowRules = {}): void {
     const { cells, line } = row;
-    const { decimal } = this.#dialect;
-    const width = targets.length;
-    const count = cells.length < width ? cells.length : Math.max(width, filledWidth(cells));
-    const mayBeLonger = endsInText && this.#dialect.delimiter === " ";
-    if (count < (endsInText ? width - 1 : width) || (count > width && !mayBeLonger)) {
-      const cause = count < width && this.at >= this.#bytes.length ? " The file may be cut short." : "";
-      fail("INVALID_FILE", `Line ${line} has ${plural(count, "value")}, but a row has ${width}.${cause}`);
+    const { dialect } = this;
+    this.#checkWidth(row, targets.length, numeric?.at(-1) === false);
+    if (
+      !dialect.decimal &&
+      cells.some((cell, column) => targets[column] && /[.,]/.test(cell) && isNumber(cell))
+    ) {
+      const { decimal = ".", doubt } = findDecimal(this.ahead(row), dialect.delimiter, numeric);
+      dialect.decimal = doubt ? fail("INVALID_FILE", doubt) : decimal;
     }
+    const decimal = dialect.decimal ?? ".";
     for (const [column, target] of targets.entries()) {
       if (!target) continue;
       const cell = cells[column] ?? "";
+      if (cell === "") this.emptyCells++;
       const value = parseCell(cell, decimal);
       if (value !== undefined) target[index * (steps?.[column] ?? 1)] = value;
       else if (isDispensable?.(column, row)) targets[column] = undefined;
       else refuseCell(line, column, cell, decimal);
     }
+  }
+
+  #checkWidth({ line, cells }: Row, width: number, endsInText: boolean): void {
+    const { delimiter } = this.dialect;
+    const count = cells.length < width ? cells.length : Math.max(width, filledWidth(cells));
+    if (count === width || (endsInText && (count === width - 1 || (count > width && delimiter === " "))))
+      return;
+    const isCut = count < width && this.at >= this.#bytes.length;
+    fail(
+      "INVALID_FILE",
+      `Line ${line} has ${plural(count, "value")}, but a row has ${width}.` +
+        (isCut ? " The file may be cut short." : "") +
+        (delimiter === "," && count + width === 3 ? ' If the commas mark decimals, set decimal to ",".' : ""),
+    );
   }
 
   /** Gives where the line ended. */
@@ -191,4 +233,9 @@ export class RowReader {
     this.at = Math.min(bytes.length, bytes[at] === LF ? at + 1 : end + 1);
     this.line++;
   }
+}
+
+function firstBeyondAscii(bytes: Uint8Array): number {
+  for (let at = 0; at < bytes.length; at++) if (bytes[at] > 127) return at;
+  return -1;
 }

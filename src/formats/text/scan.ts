@@ -1,6 +1,6 @@
 // Plain decimal numbers straight from bytes, rounded exactly as `Number` rounds them.
 
-const [PLUS, MINUS, ZERO, LOWER_E] = [43, 45, 48, 101];
+const [PLUS, MINUS, ZERO, LOWER_A, LOWER_E, LOWER_N] = [43, 45, 48, 97, 101, 110];
 
 /** Those that float64 holds exactly. */
 const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
@@ -63,7 +63,7 @@ function scanAnyNumber(
     } else if (digit === mark - ZERO && markAt < 0) markAt = end;
     else break;
   }
-  if (end === (markAt < 0 ? first : first + 1)) return -1;
+  if (end === (markAt < 0 ? first : first + 1)) return scanNaN(bytes, first, target, index);
   let exponent = markAt < 0 ? 0 : markAt + 1 - end;
   if ((bytes[end] | 32) === LOWER_E) {
     const sign = bytes[++end] === MINUS ? -1 : 1;
@@ -86,6 +86,13 @@ function scanAnyNumber(
   if (Number.isNaN(value)) value = spelledValue(bytes, first, end, markAt);
   target[index] = isNegative ? -value : value;
   return end;
+}
+
+function scanNaN(bytes: Uint8Array, at: number, target: Float64Array, index: number): number {
+  if ((bytes[at] | 32) !== LOWER_N || (bytes[at + 1] | 32) !== LOWER_A || (bytes[at + 2] | 32) !== LOWER_N)
+    return -1;
+  target[index] = Number.NaN;
+  return at + 3;
 }
 
 /** (leading * shift + trailing) / divisor in pairs of float64, or NaN where it lies too near a tie to be sure. */
