@@ -2,6 +2,7 @@
 
 import { byteSize } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
 import { ceilDiv, clamp, roundUp, times } from "../core/numbers.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
 import { readResident } from "../engine/arrays/call.ts";
@@ -15,17 +16,16 @@ import type { ColumnInfo } from "../formats/tables/source.ts";
 import type { Sums } from "../histogram/tallies.ts";
 import { lengthOf } from "../jagged/arguments.ts";
 import { loadRows } from "../jagged/rows.ts";
-import { type Findings, familyOf } from "./catalog.ts";
+import type { Findings } from "./catalog.ts";
 import type { Compiled } from "./compile.ts";
+import { refusingDepth } from "./depth.ts";
 import type { AcceptedBatch, AcceptedColumn } from "./events.ts";
 import { BLOCK_EVENTS, type Capacity, type Input, scratchLayout, writePass } from "./kernels/pass.ts";
 import { NOTHING_SEEN, SURVEY_WORDS } from "./survey.ts";
+import { type Lengths, Workload } from "./workload.ts";
 
-interface Offsets {
+interface Offsets extends Lengths {
   readonly resident: Resident;
-  /** The offset at the start of each block of events, and then the last. */
-  readonly marks: readonly number[];
-  readonly longest: number;
 }
 
 export interface CheckedBatch extends AcceptedBatch {
@@ -38,10 +38,11 @@ export async function checkBatch(
   call: Call,
   batch: AcceptedBatch,
   read: readonly ColumnInfo[],
+  kinOf: (info: ColumnInfo) => string,
 ): Promise<CheckedBatch> {
   const findings = new Map<string, { leader?: string; hasNulls: boolean }>();
   const [offsets, loaded] = [new Map<string, Offsets>(), new Map<Argument, Offsets>()];
-  const leaders: { name: string; family: string; given: Argument }[] = [];
+  const leaders: { name: string; kin: string; given: Argument }[] = [];
   for (const info of read) {
     const { name } = info;
     const { content, offsets: given, valid } = batch.columns.get(name) as AcceptedColumn;
@@ -55,8 +56,8 @@ export async function checkBatch(
     offsets.set(name, own);
     let leader: string | undefined;
     for (const other of leaders)
-      if (other.family === familyOf(info) && (await sameLengths(other.given, given))) leader ??= other.name;
-    if (leader === undefined) leaders.push({ name, family: familyOf(info), given });
+      if (other.kin === kinOf(info) && (await sameLengths(other.given, given))) leader ??= other.name;
+    if (leader === undefined) leaders.push({ name, kin: kinOf(info), given });
     findings.set(name, { hasNulls: valid !== undefined, leader: leader ?? name });
   }
   return { ...batch, findings, offsets };
@@ -68,7 +69,7 @@ async function loadOffsets(call: Call, given: Argument, length: number): Promise
     const all = await given.fetch();
     return times(ceilDiv(count, BLOCK_EVENTS) + 1, (n) => Number(all[Math.min(n * BLOCK_EVENTS, count)]));
   });
-  return { resident, marks, longest };
+  return { resident, marks, longest, fetch: given.fetch };
 }
 
 async function sameLengths(first: Argument, second: Argument): Promise<boolean> {
@@ -94,10 +95,16 @@ type Piece = readonly [from: number, to: number];
 export class BatchRun {
   readonly #onGpu: boolean;
 
-  constructor(
+  static async of(call: Call, pass: Compiled, batch: CheckedBatch): Promise<BatchRun> {
+    const lengthsOf = (column: string): Lengths => batch.offsets.get(column) as Offsets;
+    return new BatchRun(call, pass, batch, await Workload.of(pass.nestings, batch.rows, lengthsOf));
+  }
+
+  private constructor(
     readonly call: Call,
     readonly pass: Compiled,
     readonly batch: CheckedBatch,
+    readonly workload: Workload,
   ) {
     this.#onGpu = call.backend.target.schedule === "groups";
   }
@@ -125,18 +132,21 @@ export class BatchRun {
     }
     const room = (count: number, least: number): number =>
       2 ** Math.max(least, roundUp(Math.log2(count), count > 2 ** 18 ? 1 : 3));
-    return { block: room(block, 15), event: room(event, 9) };
+    return { block: room(block, 15), event: room(event, 9), mayOverrun: this.workload.mayOverrun };
   }
 
   program(): Promise<Program> {
     const { pass, capacity } = this;
-    return this.call.program(`${capacity.block} ${capacity.event} ${pass.key}`, () => ({
-      name: "analysis",
-      dtype: pass.usesReals ? pass.real : "float32",
-      // Two registers at a time hide the latency of sines and roots, where one holds only two doubles.
-      lanes: pass.usesReals && this.call.backend.target.vectorBytes === 16 ? 4 : undefined,
-      body: (k) => writePass(k, pass, capacity),
-    }));
+    return this.call.program(
+      `${capacity.block} ${capacity.event} ${capacity.mayOverrun} ${pass.key}`,
+      () => ({
+        name: "analysis",
+        dtype: pass.usesReals ? pass.real : "float32",
+        // Two registers at a time hide the latency of sines and roots, where one holds only two doubles.
+        lanes: pass.usesReals && this.call.backend.target.vectorBytes === 16 ? 4 : undefined,
+        body: (k) => refusingDepth(() => writePass(k, pass, capacity)),
+      }),
+    );
   }
 
   /** `call` holds the piece's memory. */
@@ -146,7 +156,10 @@ export class BatchRun {
     const words = new Int32Array(SURVEY_WORDS * pass.bound.surveys.length).fill(NOTHING_SEEN);
     const extremes = words.length > 0 ? await uploadData(call, words) : undefined;
     const refusal = pass.mayRefuse ? await call.allocateZeros([1], "int32") : undefined;
+    const overrun = this.workload.mayOverrun ? await call.allocateZeros([1], "int32") : undefined;
+    const perPart = clamp(roundUp((end - first) / 64, BLOCK_EVENTS), 4 * BLOCK_EVENTS, 64 * BLOCK_EVENTS);
     const bindings: Bindings = {
+      ...(overrun && { overrun: overrun.storage }),
       ...(refusal && { refusal: refusal.storage }),
       ...(await pass.constants.bind(call)),
       ...(await this.#inputs(call, piece)),
@@ -155,9 +168,10 @@ export class BatchRun {
     };
     const sums = await pass.tallies.run(call, await this.program(), bindings, {
       count: end - first,
-      cost: this.#onGpu ? 0.5 + pass.size / 10 : pass.size / 40,
+      cost: (this.#onGpu ? 0.5 + pass.size / 10 : pass.size / 40) + this.workload.cost(first, end),
       bytes: this.#bytes(piece),
-      perPart: clamp(roundUp((end - first) / 64, BLOCK_EVENTS), 4 * BLOCK_EVENTS, 64 * BLOCK_EVENTS),
+      perPart,
+      mostPerPart: this.workload.mostPerPart(first, end, perPart),
       scratchBytes: this.#onGpu ? 0 : scratchLayout(pass, this.capacity).at(-1),
     });
     if (refusal && (await readResident(call.backend, refusal))[0])
@@ -165,6 +179,10 @@ export class BatchRun {
         "LIMIT_EXCEEDED",
         `A prod of whole numbers reaches 2^${pass.real === "float64" ? 53 : 24}, past which it would be rounded. Write prod(x / 1) to compute in floats.`,
       );
+    if (overrun && (await readResident(call.backend, overrun))[0] !== 0) {
+      const problem = `An event has so many items that sorting, combining or nesting over them takes more than ${LIMITS.eventTrips} steps`;
+      fail("LIMIT_EXCEEDED", `${problem}. Select fewer items or events first, or use nearfield/jagged.`);
+    }
     return {
       sums,
       extremes: extremes ? ((await readResident(call.backend, extremes)) as Int32Array) : words,

@@ -3,8 +3,9 @@
 import { param } from "../engine/language/formula/params.ts";
 import { Axis, cellCount } from "../histogram/axis.ts";
 import type { Tally } from "../histogram/tallies.ts";
-import { and, apply, asNumber, constant, convert, select, whole } from "./arithmetic.ts";
+import { and, asNumber, constant, convert, select, whole } from "./arithmetic.ts";
 import { type Entries, entriesOf, type Fill, fillOf, type Selection } from "./entries.ts";
+import { changed, type Environment, varied, weighted } from "./environment.ts";
 import { type AnalysisFunction, onNumbers } from "./formulas/functions.ts";
 import { blaming, type Context, interpret } from "./formulas/interpret.ts";
 import {
@@ -46,9 +47,9 @@ export interface Bound {
   readonly surveys: readonly Survey[];
 }
 
-interface State extends Context {
+interface State {
+  readonly names: Environment;
   readonly selection?: Selection;
-  readonly weight?: Quantity;
   readonly branch?: string;
 }
 
@@ -83,7 +84,7 @@ export function bind(steps: readonly Step[], variations: readonly string[], sett
   const params = setting.params.map(([name, bits]) => [name, quantity(param(name, bits))] as const);
   const scope = new Scope(setting.catalog, new Map(params));
   const outputs = new Map(
-    variations.map((name) => [name, binder.follow(steps, name, { scope, functions: {} })]),
+    variations.map((name) => [name, binder.follow(steps, name, { names: { scope, functions: {} } })]),
   );
   return { ...binder.gathered(), outputs };
 }
@@ -109,29 +110,27 @@ class Binder {
   follow(steps: readonly Step[], variation: string, start: State): Output[] {
     const outputs: Output[] = [];
     let state = start;
-    const define = (name: string, formula: string): State => ({
-      ...state,
-      scope: interpret(formula, state, (meaning) => state.scope.define(name, meaning)),
-    });
     for (const step of steps) {
       const { branch } = state;
-      if (step.kind === "define") state = define(step.name, step.formula);
-      else if (step.kind === "vary") {
-        interpret(JSON.stringify(step.column), state, () => undefined);
+      if (step.kind === "vary") {
+        interpret(JSON.stringify(step.column), state.names, () => undefined);
         const shift = Object.keys(step.shifts).find((each) => `${step.name}:${each}` === variation);
-        if (shift !== undefined) state = define(step.column, step.shifts[shift]);
-      } else if (step.kind === "weight")
-        state = { ...state, weight: product(state.weight, ofEvent(step.formula, state)) };
-      else if (step.kind === "table")
-        state = { ...state, functions: { ...state.functions, [step.name]: this.#lookUp(step) } };
+        const { names } = state;
+        if (shift !== undefined)
+          state = {
+            ...state,
+            names: interpret(step.shifts[shift], names, (meaning) => varied(names, step.column, meaning)),
+          };
+      } else if (step.kind === "define" || step.kind === "weight" || step.kind === "table")
+        state = { ...state, names: changed(state.names, (before) => this.#change(step, before)) };
       else if (step.kind === "branch")
         outputs.push(...this.follow(step.steps, variation, { ...state, branch: step.name }));
       else if (step.kind === "filter" || step.kind === "lumiMask") {
         const selection = this.#select(state.selection, this.#condition(step, state));
         state = { ...state, selection };
         const weights =
-          state.weight && this.#surveys.length === 0
-            ? this.#sum(state, entriesOf([], [state.weight]))
+          state.names.weight && this.#surveys.length === 0
+            ? this.#sum(state, entriesOf([], [state.names.weight]))
             : undefined;
         outputs.push({ step, branch, tally: selection.tally, weights });
       } else outputs.push(...this.#output(step, state));
@@ -139,9 +138,15 @@ class Binder {
     return outputs;
   }
 
+  #change(step: StepOf<"define" | "weight" | "table">, before: Environment): Partial<Environment> {
+    if (step.kind === "weight") return weighted(before, ofEvent(step.formula, before));
+    if (step.kind === "table") return { functions: { ...before.functions, [step.name]: this.#lookUp(step) } };
+    return { scope: interpret(step.formula, before, (meaning) => before.scope.define(step.name, meaning)) };
+  }
+
   /** A `where` with one value for each event is a filter of its own, so that the other events cost nothing. */
   #output(step: StepOf<"histogram" | "sum">, outer: State): Output[] {
-    const condition = step.where === undefined ? undefined : numbersOf(step.where, outer);
+    const condition = step.where === undefined ? undefined : numbersOf(step.where, outer.names);
     const gate = condition?.kind === "number" ? this.#select(outer.selection, condition) : undefined;
     const state = { ...outer, selection: gate ?? outer.selection };
     const source = entries(state, step, gate ? undefined : condition);
@@ -165,8 +170,8 @@ class Binder {
   }
 
   #condition(step: StepOf<"filter" | "lumiMask">, state: State): Quantity {
-    if (step.kind === "filter") return ofEvent(step.formula, state);
-    const parts = [step.run, step.lumi].map((formula) => ofEvent(formula, state));
+    if (step.kind === "filter") return ofEvent(step.formula, state.names);
+    const parts = [step.run, step.lumi].map((formula) => ofEvent(formula, state.names));
     return combine(parts, (...values) => node("table", "bool", this.all.indexOf(step), values.map(asNumber)));
   }
 
@@ -178,8 +183,8 @@ class Binder {
     return selection;
   }
 
-  #newTally(cells: number, weighted: boolean): number {
-    return this.#tallies.push({ cells, weighted }) - 1;
+  #newTally(cells: number, isWeighted: boolean): number {
+    return this.#tallies.push({ cells, weighted: isWeighted }) - 1;
   }
 
   #sum(state: State, source: Entries): number {
@@ -218,10 +223,6 @@ class Binder {
   }
 }
 
-function product(a: Quantity | undefined, b: Quantity): Quantity {
-  return a ? combine([a, b], (x, y) => apply("*", x, y)) : b;
-}
-
 function ofEvent(formula: string, context: Context): Quantity {
   return interpret(formula, context, (meaning) => {
     if (meaning.kind !== "list") return expect("number", meaning);
@@ -236,8 +237,10 @@ function numbersOf(formula: string, context: Context): Meaning {
 
 function entries(state: State, step: StepOf<"histogram" | "sum">, where?: Meaning): Entries {
   const formulas = step.kind === "sum" ? [step.formula] : step.formulas;
-  const values = formulas.map((formula) => numbersOf(formula, state));
-  const weights = [state.weight, step.weight && numbersOf(step.weight, state)].filter((weight) => !!weight);
+  const values = formulas.map((formula) => numbersOf(formula, state.names));
+  const weights = [state.names.weight, step.weight && numbersOf(step.weight, state.names)].filter(
+    (weight) => !!weight,
+  );
   const text = [...formulas, step.weight, where && step.where].filter(Boolean).join(", ");
   return blaming(text, { start: 0, end: text.length }, () => {
     const extra = [...weights, where].find((meaning) => meaning?.kind === "list");

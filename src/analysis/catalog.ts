@@ -11,39 +11,63 @@ export type Schema = Pick<TableSource, "columns" | "unreadable">;
 export type Findings = ReadonlyMap<string, { readonly leader?: string; readonly hasNulls: boolean }>;
 
 /** Lists of one family are expected to have the same lengths. Those with no prefix are all of one. */
-export function familyOf({ name, collection }: ColumnInfo): string {
+function familyOf({ name, collection }: ColumnInfo): string {
   return collection === undefined ? `prefix ${prefixOf(name)}` : `declared ${collection}`;
+}
+
+/** Names the lists that may prove to have the same lengths: by a prefix or a counter. uproot gives each its own counter. */
+export function kinship({ columns }: Schema): (info: ColumnInfo) => string {
+  const links = new Map<string, string>();
+  const kinOf = (family: string): string => {
+    let kin = family;
+    while (links.has(kin)) kin = links.get(kin) as string;
+    return kin;
+  };
+  for (const info of columns.filter(({ jagged }) => jagged)) {
+    const [own, named] = [kinOf(familyOf(info)), kinOf(`prefix ${prefixOf(info.name)}`)];
+    if (own !== named) links.set(own, named);
+  }
+  return (info) => kinOf(familyOf(info));
 }
 
 /** Stands for any column with this prefix. */
 const anyOf = (prefix: string): string => `\0${prefix}`;
 
-/** A column's leader is the first in the batch, of its family, with the same lengths. */
-export function catalogOf({ columns, unreadable }: Schema, findings: Findings = new Map()): Catalog {
-  const firstLeaders = new Map<string, string>();
-  for (const info of columns) {
-    const leader = findings.get(info.name)?.leader;
-    if (leader !== undefined && !firstLeaders.has(familyOf(info))) firstLeaders.set(familyOf(info), leader);
-  }
+/** A column's leader is the first in the batch, of its kin, with the same lengths. */
+export function catalogOf(schema: Schema, findings: Findings = new Map()): Catalog {
+  const [{ columns, unreadable }, kinOf] = [schema, kinship(schema)];
+  const [ofFamilies, ofKin] = [familyOf, kinOf].map(
+    (groupOf) =>
+      new Map(
+        columns.toReversed().flatMap((info) => {
+          const leader = findings.get(info.name)?.leader;
+          return leader === undefined ? [] : [[groupOf(info), leader] as const];
+        }),
+      ),
+  );
   const refused = new Map(
     unreadable.map(({ name, stored }) => [spelling(name), `It is stored as ${stored}.`]),
   );
   const [specs, collections] = [new Map<string, ColumnSpec>(), new Map<string, Lengths>()];
   for (const info of columns) {
     const { name, dtype, jagged, stored } = info;
-    const [prefix, family, first] = [prefixOf(name), familyOf(info), firstLeaders.get(familyOf(info))];
+    const [prefix, first] = [prefixOf(name), ofFamilies.get(familyOf(info))];
+    const keyOf = (leader = ofKin.get(kinOf(info))): string =>
+      leader === undefined ? kinOf(info) : `like ${leader}`;
+    if (jagged && prefix && !collections.has(prefix))
+      collections.set(prefix, { name: prefix, key: keyOf(first), collection: first ?? anyOf(prefix) });
     // Until a batch says otherwise there may be nulls, or `a ?? b` would not read `b`.
     const { leader = first, hasNulls = true } = findings.get(name) ?? {};
-    const lengths =
-      leader === first
-        ? { name: prefix || name, key: family, collection: leader ?? name }
-        : { name, key: `like ${leader}`, collection: leader as string };
+    const key = keyOf(leader);
+    const lengths = {
+      name: key === collections.get(prefix)?.key ? prefix : name,
+      key,
+      collection: leader ?? name,
+    };
     const twin = specs.get(spelling(name))?.name;
     if (twin) refused.set(spelling(name), `Formulas cannot tell ${describe(twin)} from ${describe(name)}.`);
     const isBool = /\bbool(ean)?\b/i.test(stored);
     specs.set(spelling(name), { name, dtype, isBool, hasNulls, lengths: jagged ? lengths : undefined });
-    if (jagged && prefix && !collections.has(prefix))
-      collections.set(prefix, { name: prefix, key: family, collection: first ?? anyOf(prefix) });
   }
   return {
     columns: specs,

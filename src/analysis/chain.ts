@@ -8,7 +8,7 @@ import type { Events } from "./events.ts";
 import { type AnalysisJson, decodeSteps, encodeSteps } from "./json.ts";
 import type { AnalysisResult } from "./results.ts";
 import { type AnalysisRunOptions, runAnalysis } from "./run.ts";
-import { checkNames, checkStep, type EntryOptions, type Step } from "./steps.ts";
+import { checkChain, checkStep, type EntryOptions, type Step } from "./steps.ts";
 
 export interface BookingOptions extends AxisOptions, EntryOptions {
   /** Goes into the histogram's metadata. */
@@ -80,8 +80,8 @@ export class Analysis {
   }
 
   /**
-   * Repeats every later step with a column or a definition replaced by each of `shifts`. Calls with the same `name`
-   * shift together.
+   * Repeats every later step with a column or a definition replaced by each of `shifts`. Definitions and weights that
+   * depend on it follow, even earlier ones. Calls with the same `name` shift together.
    *
    * @example chain.vary("Jet_pt", { up: "1.03 * Jet_pt", down: "0.97 * Jet_pt" })
    */
@@ -133,8 +133,11 @@ export class Analysis {
 
   #then(added: object | readonly unknown[]): Analysis {
     const longer = new Analysis();
-    longer.#steps = [...this.#steps, ...(Array.isArray(added) ? added : [added]).map(checkStep)];
-    checkNames(longer.#steps);
+    longer.#steps = [
+      ...this.#steps,
+      ...(Array.isArray(added) ? added : [added]).map((step) => checkStep(step)),
+    ];
+    checkChain(longer.#steps);
     return longer;
   }
 }

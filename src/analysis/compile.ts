@@ -11,12 +11,14 @@ import { Tallies } from "../histogram/tallies.ts";
 import { planLumiMask } from "../jagged/lumi.ts";
 import { planLookup } from "../jagged/table.ts";
 import { axesOf, type Bound, bind, type Output, type Setting, variationsOf } from "./bind.ts";
+import { refusingDepth } from "./depth.ts";
 import { arrayName, type Catalog } from "./formulas/names.ts";
 import { COSTLY, type Node, nodesUnder, ownCost, withAnalysisGraph } from "./graph.ts";
 import type { Input, Pass } from "./kernels/pass.ts";
 import { plan } from "./plan.ts";
 import { type Plan, rootsOf, rootsOfFill } from "./stages.ts";
 import { allSteps, type Step, type StepOf } from "./steps.ts";
+import { type Nesting, nestingsOf } from "./workload.ts";
 
 export interface Compiled extends Pass {
   readonly bound: Bound;
@@ -26,15 +28,19 @@ export interface Compiled extends Pass {
   /** Roughly its instructions. */
   readonly size: number;
   readonly usesReals: boolean;
+  readonly nestings: readonly Nesting[];
 }
 
 /** Past this size, variations are shared out among several kernels, which then compile side by side. */
 const LARGEST_PASS = 50 * COSTLY;
 const WEIGHTS_IN_A_PASS = 32;
 
+const inGraph = <T>({ onGpu }: Setting, work: () => T): T =>
+  refusingDepth(() => withAnalysisGraph(!onGpu, work));
+
 /** Checks every formula, and names the columns and collections that the results depend on. */
 export function discover(steps: readonly Step[], setting: Setting): { bound: Bound; used: Set<string> } {
-  return withAnalysisGraph(!setting.onGpu, () => {
+  return inGraph(setting, () => {
     const bound = bind(steps, variationsOf(steps), setting);
     const roots = [...bound.selections.map(({ verdict }) => verdict), ...bound.fills.flatMap(rootsOfFill)];
     const inputs = inputsOf(nodesUnder(roots), bound, setting.catalog);
@@ -44,7 +50,7 @@ export function discover(steps: readonly Step[], setting: Setting): { bound: Bou
 
 export function compile(steps: readonly Step[], setting: Setting, target: Target): Compiled[] {
   const passFor = (variations: readonly string[]): Compiled =>
-    withAnalysisGraph(!setting.onGpu, () => {
+    inGraph(setting, () => {
       const bound = bind(steps, variations, setting);
       return passOf(allSteps(steps), bound, plan(bound, !setting.onGpu), setting.catalog, target);
     });
@@ -113,6 +119,7 @@ function passOf(
     key: `analysis ${constants.key} ${tallies.key} ${serialise(planned, inputs, numbers)}`,
     size: perStage.flatMap((each) => [...each]).reduce((sum, each) => sum + ownCost(each), 0),
     mayRefuse: [...nodes].some(({ op }) => op === "required"),
+    nestings: nestingsOf(bound),
     usesReals: [...nodes].some(({ type, op }) => type === "real" && op !== "constant"),
   };
 }

@@ -9,7 +9,7 @@ import type { OpenTableOptions } from "../formats/tables/format.ts";
 import { TEXT_OPTIONS } from "../formats/text/options.ts";
 import { BatchRun, checkBatch, type Outcome } from "./batch.ts";
 import type { Bound, Setting } from "./bind.ts";
-import { catalogOf, columnsToRead, type Findings } from "./catalog.ts";
+import { catalogOf, columnsToRead, type Findings, kinship } from "./catalog.ts";
 import { compile, discover } from "./compile.ts";
 import { acceptEvents, type OpenTable, type Sample } from "./events.ts";
 import { spelling } from "./formulas/names.ts";
@@ -126,15 +126,15 @@ export class Reader {
       const { bound, used } = discover(steps, settingOf());
       return { bound, columns: columnsToRead(table, used) };
     });
-    const totals = earlier ?? new Totals(bound);
+    const [totals, kinOf] = [earlier ?? new Totals(bound), kinship(table)];
 
     for await (const accepted of table.batches(columns.map(({ name }) => name))) {
       await this.#briefly(async (call) => {
-        const batch = await checkBatch(call, accepted, columns);
+        const batch = await checkBatch(call, accepted, columns, kinOf);
         const passes = planned(steps, `${JSON.stringify([...batch.findings])} ${schemaKey}`, () =>
           compile(steps, settingOf(batch.findings), target),
         );
-        const runs = passes.map((pass) => new BatchRun(call, pass, batch));
+        const runs = await Promise.all(passes.map((pass) => BatchRun.of(call, pass, batch)));
         await Promise.all(runs.map((run) => run.program()));
         for (const run of runs)
           for (const piece of run.pieces()) {

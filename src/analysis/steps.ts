@@ -2,6 +2,7 @@
 import { checkChoice, isRecord, refuse } from "../core/checks.ts";
 import { isTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { LIMITS } from "../core/limits.ts";
 import { checkKeys, checkOptions } from "../core/options.ts";
 import { describe } from "../core/text.ts";
 import { AXIS_OPTIONS, Axis, type AxisOptions, lacksRange, optionsOf } from "../histogram/axis.ts";
@@ -84,7 +85,7 @@ function checkList(name: string, list: unknown, most = Infinity): unknown[] {
 }
 
 /** A copy that nothing of the caller's can change. Formulas are checked once the columns are known. */
-export function checkStep(given: unknown): Step {
+export function checkStep(given: unknown, depth = 0): Step {
   if (!isRecord(given)) refuse("A step", "an object", given);
   const kind = checkChoice("The kind of a step", given.kind, Object.keys(FIELDS) as Step["kind"][]);
   checkKeys(kind, given, ["kind", ...FIELDS[kind]]);
@@ -103,7 +104,12 @@ export function checkStep(given: unknown): Step {
     case "histogram":
       return checkHistogram(step);
     case "branch":
-      return { ...step, steps: checkList("The steps of a branch", step.steps).map(checkStep) };
+      if (depth >= LIMITS.branchDepth)
+        fail("LIMIT_EXCEEDED", `Branches may nest at most ${LIMITS.branchDepth} deep.`);
+      return {
+        ...step,
+        steps: checkList("The steps of a branch", step.steps).map((inner) => checkStep(inner, depth + 1)),
+      };
     default:
       return step;
   }
@@ -153,13 +159,22 @@ function checkHistogram(step: HistogramStep): HistogramStep {
 }
 
 /** The steps in order, those of branches included. */
-export function allSteps(steps: readonly Step[]): Step[] {
-  return steps.flatMap((step) => (step.kind === "branch" ? [step, ...allSteps(step.steps)] : [step]));
+export function allSteps(steps: readonly Step[], all: Step[] = []): Step[] {
+  for (const step of steps) {
+    all.push(step);
+    if (step.kind === "branch") allSteps(step.steps, all);
+  }
+  return all;
 }
 
-export function checkNames(steps: readonly Step[]): void {
-  const seen = new Set<string>();
-  for (const step of allSteps(steps)) {
+export function checkChain(steps: readonly Step[]): void {
+  const [all, seen] = [allSteps(steps), new Set<string>()];
+  if (all.length > LIMITS.analysisSteps)
+    fail(
+      "LIMIT_EXCEEDED",
+      `An analysis has at most ${LIMITS.analysisSteps} steps, but this has ${all.length}. Split it in two.`,
+    );
+  for (const step of all) {
     if (step.kind !== "histogram" && step.kind !== "sum" && step.kind !== "branch") continue;
     const key = `${step.kind === "branch"} ${step.name}`;
     if (seen.has(key)) fail("INVALID_ARGUMENT", `The name ${describe(step.name)} is given twice.`);

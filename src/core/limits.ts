@@ -6,6 +6,11 @@ export const LIMITS = {
   threads: 256,
   formulaLength: 20_000,
   formulaDepth: 500,
+  /** In one chain of an analysis, those of its branches included. */
+  analysisSteps: 5_000,
+  branchDepth: 100,
+  /** Trips of nested loops in one event of an analysis, which nothing can interrupt. */
+  eventTrips: 2 ** 28,
   /** Arrays in one `map` or `stencil`. */
   fields: 32,
   kernelOperations: 60_000,

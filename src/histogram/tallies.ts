@@ -47,6 +47,8 @@ interface Workload {
   readonly bytes: number;
   /** In one part on cores, at the least. Sums depend on it in their last bits, so it must not depend on the device. */
   readonly perPart?: number;
+  /** Where entries are so dear that a part would keep an abort waiting. */
+  readonly mostPerPart?: number;
   /** For each worker. */
   readonly scratchBytes?: number;
 }
@@ -162,9 +164,11 @@ export class Tallies {
   async run(call: Call, program: Program, bindings: Bindings, entries: Workload): Promise<Sums[]> {
     const { count, cost, bytes, scratchBytes } = entries;
     const words = this.#sizes[0] + this.#sizes[1];
-    const spread = Math.max(entries.perPart ?? 65536, 2 * words, (count * words) / MOST_PART_WORDS);
+    const forMemory = (count * words) / MOST_PART_WORDS;
+    const usual = roundUp(Math.max(entries.perPart ?? 65536, 2 * words, forMemory), 256);
+    const spread = clamp(entries.mostPerPart ?? usual, Math.ceil(forMemory), usual);
     const turns = clamp(Math.floor(INVOCATION.cost / cost), 1, INVOCATION.entries);
-    const perPart = this.#onGpu ? turns * program.kernel.groupSize : roundUp(spread, 256);
+    const perPart = this.#onGpu ? turns * program.kernel.groupSize : spread;
     const parts = Math.max(1, ceilDiv(count, perPart));
     const arrays = await call.allocateLike(
       this.#onGpu

@@ -326,3 +326,70 @@ test.each(cpus.slice(-1))("variations too many for one kernel give what each doe
     expect(variations[`Jet.pt:${n}`]).toMatchObject({ sums, cutflow });
   }
 });
+
+describe.each(devices)("on $name", (device) => {
+  test("definitions and weights from before a variation follow it", async () => {
+    const columns = { Jet_pt: lists([[50, 20], [30]]), w: Float32Array.of(1, 2) };
+    const chain = analysis()
+      .define("Jet.pt", "Jet.pt + 2")
+      .define("good", "Jet[Jet.pt > 40]")
+      .define("Jet.tag", "1")
+      .define("ht", "sum(good.pt)")
+      .define("other", "w + 1")
+      .weight("w")
+      .sum("early", "ht")
+      .vary("Jet.pt", { up: "2 * Jet.pt + ht / 52" })
+      .branch("inner", (events) => events.vary("w", { up: "3 * w" }).sum("ht", "ht").sum("other", "other"));
+    const { sums, variations } = await chain.run(columns, { device });
+    expect(sums).toEqual({ early: 52, ht: 52, other: 8 });
+    expect(variations["Jet.pt:up"].sums).toEqual({ early: 52, ht: 105 + 45 + 2 * 64, other: 8 });
+    expect(variations["w:up"].sums).toEqual({ early: 52, ht: 156, other: 3 * 4 + 6 * 7 });
+  });
+
+  test("bytes of a collection are not taken for indices into a selection of it", async () => {
+    for (const formula of ["Muon[Muon.pt > 9][Muon.tight].pt", "Muon.sortBy(m => m.pt)[Muon.tight].pt"])
+      await expect(analysis().sum("s", formula).run(MUONS, { device })).rejects.toThrow(/Cannot combine/);
+  });
+
+  const crowd = (length) => ({ Hit_e: lists([[1], Array.from({ length }, (_, n) => n)]) });
+
+  test.each([
+    "Hit.sortBy(h => -h.e)[0].e",
+    "count(pairs(Hit), (a, b) => a.e < b.e)",
+    "Hit.map(h => count(Hit.e > h.e))",
+  ])("%s is refused at once in a huge event, unless a filter drops that", async (formula) => {
+    const refused = analysis().sum("s", formula).run(crowd(30_000), { device });
+    await expect(refused).rejects.toMatchObject({ code: "LIMIT_EXCEEDED" });
+    const { sums } = await analysis().filter("nHit < 9").sum("s", formula).run(crowd(30_000), { device });
+    expect(sums.s).toBe(formula.includes("sortBy") ? 1 : 0);
+  });
+});
+
+test("heavy events go in small parts, to the same sums on every CPU", async () => {
+  const rows = Array.from({ length: 40 }, (_, event) => Array.from({ length: 2000 + event }, (_, n) => n));
+  const chain = analysis().sum("pairs", "count(pairs(Hit), (a, b) => a.e < b.e)");
+  for (const device of cpus) {
+    const { sums } = await chain.run({ Hit_e: lists(rows) }, { device });
+    expect(sums.pairs).toBe(rows.reduce((sum, { length }) => sum + (length * (length - 1)) / 2, 0));
+  }
+});
+
+test("chains that are too deep are refused, and those that only look exponential run", async () => {
+  const repeat = (count, step, start) => Array.from({ length: count }).reduce(step, start);
+  const columns = { x: Float32Array.of(1), p_px: Float32Array.of(1), p_py: Float32Array.of(0) };
+  const run = async (chain, formula) =>
+    (await chain.sum("s", formula).run(columns, { device: "wasm" })).sums.s;
+  const counting = (count) => repeat(count, (chain) => chain.define("x", "x + 1"), analysis());
+  expect(await run(counting(500), "x")).toBe(501);
+  await expect(run(counting(4000), "x")).rejects.toMatchObject({ code: "LIMIT_EXCEEDED" });
+  expect(() => counting(5001)).toThrow(/at most 5000 steps/);
+  expect(() => repeat(101, (inner, _, n) => analysis().branch(`b${n}`, () => inner), analysis())).toThrow(
+    /100 deep/,
+  );
+  expect(
+    await run(
+      repeat(60, (chain) => chain.define("p", "p + p"), analysis()),
+      "p.pt",
+    ),
+  ).toBe(2 ** 60);
+});

@@ -189,3 +189,30 @@ describe.skipIf(!folder).each(devices)("real events on $name", (device) => {
     }
   });
 });
+
+describe("lists with a counter each, as uproot writes them", () => {
+  // Simulated jets: pt is [50, 20, 35], [], [80, 45] and eta is [0.5, 1, 2.5], [], [-1, 1.5].
+  const path = inProject("test/analysis/fixtures/own-counters.root");
+
+  test("make one collection", async () => {
+    const chain = analysis()
+      .sum("pt", "Jet.filter(j => j.pt > 30 && j.eta < 2).pt")
+      .sum("both", "Jet_pt * Jet_eta")
+      .sum("n", "nJet");
+    expect((await chain.run(path, { device })).sums).toEqual({ pt: 175, both: 120, n: 5 });
+  });
+
+  test("are refused if their lengths differ in any event", async () => {
+    const table = await openTable(path);
+    async function* read(names, options) {
+      for await (const batch of table.read(names, options)) {
+        const Jet_eta = { ...batch.columns.Jet_eta, offsets: Int32Array.of(0, 2, 3, 5) };
+        yield { ...batch, columns: { ...batch.columns, Jet_eta } };
+      }
+    }
+    const uneven = Object.create(table, { read: { value: read } });
+    await expect(analysis().sum("s", "Jet.pt * Jet.eta").run(uneven, { device })).rejects.toThrow(
+      /Cannot combine/,
+    );
+  });
+});

@@ -1,6 +1,6 @@
 // What makes lists from lists. None is stored: each says how to reach the items of those that it came from.
 import { and, apply, compare, constant, or, select, whole } from "../arithmetic.ts";
-import { type Loop, type Node, node, TRUE } from "../graph.ts";
+import { type Loop, type Node, node, TRUE, variable } from "../graph.ts";
 import {
   choose,
   commonShape,
@@ -19,6 +19,8 @@ import {
 import { countWhere, fold, isComplete, lengthOf, loopOver } from "./reductions.ts";
 
 const int = (value: number): Node => constant(value, "int");
+/** A key is made of others, so it would double in length with each definition. */
+const brief = (key: string): string => `#${variable("int", `shape ${key}`).id}`;
 const keeps = (shape: Shape, at: readonly Node[]): Node => shape.keep?.(at) ?? TRUE;
 
 /** An item whose condition has no value is dropped. */
@@ -27,7 +29,7 @@ export function filter(items: List, conditions: List): List {
   const keep = remembered((at) => and(keeps(old, at), passes(conditions.item(at))));
   const name = old.keep ? old.name : `a selection of ${old.name}`;
   return list(
-    { ...old, name, key: `(${old.key}) where ${keep(somewhere(old)).id}`, keep },
+    { ...old, name, key: brief(`${old.key} where ${keep(somewhere(old)).id}`), keep },
     items.ok,
     items.item,
   );
@@ -38,16 +40,20 @@ function checkSimple(action: string, lists: readonly List[]): void {
     throw new Misuse(`Cannot ${action} a list of combinations`, "Pick one of them with minBy or maxBy.");
 }
 
+const MOST_JOINED = 256;
+
 export function concat(first: List, second: List): List {
   checkSimple("join", [first, second]);
   const [a, b] = [first.shape, second.shape];
+  const rows = (a.collections?.length ?? 1) + (b.collections?.length ?? 1);
+  if (rows > MOST_JOINED) throw new Misuse(`Cannot join more than ${MOST_JOINED} lists`);
   const border = extentOf(a);
   const [inFirst, beyond] = [
     ([index]: readonly Node[]): Node => compare("<", index, border),
     ([index]: readonly Node[]): Node[] => [whole("-", index, border)],
   ];
   const shape: Shape = {
-    ...row(`${a.name} with ${b.name}`, `(${a.key}) then (${b.key})`, whole("+", border, extentOf(b))),
+    ...row(`${a.name} with ${b.name}`, brief(`(${a.key}) then (${b.key})`), whole("+", border, extentOf(b))),
     keep: a.keep || b.keep ? (at) => select(inFirst(at), keeps(a, at), keeps(b, beyond(at))) : undefined,
     collections: a.collections && b.collections && [...a.collections, ...b.collections],
   };
@@ -96,7 +102,7 @@ export function sortBy(items: List, keys: List): List {
       const ordinary = or(compare("<", a, b), and(compare("==", a, b), isEarlier));
       return select(bIsLast, select(aIsLast, isEarlier, TRUE), ordinary);
     });
-  const key = `(${shape.key}) by ${keyAt(somewhere(shape)).id}`;
+  const key = brief(`${shape.key} by ${keyAt(somewhere(shape)).id}`);
   const sorted = arrange(items, key, rankOf);
   return {
     ...sorted,

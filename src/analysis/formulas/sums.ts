@@ -79,7 +79,7 @@ export function addParticles(objects: readonly Particle[], signs: readonly numbe
   const sum = sumOf(and(...objects.map(({ ok }) => ok)), part, stableMass, knowsMasses);
   const field = (name: string): Quantity | undefined => {
     const found = sum.field(name);
-    if (!found && isKinematic(name))
+    if (!found && isKinematic(name) && !CARTESIAN.includes(name))
       for (const { object } of terms) kinematic(object, plainName(name) === "eta" ? "pz" : plainName(name));
     return found;
   };

@@ -26,7 +26,8 @@ interface Items {
   readonly list?: Strip;
   /** For objects: the event of each, if any stage needs it. */
   readonly events?: Strip;
-  readonly areObjects?: boolean;
+  /** For objects. */
+  readonly collection?: string;
 }
 
 /** Events with more objects than this share the last place in the order of size. */
@@ -74,10 +75,10 @@ export class CoreSchedule {
     return here;
   }
 
-  #siteOf({ list, events, areObjects }: Items, at: At, lanes: number): Site {
+  #siteOf({ list, events, collection }: Items, at: At, lanes: number): Site {
     const own = list ? read(this.#k, list, at) : at;
-    return areObjects
-      ? { object: own, event: events ? read(this.#k, events, at) : own, lanes }
+    return collection
+      ? { object: own, collection, event: events ? read(this.#k, events, at) : own, lanes }
       : { event: own, lanes };
   }
 
@@ -87,7 +88,7 @@ export class CoreSchedule {
     const visit = (start: Value): void => {
       const exists = f`${k.laneIndex} < int32(${items.count} - ${start})`;
       const site = this.#siteOf(items, { start, end: items.count }, k.lanes);
-      body(items.list || items.areObjects ? site : { ...site, live: exists }, exists);
+      body(items.list || items.collection ? site : { ...site, live: exists }, exists);
     };
     k.for(from, items.count, visit, { step: k.lanes });
   }
@@ -198,7 +199,7 @@ export class CoreSchedule {
     const objects = block.objects(collection);
     const list = items.list && block.slot(stage.places);
     const events = needsEvents ? block.slot(stage.events) : undefined;
-    if (!list && !events) return { count: f`index(${objects.count})`, areObjects: true };
+    if (!list && !events) return { count: f`index(${objects.count})`, collection };
     const count = k.variable(0, "index");
     this.#oneByOne(items, (_, event) => {
       const [start, end] = [0, 1].map((shift) => read(k, block.offsets(collection), f`${event} + ${shift}`));
@@ -212,7 +213,7 @@ export class CoreSchedule {
       k.for(Math.max(USUAL_ROW, k.lanes), length, listFrom, { step: k.lanes });
       count.set(f`${count} + ${length}`);
     });
-    return this.#padded({ count: count.get(), list, events, areObjects: true });
+    return this.#padded({ count: count.get(), list, events, collection });
   }
 
   #padded(items: Items): Items {

@@ -1,5 +1,6 @@
 // Turns nodes into kernel values, for one event or object, or for a vector of them side by side.
 import type { FloatType } from "../../core/dtypes.ts";
+import { LIMITS } from "../../core/limits.ts";
 import type { Builder } from "../../engine/language/builder.ts";
 import { when } from "../../engine/language/control.ts";
 import { emit, typed } from "../../engine/language/formula/emit.ts";
@@ -24,6 +25,8 @@ export interface Surroundings {
   readonly real: FloatType;
   /** Its one word is set if a condition that is `required` fails. */
   readonly refusal?: KernelArray;
+  /** If it is there, loops that would pass the limit on trips set it and do not run. */
+  readonly overrun?: KernelArray;
   argument(node: Node): Value | undefined;
   /** Finds a cell, or looks in a table. */
   search(node: Node, point: readonly Value[], doubts?: Doubts): Value;
@@ -33,6 +36,8 @@ export interface Surroundings {
 export interface Site {
   readonly event: At;
   readonly object?: At;
+  /** That of the object. */
+  readonly collection?: string;
   readonly lanes: number;
   /** The lanes whose loops may run. */
   readonly live?: Operand;
@@ -63,6 +68,8 @@ export class Evaluator {
   readonly #scopes = [new Map<Node | string, readonly Value[]>()];
   readonly #k: Builder;
   readonly #block: Block;
+  /** Of the loops that are open, if they are counted. */
+  #trips: Value | undefined;
 
   constructor(
     readonly around: Surroundings,
@@ -103,16 +110,20 @@ export class Evaluator {
   /** Runs `body` for every position of the loops. What `roots` need is worked out as far outside as it can be. */
   loop({ active, loops }: Loops, roots: readonly Node[], body: () => void): void {
     const ends = loops.map(({ to }) => select(this.site.live ?? true, this.value(to), 0));
-    const longest = ends.map((end) =>
-      end.lanes > 1 ? this.#k.reduce(end, (a, b) => f`max(${a}, ${b})`) : end,
-    );
+    const longest = ends.map((end) => this.#longest(end));
+    const outer = this.#trips;
+    if (this.around.overrun) longest[0] = this.#limit(loops, longest, this.around.overrun);
+    const inner = this.#trips;
     const descend = (depth: number, inside: Operand): void => {
       if (depth === loops.length) {
         if (active) this.#set(active, toValue(inside));
         body();
         return;
       }
+      // What is hoisted from the first loop runs outside it.
+      this.#trips = depth === 0 ? outer : inner;
       this.#hoist(roots);
+      this.#trips = inner;
       const { variable, from } = loops[depth];
       this.#k.for(from ? this.value(from) : f`int32(0)`, longest[depth], (index) => {
         this.#scopes.push(new Map());
@@ -122,6 +133,27 @@ export class Evaluator {
       });
     };
     descend(0, true);
+    this.#trips = outer;
+  }
+
+  /** Counts the trips of these loops within the open ones, and gives the first its end: 0 if they are too many. */
+  #limit(loops: Loops["loops"], ends: readonly Value[], overrun: KernelArray): Value {
+    const { collection } = this.site;
+    const outer = this.#trips ?? (collection && this.#longest(this.#lengthOf(collection)));
+    // Each combination comes once: a half of the pairs, and a third of that for triples.
+    const shares = loops.map(({ from }, n) => (from && from.op !== "constant" ? 1 / (n + 1) : 1));
+    this.#trips = ends.reduce(
+      (trips, end, n) => f`${trips} * float32(${end}) * ${shares[n]}`,
+      f`float32(${outer || 1})`,
+    );
+    if (!outer && loops.length === 1) return ends[0];
+    const isTooMany = f`${this.#trips} > ${LIMITS.eventTrips}`;
+    this.#k.if(isTooMany, () => overrun.atomic("or", 0, 1));
+    return f`${isTooMany} ? 0 : ${ends[0]}`;
+  }
+
+  #longest(ends: Value): Value {
+    return ends.lanes > 1 ? this.#k.reduce(ends, (a, b) => f`max(${a}, ${b})`) : ends;
   }
 
   #hoist(roots: readonly Node[]): void {
@@ -175,7 +207,7 @@ export class Evaluator {
       case "start":
         return this.#startOf(name);
       case "length":
-        return f`${this.#offset(name, 1)} - ${this.#offset(name, 0)}`;
+        return this.#lengthOf(name);
       case "place":
         return atMost(
           f`${this.#startOf(name)} + ${this.value(first)}`,
@@ -236,6 +268,10 @@ export class Evaluator {
     const strip = this.#block.offsets(collection);
     const shifted = { ...strip, base: f`${strip.base} + ${shift}` };
     return this.#once(`${shift} ${collection}`, () => [read(this.#k, shifted, this.site.event)])[0];
+  }
+
+  #lengthOf(collection: string): Value {
+    return f`${this.#offset(collection, 1)} - ${this.#offset(collection, 0)}`;
   }
 
   #startOf(collection: string): Value {

@@ -10,7 +10,8 @@ import { Evaluator, type Surroundings } from "./evaluate.ts";
 export function runInGroups(around: Surroundings, sink: Sink, stages: readonly Stage[]): void {
   const { k, block } = around;
   const passed = new Map<Frame["id"], Variable>();
-  const at = (object?: Value): Evaluator => new Evaluator(around, { event: f`int32(0)`, object, lanes: 1 });
+  const at = (object?: Value, collection?: string): Evaluator =>
+    new Evaluator(around, { event: f`int32(0)`, object, collection, lanes: 1 });
 
   const enter = (here: Evaluator, fill: Fill): void => {
     const add = (): void => {
@@ -39,7 +40,7 @@ export function runInGroups(around: Surroundings, sink: Sink, stages: readonly S
     if ("into" in stage) passed.set(stage.into.id, k.variable(false));
     k.if(passed.get(frame.id) ?? true, () => {
       if (collection)
-        k.for(f`int32(0)`, block.objects(collection).count, (object) => visit(stage, at(object)));
+        k.for(f`int32(0)`, block.objects(collection).count, (object) => visit(stage, at(object, collection)));
       else visit(stage, at());
     });
   }

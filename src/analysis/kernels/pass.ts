@@ -51,6 +51,8 @@ const MOST_LANES = 16;
 export interface Capacity {
   readonly block: number;
   readonly event: number;
+  /** Whether the loops of an event may pass the limit on trips. */
+  readonly mayOverrun: boolean;
 }
 
 /** The byte at which each slot starts in a worker's scratch, and then their end. */
@@ -66,7 +68,7 @@ export function scratchLayout({ plan, real }: Pass, capacity: Capacity): number[
 
 /**
  * Its arguments: `input N`, or on a GPU all of them as 32-bit words in `inputs`; `shifts`, which turn the number of an
- * event or an offset into an index of each; `lasts`, their last indices; `numbers`; `extremes`; and `refusal`. On a GPU, slots of
+ * event or an offset into an index of each; `lasts`, their last indices; `numbers`; `extremes`; `refusal`; and `overrun`. On a GPU, slots of
  * objects lie in `work`, at `bases`.
  */
 export function writePass(k: Builder, pass: Pass, capacity: Capacity): void {
@@ -78,6 +80,7 @@ export function writePass(k: Builder, pass: Pass, capacity: Capacity): void {
   );
   const extremes = raises ? k.output("extremes", "int32") : undefined;
   const refusal = pass.mayRefuse ? k.output("refusal", "int32") : undefined;
+  const overrun = capacity.mayOverrun ? k.output("overrun", "int32") : undefined;
   pass.tallies.forParts(k, (part) => {
     const sink = sinkOf(k, part, extremes);
     const visit = (first: Value): void => {
@@ -88,6 +91,7 @@ export function writePass(k: Builder, pass: Pass, capacity: Capacity): void {
         refusal,
         block: blockAt(first, events),
         slots: plan.slots,
+        overrun,
         argument: (node) => values[numbers.indexOf(node)],
         search: (node, point, doubts) => searches.get(node)?.(k, point, doubts) as Value,
       };

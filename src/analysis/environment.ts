@@ -1,0 +1,45 @@
+// What the formulas at one step of a chain see, and how it came about, so that a variation can go back over it.
+import { apply } from "./arithmetic.ts";
+import type { Context } from "./formulas/interpret.ts";
+import { type Meaning, Misuse, type Quantity, sampleOf } from "./formulas/meanings.ts";
+import { type Scope, spelling } from "./formulas/names.ts";
+import { combine } from "./formulas/particles.ts";
+
+export interface Environment extends Context {
+  readonly weight?: Quantity;
+  /** The environment that this one was made from, and how. */
+  readonly past?: { readonly before: Environment; readonly change: Change };
+}
+
+export type Change = (before: Environment) => Partial<Environment>;
+
+export function changed(before: Environment, change: Change): Environment {
+  return { ...before, ...change(before), past: { before, change } };
+}
+
+export function weighted({ weight }: Environment, factor: Quantity): Partial<Environment> {
+  return { weight: weight ? combine([weight, factor], (a, b) => apply("*", a, b)) : factor };
+}
+
+/** As if `name` had meant `shifted` ever since it got its present meaning: later definitions and weights follow it. */
+export function varied(latest: Environment, name: string, shifted: Meaning): Environment {
+  const [present, since] = [identityOf(latest.scope, name), [] as Change[]];
+  let start = latest;
+  for (; start.past && identityOf(start.past.before.scope, name) === present; start = start.past.before)
+    since.push(start.past.change);
+  const shift: Change = ({ scope }) => ({ scope: scope.define(name, shifted) });
+  return [shift, ...since.reverse()].reduce(changed, start);
+}
+
+/** Equal in two scopes if the name means the same in both. */
+function identityOf(scope: Scope, name: string): unknown {
+  try {
+    const meaning = scope.resolve(name);
+    const item = meaning?.kind === "list" ? sampleOf(meaning) : meaning;
+    if (item?.kind !== "number") return item && (scope.defined.get(spelling(name)) ?? "the table's own");
+    return `${meaning?.kind === "list" && meaning.shape.key} ${item.value.id} ${item.ok.id}`;
+  } catch (error) {
+    if (error instanceof Misuse) return undefined;
+    throw error;
+  }
+}
