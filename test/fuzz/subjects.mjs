@@ -139,7 +139,7 @@ const TEXTS = {
   "german.txt": "sep=;\r\nx;y\r\n1,5;2\r\n3;4.000,5\r\n",
   "counted.xyz": "3\n1.5 -2.25 3 7\n4 5.125 6000 8\n1 2 3 4\n",
   "scans.pts": "2\n0 0 0 9\n1 0.5 0 9\n1\n0 1 0 9\n",
-  "column.csv": "pt\n1.5\n\n#N/D\n3.5\n",
+  "column.csv": "1.5\n\n#N/D\n3.5\n",
 };
 
 function formatSubjects() {
