@@ -99,10 +99,11 @@ test("a line of delimiters alone is a row of NaN, unless no row follows it", asy
   expect((await read(",\n1.5,2\n")).notes).toEqual([expect.stringMatching(/set header to false/)]);
 });
 
-test("a comment that may be a row is noted", async () => {
-  const { data, notes } = await read('id,x,y\n#1,0,0\n"#2",1,2\n# checked, 2\n#3,0,0\nb,3,4\n');
-  expect([...data]).toEqual([1, 2, 3, 4]);
-  expect(notes).toEqual([expect.stringMatching(/^Skipped line 2 and 1 more like it: it starts with #/)]);
+test("a label may be a # with a number or a colour, and a row that is commented out is noted", async () => {
+  const { data, notes } = await read('id,x,y\n#1,0,9\n"#2",1,2\n# checked, 2\n#a,0,0\n#ff0000,5,6\nb,3,4\n');
+  expect([...data]).toEqual([0, 9, 1, 2, 5, 6, 3, 4]);
+  expect(notes).toEqual([expect.stringMatching(/^Skipped line 5: it starts with #/)]);
+  expect([...(await read("x,y\n#1,0\n3,4\n")).data]).toEqual([3, 4]);
 });
 
 test("text far down in another column costs only that column", async () => {

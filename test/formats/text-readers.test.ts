@@ -39,7 +39,7 @@ const ENCODERS: Record<string, (text: string) => Uint8Array> = {
 /** Further than any reader looks to find the layout. */
 const MANY = 400;
 
-describe.each(Object.entries(READERS))("a %s", (_, read) => {
+describe.each(Object.entries(READERS))("%s", (_, read) => {
   const valuesOf = async (text: string): Promise<number[]> => (await read(utf8(text))).values;
 
   test.each(Object.entries(ENCODERS))("in %s", async (_, encode) => {

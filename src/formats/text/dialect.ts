@@ -6,6 +6,8 @@ import { type Decimal, isNumber, isValue, parseNumber } from "./numbers.ts";
 /** The mark and the encoding stay open for as long as the rows are whole numbers in ASCII. */
 export interface Dialect {
   readonly delimiter: string;
+  /** Whether the first column is text. */
+  readonly hasLabels?: boolean;
   decimal?: Decimal;
   encoding?: string;
 }

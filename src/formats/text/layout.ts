@@ -80,6 +80,7 @@ export function findLayout(head: Uint8Array, request: LayoutRequest, notes: stri
   const rows = table.slice(first);
   return {
     dialect: {
+      hasLabels: !numeric[0],
       delimiter,
       decimal: decimal ?? findDecimal(rows, delimiter, numeric).decimal,
       encoding: reader.dialect.encoding,

@@ -20,6 +20,8 @@ import { isNumber, parseCell, refuseCell } from "./numbers.ts";
 import { countLineBreaks, scanRow, type Targets } from "./scan-rows.ts";
 
 const [LF, CR, END_OF_TEXT, SPACE] = [10, 13, 26, 32];
+/** A number or a colour. Any other label after a # belongs to a row that has been commented out. */
+const HASH_LABEL = /^\s*#(?:\d+|[\da-f]{6}) *[,;|\t]/i;
 
 export interface RowRules {
   /** For each column, how far apart its values go in its target. The default is 1. */
@@ -107,7 +109,8 @@ export class RowReader {
     while (this.at < this.#bytes.length) {
       const { line } = this;
       const whole = this.nextLine();
-      const uncommented = withoutComment(whole);
+      const isLabelled = this.dialect.hasLabels && HASH_LABEL.test(whole) && resemblesRow(whole);
+      const uncommented = isLabelled ? whole : withoutComment(whole);
       if (uncommented === undefined) {
         if (resemblesRow(whole)) this.#doubts.add(line);
         continue;
