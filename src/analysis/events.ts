@@ -6,10 +6,11 @@ import { showPath } from "../core/paths.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { plural } from "../core/text.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
-import { type FileSource, nameOfSource } from "../formats/sources.ts";
 import type { OpenTableOptions } from "../formats/tables/format.ts";
 import { openTable } from "../formats/tables/open.ts";
 import type { TableSource } from "../formats/tables/source.ts";
+import type { FileSource } from "../io/source.ts";
+import { nameOfSource } from "../io/source.ts";
 import { acceptColumn, acceptMatching, checkLength, isJagged, lengthOf } from "../jagged/arguments.ts";
 import { acceptOffsets, rowCount } from "../jagged/rows.ts";
 import type { Schema } from "./catalog.ts";
@@ -49,7 +50,12 @@ export function acceptEvents(call: Call, events: unknown, options: OpenTableOpti
   if (list.length === 0) fail("INVALID_ARGUMENT", "The list of files is empty.");
   return list.map((given, n) => {
     const name = `Table ${n}`;
-    if (typeof given === "string" || given instanceof Uint8Array || given instanceof Blob) {
+    if (
+      typeof given === "string" ||
+      given instanceof URL ||
+      given instanceof Uint8Array ||
+      given instanceof Blob
+    ) {
       const open = async (): Promise<OpenTable> => fromSource(call, await openTable(given, options));
       return { name: showPath(nameOfSource(given) ?? name), open };
     }

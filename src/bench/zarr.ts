@@ -1,6 +1,7 @@
 // Our side of the Zarr benchmark: public calls on arrays that are open, each read into a new result.
+
 import { platform } from "#compression";
-import { host } from "#zarr-host";
+import { disk } from "#disk";
 import { bytesOfData } from "../core/bytes.ts";
 import { fail } from "../core/errors.ts";
 import { slice } from "../core/indexing/terms.ts";
@@ -95,7 +96,7 @@ export async function* benchZarr(
     7,
   );
 
-  const folder = host.temporaryFolder?.();
+  const folder = disk?.temporaryFolder();
   const stores = new Map<string, string | Map<string, Uint8Array>>();
   let contenders: Contender[] = [];
   try {

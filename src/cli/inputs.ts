@@ -1,18 +1,22 @@
 // Reads the files that a command is given.
 
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { withoutSecrets } from "../core/secrets.ts";
 import { describe, listNames, suggestion } from "../core/text.ts";
 import type { Device } from "../engine/devices/device.ts";
 import type { ArrayFormat, FileArray } from "../formats/dataset.ts";
+import { FITS_EXTENSIONS } from "../formats/extensions.ts";
 import { loadAll } from "../formats/files.ts";
+import { identityOf } from "../io/disk/paths.node.ts";
+import { splitMember } from "../io/urls.ts";
 import type { AnyView } from "../zarr/variables.ts";
 import { type InputFlags, textOptions } from "./flags.ts";
 import { distinct } from "./formulas.ts";
 import { splitNamed } from "./parsers.ts";
 import { notice } from "./terminal.ts";
-import { isZarr, showSource } from "./zarr/locations.ts";
+import { isZarr } from "./zarr/locations.ts";
 
 export interface InputArray extends FileArray {
   /** The Zarr view that it was read from, which has its names, units and coordinates. */
@@ -39,9 +43,7 @@ const archivesRead = new Map<string, readonly string[]>();
 
 /** Writing over an input is allowed, unless it is an archive that would lose arrays. */
 export function checkNothingLost(path: string, written: readonly string[]): void {
-  const lost =
-    (existsSync(path) && archivesRead.get(realpathSync(path))?.filter((name) => !written.includes(name))) ||
-    [];
+  const lost = archivesRead.get(identityOf(path))?.filter((name) => !written.includes(name)) ?? [];
   if (lost.length > 0)
     fail(
       "INVALID_ARGUMENT",
@@ -64,8 +66,7 @@ async function readZarr(source: string, flags: InputFlags, reading: Reading): Pr
 
 /** `FILE.npz:NAME` names one array of an archive, and `FILE.fits:NAME` one column, unless a file has that very name. */
 export function splitSource(source: string): { path: string; name: string | undefined } {
-  const pattern = /^(.*\.(?:npz|(?:fits?|fts)(?:\.gz)?)):(.+)$/is;
-  const [, path = source, name] = (existsSync(source) ? null : pattern.exec(source)) ?? [];
+  const { path, member: name } = splitMember(source, existsSync(source) ? [] : ["npz", ...FITS_EXTENSIONS]);
   return { path, name };
 }
 
@@ -83,7 +84,7 @@ export async function readDataset(source: string, flags: InputFlags, reading: Re
   const { notes, ...contents } = await loadAll(path, textOptions(flags));
   const dataset = { ...contents, isNamed: contents.format === "npz" };
   for (const note of notes) notice(`${path}: ${note}`);
-  if (dataset.format === "npz") archivesRead.set(realpathSync(path), Object.keys(dataset.arrays));
+  if (dataset.format === "npz") archivesRead.set(identityOf(path), Object.keys(dataset.arrays));
   if (name === undefined) return dataset;
   const names = Object.keys(dataset.arrays);
   if (!names.includes(name)) {
@@ -100,7 +101,7 @@ export function soleArray(source: string, { arrays }: Input): InputArray {
   if (names.length === 1) return arrays[names[0]];
   return fail(
     "INVALID_ARGUMENT",
-    `${showSource(source)} holds ${listNames(names)}. Choose one, as in ${showSource(source)}:${names[0] ?? "NAME"}.`,
+    `${source} holds ${listNames(names)}. Choose one, as in ${withoutSecrets(source)}:${names[0] ?? "NAME"}.`,
   );
 }
 

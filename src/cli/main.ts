@@ -1,6 +1,8 @@
 #!/usr/bin/env node
+import { inspect } from "node:util";
 import { CommanderError } from "commander";
 import { NearfieldError } from "../core/errors.ts";
+import { withoutSecretsOf } from "../core/secrets.ts";
 import { createProgram } from "./program.ts";
 import { complain } from "./terminal.ts";
 
@@ -18,5 +20,8 @@ try {
   else if (error instanceof NearfieldError) {
     complain(error.message);
     process.exitCode = error.code === "DEVICE_FAILED" ? FAILURE : MISTAKE;
-  } else throw error;
+  } else {
+    console.error(withoutSecretsOf(process.argv, inspect(error)));
+    process.exitCode = FAILURE;
+  }
 }

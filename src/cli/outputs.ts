@@ -1,13 +1,13 @@
 // The files that a command writes. All are checked before its work starts, and each appears whole or not at all.
 
-import { resolve } from "node:path";
-import { checkWritable, writeFiles } from "#disk";
 import { fail } from "../core/errors.ts";
 import type { ArraySource, HostArray } from "../core/source.ts";
 import type { ArrayFormat, Layout } from "../formats/dataset.ts";
 import { encode } from "../formats/files.ts";
 import { ARRAY_FORMATS, checkEncodable, formatOfPath } from "../formats/registry.ts";
 import { refuseFormat } from "../formats/sources.ts";
+import { identityOf } from "../io/disk/paths.node.ts";
+import { checkCanWrite, writeFiles } from "../io/files.ts";
 import type { AnyView } from "../zarr/variables.ts";
 import type { Named, OutputFlags } from "./flags.ts";
 import { checkNothingLost } from "./inputs.ts";
@@ -23,7 +23,9 @@ interface ArraysOutput {
 export type Output = ArraysOutput | { readonly path: string; readonly bytes: Uint8Array };
 
 export function checkDistinct(paths: readonly string[]): void {
-  const twice = paths.find((path, n) => paths.findIndex((other) => resolve(other) === resolve(path)) < n);
+  const twice = paths.find(
+    (path, n) => paths.findIndex((other) => identityOf(other) === identityOf(path)) < n,
+  );
   if (twice) fail("INVALID_ARGUMENT", `${twice} is named as an output twice.`);
 }
 
@@ -47,7 +49,7 @@ export async function checkArrayOutput(
   const format = formatOfPath(path) ?? refuseFormat(path, [...ARRAY_FORMATS, "zarr", ...others]);
   if (format === "npz") checkNothingLost(path, Object.keys(arrays));
   checkEncodable(format, arrays);
-  await checkWritable(path);
+  await checkCanWrite(path);
 }
 
 /** Stores come first, and then all the other files or none of them. */

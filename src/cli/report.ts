@@ -1,9 +1,9 @@
 // What a command prints on stdout when it is done: lines for people, or one JSON object whose shared keys are these.
+
 import { formatSeconds, plural } from "../core/text.ts";
 import type { DeviceInfo } from "../engine/devices/backend.ts";
 import { compileMilliseconds } from "../engine/devices/trace.ts";
-import { notice, notices } from "./terminal.ts";
-import { showSource } from "./zarr/locations.ts";
+import { notice, notices, printJson, printLine } from "./terminal.ts";
 
 export interface Report {
   /** The keys of the JSON that are the command's own, and the lines that say the same. */
@@ -19,12 +19,10 @@ export interface Report {
 }
 
 export function report({ json }: { readonly json?: boolean }, result: Report): void {
-  const { facts, lines, device, seconds, rate, needsOutput } = result;
-  const outputs = result.outputs?.map(showSource);
+  const { facts, lines, device, seconds, rate, outputs, needsOutput } = result;
   for (const note of device?.notes ?? []) notice(note);
   if (json) {
-    const spell = (_: string, value: unknown): unknown => (typeof value === "bigint" ? String(value) : value);
-    console.log(JSON.stringify({ ...facts, device, seconds, outputs, notes: notices }, spell, 2));
+    printJson({ ...facts, device, seconds, outputs, notes: notices });
     return;
   }
   const all = [...lines];
@@ -34,7 +32,7 @@ export function report({ json }: { readonly json?: boolean }, result: Report): v
     );
   if (outputs?.length) all.push(`wrote ${outputs.join(", ")}`);
   else if (needsOutput) all.push("wrote nothing; name a file with -o");
-  for (const line of all) console.log(line.replace(/\p{Cc}/gu, " "));
+  for (const line of all) printLine(line);
 }
 
 export function describeDevice({ name, description, threads }: DeviceInfo): string {

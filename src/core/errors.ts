@@ -1,3 +1,4 @@
+import { withoutSecrets } from "./secrets.ts";
 /** What went wrong, for programs to branch on. The message says it for people. */
 export type ErrorCode =
   | "INVALID_ARGUMENT"
@@ -28,7 +29,7 @@ export class NearfieldError extends Error {
 
   /** For an `ArraySource` or a store of your own to raise. */
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
-    super(message, options);
+    super(withoutSecrets(message), options);
     this.code = code;
   }
 }

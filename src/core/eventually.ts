@@ -55,6 +55,24 @@ export class Limiter {
   }
 }
 
+/** Works on the items, at most `limit` at once. After a failure it starts no more, and waits for those under way. */
+export async function eachAtOnce<Item>(
+  items: Iterable<Item>,
+  limit: number,
+  work: (item: Item) => unknown,
+): Promise<void> {
+  const left = [...items].reverse();
+  const lane = async (): Promise<void> => {
+    try {
+      while (left.length > 0) await work(left.pop() as Item);
+    } finally {
+      left.length = 0;
+    }
+  };
+  for (const outcome of await Promise.allSettled(Array.from({ length: Math.min(limit, left.length) }, lane)))
+    if (outcome.status === "rejected") throw outcome.reason;
+}
+
 const turns = new Map<string, Promise<unknown>>();
 
 /** Work under the same name runs one at a time in this process. */

@@ -28,9 +28,6 @@ export interface Dataset {
 
 export const SOLE_NAME = "data";
 
-/** A file is one Uint8Array, and this is the longest that every supported runtime can make. */
-export const MOST_FILE_BYTES = 2 ** 32 - 1;
-
 export interface Layout {
   readonly shape: Shape;
   readonly dtype: DType;

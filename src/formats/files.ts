@@ -1,18 +1,25 @@
 // Arrays to and from files.
-import { writeFiles } from "#disk";
+
 import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
+import { checkOptions } from "../core/options.ts";
 import { showPath } from "../core/paths.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { describe, listNames, suggestion } from "../core/text.ts";
+import { writeFiles } from "../io/files.ts";
+import type { RemoteOptions } from "../io/remote.ts";
+import { REMOTE_OPTIONS } from "../io/remote.ts";
+import type { FileSource } from "../io/source.ts";
+import { nameOfSource } from "../io/source.ts";
+import { splitQuery } from "../io/urls.ts";
 import type { ArrayFormat, Dataset, FileArray } from "./dataset.ts";
 import { acceptArrays, type NamedArrays } from "./input.ts";
 import { ARRAY_FORMATS, checkEncodable, decodeRequest, formatOfPath, openCodec } from "./registry.ts";
-import { chooseFormat, type FileSource, nameOfSource, readSource } from "./sources.ts";
+import { chooseFormat, readSource } from "./sources.ts";
 import { checkTextOptions, type TextOptions } from "./text/options.ts";
 
 /** The options of `loadAll`. */
-export interface LoadAllOptions extends TextOptions {
+export interface LoadAllOptions extends TextOptions, RemoteOptions {
   /** By default the extension tells it. Bytes and a Blob without a name need it. */
   readonly format?: ArrayFormat;
   /** Stops the reading. */
@@ -33,7 +40,7 @@ export interface LoadedArray extends FileArray {
 
 /** Reads one array from a NumPy file or from delimited text. Unless it needs converting, it shares the memory of bytes that are given. */
 export async function load(source: FileSource, options: LoadOptions = {}): Promise<LoadedArray> {
-  checkTextOptions("load", options, ["name", "format", "signal"]);
+  checkTextOptions("load", options, ["name", "format", "signal", ...REMOTE_OPTIONS]);
   const { name } = options;
   const { arrays, notes } = await read(source, options);
   const names = Object.keys(arrays);
@@ -49,14 +56,19 @@ export async function load(source: FileSource, options: LoadOptions = {}): Promi
 
 /** Reads every array of a file. */
 export async function loadAll(source: FileSource, options: LoadAllOptions = {}): Promise<Dataset> {
-  checkTextOptions("loadAll", options, ["format", "signal"]);
+  checkTextOptions("loadAll", options, ["format", "signal", ...REMOTE_OPTIONS]);
   return read(source, options);
 }
 
-/** Writes one array, or several by name. The extension picks the format, and the file appears whole or not at all. */
-export async function save(path: string, arrays: ArrayInput | NamedArrays): Promise<void> {
+/** Writes one array, or several by name, to a path or to S3. The extension picks the format, and the file appears whole or not at all. */
+export async function save(
+  path: string,
+  arrays: ArrayInput | NamedArrays,
+  options: RemoteOptions = {},
+): Promise<void> {
+  checkOptions("save", options, REMOTE_OPTIONS);
   if (typeof path !== "string") refuse("The path", "text", path);
-  await writeFiles([{ path, bytes: await encode(arrays, formatOf(path, undefined)) }]);
+  await writeFiles([{ path, bytes: await encode(arrays, formatOf(path, undefined)) }], options);
 }
 
 /** The bytes of a file that holds one array, or several by name. */
@@ -70,11 +82,15 @@ export async function encode(arrays: ArrayInput | NamedArrays, format: ArrayForm
 
 function read(source: FileSource, options: LoadOptions): Promise<Dataset> {
   const format = formatOf(source, options.format);
-  return readSource(source, options.signal, (bytes) => decodeRequest(bytes, { ...options, format }));
+  return readSource(source, options, (bytes) => decodeRequest(bytes, { ...options, format }));
 }
 
 function formatOf(source: FileSource, given: ArrayFormat | undefined): ArrayFormat {
-  if (typeof source === "string" && !(given ?? formatOfPath(source)) && /\.zarr(\.zip)?(\/|$)/i.test(source))
+  if (
+    typeof source === "string" &&
+    !(given ?? formatOfPath(source)) &&
+    /\.zarr(\.zip)?(\/|$)/i.test(splitQuery(source)[0])
+  )
     fail("INVALID_ARGUMENT", `${showPath(source)} is Zarr. Use open() and save() from "nearfield/zarr".`);
   return chooseFormat(source, given, ARRAY_FORMATS);
 }

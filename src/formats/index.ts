@@ -1,4 +1,6 @@
 export type { CoordinateSystem, CoordinateUnit, HorizontalSystem, VerticalSystem } from "../core/crs.ts";
+export type { RemoteOptions } from "../io/remote.ts";
+export type { FileSource } from "../io/source.ts";
 export type { ArrayFormat, Dataset, FileArray } from "./dataset.ts";
 export {
   encode,
@@ -13,7 +15,6 @@ export type { NamedArrays } from "./input.ts";
 export type { LoadPointsOptions, PointCloud, PointFormat } from "./points/cloud.ts";
 export { loadPoints, savePoints } from "./points/files.ts";
 export { encodePoints, type SavePointsOptions } from "./points/ply-write.ts";
-export type { FileSource } from "./sources.ts";
 export type { OpenTableOptions } from "./tables/format.ts";
 export { openTable } from "./tables/open.ts";
 export type {

@@ -5,9 +5,9 @@ import { byteSize } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sizeOf } from "../core/shapes.ts";
 import { describe, formatBytes, listNames } from "../core/text.ts";
-import type { Dataset, DecodeRequest, FileArray } from "./dataset.ts";
-import { type ArrayFormat, type Codec, type Layout, MOST_FILE_BYTES } from "./dataset.ts";
-import { formatNamedBy } from "./sources.ts";
+import { MOST_FILE_BYTES } from "../io/stores/store.ts";
+import { extensionOf } from "../io/urls.ts";
+import type { ArrayFormat, Codec, Dataset, DecodeRequest, FileArray, Layout } from "./dataset.ts";
 
 type Entries = readonly (readonly [string, Layout])[];
 
@@ -33,7 +33,7 @@ const OVERHEAD_BYTES = 2048;
 const MOST_ARCHIVE_ENTRIES = 65_534;
 
 export function formatOfPath(path: string): ArrayFormat | undefined {
-  return formatNamedBy(path, ARRAY_FORMATS);
+  return extensionOf(path, ARRAY_FORMATS);
 }
 
 export function openCodec(format: ArrayFormat): Promise<Codec> {

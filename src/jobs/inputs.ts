@@ -1,19 +1,21 @@
 // Opens a job's inputs, and notices when they change.
+
 import { createHash, type Hash } from "node:crypto";
 import { statSync } from "node:fs";
 import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
-import type { FileSource } from "../formats/sources.ts";
-import { explaining } from "../io/stores/files.node.ts";
+import { explaining } from "../io/disk/paths.node.ts";
+import { findFile } from "../io/location.ts";
+import { originOf } from "../io/source.ts";
 import { joinKey, type Store } from "../io/stores/store.ts";
 import { ZipStore } from "../io/stores/zip.ts";
+import { extensionOf, isRemote } from "../io/urls.ts";
 import { openNodeAt, requireArray } from "../zarr/group.ts";
 import { formatDocument } from "../zarr/metadata/json.ts";
 import type { AnyView } from "../zarr/variables.ts";
 import type { ZarrView } from "../zarr/view.ts";
-import { type CheckedJob, isUrl, withoutSecrets } from "./job.ts";
-import { RemoteFile } from "./remote-file.ts";
+import type { CheckedJob } from "./job.ts";
 import type { Roots } from "./roots.ts";
 
 /** Where chunks cannot be listed, this many stand for all. */
@@ -49,7 +51,7 @@ async function stampView(hash: Hash, { stored, transform }: AnyView): Promise<vo
 export class Inputs {
   readonly names: readonly string[];
   readonly #files = new Set<string>();
-  readonly #remote = new Map<string, () => Promise<RemoteFile>>();
+  readonly #remote = new Set<string>();
   readonly #views: AnyView[] = [];
 
   constructor(
@@ -60,24 +62,10 @@ export class Inputs {
     for (const { location } of Object.values(given)) roots.check(location);
   }
 
-  /** A file that its kind of job reads by itself. */
-  file(path: string): { path: string; bytes: number } {
-    if (isUrl(path))
-      fail(
-        "INVALID_ARGUMENT",
-        `${withoutSecrets(path)} must be a file: only Zarr and tables of events are read from URLs.`,
-      );
-    this.#files.add(this.roots.check(path));
-    return { path, bytes: explaining("read", path, () => statSync(path)).size };
-  }
-
-  /** A file of events, which may be at a URL. Each task opens it anew. */
-  async table(location: string): Promise<{ bytes: number; open(signal?: AbortSignal): Promise<FileSource> }> {
-    if (!isUrl(location)) return { bytes: this.file(location).bytes, open: async () => location };
-    const place = await this.roots.find(location);
-    const open = (signal?: AbortSignal): Promise<RemoteFile> => RemoteFile.open(place, signal);
-    this.#remote.set(location, open);
-    return { bytes: (await open()).size, open };
+  /** Takes up a file that its kind of job reads by itself, and gives its length. */
+  async file(location: string): Promise<number> {
+    (isRemote(location) ? this.#remote : this.#files).add(this.roots.check(location));
+    return (await originOf(location)).length;
   }
 
   /** A Zarr array or a .npy file. */
@@ -85,9 +73,10 @@ export class Inputs {
     if (!this.names.includes(name))
       fail("INVALID_ARGUMENT", `The job has no input "${name}". It has ${this.names.join(", ")}.`);
     const { location, sel, method, views = [], decode } = this.given[name];
-    const isNpy = /\.npy$/i.test(location);
+    const isNpy = extensionOf(location, ["npy"]) !== undefined;
+    if (isNpy) await this.file(location);
     let view: AnyView = isNpy
-      ? await (await import("../formats/npy-views.node.ts")).overNpyFile(this.file(location).path)
+      ? await (await import("../formats/npy-views.ts")).overNpyFile(location)
       : await requireArray(await openNodeAt(await this.roots.find(location)));
     const { store } = view.stored;
     if (store instanceof ZipStore && !store.isRemote) this.#files.add(store.id);
@@ -110,9 +99,9 @@ export class Inputs {
   async fingerprint(): Promise<string> {
     const hash = createHash("sha256");
     for (const path of this.#files) hash.update(stampOf(path));
-    for (const open of this.#remote.values()) {
-      const { name, size, reader } = await open();
-      hash.update(`${name} ${size} ${reader.version}\n`);
+    for (const location of this.#remote) {
+      const [{ store, key }, { length, version }] = [findFile(location, {}), await originOf(location)];
+      hash.update(`${store.show(key)} ${length} ${version}\n`);
     }
     for (const view of this.#views) await stampView(hash, view);
     return hash.digest("hex");

@@ -1,12 +1,15 @@
 // What a job is: plain data that names its inputs, its options and its output.
+
 import { resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { checkChoice, checkFlag, isRecord, refuse } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { checkKeys, checkOptions } from "../core/options.ts";
+import { withoutSecrets } from "../core/secrets.ts";
 import { describe } from "../core/text.ts";
 import { checkVersion } from "../core/versions.ts";
+import { localPath } from "../io/disk/paths.node.ts";
+import { isRemote, isS3 } from "../io/urls.ts";
 import type { Attributes } from "../zarr/metadata/model.ts";
 import { fromJson, toJson } from "./json.ts";
 
@@ -81,23 +84,11 @@ export interface CheckedJob extends Job {
   readonly output: JobOutput;
 }
 
-export function isUrl(location: string): boolean {
-  return /^[a-z][a-z\d+.-]+:\/\//i.test(location);
-}
-
-/** A URL may carry a password or a signature. */
-export function withoutSecrets(location: string): string {
-  return isUrl(location)
-    ? location.replace(/\/\/[^/]*@/, "//").replace(/^(http[^?]*)\?.*/is, "$1")
-    : location;
-}
-
 /** Paths become absolute, so that they mean the same to every process. */
 export function checkLocation(name: string, location: unknown): string {
   if (typeof location !== "string" || location === "" || location.includes("\0"))
     refuse(name, "a path or a URL", location);
-  if (/^file:\/\/\//i.test(location)) return resolve(fileURLToPath(location));
-  return isUrl(location) ? location.replace(/\/+$/, "") : resolve(location);
+  return isRemote(location) ? location.replace(/\/+$/, "") : resolve(localPath(location));
 }
 
 function checkInput(name: string, given: unknown): JobInput {
@@ -129,11 +120,8 @@ function checkOutput(given: unknown): JobOutput {
   if (!isRecord(attributes)) refuse("attributes", "an object", attributes);
   for (const layout of Object.values(layouts)) checkOptions("A layout", layout, ["chunks", "shards"]);
   const location = checkLocation("The output", output.location);
-  if (/\.zip(\/|$)/i.test(location) || (isUrl(location) && !/^s3:/i.test(location)))
-    fail(
-      "INVALID_ARGUMENT",
-      `A job writes to a folder or to S3, but the output is ${withoutSecrets(location)}.`,
-    );
+  if (/\.zip(\/|$)/i.test(location) || (isRemote(location) && !isS3(location)))
+    fail("INVALID_ARGUMENT", `A job writes to a folder or to S3, but the output is ${location}.`);
   return { ...output, location };
 }
 

@@ -1,24 +1,17 @@
-// A job's output. Tasks write chunks in place, and the metadata that makes them an array comes last.
-import { readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+// A job's output. Tasks write chunks into its draft, which then gets its metadata and takes the old output's place.
+
 import { dtypeOf } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { Shape } from "../core/shapes.ts";
 import type { ArraySource, HostArray } from "../core/source.ts";
-import { explaining } from "../io/stores/files.node.ts";
-import { joinKey } from "../io/stores/store.ts";
+import type { Draft } from "../io/drafts/draft.ts";
+import { storeWithin } from "../io/stores/within.ts";
 import { ZarrArray } from "../zarr/array.ts";
+import { listDescriptions, writeCatalogue } from "../zarr/catalogue.ts";
 import type { Variable } from "../zarr/dataset.ts";
-import {
-  listDescriptions,
-  METADATA_FILES,
-  readAncestor,
-  readCatalogue,
-  writeCatalogue,
-  writeDescription,
-} from "../zarr/documents.ts";
-import { defineGroup, enrol, formatAt, removeAll } from "../zarr/establish.ts";
-import { ancestorsOf, type Place, placeWithin } from "../zarr/location.ts";
+import { writeDescription } from "../zarr/documents.ts";
+import { defineGroup, draftPlace, enrol, formatAt } from "../zarr/establish.ts";
+import { type Place, placeWithin } from "../zarr/location.ts";
 import type { DataTypeName } from "../zarr/metadata/data-types.ts";
 import { checkAttributes } from "../zarr/metadata/define.ts";
 import type { Attributes } from "../zarr/metadata/model.ts";
@@ -41,36 +34,23 @@ export interface OutputArray {
   readonly labels?: SaveOptions;
 }
 
-/** Removes all that a folder holds, metadata first. It follows no links. */
-export async function emptyFolder({ store, path }: Pick<Place, "store" | "path">): Promise<void> {
-  const folder = store.pathOf?.(path);
-  if (folder === undefined) return removeAll(store, path);
-  const { files = [], folders = [] } = (await store.list?.(path)) ?? {};
-  if (files.length + folders.length === 0) return;
-  explaining("delete", folder, () => {
-    for (const name of [...METADATA_FILES, ...readdirSync(folder)])
-      rmSync(join(folder, name), { recursive: true, force: true, maxRetries: 3 });
-  });
-}
-
-/** What a process that was killed in the middle of a write leaves. */
-function removeTemporaries(folder: string): void {
-  for (const entry of readdirSync(folder, { withFileTypes: true })) {
-    const path = join(folder, entry.name);
-    if (/^\.nearfield-.*\.partial$/.test(entry.name)) rmSync(path, { recursive: true, force: true });
-    else if (entry.isDirectory() && !entry.name.startsWith(".")) removeTemporaries(path);
-  }
-}
-
 export class Output {
   #arrays: readonly OutputArray[] = [];
   /** What a group that was defined as such holds besides the tasks' arrays. */
   #rest: { readonly variables: readonly Variable[]; readonly attributes?: Attributes } | undefined;
 
+  readonly #root: Place;
+
+  /** Without a draft, as for a record of version 1, the tasks write in place. */
   constructor(
     readonly place: Place,
     readonly given: JobOutput,
-  ) {}
+    readonly draft: Draft | undefined,
+  ) {
+    this.#root = draftPlace(
+      draft?.contents(true) ?? storeWithin(place.store, place.path, { isDurable: true }),
+    );
+  }
 
   /** False for a job that only keeps its record there. */
   get holdsArrays(): boolean {
@@ -112,18 +92,13 @@ export class Output {
     );
   }
 
-  /** Whatever is in the place now is either this job's or about to go, so only `publish` may look at it. */
-  async #plan(isPublishing = false): Promise<(PlannedSave & { place: Place })[]> {
+  async #plan(): Promise<(PlannedSave & { place: Place })[]> {
     const { given, place: top } = this;
     const format = await formatAt(top, given.format);
     const planned = [];
     for (const { name, shape, dtype, like, isCopy, layout, labels } of this.#arrays) {
       const own = this.#arrays.length === 1 && like ? nameOf(like) : name;
-      const within = (group: Place): Place =>
-        placeWithin({ ...group, unfinished: group.path, ownsRoot: true }, own);
-      const place = this.#isGroup ? within(top) : top;
-      const seen =
-        this.#isGroup && !isPublishing ? within({ ...top, store: { ...NOTHING, id: top.store.id } }) : place;
+      const place = this.#isGroup ? placeWithin(this.#root, own) : this.#root;
       const { chunks, shards } =
         given.layouts?.[name] ?? (given.chunks || given.shards ? given : (layout ?? {}));
       const source =
@@ -137,48 +112,40 @@ export class Output {
         dtype,
         like: isCopy ? undefined : like,
       };
-      planned.push({ ...(await planSave(seen, source, options)), place });
+      planned.push({ ...(await planSave(this.#isGroup ? place : top, source, options)), place });
     }
     return planned;
   }
 
-  /** Takes the old output out of the groups above, whose consolidated metadata would go on showing it. */
-  async withdraw(): Promise<void> {
-    for (const ancestor of ancestorsOf(this.place)) {
-      const group = await readAncestor(ancestor);
-      const catalogue = group?.kind === "group" && (await readCatalogue(ancestor, group));
-      if (!group || !catalogue) continue;
-      for (const path of catalogue.keys())
-        if (`${joinKey(ancestor.path, path)}/`.startsWith(`${this.place.path}/`)) catalogue.delete(path);
-      await writeCatalogue(ancestor, group, catalogue);
-    }
-    await emptyFolder(this.place);
+  /** Stores all but the tasks' chunks. */
+  async #describe(planned: readonly (PlannedSave & { place: Place })[]): Promise<void> {
+    const [root, { format }] = [this.#root, planned[0].metadata];
+    for (const each of planned) await each.saveCoordinates({ overwrite: true });
+    for (const each of planned) await writeDescription(each.place, each.metadata);
+    for (const { name, source, options } of this.#rest?.variables ?? [])
+      await saveAt(placeWithin(root, name), source, { ...options, format, overwrite: true });
+    if (!this.#isGroup) return;
+    const group = defineGroup(
+      format,
+      checkAttributes({ ...this.#rest?.attributes, ...this.given.attributes }),
+    );
+    const catalogue = await listDescriptions(root, true);
+    // Another process of the same job may have taken the arrays away by now.
+    if (!(await this.#isUndecided())) return;
+    if (format === 2) await writeDescription(root, group);
+    await writeCatalogue(root, group, catalogue);
+  }
+
+  async #isUndecided(): Promise<boolean> {
+    return !this.draft || (await this.draft.state()) === "live";
   }
 
   /** Doing it twice is harmless. */
   async publish(): Promise<void> {
     if (!this.holdsArrays) return;
-    const { place } = this;
-    const folder = place.store.pathOf?.(place.path);
-    if (folder !== undefined) explaining("write", folder, () => removeTemporaries(folder));
-    const planned = await this.#plan(true);
-    for (const each of planned) await each.saveCoordinates({ overwrite: true });
-    for (const each of planned) await writeDescription(each.place, each.metadata);
-    const { format } = planned[0].metadata;
-    for (const { name, source, options } of this.#rest?.variables ?? []) {
-      const beside = placeWithin({ ...place, unfinished: place.path, ownsRoot: true }, name);
-      await saveAt(beside, source, { ...options, format, overwrite: true });
-    }
-    if (this.#isGroup) {
-      const group = defineGroup(
-        format,
-        checkAttributes({ ...this.#rest?.attributes, ...this.given.attributes }),
-      );
-      if (format === 2) await writeDescription(place, group);
-      await writeCatalogue(place, group, await listDescriptions(place, true));
-    }
-    await enrol(place, format, this.#isGroup);
+    const planned = await this.#plan();
+    if (await this.#isUndecided()) await this.#describe(planned);
+    await this.draft?.publish();
+    await enrol(this.place, planned[0].metadata.format, this.#isGroup);
   }
 }
-
-const NOTHING = { isRemote: false, concurrency: 1, show: (key: string) => key, get: () => undefined };

@@ -2,23 +2,29 @@
 // contents, so a process that wakes late can undo nothing.
 //
 //   record.json             the job, its inputs' fingerprint and its plan
-//   RUN/live                there until the job ends or is replaced
+//   RUN/new, RUN/live       the output's draft and its marker, as `Draft` keeps them
 //   RUN/done/STAGE/TASK     a task's small result
 //   RUN/closed/STAGE        the facts that are known once the stage is over
 //   RUN/arrays/STAGE/NAME   uncompressed arrays for the next stage
-import { readFileSync, rmdirSync, rmSync } from "node:fs";
+//
+// Every file is on the disk before any that vouches for it is written.
+
+import { readFileSync } from "node:fs";
 import { decodeText } from "../core/bytes.ts";
 import { isRecord } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { describe } from "../core/text.ts";
+import { Draft } from "../io/drafts/draft.ts";
 import { joinKey } from "../io/stores/store.ts";
-import { JOB_FOLDER, JOB_RECORD } from "../zarr/establish.ts";
-import { type Place, placeWithin } from "../zarr/location.ts";
+import { storeWithin } from "../io/stores/within.ts";
+import { METADATA_FILES } from "../zarr/documents.ts";
+import { draftPlace } from "../zarr/establish.ts";
+import type { Place } from "../zarr/location.ts";
+import { JOB_RECORD } from "../zarr/unfinished.ts";
 import type { Budget } from "./budget.ts";
 import type { CheckedJob } from "./job.ts";
 import { fromJson, toJson } from "./json.ts";
 import type { Facts } from "./kind.ts";
-import { emptyFolder } from "./output.ts";
 import type { JobStage } from "./stage.ts";
 
 /** A cluster's processes must all have the same. */
@@ -27,7 +33,8 @@ export const VERSION: string = JSON.parse(
 ).version;
 
 export interface JobRecord {
-  readonly nearfield_record: 1;
+  /** In version 1 the tasks write into the output itself, and the old output has gone. */
+  readonly nearfield_record: 1 | 2;
   /** The release that began it. Any later one continues it, as long as it makes the same plan. */
   readonly version: string;
   /** Tells this run from any other in the same place. */
@@ -49,17 +56,19 @@ async function read<T>({ store, path }: Place, name: string): Promise<T | undefi
 }
 
 async function write({ store, path }: Place, name: string, value: unknown): Promise<void> {
-  await store.set?.(joinKey(path, name), [new TextEncoder().encode(toJson(value))]);
+  await store.set?.(joinKey(path, name), [new TextEncoder().encode(toJson(value))], undefined, {
+    isDurable: true,
+  });
 }
 
 export async function readRecord(output: Place): Promise<JobRecord | undefined> {
   const record = await read<JobRecord>(output, JOB_RECORD);
   if (record === undefined) return undefined;
   const start = `${output.store.show(output.path)} holds an unfinished job`;
-  if (record?.nearfield_record !== 1)
+  if (record?.nearfield_record !== 1 && record?.nearfield_record !== 2)
     fail(
       "JOB_CONFLICT",
-      `${start} whose record has version ${describe(record?.nearfield_record)}, but this reads version 1. Upgrade nearfield to continue it.`,
+      `${start} whose record has version ${describe(record?.nearfield_record)}, but this reads versions 1 and 2. Upgrade nearfield to continue it.`,
     );
   const { id, budget, job } = record;
   const isCount = (value: number): boolean => Number.isSafeInteger(value) && value > 0;
@@ -70,46 +79,38 @@ export async function readRecord(output: Place): Promise<JobRecord | undefined> 
 
 /** The files of one run. */
 export class Ledger {
+  readonly draft: Draft;
   readonly #place: Place;
 
   constructor(
     readonly output: Place,
     readonly id: string,
   ) {
-    this.#place = placeWithin(output, `${JOB_FOLDER}/${id}`);
+    this.draft = new Draft(output.store, output.path, id, METADATA_FILES);
+    this.#place = { ...output, path: this.draft.work };
   }
 
   async begin(record: JobRecord): Promise<void> {
-    await write(this.#place, "live", true);
     await write(this.output, JOB_RECORD, record);
   }
 
-  /** Removes the work of every run. Whatever vouches for the rest goes first. */
-  async clear(): Promise<void> {
-    const work = placeWithin(this.output, JOB_FOLDER);
-    const { store, path } = work;
-    const { folders = [] } = (await store.list?.(path)) ?? {};
-    if (folders.length === 0) return;
-    await store.delete?.(joinKey(this.output.path, JOB_RECORD));
-    for (const run of folders) await store.delete?.(joinKey(path, `${run}/live`));
-    await remove(work);
-  }
-
+  /** Removes its work, and none of another run's. */
   async end(): Promise<void> {
-    await this.clear();
-    removeIfEmpty(this.output);
+    const { store, path } = this.output;
+    const record = await readRecord(this.output).catch(() => undefined);
+    if (record?.id === this.id) await store.delete?.(joinKey(path, JOB_RECORD));
+    await this.draft.discard(true);
   }
 
   /** A task that outlived its run removes whatever it wrote meanwhile. */
   async tidyIfOver(): Promise<void> {
-    if (await read(this.#place, "live")) return;
-    await remove(this.#place);
-    removeIfEmpty(placeWithin(this.output, JOB_FOLDER));
+    if (!(await this.draft.state())) await this.end();
   }
 
   /** The arrays of a stage last until the next is closed. Without a stage they last to the end. */
-  arrays(stage: number | undefined): Place {
-    return placeWithin(this.#place, `arrays/${stage ?? "kept"}`);
+  array(stage: number | undefined, name: string): Place {
+    const folder = `${this.draft.work}/arrays/${stage ?? "kept"}/${name}`;
+    return draftPlace(storeWithin(this.output.store, folder, { isDurable: true }));
   }
 
   async #numbersIn(folder: string): Promise<Set<number>> {
@@ -125,11 +126,11 @@ export class Ledger {
   /** True only if nothing that the stage reads has been removed so far. */
   async isOpen(stage: number): Promise<boolean> {
     if (await read(this.#place, `closed/${stage}`)) return false;
-    if (await read(this.#place, "live")) return true;
+    if (await this.draft.state()) return true;
     const shown = this.output.store.show(this.output.path);
     return fail(
       "JOB_CONFLICT",
-      `The work of the job in ${shown} was removed, or another process finished it.`,
+      `The work of the job in ${shown} was removed, or another process has finished it or taken its place.`,
     );
   }
 
@@ -159,21 +160,7 @@ export class Ledger {
   async close(stage: number, facts: Facts): Promise<void> {
     await write(this.#place, `closed/${stage}`, facts);
     if (stage === 0) return;
-    await remove(this.arrays(stage - 1));
-    await remove(placeWithin(this.#place, `done/${stage - 1}`));
-  }
-}
-
-async function remove(place: Place): Promise<void> {
-  await emptyFolder(place);
-  if (place.store.pathOf)
-    rmSync(place.store.pathOf(place.path), { recursive: true, force: true, maxRetries: 3 });
-}
-
-function removeIfEmpty({ store, path }: Place): void {
-  try {
-    if (store.pathOf) rmdirSync(store.pathOf(path));
-  } catch {
-    // It holds something.
+    await this.draft.remove(`arrays/${stage - 1}`);
+    await this.draft.remove(`done/${stage - 1}`);
   }
 }

@@ -1,25 +1,27 @@
 // The folders and buckets that a worker may touch, and stores that keep to them.
+
 import { statSync } from "node:fs";
-import { sep } from "node:path";
-import { host } from "#zarr-host";
 import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { showPath } from "../core/paths.ts";
+import { liesWithin, realPath } from "../io/disk/paths.node.ts";
+import { routeTo } from "../io/location.ts";
 import { Forbidden } from "../io/stores/requests.ts";
 import { leavesStore, type Store } from "../io/stores/store.ts";
+import { withKeys } from "../io/stores/within.ts";
 import { ZipStore } from "../io/stores/zip.ts";
+import { isRemote, isS3 } from "../io/urls.ts";
 import { findPlace, type Place } from "../zarr/location.ts";
-import { checkLocation, isUrl, withoutSecrets } from "./job.ts";
+import { checkLocation } from "./job.ts";
 
 /** With links followed as far as the path exists. */
 function canonical(location: string): string {
-  return isUrl(location) ? location : host.folder(location).id;
+  return isRemote(location) ? location : realPath(location);
 }
 
-export function liesWithin(location: string, folder: string): boolean {
-  const mark = isUrl(folder) ? "/" : sep;
-  const closed = (path: string): string => (path.endsWith(mark) ? path : path + mark);
-  return closed(canonical(location)).startsWith(closed(canonical(folder)));
+export function locationLiesWithin(location: string, folder: string): boolean {
+  if (!isRemote(location) && !isRemote(folder)) return liesWithin(location, folder);
+  return `${location}/`.startsWith(`${folder}/`);
 }
 
 export class Roots {
@@ -33,21 +35,20 @@ export class Roots {
       refuse("roots", "a list of folders or s3:// URLs", given);
     const check = (each: unknown): string => {
       const root = checkLocation("A root", each);
-      const isFolder = !isUrl(root) && statSync(root, { throwIfNoEntry: false })?.isDirectory();
-      if (isFolder || /^s3:\/\/\w[\w.-]*(\/|$)/.test(root)) return canonical(root);
-      return fail(
-        "INVALID_ARGUMENT",
-        `The root ${withoutSecrets(root)} is neither a folder nor s3://BUCKET.`,
-      );
+      const isFolder = !isRemote(root) && statSync(root, { throwIfNoEntry: false })?.isDirectory();
+      if (isFolder || (isS3(root) && routeTo(root, {}).rootAt(0))) return canonical(root);
+      return fail("INVALID_ARGUMENT", `The root ${root} is neither a folder nor s3://BUCKET.`);
     };
     return new Roots(given.map(check));
   }
 
   check(location: string): string {
-    const isInside = (root: string): boolean => !leavesStore(location) && liesWithin(location, root);
+    const isInside = (root: string): boolean => !leavesStore(location) && locationLiesWithin(location, root);
     if (!this.list || this.list.some(isInside)) return location;
-    const shown = showPath(withoutSecrets(location));
-    throw new Forbidden("FILE_ACCESS", `${shown} leads outside the worker's roots, ${this.list.join(", ")}.`);
+    throw new Forbidden(
+      "FILE_ACCESS",
+      `${showPath(location)} leads outside the worker's roots, ${this.list.join(", ")}.`,
+    );
   }
 
   /** Any key may be a link, and a store may begin above a root, so each use is checked. */
@@ -59,23 +60,9 @@ export class Roots {
   }
 
   #confine(store: Store): Store {
-    const guarded = <Rest extends unknown[], Result>(method: (key: string, ...rest: Rest) => Result) => {
-      return (key: string, ...rest: Rest): Result => {
-        this.check(store.pathOf?.(key) ?? store.show(key));
-        return method.call(store, key, ...rest);
-      };
-    };
-    return {
-      id: store.id,
-      isRemote: store.isRemote,
-      concurrency: store.concurrency,
-      show: (key) => store.show(key),
-      get: guarded(store.get),
-      open: store.open && guarded(store.open),
-      set: store.set && guarded(store.set),
-      delete: store.delete && guarded(store.delete),
-      list: store.list && guarded(store.list),
-      pathOf: store.pathOf && guarded(store.pathOf),
-    };
+    return withKeys(store, (key) => {
+      this.check(store.pathOf?.(key) ?? store.show(key));
+      return key;
+    });
   }
 }

@@ -1,25 +1,26 @@
 // A job with its inputs open and its plan made. Both executors run tasks and close stages through this alone.
-import { fail } from "../core/errors.ts";
+import { fail, NearfieldError } from "../core/errors.ts";
 import { Limiter } from "../core/eventually.ts";
 import { device } from "../engine/devices/device.ts";
 import { ZarrArray } from "../zarr/array.ts";
-import { placeWithin } from "../zarr/location.ts";
 import { defineArray } from "../zarr/metadata/define.ts";
 import { StoredArray } from "../zarr/stored.ts";
-import type { Budget } from "./budget.ts";
 import { Inputs } from "./inputs.ts";
-import { type CheckedJob, withoutSecrets } from "./job.ts";
+import type { CheckedJob } from "./job.ts";
 import type { Context, Facts, Findings, Work } from "./kind.ts";
 import { Lane, type Workbench } from "./lane.ts";
 import { Output } from "./output.ts";
 import { PLANNERS } from "./planners.ts";
+import type { JobRecord } from "./record.ts";
 import { Ledger } from "./record.ts";
-import { liesWithin, type Roots } from "./roots.ts";
+import { locationLiesWithin, type Roots } from "./roots.ts";
 import type { JobStage } from "./stage.ts";
 import { CODEC_SHARE } from "./tiling.ts";
 
 /** Stops a task whose stage others have finished meanwhile. */
 class Overtaken extends Error {}
+
+type Run = Pick<JobRecord, "nearfield_record" | "id" | "budget">;
 
 export interface Position {
   /** The first that is not closed, which is the number of stages once the job is done. */
@@ -43,10 +44,12 @@ export class Session {
   }
 
   /** It reads only metadata, and the same arguments always give the same plan. */
-  static async open(job: CheckedJob, id: string, budget: Budget, roots: Roots): Promise<Session> {
+  static async open(job: CheckedJob, run: Run, roots: Roots): Promise<Session> {
+    const { id, budget } = run;
     const inputs = new Inputs(job.inputs, roots);
-    const output = new Output(await roots.find(job.output.location), job.output);
-    const ledger = new Ledger(output.place, id);
+    const place = await roots.find(job.output.location);
+    const ledger = new Ledger(place, id);
+    const output = new Output(place, job.output, run.nearfield_record === 1 ? undefined : ledger.draft);
     const context: Context = {
       job,
       budget,
@@ -54,17 +57,16 @@ export class Session {
       output,
       trial: await device("wasm", { threads: 1 }),
       async scratch({ stage, name, ...layout }) {
-        const place = placeWithin(ledger.arrays(stage), name);
+        const place = ledger.array(stage, name);
         return new ZarrArray(await StoredArray.open(place, defineArray({ ...layout, codec: "none" })));
       },
     };
     const work = await (await PLANNERS[job.kind]()).plan(context);
-    const lost = Object.values(job.inputs).find(({ location }) => liesWithin(location, job.output.location));
+    const lost = Object.values(job.inputs).find(({ location }) =>
+      locationLiesWithin(location, job.output.location),
+    );
     if (lost && output.holdsArrays)
-      fail(
-        "INVALID_ARGUMENT",
-        `A job cannot write over its input ${withoutSecrets(lost.location)}. Choose another output.`,
-      );
+      fail("INVALID_ARGUMENT", `A job cannot write over its input ${lost.location}. Choose another output.`);
     return new Session(context, ledger, work);
   }
 
@@ -99,7 +101,8 @@ export class Session {
       await fence();
       await this.ledger.markDone(stage, task, result);
     } catch (error) {
-      if (!(error instanceof Overtaken)) throw error;
+      // A write fails when its folder has gone with the stage, or with the whole run.
+      if (!(error instanceof Overtaken) && (await this.ledger.isOpen(stage))) throw error;
     } finally {
       await this.ledger.tidyIfOver().catch(() => undefined);
     }
@@ -111,10 +114,13 @@ export class Session {
     const { stage, left } = position;
     if (left.length > 0 || stage === this.stages.length) return position;
     const before = await this.#factsBefore(stage);
-    const found = await this.work.stages[stage].close?.(
-      this.ledger.results(stage, this.stages[stage].tasks),
-      before,
-    );
+    const found = await this.work.stages[stage]
+      .close?.(this.ledger.results(stage, this.stages[stage].tasks), before)
+      .catch(async (error) => {
+        // The same job would be refused again, so its work is of no use.
+        if (error instanceof NearfieldError && error.code === "UNSTABLE") await this.ledger.end();
+        throw error;
+      });
     const isLast = stage === this.stages.length - 1;
     if (isLast && (await this.context.inputs.fingerprint()) !== fingerprint)
       fail("JOB_CONFLICT", "An input changed while the job ran, so its output stays unfinished.");

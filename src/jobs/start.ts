@@ -1,13 +1,14 @@
 // Begins a job, or finds where an earlier run of it stopped.
-import { randomBytes } from "node:crypto";
+
 import { fail, NearfieldError } from "../core/errors.ts";
 import { formatBytes } from "../core/text.ts";
-import { checkVacancy, JOB_FOLDER } from "../zarr/establish.ts";
+import { newDraftId } from "../io/drafts/draft.ts";
+import { checkVacancy } from "../zarr/establish.ts";
 import type { Place } from "../zarr/location.ts";
 import type { Budget } from "./budget.ts";
 import { type CheckedJob, publicJob } from "./job.ts";
 import { differences, toJson } from "./json.ts";
-import { type JobRecord, readRecord, VERSION } from "./record.ts";
+import { type JobRecord, Ledger, readRecord, VERSION } from "./record.ts";
 import { Roots } from "./roots.ts";
 import { Session } from "./session.ts";
 
@@ -33,7 +34,8 @@ export function memoryOf({ stages }: Pick<Session, "stages">): number {
 
 async function resume(place: Place, job: CheckedJob, wishes: Wishes): Promise<Prepared | undefined> {
   const record = await readRecord(place);
-  if (!record) return undefined;
+  // A run that was superseded may leave its record.
+  if (!record || !(await new Ledger(place, record.id).draft.state())) return undefined;
   const conflict = (cause: string): never =>
     fail("JOB_CONFLICT", `${place.store.show(place.path)} holds an unfinished job ${cause}.`);
   const changed = differences(record.job, publicJob(job));
@@ -42,29 +44,13 @@ async function resume(place: Place, job: CheckedJob, wishes: Wishes): Promise<Pr
     conflict(
       `that was begun on ${record.budget.processor === "gpu" ? "GPUs" : "CPUs"}, and must be finished on them`,
     );
-  const session = await Session.open(job, record.id, record.budget, Roots.ANYWHERE);
+  const session = await Session.open(job, record, Roots.ANYWHERE);
   if ((await session.context.inputs.fingerprint()) !== record.fingerprint)
     conflict("whose input has changed since");
   if (toJson(session.stages) !== toJson(record.stages)) conflict("with another plan");
   if (wishes.isStrict && memoryOf(session) > wishes.budget.memory)
     conflict(`whose tiles need a budget of ${formatBytes(record.budget.memory)}`);
   return { session, record, begin: async () => undefined };
-}
-
-/** Whether there is an old output to remove. It fails if that may not be. */
-async function isTaken(place: Place, overwrite: boolean): Promise<boolean> {
-  const { files = [], folders = [] } = (await place.store.list?.(place.path)) ?? {};
-  const isOurs =
-    folders.includes(JOB_FOLDER) &&
-    (overwrite ? await hasRecord(place) : files.length + folders.length === 1);
-  return isOurs || checkVacancy(place, overwrite, ADVICE);
-}
-
-function hasRecord(place: Place): Promise<boolean> {
-  return readRecord(place).then(
-    (record) => record !== undefined && record.job.kind !== "analysis",
-    () => false,
-  );
 }
 
 export async function prepare(job: CheckedJob, wishes: Wishes): Promise<Prepared> {
@@ -77,22 +63,29 @@ export async function prepare(job: CheckedJob, wishes: Wishes): Promise<Prepared
     if (!(error instanceof NearfieldError && error.code === "JOB_CONFLICT")) throw error;
     if (!overwrite) fail("JOB_CONFLICT", `${error.message} ${ADVICE} to start again.`);
   }
-  const id = randomBytes(6).toString("hex");
-  const session = await Session.open(job, id, budget, Roots.ANYWHERE);
+  const run = { nearfield_record: 2, id: newDraftId(), budget } as const;
+  const session = await Session.open(job, run, Roots.ANYWHERE);
   const { inputs, output } = session.context;
-  const replaces = output.holdsArrays && (await isTaken(place, overwrite));
+  if (output.holdsArrays) await checkVacancy(place, overwrite, ADVICE);
   const record: JobRecord = {
-    nearfield_record: 1,
+    nearfield_record: run.nearfield_record,
     version: VERSION,
-    id,
+    id: run.id,
     job: publicJob(job),
     fingerprint: await inputs.fingerprint(),
     budget,
     stages: session.stages,
   };
   const begin = async (): Promise<void> => {
-    await session.ledger.clear();
-    if (replaces) await output.withdraw();
+    const { draft } = session.ledger;
+    await draft.claim(true);
+    try {
+      // Another writer may have finished since the first look.
+      if (output.holdsArrays && !overwrite) await checkVacancy(place, false, ADVICE);
+    } catch (error) {
+      await draft.discard();
+      throw error;
+    }
     await session.ledger.begin(record);
   };
   return { session, record, begin };

@@ -1,6 +1,6 @@
 import { checkInteger, refuse } from "../core/checks.ts";
 import type { DType } from "../core/dtypes.ts";
-import { fail } from "../core/errors.ts";
+import { fail, throwIfAborted } from "../core/errors.ts";
 import type { GridAxis } from "../core/indexing/grid.ts";
 import { axisNamed, termsOf } from "../core/indexing/parse.ts";
 import { selectBlocks, selectRegion } from "../core/indexing/select.ts";
@@ -8,21 +8,14 @@ import type { Selection } from "../core/indexing/terms.ts";
 import { identity } from "../core/indexing/transform.ts";
 import { checkOptions } from "../core/options.ts";
 import { formatShape, type Shape, sameShape } from "../core/shapes.ts";
-import {
-  announce,
-  changing,
-  checkDescription,
-  checkWritable,
-  readDescription,
-  writeDescription,
-} from "./documents.ts";
+import { announce } from "./catalogue.ts";
+import { changeDescription, checkDescription } from "./documents.ts";
 import type { TransferOptions } from "./engine/job.ts";
-import { Layout } from "./engine/layout.ts";
 import type { ZarrDType } from "./metadata/data-types.ts";
-import { type ChunkShape, checkAttributes, formatEdges } from "./metadata/define.ts";
+import { type ChunkShape, checkAttributes } from "./metadata/define.ts";
 import { type FillValue, scalarOf } from "./metadata/fill.ts";
-import { type Document, formatDocument } from "./metadata/json.ts";
 import type { ArrayMetadata, Attributes } from "./metadata/model.ts";
+import { noteReach, reshaped, reshaping } from "./reshape.ts";
 import { type StoredArray, targetOf } from "./stored.ts";
 import type { ZarrValue } from "./values.ts";
 import { checkTransfer, TRANSFER_OPTIONS, ZarrView } from "./view.ts";
@@ -33,31 +26,6 @@ function chunkShapeOf(grid: readonly GridAxis[]): ChunkShape {
       ? axis.extentOf(0)
       : Array.from({ length: axis.count }, (_, chunk) => axis.extentOf(chunk)),
   );
-}
-
-/** A rectilinear grid's list of edges must still cover each axis, and grows by repeating its last. */
-function withShape({ document, isRectilinear, edges }: ArrayMetadata, shape: Shape): Document {
-  if (!isRectilinear) return { ...document, shape };
-  const grid = document.chunk_grid as { configuration: { chunk_shapes: unknown[] } };
-  const chunk_shapes = grid.configuration.chunk_shapes.map((given, axis) => {
-    const lacking = edges[axis].reduce((rest, [extent, count]) => rest - extent * count, shape[axis]);
-    const [extent, count] = edges[axis][edges[axis].length - 1];
-    return Array.isArray(given) && lacking > 0
-      ? formatEdges(edges[axis].with(-1, [extent, count + Math.ceil(lacking / extent)]))
-      : given;
-  });
-  return {
-    ...document,
-    shape,
-    chunk_grid: { ...grid, configuration: { ...grid.configuration, chunk_shapes } },
-  };
-}
-
-/** What the decoder was built from. */
-function encodingOf({
-  document: { shape: _, attributes: __, chunk_grid: ___, ...rest },
-}: ArrayMetadata): string {
-  return String(formatDocument(rest));
 }
 
 export interface AppendOptions extends TransferOptions {
@@ -113,39 +81,33 @@ export class ZarrArray<D extends ZarrDType = DType> extends ZarrView<D> {
     );
   }
 
-  /** Starts from the store's metadata, which another handle may have changed, and publishes the new last. */
-  async #change(
-    work: (old: Layout, revise: (shape: Shape, attributes?: Attributes) => Layout) => Promise<Layout>,
-  ): Promise<void> {
+  /** Starts from the store's metadata, which another handle may have changed. `work` may be called again. */
+  async #change(work: (old: ArrayMetadata) => Promise<ArrayMetadata>): Promise<void> {
     const { stored } = this;
-    const { place } = stored;
-    checkWritable(place.store);
-    const change = async (): Promise<void> => {
-      const description = await readDescription(place);
-      const old = description && checkDescription(place, description);
-      if (old?.kind !== "array" || encodingOf(old) !== encodingOf(stored.metadata))
-        fail("FILE_ACCESS", `${stored.shown} was removed or replaced after it was opened. Open it again.`);
-      const layout = await work(new Layout(old, place.path), (shape, attributes = old.attributes) => {
-        const document = { ...withShape(old, shape), ...(old.format === 3 && { attributes }) };
-        return new Layout(
-          checkDescription(place, { ...old, document, attributes }) as ArrayMetadata,
-          place.path,
-        );
-      });
-      await writeDescription(place, layout.metadata);
-      stored.layout = layout;
-      this.adopt(identity(layout.metadata.shape), layout.metadata.dimensionNames);
-    };
-    await stored.withoutWrites(() => changing(place, change));
-    await announce(place);
+    let revised = stored.metadata;
+    await changeDescription(stored.place, revised, async (current) => {
+      stored.adopt(stored.watch.checkSame(current));
+      revised = await work(stored.metadata);
+      return revised;
+    });
+    stored.adopt(revised);
+    this.adopt(identity(revised.shape), revised.dimensionNames);
+    await announce(stored.place);
+  }
+
+  #reshape(work: (old: ArrayMetadata) => Promise<ArrayMetadata>): Promise<void> {
+    return reshaping(this.stored, () => this.#change(work));
   }
 
   /** Merges these in. One that is undefined is removed. */
   async setAttributes(changes: Attributes): Promise<void> {
     checkAttributes(changes);
-    return this.#change(async ({ metadata }, revise) =>
-      revise(metadata.shape, checkAttributes({ ...metadata.attributes, ...changes })),
-    );
+    await this.stored.refresh();
+    return this.#change(async (old) => {
+      const attributes = checkAttributes({ ...old.attributes, ...changes });
+      const document = old.format === 3 ? { ...old.document, attributes } : old.document;
+      return checkDescription(this.stored.place, { ...old, document, attributes }) as ArrayMetadata;
+    });
   }
 
   /** What is cut off is cleared, so that growing again gives the fill value. An older view that reaches past the new end fails. */
@@ -153,20 +115,10 @@ export class ZarrArray<D extends ZarrDType = DType> extends ZarrView<D> {
     if (!Array.isArray(shape) || shape.length !== this.shape.length)
       refuse("The new shape", `a list of ${this.shape.length}`, shape);
     const wanted = Array.from(shape, (extent) => checkInteger("Each entry of the new shape", extent));
-    return this.#change(async (old, revise) => {
-      const layout = revise(wanted);
-      const kept = [...old.metadata.shape];
-      const fill = { shape: [], fetch: () => old.metadata.chunk.fill };
-      for (const [axis, extent] of wanted.entries()) {
-        if (extent >= kept[axis]) continue;
-        const cut = selectRegion({
-          start: kept.map(() => 0).with(axis, extent),
-          shape: kept.with(axis, kept[axis] - extent),
-        });
-        await this.stored.writeOn(old, targetOf(cut), fill, {}, true);
-        kept[axis] = extent;
-      }
-      return layout;
+    return this.#reshape(async (old) => {
+      const { metadata } = reshaped(this.stored, old, wanted);
+      if (wanted.some((extent, axis) => extent < old.shape[axis])) await noteReach(this.stored, old.shape);
+      return metadata;
     });
   }
 
@@ -185,16 +137,28 @@ export class ZarrArray<D extends ZarrDType = DType> extends ZarrView<D> {
     const cells = await accepted.fetch();
     // One slab may come without its axis.
     const added = accepted.shape.length === rank - 1 ? accepted.shape.toSpliced(axis, 0, 1) : accepted.shape;
-    return this.#change(async ({ metadata: { shape } }, revise) => {
+    let writtenAfter: Shape | undefined;
+    return this.#reshape(async (old) => {
+      const { shape } = old;
+      if (writtenAfter && !sameShape(writtenAfter, shape))
+        fail(
+          "FILE_ACCESS",
+          `Another program resized ${this.stored.shown} during this append, and may have written the same cells.`,
+        );
       if (added.length !== rank || !sameShape(added.with(axis, 0), shape.with(axis, 0)))
         fail(
           "SHAPE_MISMATCH",
           `A value of shape ${formatShape(accepted.shape)} cannot be appended along axis ${axis} of shape ${formatShape(shape)}.`,
         );
-      const layout = revise(shape.with(axis, shape[axis] + added[axis]));
+      const layout = reshaped(this.stored, old, shape.with(axis, shape[axis] + added[axis]));
       const end = selectRegion({ start: shape.map(() => 0).with(axis, shape[axis]), shape: added });
-      await this.stored.writeOn(layout, targetOf(end), { shape: added, fetch: () => cells }, options);
-      return layout;
+      await noteReach(this.stored, layout.metadata.shape);
+      writtenAfter = shape;
+      await this.stored.writeOn(layout, targetOf(end), { shape: added, fetch: () => cells }, options, {
+        isDurable: true,
+      });
+      throwIfAborted(options.signal);
+      return layout.metadata;
     });
   }
 }

@@ -1,11 +1,16 @@
-// Reads and writes the documents that describe arrays and groups, and their consolidated copies.
+// Reads and writes the documents that describe arrays and groups.
+
+import { decodeText } from "../core/bytes.ts";
 import { isRecord } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { exclusively, locating } from "../core/eventually.ts";
+import { MARKER_FIELD } from "../io/drafts/draft.ts";
 import { Forbidden } from "../io/stores/requests.ts";
-import { checkPath, joinKey, type Store } from "../io/stores/store.ts";
-import { ancestorsOf, type Place } from "./location.ts";
-import { type Document, formatDocument, objectIn, parseDocument } from "./metadata/json.ts";
+import type { Change } from "../io/stores/store.ts";
+import { joinKey, type Store } from "../io/stores/store.ts";
+import { updateKey } from "../io/stores/update.ts";
+import type { Place } from "./location.ts";
+import { type Document, formatDocument, parseDocument, textOfDocument } from "./metadata/json.ts";
 import type { Metadata } from "./metadata/model.ts";
 import { parseV2Array, parseV2Group } from "./metadata/v2.ts";
 import { parseV3 } from "./metadata/v3.ts";
@@ -14,21 +19,34 @@ import { attributesWithheld } from "./withheld.ts";
 /** An array or group as stored and not yet checked, so that one that we cannot read can still be listed. */
 export type Description = Pick<Metadata, "kind" | "format" | "document" | "attributes">;
 
-/** A group's descendants, by path. */
-export type Catalogue = Map<string, Description>;
-
-const V3 = "zarr.json";
-const V2 = { array: ".zarray", group: ".zgroup", attributes: ".zattrs", consolidated: ".zmetadata" };
+export const V3 = "zarr.json";
+export const V2 = { array: ".zarray", group: ".zgroup", attributes: ".zattrs", consolidated: ".zmetadata" };
 export const METADATA_FILES: readonly string[] = [V3, ...Object.values(V2)];
 
-async function readDocument(
-  { store, path }: Place,
+/** The file that makes it an array or a group. */
+export function fileOf({ format, kind }: Pick<Description, "format" | "kind">): string {
+  return format === 3 ? V3 : V2[kind];
+}
+
+/** Each array that joins a group rewrites its consolidated metadata, which would be slow to parse each time. */
+let lastConsolidated: WeakRef<{ readonly text: string; readonly document: Document }> | undefined;
+const LEAST_REMEMBERED_BYTES = 2 ** 13;
+
+function parse({ store, path }: Place, name: string, bytes: Uint8Array | undefined): Document | undefined {
+  if (!bytes) return undefined;
+  const last = bytes.length < LEAST_REMEMBERED_BYTES ? undefined : lastConsolidated?.deref();
+  if (last && last.text === decodeText(bytes, "utf-8"))
+    return { ...last.document, attributes: structuredClone(last.document.attributes) };
+  const document = locating(store.show(joinKey(path, name)), () => parseDocument(bytes));
+  return name !== V2.attributes && MARKER_FIELD in document ? undefined : document;
+}
+
+export async function readDocument(
+  place: Place,
   name: string,
   signal?: AbortSignal,
 ): Promise<Document | undefined> {
-  const key = joinKey(path, name);
-  const bytes = await store.get(key, signal);
-  return bytes && locating(store.show(key), () => parseDocument(bytes));
+  return parse(place, name, await place.store.get(joinKey(place.path, name), signal));
 }
 
 export function checkWritable(store: Store): void {
@@ -39,12 +57,50 @@ export function checkWritable(store: Store): void {
     );
 }
 
-async function writeDocument({ store, path }: Place, name: string, document: Document): Promise<void> {
+export async function writeDocument({ store, path }: Place, name: string, document: Document): Promise<void> {
   checkWritable(store);
   await store.set?.(joinKey(path, name), [formatDocument(document)]);
 }
 
-function describeV3(document: Document): Description {
+/** Changes one document, without losing what others do to it meanwhile. `change` may be called again. */
+export function changeDocument(
+  place: Place,
+  name: string,
+  change: (current: Document | undefined) => Promise<Document | undefined>,
+): Promise<void> {
+  checkWritable(place.store);
+  const rewrite: Change = async (old) => {
+    const document = await change(parse(place, name, old));
+    if (!document) return old && [old];
+    const text = textOfDocument(document);
+    if (name === V2.consolidated || document.consolidated_metadata) {
+      const attributes = structuredClone(document.attributes);
+      lastConsolidated = new WeakRef({ text, document: { ...document, attributes } });
+    }
+    return [new TextEncoder().encode(text)];
+  };
+  return changing(place, () => updateKey(place.store, joinKey(place.path, name), rewrite));
+}
+
+/** As `changeDocument`, for the metadata and attributes of an array or group. */
+export function changeDescription(
+  place: Place,
+  known: Description,
+  change: (current: Description | undefined) => Promise<Description>,
+): Promise<void> {
+  return changeDocument(place, fileOf(known), async (old) => {
+    if (known.format === 3) {
+      const { document, attributes } = await change(old && describeV3(old));
+      return { ...document, attributes };
+    }
+    const before = (await readDocument(place, V2.attributes)) ?? {};
+    const { document, attributes } = await change(old && { ...known, document: old, attributes: before });
+    if (attributes !== before) await writeDocument(place, V2.attributes, attributes);
+    return document;
+  });
+}
+
+export function describeV3(document: Document): Description {
   const attributes = isRecord(document.attributes) ? document.attributes : {};
   return { kind: document.node_type === "group" ? "group" : "array", format: 3, document, attributes };
 }
@@ -88,7 +144,7 @@ export function checkDescription(
   { store, path }: Place,
   { kind, format, document, attributes }: Description,
 ): Metadata {
-  return locating(store.show(joinKey(path, format === 3 ? V3 : V2[kind])), () =>
+  return locating(store.show(joinKey(path, fileOf({ format, kind }))), () =>
     format === 3 ? parseV3(document) : (kind === "array" ? parseV2Array : parseV2Group)(document, attributes),
   );
 }
@@ -106,127 +162,4 @@ export async function writeDescription(
 /** Changes to one array's or group's metadata take turns. */
 export function changing<T>({ store, path }: Place, work: () => Promise<T>): Promise<T> {
   return exclusively(joinKey(store.id, joinKey(path, V3)), work);
-}
-
-function parseV2Catalogue(entries: Document): Catalogue {
-  const catalogue: Catalogue = new Map();
-  for (const [key, document] of Object.entries(entries)) {
-    const [, path, name] = /^(.+)\/(\.zarray|\.zgroup)$/s.exec(key) ?? [];
-    if (!path) continue;
-    const attributes = objectIn(`${path}/${V2.attributes}`, entries[`${path}/${V2.attributes}`] ?? {});
-    catalogue.set(checkPath(path), {
-      kind: name === V2.array ? "array" : "group",
-      format: 2,
-      document: objectIn(key, document),
-      attributes,
-    });
-  }
-  return catalogue;
-}
-
-/** A group's consolidated metadata, if it has any. */
-export async function readCatalogue(
-  place: Place,
-  group: Description,
-  signal?: AbortSignal,
-): Promise<Catalogue | undefined> {
-  const holder =
-    group.format === 3
-      ? group.document.consolidated_metadata
-      : await readDocument(place, V2.consolidated, signal);
-  if (!isRecord(holder)) return undefined;
-  return locating(`The consolidated metadata of ${place.store.show(place.path)}`, () => {
-    const entries = objectIn("metadata", holder.metadata);
-    if (group.format === 2) return parseV2Catalogue(entries);
-    return new Map(
-      Object.entries(entries).map(([path, document]) => [
-        checkPath(path),
-        describeV3(objectIn(path, document)),
-      ]),
-    );
-  });
-}
-
-export function writeCatalogue(place: Place, group: Description, catalogue: Catalogue): Promise<void> {
-  if (group.format === 2) {
-    const entries = [["", group] as const, ...catalogue].flatMap(([path, { kind, document, attributes }]) => [
-      [joinKey(path, V2[kind]), document],
-      [joinKey(path, V2.attributes), attributes],
-    ]);
-    return writeDocument(place, V2.consolidated, {
-      zarr_consolidated_format: 1,
-      metadata: Object.fromEntries(entries),
-    });
-  }
-  const holding = ({ document, attributes }: Description, metadata: Document): Document => ({
-    ...document,
-    attributes,
-    consolidated_metadata: { kind: "inline", must_understand: false, metadata },
-  });
-  const entries = Array.from(catalogue, ([path, each]) => [
-    path,
-    each.kind === "group" ? holding(each, {}) : { ...each.document, attributes: each.attributes },
-  ]);
-  return writeDocument(place, V3, holding(group, Object.fromEntries(entries)));
-}
-
-/**
- * Brings the consolidated metadata of the groups above a place up to date, or other readers would not see a change.
- * `replacement` has the place's descendants, if they have changed too.
- */
-export async function announce(place: Place, replacement?: Catalogue): Promise<void> {
-  const chain = [place, ...ancestorsOf(place)];
-  for (const [depth, ancestor] of chain.entries()) {
-    await changing(ancestor, async () => {
-      const group = await readAncestor(ancestor);
-      const catalogue = group?.kind === "group" && (await readCatalogue(ancestor, group));
-      if (!group || !catalogue) return;
-      const relative = ({ path }: Place): string => path.slice(ancestor.path.length).replace(/^\//, "");
-      if (replacement && depth > 0) {
-        for (const path of catalogue.keys())
-          if (path.startsWith(`${relative(place)}/`)) catalogue.delete(path);
-        for (const [path, each] of replacement) catalogue.set(joinKey(relative(place), path), each);
-      }
-      for (const between of chain.slice(0, depth)) {
-        const description = await readDescription(between);
-        if (description) catalogue.set(relative(between), description);
-      }
-      await writeCatalogue(ancestor, group, catalogue);
-    });
-  }
-}
-
-/** Deep enough for any real tree, and short of a loop of links. */
-const DEEPEST_GROUPS = 32;
-
-/** A group's children or all its descendants, from the store's own listing, in order of path. */
-export async function listDescriptions(
-  place: Place,
-  isRecursive: boolean,
-  signal?: AbortSignal,
-  depth = 0,
-): Promise<Catalogue> {
-  const { store, path } = place;
-  if (!store.list)
-    fail(
-      "FILE_ACCESS",
-      `Cannot list ${store.show(path)}: the store has no listing, and the group has no consolidated metadata.`,
-    );
-  if (depth > DEEPEST_GROUPS)
-    fail("LIMIT_EXCEEDED", `${store.show(path)} lies more than ${DEEPEST_GROUPS} groups deep.`);
-  const { folders } = await store.list(path, signal);
-  const branches = folders.toSorted().map(async (name): Promise<[string, Description][]> => {
-    const child = { ...place, path: joinKey(path, checkPath(name)) };
-    const description = await readDescription(child, signal);
-    if (!description) return [];
-    const below =
-      isRecursive && description.kind === "group"
-        ? await listDescriptions(child, true, signal, depth + 1)
-        : [];
-    return [
-      [name, description],
-      ...Array.from(below, ([inner, each]): [string, Description] => [joinKey(name, inner), each]),
-    ];
-  });
-  return new Map((await Promise.all(branches)).flat());
 }

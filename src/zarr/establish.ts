@@ -1,14 +1,15 @@
-// Makes a new array or group. What is there already goes only when asked, and in a folder only once the new is whole.
-import { checkFlag } from "../core/checks.ts";
+// Makes a new array or group. What is there already goes only when asked, and only once the new is whole.
 import { fail } from "../core/errors.ts";
 import { exclusively } from "../core/eventually.ts";
+import { Draft, newDraftId } from "../io/drafts/draft.ts";
+import { WORK_FOLDER } from "../io/drafts/mover.ts";
 import { joinKey, type Store } from "../io/stores/store.ts";
+import { storeWithin } from "../io/stores/within.ts";
+import { announce, listDescriptions } from "./catalogue.ts";
 import {
-  announce,
   changing,
   checkWritable,
   type Description,
-  listDescriptions,
   METADATA_FILES,
   readAncestor,
   readDescription,
@@ -17,10 +18,7 @@ import {
 import { ancestorsOf, type Place } from "./location.ts";
 import { checkFormat } from "./metadata/define.ts";
 import type { Attributes, GroupMetadata } from "./metadata/model.ts";
-
-/** Within an array or group that a job is still writing: the folder of its work, and the record in it. */
-export const JOB_FOLDER = ".nearfield-job";
-export const JOB_RECORD = `${JOB_FOLDER}/record.json`;
+import { findUnfinished, JOB_RECORD } from "./unfinished.ts";
 
 export interface Founding {
   /** Replaces an array or group. A folder that holds other things is never replaced. */
@@ -34,7 +32,7 @@ export function defineGroup(format: 2 | 3, attributes: Attributes = {}): GroupMe
   return { kind: "group", format, document, attributes };
 }
 
-/** Whether anything must be removed first. It fails if that may not be. */
+/** Whether anything is to be replaced. It fails if that may not be. */
 export async function checkVacancy(
   place: Place,
   overwrite: boolean | undefined,
@@ -43,30 +41,21 @@ export async function checkVacancy(
   const { store, path } = place;
   checkWritable(store);
   const listing = await store.list?.(path);
-  const names = listing ? [...listing.files, ...listing.folders].filter((name) => name !== ".DS_Store") : [];
+  const all = listing ? [...listing.files, ...listing.folders] : [];
+  const names = all.filter((name) => name !== ".DS_Store" && name !== WORK_FOLDER);
   const isNode = listing
-    ? names.some((name) => METADATA_FILES.includes(name))
+    ? names.some((name) => METADATA_FILES.includes(name)) ||
+      (all.includes(WORK_FOLDER) && (await findUnfinished(place)) !== undefined)
     : (await readDescription(place)) !== undefined;
   if (!isNode && names.length === 0) return false;
   const shown = store.show(path);
-  // What an unfinished write leaves has no metadata, but does have a telling name.
+  // What another program's unfinished write leaves has no metadata, but does have a telling name.
   if (!isNode && !/\.zarr(\/|$)/i.test(shown))
     fail("FILE_ACCESS", `Cannot create ${shown}: it holds other things than Zarr. Choose an empty place.`);
-  if (!checkFlag("overwrite", overwrite ?? false))
-    fail("FILE_ACCESS", `${shown} exists already. ${advice} to replace it.`);
+  if (!overwrite) fail("FILE_ACCESS", `${shown} exists already. ${advice} to replace it.`);
   if (!store.list || !store.delete)
     fail("FILE_ACCESS", `Cannot replace ${shown}: the store needs keys() and delete() for that.`);
   return true;
-}
-
-/** Metadata goes first, so that what an interruption leaves is not taken for an array. */
-export async function removeAll(store: Store, path: string): Promise<void> {
-  const { files = [], folders = [] } = (await store.list?.(path)) ?? {};
-  for (const isMetadata of [true, false]) {
-    const names = files.filter((name) => METADATA_FILES.includes(name) === isMetadata);
-    await Promise.all(names.map((name) => store.delete?.(joinKey(path, name))));
-  }
-  await Promise.all(folders.map((name) => removeAll(store, joinKey(path, name))));
 }
 
 /** The format for something new at a place, which must agree with the groups above it. */
@@ -102,33 +91,72 @@ export function ensureGroup(place: Place, group: Description): Promise<boolean> 
 
 /** Makes the groups above a new array or group, and tells them of it. */
 export async function enrol(place: Place, format: 2 | 3, isGroup: boolean): Promise<void> {
-  for (const ancestor of ancestorsOf(place)) {
-    if (ancestor.path === place.unfinished) return;
-    if (place.ownsRoot || ancestor.path !== "") await ensureGroup(ancestor, defineGroup(format));
-  }
-  if (place.path !== "")
+  // The root of a draft gets its metadata last.
+  const makesRoot = place.ownsRoot && !place.isDraft;
+  for (const ancestor of ancestorsOf(place))
+    if (makesRoot || ancestor.path !== "") await ensureGroup(ancestor, defineGroup(format));
+  if (place.path !== "" && !place.isDraft)
     await announce(place, isGroup && place.store.list ? await listDescriptions(place, true) : new Map());
+}
+
+/** The root of a store that nobody else can see yet. */
+export function draftPlace(store: Store): Place {
+  return { store, path: "", ownsRoot: true, isDraft: true };
+}
+
+type Builder<Built> = (place: Place) => Promise<Built>;
+
+async function buildAndPublish<Built>(
+  place: Place,
+  overwrite: boolean | undefined,
+  build: Builder<Built>,
+): Promise<Built> {
+  const { store, path } = place;
+  // In a draft, only what a first attempt wrote is ever written over.
+  const isTaken = !(place.isDraft && overwrite) && (await checkVacancy(place, overwrite));
+  if (place.isDraft) return build(place);
+  const replacement = store.replacement?.(path);
+  if (replacement) {
+    const built = await build(draftPlace(replacement.store));
+    replacement.publish();
+    return built;
+  }
+  // A caller's own store would have to hand every chunk back to have it copied.
+  if (!isTaken && !store.pathOf && !store.copy) return build(draftPlace(storeWithin(store, path)));
+  const draft = new Draft(store, path, newDraftId(), METADATA_FILES);
+  try {
+    await draft.claim();
+    // Another writer may have finished since the first look.
+    if (!overwrite) await checkVacancy(place, false);
+    await store.delete?.(joinKey(path, JOB_RECORD));
+    const built = await build(draftPlace(draft.contents())).catch(async (error) =>
+      (await draft.state().catch(() => "live")) ? Promise.reject(error) : draft.refuseSuperseded(),
+    );
+    await draft.publish();
+    return built;
+  } finally {
+    // What stays is hidden, and the next writer removes it.
+    await draft.discard().catch(() => undefined);
+  }
 }
 
 /** `build` fills the place that it is given, writing the top metadata last, and gives that. */
 export function establish<Built extends Description>(
   place: Place,
   overwrite: boolean | undefined,
-  build: (place: Place) => Promise<Built>,
+  build: Builder<Built>,
 ): Promise<Built> {
-  const { store, path } = place;
-  return exclusively(`new ${joinKey(store.id, path)}`, async () => {
-    const isTaken = await checkVacancy(place, overwrite);
-    const draft = store.draft?.(path);
-    try {
-      if (isTaken && !draft) await removeAll(store, path);
-      const built = await build(draft ? { store: draft.store, path: "", ownsRoot: true } : place);
-      await draft?.publish();
-      await enrol(place, built.format, built.kind === "group");
-      return built;
-    } finally {
-      place.cache?.clear();
-      await draft?.discard();
-    }
+  return exclusively(`new ${joinKey(place.store.id, place.path)}`, async () => {
+    const built = await buildAndPublish(place, overwrite, build).finally(() => place.cache?.clear());
+    await enrol(place, built.format, built.kind === "group");
+    return built;
   });
+}
+
+/** Removes an array or group at a stroke, as if nothing had been written in its place. */
+export async function removeNode({ store, path }: Place): Promise<void> {
+  const draft = new Draft(store, path, newDraftId(), METADATA_FILES);
+  await draft.claim();
+  await draft.publish();
+  await draft.discard(true);
 }

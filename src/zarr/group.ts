@@ -5,36 +5,26 @@ import { checkOptions, type OptionNames } from "../core/options.ts";
 import { checkSignal } from "../core/signals.ts";
 import { listNames, suggestion } from "../core/text.ts";
 import { Forbidden } from "../io/stores/requests.ts";
-import { checkPath, joinKey } from "../io/stores/store.ts";
+import { checkPath } from "../io/stores/store.ts";
 import { ZarrArray } from "./array.ts";
+import type { Catalogue } from "./catalogue.ts";
+import { announce, consolidated, listDescriptions, readCatalogue, writeCatalogue } from "./catalogue.ts";
 import {
-  announce,
-  type Catalogue,
-  changing,
+  changeDescription,
   checkDescription,
   checkWritable,
   type Description,
-  listDescriptions,
-  readCatalogue,
   readDescription,
-  writeCatalogue,
   writeDescription,
 } from "./documents.ts";
-import {
-  defineGroup,
-  enrol,
-  ensureGroup,
-  establish,
-  type Founding,
-  formatAt,
-  JOB_RECORD,
-} from "./establish.ts";
+import { defineGroup, enrol, ensureGroup, establish, type Founding, formatAt } from "./establish.ts";
 import { ancestorsOf, type Place, placeWithin } from "./location.ts";
 import type { ZarrDType } from "./metadata/data-types.ts";
 import { type ArrayDefinition, checkAttributes, defineArray, LAYOUT_OPTIONS } from "./metadata/define.ts";
 import type { Attributes, GroupMetadata } from "./metadata/model.ts";
 import { type Saved, type SaveOptions, saveAt } from "./save.ts";
 import { StoredArray } from "./stored.ts";
+import { findUnfinished, recoverDescription } from "./unfinished.ts";
 import { TRANSFER_OPTIONS } from "./view.ts";
 
 export interface CreateOptions extends ArrayDefinition, Founding {}
@@ -63,14 +53,6 @@ export const GROUP_OPTIONS: OptionNames = ["attributes", "format", "overwrite"];
 export type ZarrNode = ZarrArray<ZarrDType> | ZarrGroup;
 
 async function refuseAbsent(place: Place): Promise<never> {
-  for (const { store, path } of [place, ...ancestorsOf(place).slice(0, 1)]) {
-    const record = await (async () => store.get(joinKey(path, JOB_RECORD)))().catch(() => undefined);
-    if (record)
-      fail(
-        "FILE_ACCESS",
-        `${store.show(path)} is unfinished: a job is writing it, or was stopped. Run the same command again to continue.`,
-      );
-  }
   const [parent] = ancestorsOf(place);
   const name = place.path.split("/").at(-1) as string;
   // Only a hint, so its own failure does not count.
@@ -91,7 +73,10 @@ export async function openNodeAt(
 ): Promise<ZarrNode> {
   const metadata = checkDescription(
     place,
-    known ?? (await readDescription(place, signal)) ?? (await refuseAbsent(place)),
+    known ??
+      (await readDescription(place, signal)) ??
+      (await recoverDescription(place, signal)) ??
+      (await refuseAbsent(place)),
   );
   return metadata.kind === "group"
     ? new ZarrGroup(place, metadata, catalogue)
@@ -134,7 +119,8 @@ export async function createGroupAt(
   checkWritable(place.store);
   const metadata = defineGroup(await formatAt(place, format), checkAttributes(attributes));
   // A folder that is neither array nor group becomes one with what it holds.
-  if (!overwrite && (await ensureGroup(place, metadata))) await enrol(place, metadata.format, true);
+  if (!overwrite && !(await findUnfinished(place)) && (await ensureGroup(place, metadata)))
+    await enrol(place, metadata.format, true);
   else await establish(place, overwrite, (draft) => writeDescription(draft, metadata).then(() => metadata));
   return new ZarrGroup(place, metadata);
 }
@@ -171,17 +157,17 @@ export class ZarrGroup {
 
   /** The consolidated metadata, where it is to be used. */
   async #known(): Promise<Catalogue | undefined> {
-    const { store, consolidated } = this.#place;
-    if (!(consolidated ?? store.isRemote)) return undefined;
+    const { store, consolidated: isTrusted } = this.#place;
+    if (!(isTrusted ?? store.isRemote)) return undefined;
     this.#catalogue ??= readCatalogue(this.#place, this.#metadata).catch((error) => {
       this.#catalogue = undefined;
-      if (consolidated || !(error instanceof Forbidden)) throw error;
+      if (isTrusted || !(error instanceof Forbidden)) throw error;
       return undefined;
     });
     const catalogue = await this.#catalogue;
     return (
       catalogue ??
-      (consolidated ? fail("INVALID_FILE", `${this.shown} has no consolidated metadata.`) : undefined)
+      (isTrusted ? fail("INVALID_FILE", `${this.shown} has no consolidated metadata.`) : undefined)
     );
   }
 
@@ -267,35 +253,33 @@ export class ZarrGroup {
     return this.#changed(createGroupAt(this.#child(path), options));
   }
 
-  #rewrite(write: (place: Place, current: Description) => Promise<void>): Promise<void> {
-    const place = this.#place;
-    return changing(place, async () =>
-      write(
-        place,
-        (await readDescription(place)) ??
-          fail("FILE_ACCESS", `${this.shown} was removed after it was opened.`),
-      ),
+  #rewrite(change: (current: Description) => Promise<Description>): Promise<void> {
+    return changeDescription(this.#place, this.#metadata, (current) =>
+      current?.kind === "group"
+        ? change(current)
+        : fail("FILE_ACCESS", `${this.shown} was removed or replaced after it was opened.`),
     );
   }
 
   /** Merges these in. One that is undefined is removed. */
   async setAttributes(changes: Attributes): Promise<void> {
     checkAttributes(changes);
-    await this.#rewrite((place, current) =>
-      writeDescription(place, {
-        ...current,
-        attributes: checkAttributes({ ...current.attributes, ...changes }),
-      }),
-    );
+    await this.#rewrite(async (current) => ({
+      ...current,
+      attributes: checkAttributes({ ...current.attributes, ...changes }),
+    }));
     await this.#changed(announce(this.#place));
   }
 
   /** Stores the metadata of all descendants with the group's own, so that one request fetches it. */
   consolidate(): Promise<void> {
     return this.#changed(
-      this.#rewrite(async (place, current) =>
-        writeCatalogue(place, current, await listDescriptions(place, true)),
-      ),
+      this.#rewrite(async (current) => {
+        const catalogue = await listDescriptions(this.#place, true);
+        if (current.format === 3) return { ...current, document: consolidated(current, catalogue) };
+        await writeCatalogue(this.#place, current, catalogue);
+        return current;
+      }),
     );
   }
 }

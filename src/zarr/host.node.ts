@@ -1,13 +1,6 @@
-import { mkdtempSync, rmSync, statSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, normalize, resolve, sep } from "node:path";
-import { fileURLToPath } from "node:url";
 import { onHugePages } from "#huge-pages";
-import { fail, messageOf } from "../core/errors.ts";
 import { type KoffiModule, loadKoffi, newGate } from "../engine/devices/native/loader.ts";
 import { runTask } from "../engine/threads/pool.ts";
-import { disk } from "../io/stores/files.node.ts";
-import { FolderStore } from "../io/stores/folder.node.ts";
 import type { KernelPaths, WorkerContext, ZarrHost } from "./host.ts";
 
 const TASKS = new URL("./engine/worker.node.js", import.meta.url).href;
@@ -36,38 +29,7 @@ function koffiHere(): KoffiModule | null {
   return koffi;
 }
 
-function pathOfUrl(url: string): string {
-  try {
-    return fileURLToPath(url);
-  } catch (error) {
-    return fail("INVALID_ARGUMENT", `${messageOf(error)}.`, error);
-  }
-}
-
 export const host: ZarrHost = {
-  urlOf: () => undefined,
-
-  normalise(path) {
-    const tidy = normalize(/^file:/i.test(path) ? pathOfUrl(path) : path);
-    return (/(^|[/\\])\.\.?[/\\]?$/.test(tidy) ? resolve(tidy) : tidy).replaceAll(sep, "/");
-  },
-
-  isFile(path) {
-    try {
-      return statSync(path).isFile();
-    } catch {
-      return false;
-    }
-  },
-
-  folder: (path) => new FolderStore(path),
-
-  temporaryFolder() {
-    const path = mkdtempSync(join(tmpdir(), "nearfield-"));
-    return { path, remove: () => rmSync(path, { recursive: true, force: true }) };
-  },
-
-  disk,
   workersEncode: true,
   runBatch: (input, threads) => runTask({ module: TASKS, name: "run", input }, threads),
 

@@ -1,6 +1,4 @@
-// What Zarr needs of a platform. `#zarr-host` resolves to Node's or the browser's.
 import type { TypedArray } from "../core/dtypes.ts";
-import type { Disk, Store } from "../io/stores/store.ts";
 import type { Lent } from "./engine/tasks.ts";
 
 /** Of compiled objects. */
@@ -14,14 +12,6 @@ export interface WorkerContext {
 }
 
 export interface ZarrHost {
-  /** The URL that a path stands for, where paths are not local. */
-  urlOf(path: string): URL | undefined;
-  /** A `file:` URL or a path, with "/" between its parts. */
-  normalise(path: string): string;
-  isFile(path: string): boolean;
-  folder(path: string): Store;
-  temporaryFolder?(): { readonly path: string; remove(): void };
-  readonly disk: Disk | undefined;
   /** Whether workers can encode, as well as decode. */
   readonly workersEncode: boolean;
   /** On the least busy of so many workers. */

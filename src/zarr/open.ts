@@ -1,9 +1,12 @@
 // The ways in: from a location to an array or a group.
+
 import type { DType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
+import { exclusively } from "../core/eventually.ts";
 import { checkOptions } from "../core/options.ts";
+import { joinKey } from "../io/stores/store.ts";
 import type { ZarrArray } from "./array.ts";
-import { findDestination, zipFileAt } from "./dataset.ts";
+import { findDestination, zipFileAt } from "./destination.ts";
 import {
   CREATE_OPTIONS,
   type CreateOptions,
@@ -41,7 +44,7 @@ export async function openGroup(location: ZarrLocation, options: OpenOptions = {
 }
 
 function placeToChange(location: ZarrLocation, options: OpenOptions): Promise<Place> {
-  if ((typeof location === "string" || location instanceof URL) && /\.zip(\/|$)/i.test(String(location)))
+  if (zipFileAt(location, options))
     fail("FILE_ACCESS", "A zip file cannot be changed. Write a whole one with save(), or use a folder.");
   return findPlace(location, options);
 }
@@ -71,8 +74,16 @@ export async function save(
   options: SaveOptions & OpenOptions = {},
 ): Promise<ZarrArray> {
   checkOptions("save", options, [...SAVE_OPTIONS, ...OPEN_OPTIONS]);
-  const { place, finish } = await findDestination(location, options);
-  const array = await saveAt(place, source, options);
-  await finish();
-  return zipFileAt(location) ? open(location, { path: options.path }) : array;
+  const write = async (): Promise<ZarrArray> => {
+    const { place, finish } = await findDestination(location, options);
+    const array = await saveAt(place, source, options);
+    await finish();
+    return array;
+  };
+  const zip = zipFileAt(location, options);
+  if (!zip) return write();
+  return exclusively(joinKey(zip.store.id, zip.key), async () => {
+    await write();
+    return requireArray(await openNodeAt(await findPlace(location, options)));
+  });
 }

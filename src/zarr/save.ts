@@ -4,7 +4,6 @@ import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sameShape } from "../core/shapes.ts";
 import { type ArrayInput, acceptInput, isArraySource } from "../core/source.ts";
-import { joinKey } from "../io/stores/store.ts";
 import { ZarrArray } from "./array.ts";
 import {
   BOUNDS_ATTRIBUTES,
@@ -83,9 +82,11 @@ function store(
   metadata: ArrayMetadata,
   source: Saved,
   options: SaveOptions,
+  beforeItAppears?: () => Promise<void>,
 ): Promise<ArrayMetadata> {
   return establish(place, options.overwrite, async (draft) => {
     await copyInto(new ZarrArray(await StoredArray.open(draft, metadata)), source, options);
+    await beforeItAppears?.();
     await writeDescription(draft, metadata);
     return metadata;
   });
@@ -119,22 +120,6 @@ async function isLacking(beside: Place, name: string, coordinate: ZarrView<ZarrD
 function boundsAmong({ attributes }: ZarrView<ZarrDType>, saved: readonly Coordinate[]): Attributes {
   const kept = BOUNDS_ATTRIBUTES.filter((field) => saved.some(({ name }) => name === attributes[field]));
   return Object.fromEntries(kept.map((field) => [field, attributes[field]]));
-}
-
-/** Away from a folder the old array goes before the new is written, so it cannot be the source too. */
-export function checkApart({ store, path }: Place, sources: readonly unknown[]): void {
-  for (const source of sources) {
-    if (!(source instanceof ZarrView) || store.draft) continue;
-    if (
-      `${joinKey(source.stored.store.id, source.stored.place.path)}/`.startsWith(
-        `${joinKey(store.id, path)}/`,
-      )
-    )
-      fail(
-        "INVALID_ARGUMENT",
-        `${store.show(path)} cannot be replaced by values that are read from it. Save them elsewhere, or read() them first.`,
-      );
-  }
 }
 
 export interface PlannedSave {
@@ -188,9 +173,7 @@ export async function planSave(place: Place, source: Saved, options: SaveOptions
 
 export async function saveAt(place: Place, source: Saved, options: SaveOptions): Promise<ZarrArray> {
   await checkVacancy(place, options.overwrite);
-  checkApart(place, [source]);
   const { metadata, saveCoordinates } = await planSave(place, source, options);
-  await store(place, metadata, source, options);
-  await saveCoordinates({ signal: options.signal });
+  await store(place, metadata, source, options, () => saveCoordinates({ signal: options.signal }));
   return new ZarrArray(await StoredArray.open(place, metadata));
 }

@@ -1,16 +1,19 @@
 // One opened array: its metadata, and what all its views share.
+
 import { host } from "#zarr-host";
 import { newTypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { Eventually } from "../core/eventually.ts";
+import { andThen } from "../core/eventually.ts";
 import { stridesForWriting } from "../core/indexing/axes.ts";
 import { planTransform, type Target } from "../core/indexing/plan.ts";
 import type { Transform } from "../core/indexing/transform.ts";
 import { LIMITS } from "../core/limits.ts";
-import { formatShape, type Shape, sizeOf, stridesOf } from "../core/shapes.ts";
+import { formatShape, type Shape, sameShape, sizeOf, stridesOf } from "../core/shapes.ts";
 import { formatBytes } from "../core/text.ts";
 import { type Decompressors, decompressors } from "../io/compression/decompress.ts";
 import type { Store } from "../io/stores/store.ts";
+import { joinKey } from "../io/stores/store.ts";
 import { ChunkDecoder } from "./codecs/decode.ts";
 import { checkWritable } from "./documents.ts";
 import type { ChunkCache } from "./engine/cache.ts";
@@ -22,8 +25,11 @@ import { runWrite } from "./engine/write.ts";
 import type { Place } from "./location.ts";
 import { cellBytesOf, type DataType } from "./metadata/data-types.ts";
 import type { Cell } from "./metadata/fill.ts";
+import { textOfDocument } from "./metadata/json.ts";
 import { type ArrayMetadata, mayHoldZstd } from "./metadata/model.ts";
+import { whileWriting } from "./turns.ts";
 import type { AcceptedValue } from "./values.ts";
+import { Watch } from "./watch.ts";
 
 export function targetOf(transform: Transform): Target {
   return { shape: transform.shape, plan: (grid) => planTransform(transform, grid) };
@@ -51,6 +57,10 @@ export function allocateCells(type: DataType, shape: Shape): Cell {
   }
 }
 
+/** How long an array's metadata is trusted where checking it takes a request. */
+const TRUSTED_SECONDS = { readOnly: 10, inMidWrite: 1 };
+const TRIES_WHILE_CHANGING = 3;
+
 export class StoredArray implements Subject {
   readonly store: Store;
   readonly cache: ChunkCache | undefined;
@@ -59,8 +69,10 @@ export class StoredArray implements Subject {
   layout: Layout;
   /** False for another kind of file, whose chunks are only the slabs that it is read in. */
   hasOwnChunks = true;
-  readonly #writes = new Set<Promise<unknown>>();
-  #resizing: Promise<unknown> | undefined;
+  readonly watch: Watch;
+  /** The same for every handle on this array. */
+  readonly id: string;
+  #refreshing: Promise<unknown> | undefined;
 
   static async open(place: Place, metadata: ArrayMetadata): Promise<StoredArray> {
     const stages = [metadata.chunk, ...metadata.shards].flatMap((level) => level.stages);
@@ -76,6 +88,8 @@ export class StoredArray implements Subject {
     this.cache = place.cache;
     this.decoder = new ChunkDecoder(metadata.chunk, codecs);
     this.layout = new Layout(metadata, place.path);
+    this.watch = new Watch(place, metadata);
+    this.id = joinKey(place.store.id, place.path);
   }
 
   get metadata(): ArrayMetadata {
@@ -91,10 +105,79 @@ export class StoredArray implements Subject {
     return { store: this.store, cache: this.cache, decoder: this.decoder, stats: this.stats, layout };
   }
 
-  read(target: Target, data: Cell, options: JobOptions): Eventually<void> {
+  adopt(metadata: ArrayMetadata): void {
+    if (!sameShape(metadata.shape, this.metadata.shape)) this.cache?.clear();
+    this.layout = new Layout(metadata, this.place.path);
+  }
+
+  /** Takes up what others have done to the metadata. It fails if the array is gone, or is another. */
+  async refresh(signal?: AbortSignal): Promise<ArrayMetadata> {
+    const { layout } = this;
+    const current = await this.watch.current(signal);
+    const textOf = ({ shape, attributes }: ArrayMetadata): string => textOfDocument({ shape, attributes });
+    if (this.layout === layout && textOf(current) !== textOf(layout.metadata)) this.adopt(current);
+    return current;
+  }
+
+  #start(target: Target, data: Cell, options: JobOptions): Job | undefined {
     const plan = target.plan(this.layout.grid);
     if (plan.chunkCount === 0) return undefined;
-    return runRead(new Job(this.#subject(this.layout), plan, data, stridesOf(plan.shape), options, false));
+    return new Job(this.#subject(this.layout), plan, data, stridesOf(plan.shape), options, false);
+  }
+
+  read(target: Target, data: Cell, options: JobOptions): Eventually<void> {
+    const { hasChanged } = this.watch;
+    if (hasChanged === undefined) return this.#readRemote(target, data, options);
+    return this.#readLocal(target, data, options, hasChanged, 1);
+  }
+
+  /** A chunk that has gone with its array reads as the fill value, so the array is checked afterwards too. */
+  #readLocal(
+    target: Target,
+    data: Cell,
+    options: JobOptions,
+    hasChanged: boolean,
+    tries: number,
+  ): Eventually<void> {
+    if (hasChanged) return this.refresh().then(() => this.#readLocal(target, data, options, false, tries));
+    const job = this.#start(target, data, options);
+    return andThen(job && runRead(job), () => {
+      if (!this.watch.hasChanged) return undefined;
+      return tries < TRIES_WHILE_CHANGING
+        ? this.#readLocal(target, data, options, true, tries + 1)
+        : this.refresh().then(() => undefined);
+    });
+  }
+
+  /** The check travels with the chunks, so that it adds no wait unless one of them is missing. */
+  async #readRemote(target: Target, data: Cell, options: JobOptions): Promise<void> {
+    const job = this.#start(target, data, options);
+    if (!job) return;
+    const { store, watch } = this;
+    const isDue = store.set !== undefined || watch.secondsSinceCheck > TRUSTED_SECONDS.readOnly;
+    const outcomes = await Promise.allSettled([
+      isDue && this.refresh(options.signal),
+      (async () => runRead(job))(),
+    ]);
+    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+    if (job.hasMissed || (isDue && watch.secondsSinceCheck > TRUSTED_SECONDS.inMidWrite))
+      await this.refresh(options.signal);
+    // It fails if the array no longer reaches that far.
+    if (this.layout !== job.subject.layout) target.plan(this.layout.grid);
+  }
+
+  /** Before each chunk is stored. One at the edge would blank the cells that another process has appended. */
+  #guard(shape: Shape, isAtEdge: boolean): Eventually<void> {
+    const { watch } = this;
+    if (watch.hasChanged ?? watch.secondsSinceCheck > TRUSTED_SECONDS.inMidWrite)
+      this.#refreshing ??= this.refresh().finally(() => {
+        this.#refreshing = undefined;
+      });
+    return andThen(this.#refreshing, () => {
+      const now = this.metadata.shape;
+      if (shape.some((extent, axis) => (isAtEdge ? now[axis] !== extent : now[axis] < extent)))
+        fail("FILE_ACCESS", `${this.shown} was resized during this write. Write the values again.`);
+    });
   }
 
   /** Checks everything, and fetches the whole value, before any chunk is stored. */
@@ -103,33 +186,21 @@ export class StoredArray implements Subject {
     target: Target,
     value: AcceptedValue,
     options: TransferOptions,
-    dropsEmpty = layout.metadata.chunk.hasFill,
+    { dropsEmpty = layout.metadata.chunk.hasFill, isDurable = false } = {},
   ): Promise<void> {
     const strides = stridesForWriting(value.shape, target.shape);
-    checkWritable(this.store);
     const plan = target.plan(layout.grid);
-    if (plan.chunkCount > 0)
-      await runWrite(
-        new Job(this.#subject(layout), plan, await value.fetch(), strides, options, true),
-        dropsEmpty,
-      );
+    if (plan.chunkCount === 0) return;
+    const { shape } = this.metadata;
+    const job = new Job(this.#subject(layout), plan, await value.fetch(), strides, options, true);
+    await runWrite(job, { dropsEmpty, isDurable, guard: (isAtEdge) => this.#guard(shape, isAtEdge) });
   }
 
-  /** Whether a write covers an edge chunk depends on the shape, so writes and changes of shape do not overlap. */
   async write(target: Target, value: AcceptedValue, options: TransferOptions): Promise<void> {
-    while (this.#resizing) await this.#resizing;
-    const writing = this.writeOn(this.layout, target, value, options);
-    this.#writes.add(writing);
-    await writing.finally(() => this.#writes.delete(writing));
-  }
-
-  async withoutWrites(work: () => Promise<void>): Promise<void> {
-    while (this.#resizing) await this.#resizing;
-    const done = Promise.allSettled(this.#writes).then(work);
-    const release = (): void => {
-      this.#resizing = undefined;
-    };
-    this.#resizing = done.then(release, release);
-    return done;
+    checkWritable(this.store);
+    await whileWriting(this.id, async () => {
+      if (!this.place.isDraft) await this.refresh(options.signal);
+      await this.writeOn(this.layout, target, value, options);
+    });
   }
 }

@@ -28,7 +28,7 @@ import {
   type ZarrDType,
 } from "./metadata/data-types.ts";
 import type { Cell } from "./metadata/fill.ts";
-import type { Attributes } from "./metadata/model.ts";
+import type { ArrayMetadata, Attributes } from "./metadata/model.ts";
 import { allocateCells, type StoredArray, targetOf } from "./stored.ts";
 import { type AcceptedValue, acceptValue, type ZarrValue } from "./values.ts";
 
@@ -57,6 +57,8 @@ export interface SelOptions {
 }
 
 interface Decoding {
+  /** The metadata that `packing` comes from. */
+  readonly of: ArrayMetadata;
   readonly packing: Packing;
   readonly type: DataType;
 }
@@ -124,6 +126,12 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     for (const { spans } of layout.chunksOf(plan)) yield spans.map(({ chunk }) => chunk);
   }
 
+  /** The array's attributes may have changed since this view was made. */
+  #packingNow({ of, packing }: Decoding): Packing {
+    const { metadata, shown } = this.stored;
+    return of === metadata ? packing : (locating(shown, () => packingOf(metadata)) ?? NO_PACKING);
+  }
+
   #targetOf(selection: unknown): Target {
     const terms = termsOf(selection, this.dimensionNames);
     const { transform } = this;
@@ -155,7 +163,7 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     try {
       const reading = stored.read(target, raw, { signal, onProgress, threads, isUnseen: raw !== into });
       if (reading) await reading;
-      if (decoding) await unpack(raw as TypedArray, data as TypedArray, decoding.packing);
+      if (decoding) await unpack(raw as TypedArray, data as TypedArray, this.#packingNow(decoding));
     } finally {
       checkData();
     }
@@ -186,7 +194,8 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     const { shape, fetch } = acceptValue(value, dataTypeNamed("float64"));
     return {
       shape,
-      fetch: () => andThen(fetch(), (values) => pack(values as Float64Array, type, decoding.packing)),
+      fetch: () =>
+        andThen(fetch(), (values) => pack(values as Float64Array, type, this.#packingNow(decoding))),
     };
   }
 
@@ -203,7 +212,11 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     if (!isFloat(dtype)) refuse("The decoded dtype", "float32 or float64", dtype);
     if (!"iuf".includes(type.kind))
       fail("UNSUPPORTED_DTYPE", `An array of ${type.name} cannot be decoded to ${dtype}.`);
-    return new ZarrView(stored, transform, { packing: packing ?? NO_PACKING, type: dataTypeNamed(dtype) });
+    return new ZarrView(stored, transform, {
+      of: stored.metadata,
+      packing: packing ?? NO_PACKING,
+      type: dataTypeNamed(dtype),
+    });
   }
 
   /**

@@ -1,4 +1,4 @@
-import { encodePoints, loadPoints, openTable } from "nearfield/formats";
+import { encodePoints, loadPoints, openTable, savePoints } from "nearfield/formats";
 import { expect, test } from "vitest";
 
 const blobOf = async (name) => (await fetch(`/test/formats/fixtures/${name}`)).blob();
@@ -21,10 +21,11 @@ test("a page reads an RNTuple", async () => {
   expect(small).toEqual(Array.from({ length: 150 }, (_, row) => 200 * (row - 75)));
 });
 
-test("a page reads and writes points, and is told that it has no paths", async () => {
+test("a page reads and writes points, and takes a path as relative to itself", async () => {
   const cloud = await loadPoints(new TextEncoder().encode("Y,X\n2,1\n4,3\n"), { format: "csv" });
   expect([...(await loadPoints(await encodePoints(cloud), { format: "ply" })).data]).toEqual([
     1, 2, 0, 3, 4, 0,
   ]);
-  await expect(openTable("events.root")).rejects.toThrow(/cannot open paths/);
+  expect((await openTable("/test/formats/fixtures/tables/root-ntuple.root")).rows).toBe(150);
+  await expect(savePoints("cloud.ply", cloud)).rejects.toThrow(/cannot save to paths/);
 });

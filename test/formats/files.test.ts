@@ -4,9 +4,8 @@ import { join } from "node:path";
 import { array } from "nearfield";
 import { encode, load, loadAll, loadPoints, save } from "nearfield/formats";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import * as browserDisk from "../../dist/formats/disk.browser.js";
-import { checkWritable, writeFiles } from "../../dist/formats/disk.node.js";
 import { checkEncodable, formatOfPath } from "../../dist/formats/registry.js";
+import { checkCanWrite, writeFiles } from "../../dist/io/files.js";
 import { fixturePath, GRID, refusal, utf8 } from "./helpers.ts";
 
 let folder: string;
@@ -89,10 +88,10 @@ test("refuses what a format cannot hold", async () => {
   expect(() => checkEncodable("npy", { u: { shape: [2 ** 30], dtype: "float64" } })).toThrow(/4 GiB/);
 });
 
-test("checkWritable finds the problem and writes nothing", async () => {
-  await checkWritable(at("new.npy"));
-  expect(await refusal(checkWritable(at("none/a.npy")))).toMatch(/folder does not exist/);
-  expect(await refusal(checkWritable(folder))).toMatch(/it is a folder/);
+test("checkCanWrite finds the problem and writes nothing", async () => {
+  await checkCanWrite(at("new.npy"));
+  expect(await refusal(checkCanWrite(at("none/a.npy")))).toMatch(/folder does not exist/);
+  expect(await refusal(checkCanWrite(folder))).toMatch(/it is a folder/);
   expect(await fs.readdir(folder)).toEqual([]);
 });
 
@@ -114,9 +113,4 @@ test.skipIf(process.platform === "win32")("keeps modes and writes through links"
   expect(await fs.readFile(at("real"), "utf8")).toBe("link");
   expect(await fs.readFile(at("absent"), "utf8")).toBe("dangling");
   expect((await fs.readdir(folder)).sort()).toEqual(["absent", "dangling", "link", "real"]);
-});
-
-test("in browsers, paths point to what works there", async () => {
-  expect(await refusal(browserDisk.readBytes("a.npy"))).toMatch(/Pass a File/);
-  expect(await refusal(browserDisk.writeFiles([]))).toMatch(/encode\(\)/);
 });

@@ -34,11 +34,12 @@ test("a killed run continues where it stopped, but not with other options, a sma
   const again = launch([...DIFFUSE, "--overwrite"]);
   await reaches(0, 5);
   await again.stop();
+  await zarr.open(at("out.zarr"));
   await (await zarr.open(at("in.zarr"))).write(5, { at: "200, 200" });
   expect(await refusal(DIFFUSE)).toMatch(/input has changed/);
   const record = at("out.zarr/.nearfield-job/record.json");
-  writeFileSync(record, readFileSync(record, "utf8").replace('"nearfield_record":1', '"nearfield_record":2'));
-  expect(await refusal(DIFFUSE)).toMatch(/record has version 2/);
+  writeFileSync(record, readFileSync(record, "utf8").replace('"nearfield_record":2', '"nearfield_record":3'));
+  expect(await refusal(DIFFUSE)).toMatch(/record has version 3/);
 });
 
 test("Ctrl-C stops a job, and the command continues it even without --memory", async () => {

@@ -1,6 +1,6 @@
 // A job that one release left unfinished is continued by the next only if both make the same plan. So when a plan here
 // has to change, the record gets a new version, and the old planner stays for records of version 1.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { planJob, runJob } from "nearfield/jobs";
 import { diffuse } from "nearfield/stencil";
@@ -9,7 +9,7 @@ import { expect, test } from "vitest";
 import { inProject, scratchFolder } from "../support/processes.ts";
 import { expectStored, noise } from "./support.ts";
 
-test("a record of version 1 is continued, whichever release wrote it", async () => {
+test.each([1, 2])("a record of version %i is continued, whichever release wrote it", async (version) => {
   const folder = scratchFolder();
   const [input, output] = [join(folder, "in.zarr"), join(folder, "out.zarr")];
   const [field, options] = [noise([64, 64]), { steps: 3, dt: 0.2 }];
@@ -27,13 +27,21 @@ test("a record of version 1 is continued, whichever release wrote it", async () 
 
   const work = join(output, ".nearfield-job");
   const record = JSON.parse(readFileSync(join(work, "record.json"), "utf8"));
+  if (version === 1) {
+    // Its tasks wrote into the output itself.
+    record.nearfield_record = 1;
+    renameSync(join(work, record.id, "new/c"), join(output, "c"));
+    for (const name of ["new", "aside"]) rmdirSync(join(work, record.id, name));
+    writeFileSync(join(work, record.id, "live"), "true");
+  }
   const portable = JSON.stringify({ ...record, version: "", id: "", fingerprint: "" }, undefined, 1);
-  await expect(`${portable.replaceAll(folder, "")}\n`).toMatchFileSnapshot("stored/record-1.txt");
+  await expect(`${portable.replaceAll(folder, "")}\n`).toMatchFileSnapshot(`stored/record-${version}.txt`);
   expect(readdirSync(join(work, record.id, "done/0"))).toContain("0");
 
   writeFileSync(join(work, "record.json"), JSON.stringify({ ...record, version: "0.0.1" }));
   expect((await runJob(job, { device: "wasm" })).tasksDone).toBeGreaterThanOrEqual(2);
   await expectStored(output, await diffuse(field, { ...options, device: "wasm" }));
+  expect(readdirSync(output).sort()).toEqual(["c", "zarr.json"]);
 });
 
 test("a stored job of version 1 runs, and a later version is refused", async () => {

@@ -354,9 +354,8 @@ describe("writing", () => {
       "other things than Zarr",
     );
     const files = await filesOf();
-    await expect(zarr.save(files, await zarr.open(files), { overwrite: true })).rejects.toThrow(
-      "values that are read from it",
-    );
+    await zarr.save(files, (await zarr.open(files)).view("::-1, 0"), { overwrite: true });
+    expect([...(await readAll(files))]).toEqual([701, 601, 501, 401, 301, 201, 101, 1]);
   });
 
   test("a value that does not fit writes nothing", async () => {

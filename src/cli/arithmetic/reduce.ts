@@ -1,12 +1,12 @@
 // `nearfield reduce`, in memory or as a job.
 
-import { rmdirSync, rmSync } from "node:fs";
+import { rmdirSync } from "node:fs";
 import type { AxisNames } from "../../core/indexing/parse.ts";
 import { times } from "../../core/numbers.ts";
 import { checkAxes, formatShape } from "../../core/shapes.ts";
-import { isUrl } from "../../jobs/job.ts";
+import { isRemote } from "../../io/urls.ts";
 import { REDUCERS, withoutAxes } from "../../jobs/kinds/reduce.ts";
-import { emptyFolder } from "../../jobs/output.ts";
+import { removeNode } from "../../zarr/establish.ts";
 import { findPlace } from "../../zarr/location.ts";
 import { axesOption, openDevice } from "../flags.ts";
 import { type InputArray, readArray, readFields, soleArray } from "../inputs.ts";
@@ -76,9 +76,8 @@ async function reduceAsJob(reduction: string, source: string, flags: ReduceFlags
   );
   if (!done) return true;
   await deliver(reduction, await readArray(output, { raw: true }), origin, flags, done);
-  await emptyFolder(await findPlace(output, {}));
-  if (!isUrl(folder)) rmSync(output, { recursive: true });
-  if (flags.work === undefined && !isUrl(folder)) rmdirSync(folder);
+  await removeNode(await findPlace(output, {}));
+  if (flags.work === undefined && !isRemote(folder)) rmdirSync(folder);
   return true;
 }
 

@@ -1,7 +1,8 @@
 // Writes and reports the one array that `map` or `reduce` gives.
-import { checkWritable } from "#disk";
+
 import type { HostArray } from "../../core/source.ts";
 import type { Layout } from "../../formats/dataset.ts";
+import { checkCanWrite } from "../../io/files.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 import type { PictureFlags } from "../flags.ts";
 import type { ArrayFlags } from "../jobs/arrays.ts";
@@ -35,7 +36,7 @@ export async function checkResult(result: Planned, flags: ResultFlags): Promise<
   for (const path of flags.output ?? []) {
     if (isPng(path)) {
       (await picturesOf(result, flags)).check();
-      await checkWritable(path);
+      await checkCanWrite(path);
     } else await checkArrayOutput(path, { [result.name]: result }, flags, ["png"]);
   }
 }

@@ -1,5 +1,6 @@
 import { floatTypeFor } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import { withoutSecrets } from "../../core/secrets.ts";
 import type { HostArray } from "../../core/source.ts";
 import { plural } from "../../core/text.ts";
 import type { Device } from "../../engine/devices/device.ts";
@@ -23,7 +24,7 @@ import { readDataset, splitSource } from "../inputs.ts";
 import type { JobFlags } from "../jobs/flags.ts";
 import { oneOrEach } from "../parsers.ts";
 import { formatNumber, notice } from "../terminal.ts";
-import { isZarr, showSource } from "../zarr/locations.ts";
+import { isZarr } from "../zarr/locations.ts";
 
 export interface CloudFlags
   extends DeviceFlags,
@@ -63,7 +64,7 @@ export async function readClouds(given: readonly string[], flags: CloudFlags): P
   const device = await openDevice(flags);
   const originals: PointCloud[] = [];
   for (const source of given) originals.push(await readCloud(source, flags));
-  const sources = given.map(showSource);
+  const sources = given.map(withoutSecrets);
   const [first, last] = [originals[0], originals[originals.length - 1]];
   if (first.shape[1] !== last.shape[1]) {
     const [a, b] = originals.map(
@@ -128,8 +129,8 @@ async function readCloud(source: string, flags: CloudFlags): Promise<PointCloud>
   const cloud = isZarr(source)
     ? pointsAmong((await readDataset(source, flags)).arrays, [], { format: "npz", columns, attributes })
     : await loadPoints(path, { ...textOptions(flags), columns, name, attributes });
-  for (const note of cloud.notes) notice(`${showSource(source)}: ${note}`);
-  if (cloud.shape[0] === 0) fail("INVALID_FILE", `${showSource(source)} holds no points.`);
+  for (const note of cloud.notes) notice(`${source}: ${note}`);
+  if (cloud.shape[0] === 0) fail("INVALID_FILE", `${source} holds no points.`);
   return cloud;
 }
 

@@ -1,20 +1,20 @@
 // The files that a search writes. All are checked before it starts.
 
 import { basename, resolve, sep } from "node:path";
-import { checkWritable } from "#disk";
 import { refuse } from "../../core/checks.ts";
 import { dtypeOf } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import { withoutSecrets } from "../../core/secrets.ts";
 import type { Shape } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
 import type { ArrayFormat } from "../../formats/dataset.ts";
 import type { PointCloud } from "../../formats/points/cloud.ts";
 import { formatOfPath } from "../../formats/registry.ts";
 import { delimiterOf, encodePieces, spellNumber } from "../../formats/text/write.ts";
+import { checkCanWrite } from "../../io/files.ts";
 import { colorOptions } from "../flags.ts";
 import { checkArrayOutput, checkDistinct, isPng, type Output, writeOutputs } from "../outputs.ts";
 import { splitNamed } from "../parsers.ts";
-import { showSource } from "../zarr/locations.ts";
 import type { CloudFlags } from "./inputs.ts";
 
 export interface Found {
@@ -45,7 +45,7 @@ export async function planOutputs(
 ): Promise<Planned> {
   if (flags.view !== undefined && flags.view.length !== 2)
     refuse("--view", "an azimuth and an elevation", flags.view);
-  const title = sources.map((source) => basename(showSource(source))).join(" to ");
+  const title = sources.map((source) => basename(withoutSecrets(source))).join(" to ");
   const targets = (flags.output ?? []).map((target) => targetFor(target, { title, ...flags }));
   const paths = targets.map(({ path }) => path);
   checkDistinct(paths);
@@ -56,7 +56,7 @@ export async function planOutputs(
     const layouts = names?.map((name) => [name, { shape, dtype: name === "indices" ? "int32" : "float32" }]);
     await (layouts
       ? checkArrayOutput(path, Object.fromEntries(layouts), flags, ["ply", "png"])
-      : checkWritable(path));
+      : checkCanWrite(path));
   }
   const write = async (found: Found): Promise<void> => {
     const outputs: Output[] = [];

@@ -1,27 +1,28 @@
 // `nearfield hist`: turns the flags into a chain, runs it, and writes the histogram.
 
 import { existsSync } from "node:fs";
-import { readBytes } from "#disk";
 import { type Analysis, analysis } from "../../analysis/chain.ts";
 import type { Events } from "../../analysis/events.ts";
 import { fail, messageOf } from "../../core/errors.ts";
 import { describe, plural } from "../../core/text.ts";
 import { parseFormula } from "../../engine/language/formula/parse.ts";
+import { isTablePath, NUMPY_EXTENSIONS, TEXT_EXTENSIONS } from "../../formats/extensions.ts";
 import { namingFile } from "../../formats/sources.ts";
-import { isTablePath } from "../../formats/tables/open.ts";
 import type { AxisOptions } from "../../histogram/axis.ts";
+import { readAll } from "../../io/source.ts";
+import { extensionOf } from "../../io/urls.ts";
 import type { ColormapName } from "../../plot/colormaps.ts";
 import type { HistogramPictureOptions } from "../../plot/histogram-bins.ts";
 import { histogramText } from "../../plot/histogram-text.ts";
 import { type InputFlags, type OutputFlags, openDevice, textOptions } from "../flags.ts";
-import { checkNoSel, readDataset } from "../inputs.ts";
+import { checkNoSel, readDataset, splitSource } from "../inputs.ts";
 import type { Run } from "../jobs/execute.ts";
 import { asksForJob, type JobFlags } from "../jobs/flags.ts";
 import { splitNamed } from "../parsers.ts";
 import { withProgress } from "../progress.ts";
 import { report, stopwatch } from "../report.ts";
 import { notice } from "../terminal.ts";
-import { isZarr, showSource } from "../zarr/locations.ts";
+import { isZarr } from "../zarr/locations.ts";
 import { checkOutputs, writeHistogram } from "./outputs.ts";
 
 interface Flags extends JobFlags, InputFlags, OutputFlags {
@@ -59,10 +60,7 @@ export async function runHist(args: readonly string[], flags: Flags): Promise<vo
   const chain = await chainOf(formula, flags);
   const paths = flags.output ?? [];
   await checkOutputs(paths, flags.lumiMask ? [...files, flags.lumiMask] : files, flags);
-  // Only jobs read tables at URLs.
-  const isJob =
-    asksForJob(flags) ||
-    files.some((file) => /^(s3|https?):\/\//i.test(file) && namesTable(showSource(file)));
+  const isJob = asksForJob(flags);
   if (isJob) checkNoSel(files[0], flags);
   const run = isJob
     ? await (await import("../jobs/hist.ts")).analyseAsJob(chain, files, flags)
@@ -94,7 +92,7 @@ export async function runHist(args: readonly string[], flags: Flags): Promise<vo
 }
 
 function namesTable(path: string): boolean {
-  return isTablePath(path) || /\.(csv|tsv|txt)$/i.test(path);
+  return isTablePath(path) || extensionOf(path, TEXT_EXTENSIONS) !== undefined;
 }
 
 function styleOf({ logX, logY, log, density, colormap, label, yLabel }: Flags): HistogramPictureOptions {
@@ -157,7 +155,7 @@ function joined(operator: string, formulas: readonly string[] = []): string | un
 }
 
 async function withLumiMask(chain: Analysis, path: string): Promise<Analysis> {
-  const bytes = await readBytes(path);
+  const bytes = await readAll(path);
   const { toText } = await import("../../formats/text/encoding.ts");
   return namingFile(path, () => {
     try {
@@ -170,7 +168,7 @@ async function withLumiMask(chain: Analysis, path: string): Promise<Analysis> {
 
 /** Arrays of any shape are columns too. Smaller ones in the same file, such as coordinates, are left out. */
 async function eventsIn(source: string, flags: Flags): Promise<Events> {
-  if (!isZarr(source) && !/\.np[yz](:.+)?$/i.test(source)) {
+  if (!isZarr(source) && !extensionOf(splitSource(source).path, NUMPY_EXTENSIONS)) {
     checkNoSel(source, flags);
     return source;
   }

@@ -1,9 +1,9 @@
-import { existsSync, realpathSync } from "node:fs";
-import { checkWritable } from "#disk";
 import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
-import { formatNamedBy } from "../../formats/sources.ts";
 import type { Histogram } from "../../histogram/histogram.ts";
+import { identityOf } from "../../io/disk/paths.node.ts";
+import { checkCanWrite } from "../../io/files.ts";
+import { extensionOf } from "../../io/urls.ts";
 import type { HistogramPictureOptions } from "../../plot/histogram-bins.ts";
 import { histogramPicture, histogramSvg } from "../../plot/histogram-figure.ts";
 import { toPng } from "../../plot/png.ts";
@@ -36,7 +36,7 @@ export function writeHistogram(
 }
 
 function formatOf(path: string): keyof typeof ENCODERS | undefined {
-  return formatNamedBy(path, ["json", "csv", "svg", "png"]);
+  return extensionOf(path, ["json", "csv", "svg", "png"]);
 }
 
 /** As NumPy's `histogram` gives them, with no flow cells. */
@@ -57,12 +57,12 @@ export async function checkOutputs(
   flags: OutputFlags & { readonly y?: string },
 ): Promise<void> {
   checkDistinct(paths);
-  const places = inputs.filter((path) => existsSync(path)).map((path) => realpathSync(path));
+  const places = inputs.map(identityOf);
   const values = { shape: flags.y === undefined ? [1] : [1, 1], dtype: "float64" } as const;
   for (const path of paths) {
-    if (existsSync(path) && places.includes(realpathSync(path)))
+    if (places.includes(identityOf(path)))
       fail("INVALID_ARGUMENT", `${path} is an input, which would be lost.`);
-    if (formatOf(path)) await checkWritable(path);
+    if (formatOf(path)) await checkCanWrite(path);
     else await checkArrayOutput(path, { values }, flags, ["json", "svg", "png"]);
   }
 }

@@ -1,4 +1,5 @@
 // `nearfield info`.
+import { isFits } from "../../formats/extensions.ts";
 import type { InputFlags } from "../flags.ts";
 import { readDataset, splitSource } from "../inputs.ts";
 import { type Report, report } from "../report.ts";
@@ -8,7 +9,7 @@ import { describeNamedColumns, describeRecords } from "./records.ts";
 
 export async function runInfo(file: string, flags: InputFlags & { json?: boolean }): Promise<void> {
   if (isZarr(file)) return (await import("../zarr/summary.ts")).showStore(file, flags);
-  if (/\.(fits?|fts)(\.gz)?$/i.test(splitSource(file).path)) return report(flags, await describeMap(file));
+  if (isFits(splitSource(file).path)) return report(flags, await describeMap(file));
   report(flags, (await describeRecords(file, flags)) ?? (await describeArrays(file, flags)));
 }
 

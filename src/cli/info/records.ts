@@ -2,20 +2,20 @@
 
 import { NearfieldError } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
+import { CLOUD_EXTENSIONS, isTablePath, TEXT_EXTENSIONS } from "../../formats/extensions.ts";
 import { loadPoints, pointFormatOf } from "../../formats/points/files.ts";
-import { isTablePath, openTable } from "../../formats/tables/open.ts";
+import { openTable } from "../../formats/tables/open.ts";
 import type { TableSource } from "../../formats/tables/source.ts";
 import type { TextOptions } from "../../formats/text/options.ts";
+import { extensionOf } from "../../io/urls.ts";
 import { textOptions } from "../flags.ts";
 import type { Report } from "../report.ts";
 import { formatStatistics, statisticsOf } from "../statistics.ts";
 import { notice } from "../terminal.ts";
 
-const CLOUD_FORMATS = ["ply", "pcd", "las", "laz", "xyz", "pts"];
-
 /** Gives undefined for a file whose name says neither events nor points. */
 export async function describeRecords(file: string, flags: TextOptions): Promise<Report | undefined> {
-  if (CLOUD_FORMATS.includes(pointFormatOf(file) ?? "")) return describeCloud(file, textOptions(flags));
+  if (extensionOf(file, CLOUD_EXTENSIONS)) return describeCloud(file, textOptions(flags));
   if (!isTablePath(file)) return undefined;
   const table = await openTable(file);
   for (const note of table.notes) notice(`${file}: ${note}`);
@@ -24,7 +24,7 @@ export async function describeRecords(file: string, flags: TextOptions): Promise
 
 /** The columns of delimited text, if it has a header and all of them can be read. */
 export async function describeNamedColumns(file: string, flags: TextOptions): Promise<Report | undefined> {
-  if (!/\.(csv|tsv|txt)$/i.test(file)) return undefined;
+  if (!extensionOf(file, TEXT_EXTENSIONS)) return undefined;
   try {
     const table = await openTable(file, textOptions(flags));
     const names = table.columns.map(({ name }) => name);

@@ -6,21 +6,23 @@ import { join } from "node:path";
 import { fail } from "../../core/errors.ts";
 import { splitName, splitTerms } from "../../core/indexing/parse.ts";
 import { environment } from "../../core/runtime.ts";
+import { withoutSecrets } from "../../core/secrets.ts";
 import type { Shape } from "../../core/shapes.ts";
-import { overNpyFile } from "../../formats/npy-views.node.ts";
-import { joinKey } from "../../io/stores/store.ts";
+import { overNpyFile } from "../../formats/npy-views.ts";
+import { extensionOf, locationWithin } from "../../io/urls.ts";
 import { defaultMemory } from "../../jobs/budget.ts";
 import type { JobInput, JobLayout, JobOutput } from "../../jobs/job.ts";
-import { JOB_RECORD } from "../../zarr/establish.ts";
+import { zipFileAt } from "../../zarr/destination.ts";
 import { findPlace } from "../../zarr/location.ts";
 import type { Attributes } from "../../zarr/metadata/model.ts";
+import { hasJob } from "../../zarr/unfinished.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 import type { InputFlags, Named, OutputFlags } from "../flags.ts";
 import { distinct } from "../formulas.ts";
 import { checkNoSel, type Reading } from "../inputs.ts";
 import { splitNamed } from "../parsers.ts";
 import { applySelection, decode, openZarr } from "../zarr/inputs.ts";
-import { isZarr, isZarrOutput, showSource, splitSelection } from "../zarr/locations.ts";
+import { isZarr, isZarrOutput, splitSelection, zarrLocation } from "../zarr/locations.ts";
 import { layoutOf } from "../zarr/outputs.ts";
 import { asksForJob, type JobFlags } from "./flags.ts";
 
@@ -36,7 +38,7 @@ export interface Found {
 }
 
 export function isChunked(source: string): boolean {
-  return isZarr(source) || /\.npy$/i.test(splitSelection(source).path);
+  return isZarr(source) || extensionOf(splitSelection(source).path, ["npy"]) !== undefined;
 }
 
 /** False if the command is to run in memory. If it asked for a job, it fails instead. */
@@ -55,7 +57,7 @@ export function inputObstacle(sources: readonly (string | undefined)[]): string 
 
 export function outputObstacle({ output = [] }: JobFlags): string | undefined {
   const [path = ""] = output;
-  if (output.length === 1 && isZarrOutput(path) && !/\.zip$/i.test(path) && !splitNamed(path).name)
+  if (output.length === 1 && isZarrOutput(path) && !/\.zip(\/|$)/i.test(path) && !splitNamed(path).name)
     return undefined;
   return "A job has one output, a Zarr folder or s3:// URL: -o NAME.zarr. Make other files from that with nearfield slice.";
 }
@@ -73,7 +75,7 @@ export async function findArrays(
     ? await openZarr(source, flags, reading)
     : { views: await applySelection({ data: await overNpyFile(path) }, inBrackets) };
   const { attributes } = opened;
-  const location = /^https?:/i.test(path) ? path : path.replace(/(\.(?:zarr|zip)):/i, "$1/");
+  const location = zarrLocation(path);
   return Object.entries(await applySelection(opened.views, selection)).map(([name, view]) => {
     const { dimensionNames } = view.stored.metadata;
     const own = (text = ""): string =>
@@ -83,12 +85,7 @@ export async function findArrays(
             .join(",")
         : text;
     const input = {
-      location: attributes
-        ? location.replace(
-            /\/?(\?.*)?$/s,
-            (_, query = "") => `/${name}${/^https?:/i.test(path) ? query : ""}`,
-          )
-        : location,
+      location: attributes ? locationWithin(location, name) : location,
       sel: own(flags.sel?.join(",")) || undefined,
       method: flags.nearest ? ("nearest" as const) : undefined,
       views: [own(inBrackets), own(selection)].filter(Boolean),
@@ -126,8 +123,7 @@ export function decodedInput({ name, view, input }: Found, flags: ArrayFlags & {
 }
 
 export async function isUnfinished(location: string): Promise<boolean> {
-  const { store, path } = await findPlace(location, {});
-  return (await store.get(joinKey(path, JOB_RECORD))) !== undefined;
+  return !zipFileAt(location, {}) && hasJob(await findPlace(location, {}));
 }
 
 /** Whether it was asked for, was begun, or would not fit the budget in memory, where it holds `copies` of its arrays. */
@@ -164,7 +160,7 @@ export function outputOf(
 /** Where a job keeps its record when its result goes to files, or nowhere. The same command gets the same place. */
 export function workFolder(flags: JobFlags, identity: unknown): string {
   const [output] = flags.output ?? [];
-  if (flags.work !== undefined || output !== undefined) return flags.work ?? `${showSource(output)}.job`;
+  if (flags.work !== undefined || output !== undefined) return flags.work ?? `${withoutSecrets(output)}.job`;
   const name = `nearfield-${createHash("sha256")
     .update(JSON.stringify([process.cwd(), identity]))
     .digest("hex")

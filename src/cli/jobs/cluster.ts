@@ -2,6 +2,7 @@
 
 import { once } from "node:events";
 import { fail } from "../../core/errors.ts";
+import { withoutSecrets } from "../../core/secrets.ts";
 import { cancelJob, followJob, listJobs } from "../../jobs/cluster/manage.ts";
 import type { JobStatus } from "../../jobs/cluster/status.ts";
 import { startWorker } from "../../jobs/cluster/worker.ts";
@@ -9,7 +10,6 @@ import type { DeviceFlags } from "../flags.ts";
 import { openDevice } from "../flags.ts";
 import { describeDevice, report } from "../report.ts";
 import { notice } from "../terminal.ts";
-import { showSource } from "../zarr/locations.ts";
 import { watched } from "./execute.ts";
 
 interface WorkerFlags extends DeviceFlags {
@@ -24,7 +24,7 @@ export async function runWorker(flags: WorkerFlags): Promise<void> {
   const device = await openDevice(flags);
   await watched(async ({ signal }) => {
     const worker = await startWorker(cluster, { roots, device, memory, lease, onNotice: notice });
-    const shown = showSource(cluster);
+    const shown = withoutSecrets(cluster);
     const line = `serving ${shown} on ${describeDevice(device.info)}, within ${roots.join(", ")}`;
     report(flags, { facts: { cluster: shown, roots }, lines: [line], device: device.info });
     if (!signal?.aborted) await once(signal as AbortSignal, "abort");

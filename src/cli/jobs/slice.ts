@@ -2,7 +2,7 @@
 
 import { formatShape } from "../../core/shapes.ts";
 import { listNames } from "../../core/text.ts";
-import { liesWithin } from "../../jobs/roots.ts";
+import { liesWithin } from "../../io/disk/paths.node.ts";
 import { openZarr } from "../zarr/inputs.ts";
 import { isZarr, splitSelection } from "../zarr/locations.ts";
 import type { SliceFlags } from "../zarr/slice.ts";

@@ -6,9 +6,10 @@ import { times } from "../../core/numbers.ts";
 import { formatShape, sameShape } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
 import { describe } from "../../core/text.ts";
+import { isFits, NUMPY_EXTENSIONS } from "../../formats/extensions.ts";
 import { loadPoints, pointFormatOf } from "../../formats/points/files.ts";
-import { isFits } from "../../healpix/files/files.ts";
 import type { Grid } from "../../healpix/regrid/grids.ts";
+import { extensionOf } from "../../io/urls.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 import { textOptions } from "../flags.ts";
 import { readArray, readDataset, splitSource } from "../inputs.ts";
@@ -148,7 +149,7 @@ async function fromTable(source: string, flags: SourceFlags): Promise<Located | 
   const namesColumns = [flags.lat, flags.lon].every(
     (text) => text === undefined || /^[\p{L}_][^.:/]*$/u.test(text),
   );
-  if (!namesColumns || !pointFormatOf(source) || /\.np[yz]$/i.test(source)) return undefined;
+  if (!namesColumns || !pointFormatOf(source) || extensionOf(source, NUMPY_EXTENSIONS)) return undefined;
   const table = await readTable(source, flags).catch((error) => {
     const isGrid = error instanceof NearfieldError && error.code === "INVALID_ARGUMENT" && !flags.lat;
     return isGrid ? lacking(source, "lat") : Promise.reject(error);

@@ -4,7 +4,7 @@ import { fail } from "../../core/errors.ts";
 import type { HostArray } from "../../core/source.ts";
 import type { NDArray } from "../../engine/arrays/ndarray.ts";
 import type { Device } from "../../engine/devices/device.ts";
-import { isFits } from "../../healpix/files/files.ts";
+import { isFits } from "../../formats/extensions.ts";
 import { withNaN } from "../../healpix/files/map.ts";
 import { checkGrid, isUnseenNumber, type Order, UNSEEN } from "../../healpix/grid.ts";
 import { type PadOptions, pad } from "../../healpix/pad/pad.ts";

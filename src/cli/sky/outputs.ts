@@ -1,19 +1,19 @@
 // Writes and reports the results of `healpix` and `regrid`: maps, lat-lon grids, points or padded faces.
 
-import { checkWritable } from "#disk";
 import { copyInto, dtypeOf, newTypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
 import { mapValues } from "../../core/records.ts";
 import type { HostArray } from "../../core/source.ts";
 import { SOLE_NAME } from "../../formats/dataset.ts";
+import { isFits } from "../../formats/extensions.ts";
 import { ARRAY_FORMATS, formatOfPath } from "../../formats/registry.ts";
 import { refuseFormat } from "../../formats/sources.ts";
 import { delimiterOf, spellNumber } from "../../formats/text/write.ts";
-import { isFits } from "../../healpix/files/files.ts";
 import { checkFitsOrder, encodeFits } from "../../healpix/files/fits.ts";
 import { withNaN } from "../../healpix/files/map.ts";
 import type { HealpixGrid } from "../../healpix/grid.ts";
+import { checkCanWrite } from "../../io/files.ts";
 import { toPng } from "../../plot/png.ts";
 import { checkGlobe } from "../../plot/sky.ts";
 import { colorOptions } from "../flags.ts";
@@ -50,7 +50,7 @@ export async function checkOutputs(surface: Surface, { labels }: Described, flag
       fail("INVALID_ARGUMENT", "Values at points have no picture. Use .csv, .npz or .zarr.");
     else if (isPng(path)) checkGlobe("The picture", colorOptions(flags));
     else if (!formatOfPath(path)) refuseFormat(path, [...ARRAY_FORMATS, "zarr", "fits", "fits.gz", "png"]);
-    if (!isZarrOutput(path)) await checkWritable(path);
+    if (!isZarrOutput(path)) await checkCanWrite(path);
   }
 }
 

@@ -1,6 +1,7 @@
 // Draws the first field of a result.
 
 import { basename } from "node:path";
+import { withoutSecrets } from "../../core/secrets.ts";
 import { formatShape } from "../../core/shapes.ts";
 import { SOLE_NAME } from "../../formats/dataset.ts";
 import { withNaN } from "../../healpix/files/map.ts";
@@ -11,7 +12,6 @@ import { drawGlobe, skyMap, taken } from "../../plot/sky.ts";
 import { faceAtlas } from "../../plot/sky-atlas.ts";
 import { colorOptions } from "../flags.ts";
 import { cutOut, planeAt } from "../pictures.ts";
-import { showSource } from "../zarr/locations.ts";
 import type { Result, SkyFlags } from "./inputs.ts";
 
 /** A lat-lon grid that spans less of a turn than this is drawn on its own, and not on the globe. */
@@ -31,7 +31,8 @@ export async function draw(
   const at =
     plane.data.length < field.data.length ? region.start.filter((_, axis) => !drawn.includes(axis)) : [];
   const own = String(
-    labels?.fields[name]?.attributes.long_name ?? (name === SOLE_NAME ? basename(showSource(source)) : name),
+    labels?.fields[name]?.attributes.long_name ??
+      (name === SOLE_NAME ? basename(withoutSecrets(source)) : name),
   );
   const { title = own + (at.length > 0 ? ` ${formatShape(at)}` : ""), label = units?.[name] } = flags;
   const style = { ...colorOptions(flags), title, label };

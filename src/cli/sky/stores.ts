@@ -1,4 +1,5 @@
 // Writes a result as a Zarr group that xarray opens, with the coordinates of its grid.
+
 import { dtypeOf } from "../../core/dtypes.ts";
 import { axisNamed, splitName, splitTerms } from "../../core/indexing/parse.ts";
 import { mapValues } from "../../core/records.ts";
@@ -6,7 +7,8 @@ import type { HostArray } from "../../core/source.ts";
 import { type Space, variablesOf } from "../../healpix/files/labels.ts";
 import { withNaN } from "../../healpix/files/map.ts";
 import { saveZarrMap } from "../../healpix/files/zarr.ts";
-import { findDestination, saveGroupAt, type Variable } from "../../zarr/dataset.ts";
+import { saveGroupAt, type Variable } from "../../zarr/dataset.ts";
+import { findDestination } from "../../zarr/destination.ts";
 import type { SaveOptions } from "../../zarr/save.ts";
 import { layoutOf, writeZarrOutput } from "../zarr/outputs.ts";
 import type { Result, SkyFlags, Surface } from "./inputs.ts";

@@ -1,5 +1,5 @@
 // What a run of steps writes: its last fields, their pictures, and snapshots on the way.
-import { checkWritable } from "#disk";
+
 import { checkInteger } from "../../core/checks.ts";
 import { copyInto, type FloatType, newTypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
@@ -9,6 +9,7 @@ import type { HostArray } from "../../core/source.ts";
 import { plural } from "../../core/text.ts";
 import type { NDArray } from "../../engine/arrays/ndarray.ts";
 import { formatOfPath } from "../../formats/registry.ts";
+import { checkCanWrite } from "../../io/files.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 import type { Named } from "../flags.ts";
 import { checkArrayOutput, checkDistinct, holdsSeveral, type Output, writeOutputs } from "../outputs.ts";
@@ -68,7 +69,7 @@ export class Outputs {
   async check(): Promise<void> {
     checkDistinct(this.paths);
     for (const sink of this.#sinks) await sink.check();
-    if (this.flags.profile !== undefined) await checkWritable(this.flags.profile);
+    if (this.flags.profile !== undefined) await checkCanWrite(this.flags.profile);
   }
 
   async snapshot(fields: Named<NDArray>, step: number): Promise<void> {
@@ -106,7 +107,7 @@ export class Outputs {
     }
     const name = onlyOne(path, names);
     pictures.check();
-    const check = (): Promise<void> => checkWritable(path);
+    const check = (): Promise<void> => checkCanWrite(path);
     if (/\.png$/i.test(path))
       return {
         path,

@@ -1,13 +1,12 @@
 // Writes a .npy file that need not fit in memory.
-import { closeSync, existsSync, ftruncateSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
+import { disk } from "#disk";
 import { bytesOfData } from "../../core/bytes.ts";
 import { byteSize, convertData, type DType, type TypedArray } from "../../core/dtypes.ts";
 import { offsetsOf } from "../../core/indexing/transform.ts";
-import { explainFileError } from "../../core/paths.ts";
 import type { ProgressHandler } from "../../core/progress.ts";
 import { sizeOf, stridesOf } from "../../core/shapes.ts";
 import { formatHeader } from "../../formats/numpy/header.ts";
-import { explaining, temporaryBeside } from "../../io/stores/files.node.ts";
+import type { NewFile } from "../../io/disk/disk.ts";
 import { readInChunks } from "../../zarr/copy.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 
@@ -23,14 +22,7 @@ export async function streamNpy(
     byteSize(dtype),
     stridesOf(view.shape),
   ];
-  const temporary = temporaryBeside(path);
-  const descriptor = explaining("write", path, () => openSync(temporary, "wx"));
-  const write = (bytes: Uint8Array, offset: number): void => {
-    for (let done = 0; done < bytes.length; )
-      done += writeSync(descriptor, bytes, done, bytes.length - done, offset + done);
-  };
-  try {
-    ftruncateSync(descriptor, header.length + view.size * width);
+  const fill: NewFile["fill"] = async (write) => {
     write(header, 0);
     let done = 0;
     for await (const { start, shape, data } of readInChunks(view)) {
@@ -45,11 +37,6 @@ export async function streamNpy(
       done += data.length;
       onProgress({ done, total: view.size });
     }
-    renameSync(temporary, path);
-  } catch (error) {
-    explainFileError("write", path, error);
-  } finally {
-    closeSync(descriptor);
-    if (existsSync(temporary)) rmSync(temporary);
-  }
+  };
+  await disk?.replaceFiles([{ path, fill }]);
 }

@@ -2,6 +2,7 @@
 
 import { fail } from "../../core/errors.ts";
 import { splitName, splitTerms } from "../../core/indexing/parse.ts";
+import { withoutSecrets } from "../../core/secrets.ts";
 import { listNames } from "../../core/text.ts";
 import type { ZarrNode } from "../../zarr/group.ts";
 import type { Attributes } from "../../zarr/metadata/model.ts";
@@ -16,7 +17,7 @@ import {
 } from "../../zarr/variables.ts";
 import type { InputFlags } from "../flags.ts";
 import { formatNumber, notice } from "../terminal.ts";
-import { showSource, splitSelection } from "./locations.ts";
+import { splitSelection, zarrLocation } from "./locations.ts";
 
 export interface Opened {
   /** One array, or the data variables of a group. */
@@ -27,13 +28,12 @@ export interface Opened {
   readonly remainder?: Remainder;
 }
 
-/** As for an .npz file, an array may follow a colon. */
 export function openPath(path: string): Promise<ZarrNode> {
-  return openNode(/^https?:/i.test(path) ? path : path.replace(/(\.(?:zarr|zip)):/i, "$1/"));
+  return openNode(zarrLocation(path));
 }
 
 export function chooseOne(source: string, names: readonly string[]): never {
-  const { path } = splitSelection(showSource(source));
+  const { path } = splitSelection(withoutSecrets(source));
   if (names.length === 0)
     fail("INVALID_ARGUMENT", `${path} holds no array of data. See what it has with: nearfield info ${path}`);
   return fail(

@@ -1,19 +1,30 @@
 // How commands tell Zarr from other files. It loads none of Zarr's code.
-import { existsSync, statSync } from "node:fs";
 
-/** A path inside a store, a zip file, a URL, or any folder. */
+import { existsSync, statSync } from "node:fs";
+import { namesFile } from "../../formats/extensions.ts";
+import { localPath } from "../../io/disk/paths.node.ts";
+import { isHttp, isRemote, isS3, splitQuery } from "../../io/urls.ts";
+
+function isInStore(path: string): boolean {
+  return /\.(zarr|zip)([/\\:]|$)/i.test(splitQuery(path)[0]);
+}
+
+/** A path inside a store, a zip file, any folder, or a URL that names no other kind of file. */
 export function isZarr(source: string): boolean {
-  const path = splitSelection(source).path;
-  if (/^(s3|https?):\/\//i.test(path)) return true;
+  const path = localPath(splitSelection(source).path);
+  if (isRemote(path)) return !namesFile(path) || isInStore(path);
   if (existsSync(path) && !/\.zip$/i.test(path)) return statSync(path).isDirectory();
-  if (/\.(zarr|zip)([/\\:]|$)/i.test(path)) return true;
+  if (isInStore(path)) return true;
   // An array that is misspelt, in a store of any name.
   const parent = path.replace(/[/\\][^/\\.]+$/, "");
   return parent !== path && ["zarr.json", ".zgroup"].some((name) => existsSync(`${parent}/${name}`));
 }
 
 export function isZarrOutput(target: string): boolean {
-  return /^s3:\/\//i.test(target) || /\.zarr(\.zip|([/\\][^/\\.]+)*[/\\]?)$/i.test(target);
+  return (
+    (isS3(target) && !namesFile(target)) ||
+    /\.zarr(\.zip)?([/\\][^/\\.]+)*[/\\]?$/i.test(splitQuery(target)[0])
+  );
 }
 
 /** `STORE/ARRAY[0, ::2]` as its two parts. */
@@ -23,7 +34,7 @@ export function splitSelection(source: string): { path: string; selection?: stri
   return { path, selection };
 }
 
-/** A URL may carry a password or a signature. */
-export function showSource(source: string): string {
-  return /^\w+:\/\//.test(source) ? source.replace(/\/\/[^/]*@/, "//").replace(/\?[^[]*/, "") : source;
+/** As for an .npz file, an array may follow a colon. */
+export function zarrLocation(path: string): string {
+  return isHttp(path) ? path : path.replace(/(\.(?:zarr|zip)):/i, "$1/");
 }

@@ -1,13 +1,17 @@
 // Writes a command's results as Zarr: a bare array, an array in a group, or a group that xarray opens.
 
+import { dirname } from "node:path";
 import { fail } from "../../core/errors.ts";
 import { type AxisNames, axisNamed, splitName, splitTerms } from "../../core/indexing/parse.ts";
 import type { ProgressHandler } from "../../core/progress.ts";
 import type { Shape } from "../../core/shapes.ts";
 import { describe } from "../../core/text.ts";
+import { liesWithin } from "../../io/disk/paths.node.ts";
 import { joinKey } from "../../io/stores/store.ts";
 import { grainOf } from "../../zarr/copy.ts";
-import { findDestination, saveGroupAt } from "../../zarr/dataset.ts";
+import { saveGroupAt } from "../../zarr/dataset.ts";
+import { findDestination } from "../../zarr/destination.ts";
+import type { Place } from "../../zarr/location.ts";
 import type { DataTypeName } from "../../zarr/metadata/data-types.ts";
 import { defineArray } from "../../zarr/metadata/define.ts";
 import type { Attributes } from "../../zarr/metadata/model.ts";
@@ -90,6 +94,12 @@ export function layoutOf({ shape, origin }: Planned, flags: OutputFlags, isAlone
   };
 }
 
+function isMemberOf(array: Place, group: Place): boolean {
+  const [inner, outer] = [array, group].map(({ store, path }) => store.pathOf?.(path));
+  if (inner && outer) return liesWithin(dirname(inner), outer);
+  return joinKey(array.store.id, array.path).startsWith(`${joinKey(group.store.id, group.path)}/`);
+}
+
 /** Fails as writing would, so that it can be known before the work is done. */
 export async function checkZarrOutput(
   path: string,
@@ -101,7 +111,7 @@ export async function checkZarrOutput(
   for (const array of planned) {
     defineArray({ ...layoutOf(array, flags, planned.length === 1), shape: array.shape, dtype: array.dtype });
     const source = array.origin?.stored.place;
-    if (source && joinKey(source.store.id, source.path).startsWith(`${joinKey(place.store.id, place.path)}/`))
+    if (source && isMemberOf(source, place))
       fail(
         "INVALID_ARGUMENT",
         `Writing ${path} would lose the input's other arrays. Choose another store, or name an array in it, as in ${path.replace(/\/$/, "")}/result.`,

@@ -1,13 +1,15 @@
 // `nearfield slice`: extracts, draws, converts and rechunks, with only a part of the array in memory.
+
 import { basename } from "node:path";
-import { checkWritable } from "#disk";
 import { byteSize, convertData, type DType, isFloat, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { slice } from "../../core/indexing/terms.ts";
 import { sizeOf } from "../../core/shapes.ts";
 import type { ArraySource } from "../../core/source.ts";
-import { overMemory, overNpyFile } from "../../formats/npy-views.node.ts";
+import { overMemory, overNpyFile } from "../../formats/npy-views.ts";
 import { formatOfPath } from "../../formats/registry.ts";
+import { checkCanWrite } from "../../io/files.ts";
+import { isRemote } from "../../io/urls.ts";
 import { type DataTypeName, dataTypeNamed } from "../../zarr/metadata/data-types.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 import type { InputFlags, OutputFlags, PictureFlags } from "../flags.ts";
@@ -131,8 +133,8 @@ class Slicing {
     for (const [name, view] of Object.entries(views)) checkNumeric(name, view);
     const typeOf = (view: AnyView): DType => dataTypeNamed(this.flags.dtype ?? view.dtype).dtype as DType;
     const [first] = Object.values(views);
-    if (format === "npy" && first.size * byteSize(typeOf(first)) > MOST_UNSTREAMED_BYTES) {
-      await checkWritable(path);
+    if (format === "npy" && !isRemote(path) && first.size * byteSize(typeOf(first)) > MOST_UNSTREAMED_BYTES) {
+      await checkCanWrite(path);
       return () =>
         withProgress((onProgress) => streamNpy(path, first, typeOf(first), onProgress), "cell").then(
           () => undefined,
@@ -174,7 +176,7 @@ class Slicing {
       subject,
     );
     pictures.check();
-    await checkWritable(path);
+    await checkCanWrite(path);
     return async () => {
       if (!isFilm) return { path, bytes: await pictures.png(name, view as ArraySource, await placeOf(view)) };
       const film = pictures.film(name);

@@ -1,6 +1,8 @@
 // What `info` and `slice` say about Zarr arrays and groups.
+
 import type { TypedArray } from "../../core/dtypes.ts";
 import { NearfieldError } from "../../core/errors.ts";
+import { withoutSecrets } from "../../core/secrets.ts";
 import { formatShape } from "../../core/shapes.ts";
 import { formatBytes, plural } from "../../core/text.ts";
 import type { ZarrArray } from "../../zarr/array.ts";
@@ -17,7 +19,6 @@ import { report } from "../report.ts";
 import { formatStatistics, type Statistics, Tally } from "../statistics.ts";
 import { formatNumber } from "../terminal.ts";
 import { describeDecoding, openPath } from "./inputs.ts";
-import { showSource } from "./locations.ts";
 
 interface Entry {
   readonly facts: { readonly kind: string } & Record<string, unknown>;
@@ -148,7 +149,7 @@ class Survey {
 export async function showStore(source: string, flags: InputFlags & { json?: boolean }): Promise<void> {
   const root = await openPath(source);
   const survey = new Survey(flags);
-  const file = showSource(source).replace(/\/$/, "");
+  const file = withoutSecrets(source).replace(/\/$/, "");
   const top = await survey.describe(root, root.kind === "array" ? nameOf(root) : "");
   const members = root.kind === "group" ? [...(await root.descriptions(true))] : [];
   const entries = await Promise.all(

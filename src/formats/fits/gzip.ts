@@ -2,7 +2,7 @@
 
 import { concatenate } from "../../core/bytes.ts";
 import { fail, messageOf, NearfieldError } from "../../core/errors.ts";
-import { MOST_FILE_BYTES } from "../dataset.ts";
+import { MOST_FILE_BYTES } from "../../io/stores/store.ts";
 
 async function through(
   bytes: Uint8Array,

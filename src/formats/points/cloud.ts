@@ -2,6 +2,7 @@
 
 import type { CoordinateSystem, CoordinateUnit } from "../../core/crs.ts";
 import type { FloatType, TypedArray } from "../../core/dtypes.ts";
+import type { RemoteOptions } from "../../io/remote.ts";
 import type { Input } from "../ranges.ts";
 import type { TextOptions } from "../text/options.ts";
 
@@ -34,7 +35,7 @@ export interface PointCloud {
 }
 
 /** The options of `loadPoints`. */
-export interface LoadPointsOptions extends TextOptions {
+export interface LoadPointsOptions extends TextOptions, RemoteOptions {
   /** By default the extension tells it. Bytes and a Blob without a name need it. */
   readonly format?: PointFormat;
   /** Which columns are the coordinates, by name in any letter case, or by position from 0. */

@@ -1,18 +1,15 @@
 // Point clouds to and from files. Each format's code is loaded on demand.
 
-import { writeFiles } from "#disk";
 import { checkFlag, refuse } from "../../core/checks.ts";
 import { fail, throwIfAborted } from "../../core/errors.ts";
 import type { ArrayInput } from "../../core/source.ts";
-import { originOf, withInput } from "../ranges.ts";
-import {
-  checkSource,
-  chooseFormat,
-  type FileSource,
-  formatNamedBy,
-  nameOfSource,
-  namingFile,
-} from "../sources.ts";
+import { writeFiles } from "../../io/files.ts";
+import { REMOTE_OPTIONS } from "../../io/remote.ts";
+import type { FileSource } from "../../io/source.ts";
+import { nameOfSource, originOf } from "../../io/source.ts";
+import { extensionOf } from "../../io/urls.ts";
+import { withInput } from "../ranges.ts";
+import { chooseFormat, namingFile } from "../sources.ts";
 import { checkTextOptions } from "../text/options.ts";
 import type { LoadPointsOptions, PointCloud, PointFormat, PointReader } from "./cloud.ts";
 import { withUnitsOfColumns } from "./crs/units.ts";
@@ -39,7 +36,7 @@ const READERS: Readonly<Record<PointFormat, () => Promise<PointReader>>> = {
 const POINT_FORMATS: readonly PointFormat[] = Object.keys(READERS) as PointFormat[];
 
 export function pointFormatOf(path: string): PointFormat | undefined {
-  return formatNamedBy(path, POINT_FORMATS);
+  return extensionOf(path, POINT_FORMATS);
 }
 
 /** Reads a point cloud. */
@@ -47,7 +44,7 @@ export async function loadPoints(source: FileSource, options: LoadPointsOptions 
   checkPointOptions(options);
   const format = chooseFormat(source, options.format, POINT_FORMATS);
   throwIfAborted(options.signal);
-  const [reader, origin] = [await READERS[format](), await originOf(checkSource(source))];
+  const [reader, origin] = [await READERS[format](), await originOf(source, options)];
   return namingFile(nameOfSource(source), () =>
     withInput(origin, async (input) =>
       input.size > 0
@@ -69,7 +66,14 @@ export async function savePoints(
 }
 
 function checkPointOptions(options: LoadPointsOptions): void {
-  checkTextOptions("loadPoints", options, ["columns", "attributes", "name", "format", "signal"]);
+  checkTextOptions("loadPoints", options, [
+    "columns",
+    "attributes",
+    "name",
+    "format",
+    "signal",
+    ...REMOTE_OPTIONS,
+  ]);
   const { columns, attributes } = options;
   const isColumn = (column: unknown): boolean =>
     typeof column === "string" || (Number.isInteger(column) && (column as number) >= 0);

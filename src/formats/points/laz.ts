@@ -4,7 +4,7 @@ import { concatenate, dataViewOf } from "../../core/bytes.ts";
 import { fail, throwIfAborted } from "../../core/errors.ts";
 import { timeSlicer } from "../../core/runtime.ts";
 import { formatBytes, plural } from "../../core/text.ts";
-import { MOST_FILE_BYTES } from "../dataset.ts";
+import { MOST_FILE_BYTES } from "../../io/stores/store.ts";
 import { importLazPerf } from "../packages.ts";
 import { type LasHeader, POINT_SIZES } from "./las-header.ts";
 

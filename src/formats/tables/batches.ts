@@ -1,10 +1,11 @@
 // Reads batches in order, with the next few under way on workers.
+
 import { decodeElsewhere } from "#table-workers";
 import { throwIfAborted } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
 import { timeSlicer } from "../../core/runtime.ts";
+import type { Origin } from "../../io/source.ts";
 import { type Arena, borrowArena, FRESH, returnArena } from "../arena.ts";
-import type { Origin } from "../ranges.ts";
 import { areEqual } from "./bulk.ts";
 import { decodeJob, type Kind } from "./decode.ts";
 import type { TableFile } from "./format.ts";

@@ -1,6 +1,7 @@
 // Carries out a plan, on the main thread or on a worker.
+import type { Origin } from "../../io/source.ts";
 import { type Arena, borrowArena, returnArena } from "../arena.ts";
-import { type Origin, withInput } from "../ranges.ts";
+import { withInput } from "../ranges.ts";
 import type { Decode, Plan } from "./format.ts";
 import { damaged } from "./format.ts";
 import type { Column } from "./source.ts";

@@ -1,12 +1,14 @@
 // What each format of tables provides, and the rules that they share.
+
 import { fail } from "../../core/errors.ts";
+import type { RemoteOptions } from "../../io/remote.ts";
 import type { Arena } from "../arena.ts";
 import type { Input } from "../ranges.ts";
 import type { TextOptions } from "../text/options.ts";
 import type { Column, ColumnInfo, RowRange, UnreadableColumn } from "./source.ts";
 
 /** The options of `openTable`. */
-export interface OpenTableOptions extends TextOptions {
+export interface OpenTableOptions extends TextOptions, RemoteOptions {
   /** Which TTree or RNTuple of a ROOT file, with its folders, such as "analysis/Events". A tree named as `FILE.root:TREE` comes first. */
   readonly tree?: string;
 }

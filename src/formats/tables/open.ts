@@ -7,9 +7,14 @@ import { fail, throwIfAborted } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
 import { checkOptions } from "../../core/options.ts";
 import { describe, listNames, suggestion } from "../../core/text.ts";
+import { REMOTE_OPTIONS } from "../../io/remote.ts";
+import type { FileSource, Origin } from "../../io/source.ts";
+import { checkSource, nameOfSource, originOf } from "../../io/source.ts";
+import { readerOf } from "../../io/stores/store.ts";
+import { isTablePath, splitTree } from "../extensions.ts";
 import { nameGiver } from "../names.ts";
-import { type Input, type Origin, originOf, withInput } from "../ranges.ts";
-import { checkSource, type FileSource, nameOfSource, namingFile } from "../sources.ts";
+import { type Input, withInput } from "../ranges.ts";
+import { namingFile } from "../sources.ts";
 import { checkTextOptions } from "../text/options.ts";
 import { type Reading, readBatches } from "./batches.ts";
 import { withinBounds } from "./decode.ts";
@@ -25,27 +30,14 @@ import type {
 
 type Opened = Pick<Reading, "kind" | "origin" | "file">;
 
-const BINARY_EXTENSION = /\.(parquet|parq|pq|arrows?|feather|ipc|root(\.\d+)?(:.+)?)$/i;
-
-/** Whether a path's name says that it holds a table of events. Delimited text may hold one too. */
-export function isTablePath(path: string): boolean {
-  return BINARY_EXTENSION.test(path);
-}
-
-/** The parts of `FILE.root:TREE`, which is how uproot names a tree. A number may follow `.root`, and a URL's query the tree. */
-export function splitTree(location: string): { path: string; tree: string } | undefined {
-  const [, path, tree, query = ""] = /^(.*\.root(?:\.\d+)?):([^?]+)(\?.*)?$/is.exec(location) ?? [];
-  return path && !isTablePath(tree) ? { path: path + query, tree } : undefined;
-}
-
 /** Reads the description of a Parquet, Arrow, ROOT or CSV file, whose first bytes tell its format. */
 export async function openTable(source: FileSource, options: OpenTableOptions = {}): Promise<TableSource> {
-  checkTextOptions("openTable", options, ["tree"]);
-  const named = typeof source === "string" ? splitTree(source) : undefined;
-  if (named) return openTable(named.path, { ...options, tree: named.tree });
+  checkTextOptions("openTable", options, ["tree", ...REMOTE_OPTIONS]);
   const given = checkSource(source);
+  const named = typeof given === "string" ? splitTree(given) : undefined;
+  if (named) return openTable(named.path, { ...options, tree: named.tree });
   const name = nameOfSource(given);
-  const origin = await originOf(given);
+  const origin = await originOf(given, options);
   const opened = await namingFile(name, () => withinBounds(() => open(origin, name ?? "", options)));
   const { stored, batches, notes } = opened.file;
   const all = distinguish(opened.file.columns, notes);
@@ -78,7 +70,7 @@ function open(origin: Origin, name: string, options: OpenTableOptions): Promise<
       fail("INVALID_FILE", "The file does not start as Parquet, Arrow or ROOT files do. It may be damaged.");
     const { scannable } = await import("../text/encoding.ts");
     const { recoded, encoding } = await scannable(input, options.encoding);
-    if (recoded) return open(recoded, name, { ...options, encoding });
+    if (recoded) return open(readerOf(recoded), name, { ...options, encoding });
     return { kind: "csv", origin, file: await (await import("./csv.ts")).open(input, options) };
   });
 }

@@ -1,4 +1,5 @@
 import { refuse } from "../../core/checks.ts";
+import { fail } from "../../core/errors.ts";
 import { checkOptions, type OptionNames } from "../../core/options.ts";
 
 /** These settle what delimited text leaves open. Binary formats ignore them. */
@@ -17,6 +18,8 @@ export const TEXT_OPTIONS: OptionNames = ["delimiter", "decimal", "header", "enc
 
 /** `others` are the operation's further options, whose values it checks itself. */
 export function checkTextOptions(operation: string, options: TextOptions, others: OptionNames): void {
+  if (typeof (options as { headers?: unknown } | null)?.headers === "boolean")
+    fail("INVALID_ARGUMENT", 'headers are those of HTTP requests. Did you mean "header"?');
   checkOptions(operation, options, [...others, ...TEXT_OPTIONS]);
   const { delimiter, decimal, encoding } = options;
   if (delimiter !== undefined && !/^[^\w\r\n".#+-]$/.test(delimiter))

@@ -3,8 +3,8 @@
 import { concatenate } from "../../core/bytes.ts";
 import type { DType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
+import { MOST_FILE_BYTES } from "../../io/stores/store.ts";
 import type { ArrayFormat, FetchedArray } from "../dataset.ts";
-import { MOST_FILE_BYTES } from "../dataset.ts";
 
 const CHUNK_LENGTH = 2 ** 16;
 const LEAST_NORMAL_FLOAT32 = 2 ** -126;

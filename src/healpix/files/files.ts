@@ -1,10 +1,15 @@
 // Maps to and from files. Zarr's code is loaded on demand.
-import { openRanges, writeFiles } from "#disk";
+
 import { fail, throwIfAborted } from "../../core/errors.ts";
 import { checkOptions, type OptionNames } from "../../core/options.ts";
 import { showPath } from "../../core/paths.ts";
 import type { ArrayInput } from "../../core/source.ts";
-import { type FileSource, readSource } from "../../formats/sources.ts";
+import { isFits } from "../../formats/extensions.ts";
+import { readSource } from "../../formats/sources.ts";
+import { fileExists, writeFiles } from "../../io/files.ts";
+import { REMOTE_OPTIONS } from "../../io/remote.ts";
+import type { FileSource } from "../../io/source.ts";
+import { schemeOf } from "../../io/urls.ts";
 import type { ZarrGroup } from "../../zarr/group.ts";
 import type { ZarrLocation } from "../../zarr/location.ts";
 import type { ZarrDType } from "../../zarr/metadata/data-types.ts";
@@ -20,8 +25,8 @@ export interface SaveMapOptions
   readonly overwrite?: boolean;
 }
 
-export function isFits(path: unknown): path is string {
-  return typeof path === "string" && /\.(fits?|fts)(\.gz)?$/i.test(path);
+function isFitsFile(location: unknown): location is string | URL {
+  return (typeof location === "string" || location instanceof URL) && isFits(String(location));
 }
 
 function isZip(bytes: Uint8Array): boolean {
@@ -36,12 +41,12 @@ export async function loadMap(
   source: FileSource | ZarrLocation | ZarrGroup | ZarrView<ZarrDType>,
   options: LoadMapOptions = {},
 ): Promise<HealpixMap> {
-  checkOptions("loadMap", options, ["fields", "order", "sparse", "signal", "onProgress"]);
+  checkOptions("loadMap", options, ["fields", "order", "sparse", "signal", "onProgress", ...REMOTE_OPTIONS]);
   throwIfAborted(options.signal);
   const fromZarr = async (store: Exclude<typeof source, Blob>): Promise<HealpixMap> =>
     (await import("./zarr.ts")).loadZarrMap(store, options);
-  if (!(isFits(source) || source instanceof Blob || ArrayBuffer.isView(source))) return fromZarr(source);
-  return readSource(source, options.signal, (bytes) =>
+  if (!(isFitsFile(source) || source instanceof Blob || ArrayBuffer.isView(source))) return fromZarr(source);
+  return readSource(source, options, (bytes) =>
     isZip(bytes) ? fromZarr(bytes) : decodeFits(bytes, options),
   );
 }
@@ -52,11 +57,11 @@ export async function saveMap(
   map: HealpixMap<ArrayInput>,
   options: SaveMapOptions = {},
 ): Promise<void> {
-  const layoutOptions: OptionNames = isFits(target) ? [] : ["chunks", "shards", "codec", "format"];
+  const layoutOptions: OptionNames = isFitsFile(target) ? [] : ["chunks", "shards", "codec", "format"];
   checkOptions("saveMap", options, [...layoutOptions, "overwrite", "signal"]);
   throwIfAborted(options.signal);
-  if (isFits(target)) return saveFits(target, map, options);
-  if (typeof target === "string" && !/\.zarr($|[./\\])|^\w+:\/\//i.test(target))
+  if (isFitsFile(target)) return saveFits(String(target), map, options);
+  if (typeof target === "string" && !/\.zarr($|[./\\])/i.test(target) && !schemeOf(target))
     fail(
       "INVALID_ARGUMENT",
       `The format of ${showPath(target)} is unknown: a map goes to .fits, .fits.gz or .zarr.`,
@@ -73,8 +78,7 @@ async function saveFits(
 ): Promise<void> {
   const bytes = await encodeFits(map, { gzip: /\.gz$/i.test(path) });
   throwIfAborted(signal);
-  const old = overwrite === false ? await openRanges(path).catch(() => undefined) : undefined;
-  old?.close();
-  if (old) fail("FILE_ACCESS", `${showPath(path)} exists already. Pass overwrite: true to replace it.`);
+  if (overwrite === false && (await fileExists(path)))
+    fail("FILE_ACCESS", `${showPath(path)} exists already. Pass overwrite: true to replace it.`);
   await writeFiles([{ path, bytes }]);
 }

@@ -15,6 +15,7 @@ import { mapValues } from "../../core/records.ts";
 import { checkShape, sizeOf } from "../../core/shapes.ts";
 import { type ArrayInput, acceptInput, type HostArray } from "../../core/source.ts";
 import { describe, listNames, suggestion } from "../../core/text.ts";
+import type { RemoteOptions } from "../../io/remote.ts";
 import {
   checkGrid,
   checkOrder,
@@ -47,7 +48,7 @@ export interface HealpixMap<Field = HostArray> extends HealpixGrid {
   readonly notes?: readonly string[];
 }
 
-export interface LoadMapOptions {
+export interface LoadMapOptions extends RemoteOptions {
   /** The names of the fields to read; all of them by default. */
   readonly fields?: readonly string[];
   /** For a file that does not give its ordering. Nothing is reordered. */

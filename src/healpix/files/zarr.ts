@@ -5,10 +5,11 @@ import { fail } from "../../core/errors.ts";
 import { mapValues } from "../../core/records.ts";
 import type { HostArray } from "../../core/source.ts";
 import { describe } from "../../core/text.ts";
-import { findDestination, saveGroupAt, type Variable } from "../../zarr/dataset.ts";
-import { ZarrGroup } from "../../zarr/group.ts";
+import { saveGroupAt, type Variable } from "../../zarr/dataset.ts";
+import { findDestination } from "../../zarr/destination.ts";
+import { openNodeAt, ZarrGroup } from "../../zarr/group.ts";
 import type { ZarrLocation } from "../../zarr/location.ts";
-import { openNode } from "../../zarr/open.ts";
+import { findPlace } from "../../zarr/location.ts";
 import type { SaveOptions } from "../../zarr/save.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 import { dataVariables, nameOf, openArrays } from "../../zarr/variables.ts";
@@ -31,7 +32,7 @@ export async function loadZarrMap(
   options: LoadMapOptions,
 ): Promise<HealpixMap> {
   const isOpen = source instanceof ZarrView || source instanceof ZarrGroup;
-  const node = isOpen ? source : await openNode(source, { signal: options.signal });
+  const node = isOpen ? source : await openNodeAt(await findPlace(source, options), options.signal);
   const views = node instanceof ZarrView ? { [nameOf(node)]: node } : await dataOf(node, options.signal);
   return mapOfViews(
     mapValues(views, (view) => view.decoded()),

@@ -1,9 +1,10 @@
 // Callers' own stores: a Map, or anything with zarrita's interface.
+
 import { concatenate } from "../../core/bytes.ts";
 import { fail, messageOf, NearfieldError, throwIfAborted } from "../../core/errors.ts";
 import { andThen, type Eventually, Limiter } from "../../core/eventually.ts";
 import { describe } from "../../core/text.ts";
-import { type ByteRange, listKeys, type Store, USUAL_CONCURRENCY } from "./store.ts";
+import { type ByteRange, joinKey, keysWithin, listKeys, type Store, USUAL_CONCURRENCY } from "./store.ts";
 
 /** zarrita's interface, whose keys start with "/". `delete` and `keys` are as a Map has them. */
 export interface ZarrStore {
@@ -54,6 +55,15 @@ function whole(pieces: readonly Uint8Array[]): Uint8Array {
 export function mapStore(map: Map<string, unknown>): Store {
   const [first] = map.keys();
   const lead = typeof first === "string" && !first.startsWith("/") ? "" : "/";
+  const allKeys = (): string[] => Array.from(map.keys(), (key) => key.slice(lead.length));
+  const replacement: Store["replacement"] = (folder) => {
+    const fresh = new Map<string, unknown>();
+    const publish = (): void => {
+      for (const key of keysWithin(allKeys(), folder)) map.delete(lead + joinKey(folder, key));
+      for (const [key, bytes] of fresh) map.set(lead + joinKey(folder, key.slice(1)), bytes);
+    };
+    return { store: { ...mapStore(fresh), show: (key) => `/${joinKey(folder, key)}` }, publish };
+  };
   return {
     id: idOf(map),
     isRemote: false,
@@ -62,11 +72,9 @@ export function mapStore(map: Map<string, unknown>): Store {
     get: (key) => bytesIn(map.get(lead + key), key),
     set: (key, pieces) => void map.set(lead + key, whole(pieces)),
     delete: (key) => void map.delete(lead + key),
-    list: (folder) =>
-      listKeys(
-        Array.from(map.keys(), (key) => key.slice(lead.length)),
-        folder,
-      ),
+    list: (folder) => listKeys(allKeys(), folder),
+    stamp: (key) => map.get(lead + key),
+    replacement,
   };
 }
 
@@ -102,10 +110,10 @@ export function foreignStore(own: ZarrStore, concurrency = USUAL_CONCURRENCY): S
     signal: AbortSignal | undefined,
     call: (key: `/${string}`) => unknown,
   ) => andThen(ask(action, key, signal, call), () => undefined);
-  const list = async (folder: string) => {
+  const allKeys = async (): Promise<string[]> => {
     const keys: string[] = [];
     for await (const key of own.keys?.() ?? []) keys.push(key.replace(/^\//, ""));
-    return listKeys(keys, folder);
+    return keys;
   };
   return {
     id: idOf(own),
@@ -122,6 +130,7 @@ export function foreignStore(own: ZarrStore, concurrency = USUAL_CONCURRENCY): S
       own.set &&
       ((key, pieces, signal) => change("write", key, signal, (path) => own.set?.(path, whole(pieces)))),
     delete: own.delete && ((key, signal) => change("delete", key, signal, (path) => own.delete?.(path))),
-    list: own.keys && list,
+    list: own.keys && (async (folder) => listKeys(await allKeys(), folder)),
+    keys: own.keys && (async (folder) => keysWithin(await allKeys(), folder)),
   };
 }

@@ -2,6 +2,7 @@
 
 import { toBase64 } from "../../core/base64.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
+import { decodePart } from "../urls.ts";
 import { type Answer, type HeaderSet, PassingFault, type Question } from "./exchange.ts";
 import { errorField, Forbidden, Requester, type RequestOptions, Withheld } from "./requests.ts";
 import { type ByteRange, joinKey, type RangeReader, type Store, sliceRange } from "./store.ts";
@@ -182,14 +183,5 @@ export class HttpStore extends RemoteStore {
       headers,
       secrets: { ...this.ownHeaders, ...this.#login },
     };
-  }
-}
-
-/** A stray "%" stands for itself. */
-export function decodePart(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
   }
 }

@@ -1,7 +1,8 @@
 // The documents with which S3 answers.
+
 import type { TNode } from "txml/txml";
 import { decodeText } from "../../core/bytes.ts";
-import { decodePart } from "./http.ts";
+import { decodePart } from "../urls.ts";
 
 export interface Page {
   readonly keys: readonly string[];

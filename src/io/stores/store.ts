@@ -7,10 +7,10 @@ import { describe } from "../../core/text.ts";
 export type ByteRange =
   { readonly offset: number; readonly length: number } | { readonly suffixLength: number };
 
-/** One stored object, read in parts. */
+/** A file or a stored object, read in parts. */
 export interface RangeReader {
-  /** Undefined if there is no such object, and short only where the object ends. */
-  read(range: ByteRange): Eventually<Uint8Array | undefined>;
+  /** Undefined if there is no such object, and short only where the object ends. A local file is read into `room`. */
+  read(range: ByteRange, room?: Uint8Array): Eventually<Uint8Array | undefined>;
   /** Once it is known. */
   readonly length?: number;
   /** Once it is known, text that changes with the contents, such as an ETag. */
@@ -20,6 +20,9 @@ export interface RangeReader {
   close?(): void;
 }
 
+/** A file that exists, and whose length is known. */
+export type OpenFile = RangeReader & { readonly length: number };
+
 export interface Listing {
   readonly files: readonly string[];
   readonly folders: readonly string[];
@@ -27,11 +30,17 @@ export interface Listing {
   readonly stamp?: string;
 }
 
-/** A folder that is filled out of sight, and then takes the place of another. */
-export interface Draft {
-  readonly store: Store;
-  publish(): Promise<void>;
-  discard(): Promise<void>;
+/** From an object's bytes to its new pieces. Undefined stands for no object, and `[old]` for no change. It may be called again. */
+export type Change = (old: Uint8Array | undefined) => Eventually<readonly Uint8Array[] | undefined>;
+
+/** How a local file is put in place. What replaces another is always flushed first. */
+export interface Care {
+  /** The write ends only once a power cut could not undo it. */
+  readonly isDurable?: boolean;
+  /** The last check before the write takes effect. */
+  guard?(): Eventually<void>;
+  /** Says that only the wait for the disk is left, which the next writes can share. */
+  onStaged?(): void;
 }
 
 export interface Store {
@@ -41,6 +50,8 @@ export interface Store {
   readonly isRemote: boolean;
   /** Whether nobody else holds the memory that reading gives. */
   readonly givesFreshBytes?: boolean;
+  /** Whether nothing in it can change unnoticed, as in an archive. */
+  readonly isFixed?: boolean;
   /** The most requests in flight. */
   readonly concurrency: number;
   /** For messages, and so without credentials. */
@@ -50,7 +61,13 @@ export interface Store {
   /** Absent where objects can only be read whole. */
   open?(key: string, signal?: AbortSignal): RangeReader;
   /** Replaces the object, at a stroke, by these pieces in order. It may keep them. */
-  set?(key: string, pieces: readonly Uint8Array[], signal?: AbortSignal): Eventually<void>;
+  set?(key: string, pieces: readonly Uint8Array[], signal?: AbortSignal, care?: Care): Eventually<void>;
+  /** As `set`, for a file that `disk.stage` wrote. */
+  adopt?(key: string, staged: string, care?: Care): Promise<void>;
+  /** Changes an object while other processes wait. */
+  update?(key: string, change: Change, signal?: AbortSignal, care?: Care): Promise<void>;
+  /** Where it costs next to nothing: a value that is another once the object is. Undefined if there is none. */
+  stamp?(key: string): unknown;
   /** Given a version, a store that has `swap` leaves any other version in place. */
   delete?(key: string, signal?: AbortSignal, version?: string): Eventually<void>;
   /** As `set`, if the object has this version (undefined: if there is none). False if it has changed. */
@@ -68,18 +85,24 @@ export interface Store {
   list?(folder: string, signal?: AbortSignal): Eventually<Listing>;
   /** Where a key is a local file. */
   pathOf?(key: string): string;
-  draft?(folder: string): Draft | undefined;
+  /** Where a folder can be replaced at a stroke: an empty store, and the call that puts it in that folder's place. */
+  replacement?(folder: string): { readonly store: Store; publish(): void };
 }
 
-/** Local files by path, for any thread. */
-export interface Disk {
-  /** Into `room` if the file fits. Undefined if there is no such file. A read that ends at `expected` is the last. */
-  read(path: string, room: Uint8Array, expected?: number): Uint8Array | undefined;
-  readPart(path: string, descriptor: number, offset: number, room: Uint8Array): Uint8Array;
-
-  replace(path: string, bytes: Uint8Array): void;
-  remove(path: string): void;
+/** The names that lead to something. A store may begin after any of them. */
+export interface Route {
+  readonly parts: readonly string[];
+  /** The store whose root is the first `count` parts. */
+  rootAt(count: number): Store;
+  /** Whether the first `count` parts may name a file. Only a disk can tell that they do not. */
+  mayBeFile(count: number): boolean;
 }
+
+/** A file is one Uint8Array, and this is the longest that every supported runtime can make. */
+export const MOST_FILE_BYTES = 2 ** 32 - 1;
+
+/** How long the holder of a lock may stay silent. */
+export const LEASE_MILLISECONDS = 10_000;
 
 export const USUAL_CONCURRENCY = 16;
 
@@ -101,14 +124,36 @@ export function checkPath(path: unknown): string {
   return path.split("/").filter(Boolean).join("/");
 }
 
-export function sliceRange(bytes: Uint8Array, range: ByteRange): Uint8Array {
-  return "suffixLength" in range
-    ? bytes.subarray(-range.suffixLength)
-    : bytes.subarray(range.offset, range.offset + range.length);
+/** The part of a range that an object of this length has. */
+export function extentOf(range: ByteRange, total: number): { offset: number; length: number } {
+  const offset = "offset" in range ? Math.min(total, range.offset) : Math.max(0, total - range.suffixLength);
+  return { offset, length: Math.min(total - offset, "offset" in range ? range.length : total) };
 }
 
+export function sliceRange(bytes: Uint8Array, range: ByteRange): Uint8Array {
+  const { offset, length } = extentOf(range, bytes.length);
+  return bytes.subarray(offset, offset + length);
+}
+
+export function readerOf(bytes: Uint8Array): OpenFile;
+export function readerOf(bytes: Uint8Array | undefined): RangeReader;
 export function readerOf(bytes: Uint8Array | undefined): RangeReader {
   return { read: (range) => bytes && sliceRange(bytes, range), length: bytes?.length };
+}
+
+/** Undefined if there is no such object. */
+export async function versionAt(store: Store, key: string): Promise<string | undefined> {
+  const reader = store.open?.(key);
+  try {
+    return (await reader?.read({ offset: 0, length: 1 })) && (reader?.version ?? "");
+  } finally {
+    reader?.close?.();
+  }
+}
+
+export function keysWithin(keys: Iterable<string>, folder: string): string[] {
+  const prefix = folder && `${folder}/`;
+  return [...keys].filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
 }
 
 export function listKeys(keys: Iterable<string>, folder: string): Listing {

@@ -53,6 +53,7 @@ async function readEntries(archive: Archive, signal?: AbortSignal): Promise<ZipE
 }
 
 export class ZipStore implements Store {
+  readonly isFixed = true;
   readonly id: string;
   readonly isRemote: boolean;
   readonly concurrency: number;

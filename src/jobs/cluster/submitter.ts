@@ -1,8 +1,10 @@
 // The executor that hands tasks to workers.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { fail, throwIfAborted } from "../../core/errors.ts";
+import { isHttp } from "../../io/urls.ts";
 import type { Processor } from "../budget.ts";
-import { type CheckedJob, withoutSecrets } from "../job.ts";
+import type { CheckedJob } from "../job.ts";
 import type { FollowOptions } from "../local.ts";
 import type { Prepared } from "../start.ts";
 import { Board } from "./board.ts";
@@ -26,11 +28,11 @@ export class Submitter {
     processor: Processor,
     watching: FollowOptions,
   ): Promise<Submitter> {
-    const fetched = Object.values(job.inputs).find(({ location }) => /^https?:/i.test(location));
+    const fetched = Object.values(job.inputs).find(({ location }) => isHttp(location));
     if (fetched)
       fail(
         "INVALID_ARGUMENT",
-        `Workers read from a shared folder or from S3, but an input is ${withoutSecrets(fetched.location)}.`,
+        `Workers read from a shared folder or from S3, but an input is ${fetched.location}.`,
       );
     return new Submitter(new Board(await Connection.open(url)), processor, watching);
   }

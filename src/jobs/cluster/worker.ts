@@ -77,7 +77,7 @@ class Server {
     const job = checkJob(record.job);
     if (job.output.location !== output || record.budget.processor !== this.processor)
       fail("JOB_CONFLICT", `The record in ${output} is for another output or another kind of device.`);
-    const session = await Session.open(job, id, record.budget, this.roots);
+    const session = await Session.open(job, record, this.roots);
     if (toJson(session.stages) !== toJson(record.stages))
       fail("JOB_CONFLICT", `The inputs, as seen here, do not give the plan in ${output}.`);
     if (memoryOf(session) > this.memory)

@@ -1,5 +1,6 @@
 // Analyses over many files. A task keeps what each of its batches gave, and these are added in the files' order, as in
 // memory, so even sums of weights have the same bits.
+
 import type { Outcome } from "../../analysis/batch.ts";
 import type { Bound } from "../../analysis/bind.ts";
 import { Analysis } from "../../analysis/chain.ts";
@@ -12,15 +13,16 @@ import { byteSize } from "../../core/dtypes.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
 import { ceilDiv, times } from "../../core/numbers.ts";
 import { checkKeys } from "../../core/options.ts";
+import { withoutSecrets } from "../../core/secrets.ts";
 import { type CallOptions, operation } from "../../engine/arrays/call.ts";
 import { checkParams } from "../../engine/language/formula/params.ts";
+import { splitTree } from "../../formats/extensions.ts";
 import type { OpenTableOptions } from "../../formats/tables/format.ts";
-import { openTable, splitTree } from "../../formats/tables/open.ts";
+import { openTable } from "../../formats/tables/open.ts";
 import type { TableSource } from "../../formats/tables/source.ts";
 import { TEXT_OPTIONS } from "../../formats/text/options.ts";
 import { lacksRange } from "../../histogram/axis.ts";
 import type { Inputs } from "../inputs.ts";
-import { withoutSecrets } from "../job.ts";
 import type { Context, Facts, Findings, StageWork, Work } from "../kind.ts";
 import { refuseBudget } from "../tiling.ts";
 
@@ -48,20 +50,18 @@ interface FilePart {
   readonly part: number;
   readonly parts: number;
   readonly bytes: number;
-  open(signal?: AbortSignal): Promise<TableSource>;
+  open(): Promise<TableSource>;
 }
 
 async function partsOf(inputs: Inputs, location: string, options: OpenTableOptions): Promise<FilePart[]> {
-  const named = splitTree(location);
-  const file = await inputs.table(named?.path ?? location);
-  const open = async (signal?: AbortSignal): Promise<TableSource> =>
-    openTable(await file.open(signal), named ? { ...options, tree: named.tree } : options);
-  const parts = Math.max(1, ceilDiv(file.bytes, TASK_BYTES));
+  const bytes = await inputs.file(splitTree(location)?.path ?? location);
+  const open = (): Promise<TableSource> => openTable(location, options);
+  const parts = Math.max(1, ceilDiv(bytes, TASK_BYTES));
   return times(parts, (part) => ({
     location: withoutSecrets(location),
     part,
     parts,
-    bytes: file.bytes / parts,
+    bytes: bytes / parts,
     open,
   }));
 }
@@ -146,7 +146,7 @@ export async function plan({ job, inputs, budget, trial }: Context): Promise<Wor
     async run(task, lane, facts) {
       const { location, part, parts, open } = shares[task];
       try {
-        const table = await open(lane.call.signal);
+        const table = await open();
         const batches = [...table.batches.keys()].filter(
           (n) => Math.floor((n * parts) / table.batches.length) === part,
         );

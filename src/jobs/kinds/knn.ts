@@ -47,8 +47,8 @@ export async function plan({ job, inputs, output, budget, trial }: Context): Pro
   const location = job.inputs.targets?.location ?? "";
   // A cloud's size is known only once it is read.
   const cloud =
-    pointFormatOf(location) && !/\.npy$/i.test(location)
-      ? await loadPoints(inputs.file(location).path, { attributes: false })
+    pointFormatOf(location) && pointFormatOf(location) !== "npy"
+      ? await inputs.file(location).then(() => loadPoints(location, { attributes: false }))
       : undefined;
   const view = cloud ? undefined : location ? await inputs.numbers("targets") : queries;
   const targets = cloud ?? view ?? queries;

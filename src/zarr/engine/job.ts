@@ -1,4 +1,6 @@
 // One read or write: where its chunks are worked on, how many are under way, and how it stops.
+
+import { disk } from "#disk";
 import { host as threadHost } from "#threads";
 import { host } from "#zarr-host";
 import { isShared } from "../../core/bytes.ts";
@@ -87,6 +89,8 @@ export class Job {
   readonly crew: Crew | undefined;
   /** How many chunks may be under way. */
   readonly window: number;
+  /** Whether a request has found no object. */
+  hasMissed = false;
   readonly #threads: number;
   readonly #checkArray: () => void;
   #failure: { readonly error: unknown } | undefined;
@@ -110,7 +114,7 @@ export class Job {
     this.bench = {
       decoder,
       stats,
-      disk: host.disk,
+      disk,
       checkArray: this.#checkArray,
       copier: new Copier(words, wordsPerCell(decoder.cellBytes), isWrite),
     };
@@ -194,6 +198,7 @@ export class Job {
 
   counted(answer: Eventually<Uint8Array | undefined>): Eventually<Uint8Array | undefined> {
     if (answer instanceof Promise) return answer.then((bytes) => this.counted(bytes));
+    this.hasMissed ||= answer === undefined;
     this.bench.stats.gets++;
     this.bench.stats.bytesRead += answer?.length ?? 0;
     return answer;

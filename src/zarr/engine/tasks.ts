@@ -1,7 +1,8 @@
 // The work on one chunk, as plain data that a worker can be sent.
+
 import type { Copier } from "../../core/indexing/copy.ts";
 import type { Placement } from "../../core/indexing/placement.ts";
-import type { Disk } from "../../io/stores/store.ts";
+import type { ChunkFiles } from "../../io/disk/disk.ts";
 import type { ChunkDecoder } from "../codecs/decode.ts";
 import type { Unshuffle } from "../codecs/shuffles.ts";
 
@@ -66,7 +67,7 @@ export interface Bench {
   readonly copier: (Partial<Pick<Copier, "array">> & Pick<Copier, "copy">) | undefined;
   /** On the caller's thread: throws if its array has been transferred or shrunk. */
   readonly checkArray?: () => void;
-  readonly disk: Disk | undefined;
+  readonly disk: ChunkFiles | undefined;
   readonly unshuffle?: Unshuffle;
   readonly stats: StoreStats;
 }

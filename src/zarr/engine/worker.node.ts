@@ -1,9 +1,9 @@
 import { platform } from "#compression";
+import { disk } from "#disk";
 import type { RowCopy } from "../../core/indexing/copy.ts";
 import type { Entry } from "../../engine/devices/cpu/shift.ts";
 import { loadEntry, loadKoffi, throughGate } from "../../engine/devices/native/loader.ts";
 import { decompressors } from "../../io/compression/decompress.ts";
-import { disk } from "../../io/stores/files.node.ts";
 import { type Unshuffle, unshuffleIntoRows } from "../codecs/shuffles.ts";
 import { mayHoldZstd } from "../metadata/model.ts";
 import { type Batch, type BatchResult, type Reach, runBatch } from "./batches.ts";

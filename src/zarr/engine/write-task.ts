@@ -13,8 +13,8 @@ export interface WriteTask extends ReadTask {
   /** Every stored cell is written, so none needs the fill value. */
   readonly isFull: boolean;
   readonly dropsEmpty: boolean;
-  /** The file to replace. Without one, the task gives the encoded chunk back. */
-  readonly path: string | undefined;
+  /** Where to stage the successor of the file `name`. Without it, the task gives the encoded chunk back. */
+  readonly temporary: string | undefined;
 }
 
 /** Encoding may wait for a codec, so each chunk under way needs memory of its own. */
@@ -38,7 +38,7 @@ function merge(bench: Bench, task: WriteTask, scratch: Scratch): Words {
   return chunk;
 }
 
-/** Gives undefined for a chunk that need not be stored, and for one that it has stored itself. */
+/** Gives undefined for a chunk that need not be stored, and no bytes for one that it has staged. */
 export async function writeChunk(bench: Bench, task: WriteTask): Promise<Uint8Array | undefined> {
   const { decoder, disk, stats } = bench;
   const scratch = idle.pop() ?? new Scratch();
@@ -49,12 +49,10 @@ export async function writeChunk(bench: Bench, task: WriteTask): Promise<Uint8Ar
       task.dropsEmpty && isAllFill(chunk, decoder) ? undefined : await encodeChunk(chunk, decoder.format);
     bench.checkArray?.();
     if (encoded) stats.encodes++;
-    if (task.path === undefined) return liesIn(chunk, encoded) ? encoded?.slice() : encoded;
-    if (encoded) disk?.replace(task.path, encoded);
-    else disk?.remove(task.path);
-    stats[encoded ? "sets" : "deletes"]++;
-    stats.bytesWritten += encoded?.length ?? 0;
-    return undefined;
+    if (!encoded || task.temporary === undefined) return liesIn(chunk, encoded) ? encoded?.slice() : encoded;
+    disk?.stage(task.name, [encoded], task.temporary);
+    stats.bytesWritten += encoded.length;
+    return new Uint8Array(0);
   } finally {
     if (idle.length < MOST_IDLE) idle.push(scratch);
   }

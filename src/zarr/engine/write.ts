@@ -1,9 +1,13 @@
 // Stores the caller's values in the chunks that a plan touches. Changes to one stored key take turns.
+import { disk } from "#disk";
 import { concatenate } from "../../core/bytes.ts";
+import type { Eventually } from "../../core/eventually.ts";
 import { exclusively, locate } from "../../core/eventually.ts";
 import { covers, type Piece } from "../../core/indexing/plan.ts";
 import { sizeOf } from "../../core/shapes.ts";
+import type { Care, Change } from "../../io/stores/store.ts";
 import { joinKey } from "../../io/stores/store.ts";
+import { updateKey } from "../../io/stores/update.ts";
 import { undoStages } from "../codecs/decode.ts";
 import { ShardLayout } from "../codecs/shard.ts";
 import { ShardWriter } from "../codecs/shard-writer.ts";
@@ -12,15 +16,33 @@ import { innerShardsOf, slotOf, type Touched, type TouchedBox, type TouchedShard
 import type { Source } from "./tasks.ts";
 import { type WriteTask, writeChunk } from "./write-task.ts";
 
+export interface Manner {
+  /** A chunk that holds only the fill value is deleted rather than stored. */
+  readonly dropsEmpty: boolean;
+  readonly isDurable: boolean;
+  /** Throws if the array is no longer what the write was planned on. */
+  guard(isAtEdge: boolean): Eventually<void>;
+}
+
+/** So many chunks may wait for the disk while later ones are encoded, and so be flushed together. */
+const MOST_WAITING = { chunks: 256, bytes: 2 ** 26 };
+
 class Writer {
+  readonly #waiting = new Set<Promise<void>>();
+  #lateFailure: { readonly error: unknown } | undefined;
   readonly #coverage = new Map<Piece, boolean>();
 
   constructor(
     readonly job: Job,
-    readonly dropsEmpty: boolean,
+    readonly manner: Manner,
   ) {}
 
-  run(): Promise<void> {
+  async run(): Promise<void> {
+    await this.#writeAll().finally(() => Promise.all(this.#waiting));
+    if (this.#lateFailure) throw this.#lateFailure.error;
+  }
+
+  #writeAll(): Promise<void> {
     const { job } = this;
     const { layout } = job.subject;
     if (layout.metadata.shards.length === 0)
@@ -48,7 +70,7 @@ class Writer {
     name: string,
     old: Source | undefined,
     dropsEmpty: boolean,
-    path?: string,
+    temporary?: string,
   ): Promise<Uint8Array | undefined> {
     const { job } = this;
     const isCovered = this.#covers(chunk);
@@ -59,7 +81,7 @@ class Writer {
       placement: job.placementOf(chunk),
       isFull: isCovered && chunk.spans.every(({ inside, extent }) => inside === extent),
       dropsEmpty,
-      path,
+      temporary,
     };
     return job.crew ? job.crew.run(task) : writeChunk(job.bench, task);
   }
@@ -82,24 +104,79 @@ class Writer {
     return job.finished(undefined, chunks.length);
   }
 
-  async #store(key: string, pieces: readonly Uint8Array[] | undefined): Promise<void> {
-    const { store, stats } = this.job.subject;
-    const { signal } = this.job.options;
-    await (pieces ? store.set?.(key, pieces, signal) : store.delete?.(key, signal));
+  #count(pieces: readonly Uint8Array[] | undefined): void {
+    const { stats } = this.job.subject;
     stats[pieces ? "sets" : "deletes"]++;
     for (const { length } of pieces ?? []) stats.bytesWritten += length;
   }
 
+  #careOf(isAtEdge: boolean, onStaged?: () => void): Care {
+    return { isDurable: this.manner.isDurable, guard: () => this.manner.guard(isAtEdge), onStaged };
+  }
+
+  /** Stores what `encode` makes of the old object, which is read only if some of it must stay. */
+  async #store(key: string, isCovered: boolean, care: Care, encode: Change): Promise<void> {
+    const { job } = this;
+    const [{ store }, { signal }] = [job.subject, job.options];
+    const counting: Change = async (old) => {
+      if (!isCovered) job.counted(old);
+      const pieces = await encode(old);
+      this.#count(pieces);
+      return pieces;
+    };
+    if (!isCovered) return updateKey(store, key, counting, signal, care);
+    const pieces = await counting(undefined);
+    if (!pieces || !store.adopt) await care.guard?.();
+    await (pieces ? store.set?.(key, pieces, signal, care) : store.delete?.(key, signal));
+  }
+
+  /** The thread that encodes a local file writes it too. */
+  async #storeFile(key: string, chunk: Touched, path: string, temporary: string, care: Care): Promise<void> {
+    const { store } = this.job.subject;
+    const staged = await this.#encode(chunk, path, undefined, this.manner.dropsEmpty, temporary).catch(
+      (error) => {
+        disk?.discard(temporary);
+        throw error;
+      },
+    );
+    this.#count(staged && []);
+    if (staged) return store.adopt?.(key, temporary, care);
+    await care.guard?.();
+    await store.delete?.(key);
+  }
+
+  /** It ends once only the wait for the disk is left. */
   #writeStoredChunk(chunk: Touched): Promise<void> {
-    const { store, layout } = this.job.subject;
-    const key = layout.keyOf(chunk.spans);
+    if (this.#lateFailure) throw this.#lateFailure.error;
+    const { store, layout, decoder } = this.job.subject;
+    const [key, isCovered] = [layout.keyOf(chunk.spans), this.#covers(chunk)];
     const path = store.pathOf?.(key);
-    const dropsEmpty = this.dropsEmpty && store.delete !== undefined;
-    return this.#change(key, [chunk], async () => {
-      if (path !== undefined) return this.#encode(chunk, path, path, dropsEmpty, path);
-      const old = this.#covers(chunk) ? undefined : await this.job.get(key);
-      const encoded = await this.#encode(chunk, store.show(key), old, dropsEmpty);
-      return this.#store(key, encoded && [encoded]);
+    const dropsEmpty = this.manner.dropsEmpty && store.delete !== undefined;
+    const most = Math.min(MOST_WAITING.chunks, MOST_WAITING.bytes / (layout.usual.cells * decoder.cellBytes));
+    return new Promise((resolve, reject) => {
+      const onStaged = (): void => {
+        if (this.#waiting.size + 1 > most) return;
+        const waiting: Promise<void> = done
+          .catch((error) => {
+            this.#lateFailure ??= { error };
+          })
+          .finally(() => this.#waiting.delete(waiting));
+        this.#waiting.add(waiting);
+        resolve();
+      };
+      const care = this.#careOf(
+        chunk.spans.some(({ inside, extent }) => inside < extent),
+        onStaged,
+      );
+      const done = this.#change(key, [chunk], () => {
+        if (path !== undefined && disk && isCovered)
+          return this.#storeFile(key, chunk, path, disk.temporaryBeside(path), care);
+        return this.#store(key, isCovered, care, async (old) => {
+          const encoded = await this.#encode(chunk, path ?? store.show(key), old, dropsEmpty);
+          return encoded && [encoded];
+        });
+      });
+      done.then(resolve, reject);
     });
   }
 
@@ -114,10 +191,13 @@ class Writer {
   #writeStoredShard(shard: TouchedShard): Promise<void> {
     const { store } = this.job.subject;
     const name = store.show(shard.key);
-    return this.#change(shard.key, shard.chunks, async () => {
-      const old = this.#coversShard(shard) ? undefined : await this.job.get(shard.key);
-      await this.#store(shard.key, await this.#rewrite(name, 0, shard, old, store.delete !== undefined));
-    });
+    const { grid } = this.job.subject.layout;
+    const care = this.#careOf(grid.some(({ length }, axis) => shard.low[axis] + shard.shape[axis] > length));
+    return this.#change(shard.key, shard.chunks, () =>
+      this.#store(shard.key, this.#coversShard(shard), care, (old) =>
+        this.#rewrite(name, 0, shard, old, store.delete !== undefined),
+      ),
+    );
   }
 
   /** The pieces of a shard with the touched chunks replaced. The others are carried over as they are stored. */
@@ -157,7 +237,6 @@ class Writer {
   }
 }
 
-/** With `dropsEmpty`, a chunk that holds only the fill value is deleted rather than stored. */
-export function runWrite(job: Job, dropsEmpty: boolean): Promise<void> {
-  return new Writer(job, dropsEmpty).run();
+export function runWrite(job: Job, manner: Manner): Promise<void> {
+  return new Writer(job, manner).run();
 }

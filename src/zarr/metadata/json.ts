@@ -88,7 +88,21 @@ function formatNumber(value: number): string {
     : String(value);
 }
 
+const keptTexts = new WeakMap<object, { indent?: string; text: string }>();
+
+/** Promises that a part of a document will not change, so that it is formatted only once. */
+export function keepText(part: Document): void {
+  if (!keptTexts.has(part)) keptTexts.set(part, { text: "" });
+}
+
 function format(value: unknown, indent: string): string {
+  const kept = keptTexts.get(value as object);
+  if (!kept) return formatAfresh(value, indent);
+  if (kept.indent !== indent) Object.assign(kept, { indent, text: formatAfresh(value, indent) });
+  return kept.text;
+}
+
+function formatAfresh(value: unknown, indent: string): string {
   if (indent.length > 2 * DEEPEST)
     fail("LIMIT_EXCEEDED", `Attributes may nest ${DEEPEST} deep, and not contain themselves.`);
   if (typeof value === "number") return formatNumber(value);
@@ -105,6 +119,10 @@ function format(value: unknown, indent: string): string {
   return fields.length === 0 ? "{}" : `{\n${fields.join(",\n")}\n${indent}}`;
 }
 
+export function textOfDocument(document: Document): string {
+  return `${format(document, "")}\n`;
+}
+
 export function formatDocument(document: Document): Uint8Array {
-  return new TextEncoder().encode(`${format(document, "")}\n`);
+  return new TextEncoder().encode(textOfDocument(document));
 }

@@ -1,17 +1,19 @@
 // A .npy file, or an array in memory, as a Zarr array, so that anything that takes a view takes it. A file is read in parts.
-import { fstatSync, openSync } from "node:fs";
+
 import { bytesOfData } from "../core/bytes.ts";
 import { fail } from "../core/errors.ts";
-import { locating } from "../core/eventually.ts";
+import type { Eventually } from "../core/eventually.ts";
+import { andThen, locating } from "../core/eventually.ts";
 import { showPath } from "../core/paths.ts";
 import { type Shape, sizeOf, stridesOf } from "../core/shapes.ts";
-import { explaining, readInto } from "../io/stores/files.node.ts";
+import { originOf } from "../io/source.ts";
 import { dataTypeNamed, formatTypeString, type ZarrDType } from "../zarr/metadata/data-types.ts";
 import { formatDocument } from "../zarr/metadata/json.ts";
 import { open } from "../zarr/open.ts";
 import type { ZarrView } from "../zarr/view.ts";
 import type { FileArray } from "./dataset.ts";
 import { parseHeader } from "./numpy/header.ts";
+import { withInput } from "./ranges.ts";
 
 const SLAB_BYTES = 2 ** 20;
 const MOST_HEADER_BYTES = 2 ** 20 + 12;
@@ -21,7 +23,7 @@ async function overBytes(
   shape: Shape,
   dtype: string,
   isFortran: boolean,
-  read: (offset: number, room: Uint8Array) => void,
+  read: (offset: number, room: Uint8Array) => Eventually<unknown>,
 ): Promise<ZarrView<ZarrDType>> {
   const width = Number(dtype.slice(2));
   const inOrder = <T>(list: readonly T[]): T[] => (isFortran ? list.toReversed() : [...list]);
@@ -37,12 +39,13 @@ async function overBytes(
     order: isFortran ? "F" : "C",
     fill_value: null,
   });
-  const get = (key: string): Uint8Array | undefined => {
+  const get = (key: string): Eventually<Uint8Array | undefined> => {
     if (!/^\/[\d.]+$/.test(key)) return key === "/.zarray" ? metadata : undefined;
     const places = key.slice(1).split(".").map(Number);
     const room = new Uint8Array(sizeOf(chunks) * width);
-    read(width * chunks.reduce((sum, extent, axis) => sum + places[axis] * extent * strides[axis], 0), room);
-    return room;
+    const offset =
+      width * chunks.reduce((sum, extent, axis) => sum + places[axis] * extent * strides[axis], 0);
+    return andThen(read(offset, room), () => room);
   };
   const array = await open({ get });
   array.stored.hasOwnChunks = false;
@@ -56,17 +59,22 @@ export function overMemory({ data, shape, dtype }: FileArray): Promise<ZarrView<
   );
 }
 
-/** The file stays open until the command ends. */
-export function overNpyFile(path: string): Promise<ZarrView<ZarrDType>> {
-  const descriptor = explaining("read", path, () => openSync(path, "r"));
-  const read = (offset: number, room: Uint8Array): Uint8Array =>
-    explaining("read", path, () => readInto(descriptor, room, offset));
-  const { type, bigEndian, fortranOrder, shape, offset } = locating(showPath(path), () =>
-    parseHeader(read(0, new Uint8Array(MOST_HEADER_BYTES))),
+export async function overNpyFile(location: string): Promise<ZarrView<ZarrDType>> {
+  const origin = await originOf(location);
+  const read = (offset: number, room: Uint8Array): Promise<Uint8Array> =>
+    withInput(origin, async (input) => {
+      const part = room.subarray(0, input.size - offset);
+      if (input.fill) await input.fill(part, offset);
+      else part.set(await input.read(offset, part.length));
+      return part;
+    });
+  const head = await read(0, new Uint8Array(MOST_HEADER_BYTES));
+  const { type, bigEndian, fortranOrder, shape, offset } = locating(showPath(location), () =>
+    parseHeader(head),
   );
   const dataType = dataTypeNamed(type);
-  if (fstatSync(descriptor).size < offset + sizeOf(shape) * dataType.storedBytes)
-    fail("INVALID_FILE", `${showPath(path)}: The file is cut short.`);
+  if (origin.length < offset + sizeOf(shape) * dataType.storedBytes)
+    fail("INVALID_FILE", `${showPath(location)}: The file is cut short.`);
   return overBytes(
     shape,
     formatTypeString(dataType).replace("<", bigEndian ? ">" : "<"),

@@ -1,0 +1,3 @@
+import type { Disk } from "./disk.ts";
+
+export const disk: Disk | undefined = undefined;

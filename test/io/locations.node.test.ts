@@ -1,0 +1,155 @@
+// Every reader takes every kind of location, and no message gives away a URL's secrets.
+import { readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+import fc from "fast-check";
+import { NearfieldError } from "nearfield";
+import { analysis } from "nearfield/analysis";
+import { encode, encodePoints, load, loadPoints, openTable, save } from "nearfield/formats";
+import { loadMap, saveMap } from "nearfield/healpix";
+import * as zarr from "nearfield/zarr";
+import { describe, expect, test } from "vitest";
+import { start, succeeds } from "../jobs/processes.ts";
+import { inProject } from "../support/processes.ts";
+import { mockS3 } from "../support/s3-mock.ts";
+import { workspace } from "../support/workspace.ts";
+import { serve } from "../zarr/helpers.ts";
+
+const GRID = { data: Float32Array.from({ length: 12 }, (_, n) => n), shape: [4, 3] };
+
+async function scene() {
+  const space = workspace({
+    "grid.npy": await encode(GRID, "npy"),
+    "two.npz": await encode({ a: GRID, b: [1] }, "npz"),
+    "cloud.ply": await encodePoints(GRID),
+    "table.csv": "x,y\n1,2\n3,4\n",
+    "events.parquet": readFileSync(inProject("samples/events.parquet")),
+  });
+  await saveMap(space.at("sky.fits"), { nside: 1, order: "RING", fields: { t: GRID.data } });
+  await zarr.save(space.at("a.zarr.zip"), GRID);
+  const names = ["grid.npy", "two.npz", "cloud.ply", "table.csv", "events.parquet", "sky.fits", "a.zarr.zip"];
+  const files = new Map(names.map((name) => [`/${name}`, readFileSync(space.at(name))]));
+  await zarr.save(files, GRID, { path: "s.zarr" });
+  const { url } = await serve(files);
+  const secretly = (name) => `${url.replace("//", "//me:PASSWORD@")}/${name}?sig=SECRET`;
+  return { ...space, files, secretly, launch: (...args) => start(args, { cwd: space.folder }) };
+}
+
+test.each([
+  ["grid.npy", async (source, options) => (await load(source, { format: "npy", ...options })).data],
+  ["cloud.ply", async (source, options) => (await loadPoints(source, { format: "ply", ...options })).data],
+  ["sky.fits", async (source, options) => Object.values((await loadMap(source, options)).fields)[0].data],
+  ["a.zarr.zip", async (source, options) => (await (await zarr.open(source, options)).read()).data],
+  [
+    "table.csv",
+    async (source, options) =>
+      (
+        await analysis()
+          .sum("s", "x")
+          .run(await openTable(source, options))
+      ).sums,
+  ],
+  [
+    "events.parquet",
+    async (source, options) =>
+      (
+        await analysis()
+          .sum("s", "Jet.pt")
+          .run(await openTable(source, options))
+      ).sums,
+  ],
+])("%s reads the same from a path, a URL, S3, bytes and a Blob", async (name, read) => {
+  const { at, files, secretly } = await scene();
+  const [bytes, { url, objects, options }] = [files.get(`/${name}`), mockS3()];
+  objects.set(`data/${name}`, new Uint8Array(bytes));
+  const expected = await read(at(name));
+  for (const source of [
+    pathToFileURL(at(name)),
+    secretly(name),
+    new URL(secretly(name)),
+    bytes,
+    new Blob([bytes]),
+  ])
+    expect(await read(source)).toEqual(expected);
+  expect(await read(`${url}/data/${name}`, options)).toEqual(expected);
+  await expect(read(secretly(`absent-${name}`))).rejects.toThrow(
+    /^Cannot read http:[^@?]*: there is no such file/,
+  );
+});
+
+test("a file and a zipped store are saved to S3, and a web server is refused", async () => {
+  const { url, options } = mockS3();
+  await save(`${url}/grid.npy`, GRID, options);
+  expect((await load(`${url}/grid.npy`, options)).data).toEqual(GRID.data);
+  expect((await (await zarr.save(`${url}/a.zarr.zip`, GRID, options)).read()).data).toEqual(GRID.data);
+  await expect(save("http://127.0.0.1:1/grid.npy", GRID)).rejects.toThrow("only paths and s3://");
+});
+
+describe("commands", () => {
+  test.each([
+    ["info", "cloud.ply"],
+    ["info", "sky.fits"],
+    ["info", "events.parquet"],
+    ["slice", "grid.npy", "1:3"],
+    ["reduce", "sum", "two.npz:a"],
+    ["knn", "cloud.ply", "grid.npy"],
+    ["hist", "table.csv", "x"],
+    ["diffuse", "grid.npy", "--steps", "1", "--memory", "1MiB", "-o", "out.zarr", "--overwrite"],
+  ])("%s %s takes URLs", async (...args) => {
+    const { launch, secretly } = await scene();
+    const facts = async (all) => {
+      const { stdout } = await succeeds(launch(...all, "--json"));
+      expect(stdout).not.toMatch(/PASSWORD|SECRET/);
+      return { ...JSON.parse(stdout.replace(/http:[^"]*\//g, "")), seconds: 0 };
+    };
+    const remote = args.map((arg) => (/\.(?!zarr)[a-z]/.test(arg) ? secretly(arg) : arg));
+    expect(await facts(remote)).toEqual(await facts(args));
+  });
+
+  test("give away no secret, wherever the URL is put", async () => {
+    const { launch, secretly } = await scene();
+    const url = secretly("s.zarr");
+    for (const args of [
+      ["slice", "grid.npy", "-o", url],
+      ["diffuse", "grid.npy", "--steps", "1", "--memory", "1MiB", "-o", url],
+      ["regrid", url, "--nside", "2", "-o", "x.fits"],
+      ["reduce", url, "sum"],
+      ["slice", "grid.npy", url],
+      ["slice", url, "--sel", url],
+      ["map", "grid.npy", "--formula", url],
+      ["hist", "table.csv", url],
+      ["diffuse", "grid.npy", "--steps", "1", "--axes", url],
+      ["diffuse", "grid.npy", "--steps", "1", "--boundary", url],
+      ["stencil", "grid.npy", "--update", "u", "--param", url],
+      [url],
+    ]) {
+      const { status, stdout, stderr } = await launch(...args).ended;
+      expect([status, stdout + stderr], String(args)).toEqual([
+        2,
+        expect.not.stringMatching(/PASSWORD|SECRET/),
+      ]);
+    }
+  });
+});
+
+test("an error drops any login and query, and keeps the rest", () => {
+  const secret = fc.stringMatching(/^Z[\w%+/=&@:.-]{0,12}Z$/);
+  const property = fc.property(
+    secret,
+    secret,
+    fc.constantFrom("", ".", ": it failed.", "[0, ::2]"),
+    (password, query, end) => {
+      const { message } = new NearfieldError(
+        "FILE_ACCESS",
+        `Cannot read https://me:${password.replaceAll("@", "")}@h:80/a b.zarr?s=${query}${end}`,
+      );
+      expect(message).toBe(`Cannot read https://h:80/a b.zarr${end}`);
+    },
+  );
+  fc.assert(property, { seed: 1 });
+  for (const text of [
+    "s3://bucket/what?.zarr",
+    "http://h:80/me@home.zarr",
+    'No http://h/a. Did you mean "b"?',
+  ])
+    expect(new NearfieldError("FILE_ACCESS", text).message).toBe(text);
+});
