@@ -89,6 +89,7 @@ const KINDS = {
   errorBars: FLAG,
   every: NUMBER,
   exact: FLAG,
+  polarized: FLAG,
   excludeSelf: FLAG,
   faceMean: TEXT,
   fetch: FUNCTION,

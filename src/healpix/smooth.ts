@@ -6,7 +6,7 @@ import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
 import type { OptionNames } from "../core/options.ts";
 import type { ProgressHandler } from "../core/progress.ts";
-import { sizeOf } from "../core/shapes.ts";
+import { formatShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
 import { Constants } from "../engine/arrays/constants.ts";
@@ -24,6 +24,7 @@ import { forPlaces, gather, isMissing, scatter, tilesOf } from "./kernels/maps.t
 import { Pixels } from "./kernels/pixels.ts";
 import { forSpans, storeRows } from "./kernels/spans.ts";
 import { coarsen, type Level } from "./levels.ts";
+import { fromTensors, TENSOR_MAPS, toTensors } from "./polarization.ts";
 import { checkFloatType } from "./results.ts";
 
 export interface SmoothOptions extends CallOptions {
@@ -35,6 +36,8 @@ export interface SmoothOptions extends CallOptions {
   readonly sigma?: number;
   /** Sums over every pixel within reach, however many. By default, wide Gaussians work on a coarser map. */
   readonly exact?: boolean;
+  /** The map is `[3, pixels]` of I, Q and U in the COSMO convention, and Q and U are smoothed as a spin-2 field. */
+  readonly polarized?: boolean;
   /** The default is float32 if that holds the values exactly, and float64 otherwise. */
   readonly dtype?: FloatType;
   /** It may be the map itself. */
@@ -43,7 +46,7 @@ export interface SmoothOptions extends CallOptions {
   readonly onProgress?: ProgressHandler;
 }
 
-const OPTIONS: OptionNames = ["order", "fwhm", "sigma", "exact", "dtype", "out", "onProgress"];
+const OPTIONS: OptionNames = ["order", "fwhm", "sigma", "exact", "polarized", "dtype", "out", "onProgress"];
 /** Nanoseconds on one core between two reports of progress. */
 const REPORT_COST = 2e8;
 const FWHM_PER_SIGMA = Math.sqrt(8 * Math.LN2);
@@ -59,30 +62,48 @@ export function smooth(map: ArrayInput, options: SmoothOptions): Promise<NDArray
     const [given, out] = [call.accept("The map", map), call.acceptOut("out", options.out)];
     const [grid, sigma] = [gridOfMap(given, options.order), checkWidth(options)];
     const dtype = checkFloatType(options.dtype, given.dtype);
-    const { onProgress } = options;
-    const nside = options.exact ? grid.nside : workingNside(grid.nside, sigma);
-    // Averaging into coarser pixels and interpolating back each smooth a little, which the Gaussian then need not.
-    const [coarse, fine] = [pixelWidth(nside), pixelWidth(grid.nside)];
-    const ofAveraging = (coarse ** 2 + (grid.nside % nside === 0 ? -1 : 1) * fine ** 2) / 12;
-    const variance = sigma ** 2 - (nside < grid.nside ? ofAveraging + coarse ** 2 / 6 : 0);
+    if (options.polarized && given.shape.at(-2) !== 3)
+      fail(
+        "SHAPE_MISMATCH",
+        `A polarized map is [3, pixels] of I, Q and U, but has the shape ${formatShape(given.shape)}.`,
+      );
 
     await call.open();
-    const source = { ...grid, values: await load(call, given, dtype) };
+    const loaded = await load(call, given, dtype);
     const result = await call.output(out, given.shape, dtype);
-    const model = { shape: given.shape.with(-1, pixelsOf(nside)), dtype };
-    const [values, counts, blurred] = await call.allocateLike([model, model, model]);
-    const working = { nside, order: "RING", values, counts } as const;
-    await coarsen(call, source, working, { scale: 1, fill: 0, pessimistic: false });
-    await blurRings(call, working, variance, blurred, onProgress);
-    const inPlace = result.storage === source.values.storage;
-    await restore(
-      call,
-      { nside, order: "RING", values: blurred },
-      inPlace ? { ...grid, values: await copyOf(call, result) } : source,
-      result,
-    );
+    const source = {
+      ...grid,
+      values: result.storage === loaded.storage ? await copyOf(call, result) : loaded,
+    };
+    if (options.polarized) {
+      const model = { shape: given.shape.with(-2, TENSOR_MAPS), dtype };
+      const [tensors, smoothed] = await call.allocateLike([model, model]);
+      await toTensors(call, source, tensors);
+      await smoothMaps(call, { ...grid, values: tensors }, sigma, options, smoothed);
+      await fromTensors(call, source, smoothed, sigma, result);
+    } else await smoothMaps(call, source, sigma, options, result);
     return resultOf(call, result, out);
   });
+}
+
+async function smoothMaps(
+  call: Call,
+  source: Level,
+  sigma: number,
+  { exact, onProgress }: SmoothOptions,
+  target: Resident,
+): Promise<void> {
+  const nside = exact ? source.nside : workingNside(source.nside, sigma);
+  // Averaging into coarser pixels and interpolating back each smooth a little, which the Gaussian then need not.
+  const [coarse, fine] = [pixelWidth(nside), pixelWidth(source.nside)];
+  const ofAveraging = (coarse ** 2 + (source.nside % nside === 0 ? -1 : 1) * fine ** 2) / 12;
+  const variance = sigma ** 2 - (nside < source.nside ? ofAveraging + coarse ** 2 / 6 : 0);
+  const model = { shape: target.shape.with(-1, pixelsOf(nside)), dtype: target.dtype };
+  const [values, counts, blurred] = await call.allocateLike([model, model, model]);
+  const working = { nside, order: "RING", values, counts } as const;
+  await coarsen(call, source, working, { scale: 1, fill: 0, pessimistic: false });
+  await blurRings(call, working, variance, blurred, onProgress);
+  await restore(call, { nside, order: "RING", values: blurred }, source, target);
 }
 
 /** The standard deviation, in radians. */

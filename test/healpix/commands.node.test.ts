@@ -203,3 +203,23 @@ describe.runIf(existsSync(wmap("")))("WMAP", () => {
     ).toBeLessThan(0.03);
   });
 });
+
+test("smooth takes Q and U together, in the file's own convention", async () => {
+  const { at, run, refuses } = session();
+  const [Q, U] = [1, 2].map((seed) => noise([768], seed));
+  const negated = (values) => values.map((value) => -value);
+  const fields = { Q_STOKES: Q, U_STOKES: { ...U, data: negated(U.data) } };
+  await saveMap(at("in.fits"), { nside: 8, order: "RING", fields, polarization: "IAU" });
+  run("healpix smooth in.fits --fwhm 20 -o out.fits");
+  const stokes = { data: Float32Array.of(...Q.data, ...Q.data, ...U.data), shape: [3, 768] };
+  const expected = await valuesOf(
+    smooth(stokes, { order: "RING", fwhm: 20, polarized: true, device: "wasm" }),
+  );
+  const written = await loadMap(at("out.fits"));
+  expect(written.polarization).toBe("IAU");
+  expectIdentical(
+    [...written.fields.Q_STOKES.data, ...negated(written.fields.U_STOKES.data)],
+    expected.subarray(768),
+  );
+  refuses("healpix smooth in.fits:Q_STOKES --fwhm 20 -o q.fits", /needs its partner/);
+});

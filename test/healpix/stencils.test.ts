@@ -171,3 +171,23 @@ describe.each(devices)("on $name", (device) => {
     expectIdentical(await valuesOf((await regridder(grid, grid, { device })).apply(field)), field.data);
   });
 });
+
+describe.each(devices)("on $name", (device) => {
+  test.each([4, 12])(
+    "polarization of degree 2 is damped by sigma %i as a spin-2 beam does, at the poles too",
+    async (sigma) => {
+      // The trace-free part, along the sphere, of the constant tensor xx - yy.
+      const centres = await centresOf(32, "NEST");
+      const stokes = centres.map(([x, y, z]) => {
+        const phi = 2 * Math.atan2(y, x);
+        return [1, ((1 + z * z) / 2) * Math.cos(phi), -z * Math.sin(phi)];
+      });
+      const data = Float32Array.from([0, 1, 2].flatMap((part) => stokes.map((each) => each[part])));
+      const [pixels, damping] = [centres.length, Math.exp(-((sigma * RADIANS) ** 2))];
+      const expected = data.map((value, n) => (n < pixels ? value : value * damping));
+      const options = { order: "NEST", sigma, polarized: true, device };
+      expectClose(await valuesOf(smooth({ data, shape: [3, pixels] }, options)), expected, 0.005);
+      await expectError(smooth(data.subarray(0, pixels), options), "SHAPE_MISMATCH", /I, Q and U/);
+    },
+  );
+});

@@ -28,6 +28,7 @@ import {
   type Surface,
 } from "./inputs.ts";
 import { checkOutputs, writeResult } from "./outputs.ts";
+import { smoothStokes } from "./stokes.ts";
 
 export interface HealpixFlags extends SkyFlags, JobFlags, Partial<Pick<PadOptions, "padding" | "method">> {
   readonly layout?: "channels-first" | "channels-last";
@@ -45,6 +46,8 @@ export interface Plan {
   readonly input: Described;
   readonly surface: Surface;
   readonly needsFloats?: boolean;
+  /** Gives those fields that cannot be computed one by one. */
+  readonly together?: (fields: Fields, device: Device) => Promise<Fields>;
   readonly compute?: (field: HostArray, device: Device) => Promise<NDArray>;
 }
 
@@ -62,20 +65,22 @@ export async function runHealpix(command: string, source: string, flags: Healpix
 
 export async function carryOut(
   source: string,
-  { input, surface, needsFloats = false, compute }: Plan,
+  { input, surface, needsFloats = false, together, compute }: Plan,
   flags: SkyFlags,
 ): Promise<void> {
   await checkOutputs(surface, input, flags);
   const device = await openDevice(flags);
   const fields = Object.entries(forDevice(input.fields, flags, device, needsFloats));
   const elapsed = stopwatch();
+  const done = new Map(Object.entries((await together?.(Object.fromEntries(fields), device)) ?? {}));
   for (const entry of fields) {
-    if (!compute) break;
+    entry[1] = done.get(entry[0]) ?? entry[1];
+    if (!compute || done.has(entry[0])) continue;
     const array = await compute(entry[1], device);
     entry[1] = await array.read().finally(() => array.dispose());
   }
-  const { frame, units, labels } = input;
-  const result: Result = { frame, units, labels, surface, fields: Object.fromEntries(fields) };
+  const { frame, polarization, units, labels } = input;
+  const result: Result = { frame, polarization, units, labels, surface, fields: Object.fromEntries(fields) };
   await writeResult(source, result, flags, compute && { device: device.info, seconds: elapsed() });
 }
 
@@ -98,6 +103,10 @@ async function planMap(command: string, source: string, flags: HealpixFlags): Pr
     input,
     surface: { kind: "healpix", nside, order: to },
     needsFloats,
+    together:
+      command === "smooth"
+        ? (fields, device) => smoothStokes(fields, input, { order, fwhm, sigma, exact, device })
+        : undefined,
     compute: computations[command],
   };
 }

@@ -29,7 +29,7 @@ export interface SkyFlags extends DeviceFlags, InputFlags, OutputFlags, PictureF
 export type Fields = HealpixMap["fields"];
 
 /** Fields on any grid, with what is known of them. */
-export type Described = Pick<HealpixMap, "fields" | "frame" | "units" | "labels">;
+export type Described = Pick<HealpixMap, "fields" | "frame" | "polarization" | "units" | "labels">;
 
 /** What the last axes of the results are. Faces name their `axes`: that of the twelve, then rows and columns. */
 export type Surface =

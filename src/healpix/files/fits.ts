@@ -18,6 +18,7 @@ import {
   flattened,
   type HealpixMap,
   type LoadMapOptions,
+  POLARIZATIONS,
   settleOrder,
 } from "./map.ts";
 
@@ -93,7 +94,12 @@ export async function decodeFits(bytes: Uint8Array, options: LoadMapOptions): Pr
           pixels: listed ? flat(listed) : stretchOf(table.header, length, nside()),
         };
   const units = Object.fromEntries(chosen.flatMap(({ name, unit }) => (unit ? [[name, unit]] : [])));
-  return completed({ ...map, frame: frameOf(table.header), units, notes }, UNSEEN, options.sparse ?? false);
+  const polarization = POLARIZATIONS.find((each) => each === word("POLCCONV"));
+  return completed(
+    { ...map, frame: frameOf(table.header), ...(polarization && { polarization }), units, notes },
+    UNSEEN,
+    options.sparse ?? false,
+  );
 }
 
 /** The first that says it is HEALPix, or else the first. */
@@ -172,7 +178,7 @@ export async function encodeFits(
   options: EncodeFitsOptions = {},
 ): Promise<Uint8Array> {
   checkOptions("encodeFits", options, ["gzip"]);
-  const { nside, order, fields, pixels, frame, units = {} } = await fetchMap(map);
+  const { nside, order, fields, pixels, frame, polarization, units = {} } = await fetchMap(map);
   checkFitsOrder(order);
   const length = pixels?.data.length ?? pixelsOf(nside);
   const columns = Object.entries(fields).flatMap(([name, { data, shape }]) => {
@@ -198,6 +204,7 @@ export async function encodeFits(
     ORDERING: order === "NEST" ? "NESTED" : order,
     NSIDE: nside,
     COORDSYS: frame && COORDSYS[frame],
+    POLCCONV: polarization,
     // COORDSYS has no value for the Earth, and readers that look at one letter would take "GEO" for galactic.
     EARTH: frame === "geographic" || undefined,
     ...(pixels

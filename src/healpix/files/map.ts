@@ -32,6 +32,8 @@ export const FRAMES = ["galactic", "ecliptic", "equatorial", "sky", "geographic"
 /** What longitude and latitude refer to. `sky` is some celestial frame that the file does not name. */
 export type Frame = (typeof FRAMES)[number];
 
+export const POLARIZATIONS = ["COSMO", "IAU"] as const;
+
 /** Fields on one grid, as a file holds them. */
 export interface HealpixMap<Field = HostArray> extends HealpixGrid {
   /** Each has the pixels along its last axis. */
@@ -40,6 +42,8 @@ export interface HealpixMap<Field = HostArray> extends HealpixGrid {
   readonly pixels?: Field;
   /** Where a file does not say, FITS is `sky` and Zarr is `geographic`. */
   readonly frame?: Frame;
+  /** The sign convention of U, which FITS states as `POLCCONV`. COSMO is the usual one, and IAU its negative. */
+  readonly polarization?: (typeof POLARIZATIONS)[number];
   /** By field. */
   readonly units?: Readonly<Record<string, string>>;
   /** A Zarr store's attributes, and its names and coordinates of the other axes, which `saveMap` writes back. */
@@ -199,6 +203,7 @@ export async function fetchMap(map: HealpixMap<ArrayInput>): Promise<HealpixMap>
     refuse("The map", "{ nside, order, fields } with at least one field by name", map);
   const grid = checkGrid(map.nside, map.order);
   if (map.frame !== undefined) checkChoice("frame", map.frame, FRAMES);
+  if (map.polarization !== undefined) checkChoice("polarization", map.polarization, POLARIZATIONS);
   const fetchOne = async (name: string, value: unknown): Promise<[string, HostArray]> => {
     const { shape, fetch } = acceptInput(describe(name), value);
     return [name, { shape, data: await fetch() }];

@@ -12,6 +12,7 @@ import { labelsOf, type Space, variablesOf } from "../../healpix/files/labels.ts
 import { withNaN } from "../../healpix/files/map.ts";
 import { checkGrid, type HealpixGrid, type Order, pixelsOf } from "../../healpix/grid.ts";
 import { pad } from "../../healpix/pad/pad.ts";
+import { isStokes, stokesPairs } from "../../healpix/polarization.ts";
 import type { Grid } from "../../healpix/regrid/grids.ts";
 import { type Regridder, regridder } from "../../healpix/regrid/regridder.ts";
 import { reorder } from "../../healpix/reorder.ts";
@@ -71,6 +72,13 @@ export async function plan(context: Context): Promise<Work> {
   const views: Record<string, ZarrView> = {};
   for (const name of inputs.names) views[name] = await inputs.numbers(name);
   const source = from ? undefined : await gridOfView(views, order);
+  const stokes =
+    inputs.names.find(isStokes) ?? stokesPairs(inputs.names, source?.frame ?? "geographic")[0]?.[0];
+  if (operation === "smooth" && stokes)
+    fail(
+      "INVALID_ARGUMENT",
+      `Smoothing mixes Q and U, but a job takes ${stokes} alone. Smooth fewer maps at a time, in memory.`,
+    );
   const inner: Shape = from ? [from.lat?.length, from.lon?.length] : [pixelsOf(source?.nside ?? 0)];
   const odd = inputs.names.find((name) => !sameShape(views[name].shape.slice(-inner.length), inner));
   if (odd)
