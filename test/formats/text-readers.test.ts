@@ -98,6 +98,12 @@ describe.each(Object.entries(READERS))("%s", (_, read) => {
     expect(await refusal(valuesOf(`${whole}1.234;2\n`))).toMatch(/Line 401, column 1: "1.234" is ambiguous/);
   });
 
+  test("finds the rows below a long preamble", async () => {
+    expect(
+      (await valuesOf(`${"The gain is 12\n".repeat(MANY)}x,y\n${"1.5,2\n".repeat(50)}`)).slice(0, 2),
+    ).toEqual([1.5, 2]);
+  });
+
   test("notes whole numbers that it rounds", async () => {
     expect((await read(utf8("9007199254740993,1.5\n"))).notes).toEqual([
       expect.stringMatching(/Rounded 1 whole/),

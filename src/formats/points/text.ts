@@ -2,13 +2,12 @@
 
 import { fail } from "../../core/errors.ts";
 import { describe, plural } from "../../core/text.ts";
-import { type Input, readRest } from "../ranges.ts";
+import type { Input } from "../ranges.ts";
+import { LineCursor } from "../text/cursor.ts";
 import { describeDialect } from "../text/dialect.ts";
-import { scannable } from "../text/encoding.ts";
-import { findLayout, type Layout } from "../text/layout.ts";
-import { type Row, withoutTotals } from "../text/lines.ts";
+import { type Layout, openText } from "../text/layout.ts";
+import type { Row } from "../text/lines.ts";
 import { type NamedColumns, nameColumns } from "../text/names.ts";
-import { RowReader } from "../text/rows.ts";
 import type { Targets } from "../text/scan-rows.ts";
 import { checkRows } from "./ascii.ts";
 import { attributesOf, roomFor } from "./assemble.ts";
@@ -19,18 +18,15 @@ import { type Choice, chooseCoordinates, refuseNames } from "./coordinates.ts";
 const COUNT = /^\s*(\d+)[\s,;]*$/;
 
 export async function decode(file: Input, request: PointRequest): Promise<PointCloud> {
-  const { input, encoding } = await scannable(file, request.encoding);
-  const notes: string[] = [];
-  const bytes = withoutTotals(await readRest(input), notes);
   const asides = request.format === "pts" ? COUNT : undefined;
-  const layout = findLayout(bytes, { ...request, encoding, asides }, notes);
+  const [layout, reader] = await openText(file, { ...request, asides });
+  const { notes } = layout;
   const named = nameColumns(layout);
   const { numeric } = named;
   const names = numeric.map((_, column) => named.names?.[column] || `column_${column}`);
   const { axes, geographic } = choose({ ...layout, ...named }, names, request);
   const axisOf = new Map(axes.map((column, axis) => [column, axis]));
 
-  const reader = new RowReader(bytes, layout.dialect, layout.start, layout.line);
   const room = reader.mostRows(names.length);
   // pandas and R leave the name of their row numbers empty.
   const isAttribute = (column: number): boolean =>
@@ -50,7 +46,7 @@ export async function decode(file: Input, request: PointRequest): Promise<PointC
     notes.push(`Left out column ${describe(names[column])}: line ${line} has ${describe(cells[column])}.`);
     return true;
   };
-  const scans = firstScan(bytes, layout, request);
+  const scans = firstScan(reader.bytes, layout, request);
   const isAside = ({ text }: Row, start: number): boolean => {
     const promised = (scans.length > 0 || start === 0) && asides?.exec(text)?.[1];
     if (promised) scans.push({ start, promised: Number(promised) });
@@ -108,6 +104,6 @@ function firstScan(
   { format }: PointRequest,
 ): { start: number; promised: number }[] {
   if (format !== "xyz" && format !== "pts") return [];
-  const promised = COUNT.exec(new RowReader(bytes.subarray(0, start), dialect).nextLine())?.[1];
+  const promised = COUNT.exec(new LineCursor(bytes.subarray(0, start), dialect.encoding).nextLine())?.[1];
   return promised ? [{ start: 0, promised: Number(promised) }] : [];
 }

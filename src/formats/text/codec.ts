@@ -4,9 +4,9 @@ import { describe, plural } from "../../core/text.ts";
 import { type Contents, type DecodeRequest, SOLE_NAME } from "../dataset.ts";
 import { inMemory } from "../ranges.ts";
 import { describeDialect } from "./dialect.ts";
-import { checkTextSize, scannable } from "./encoding.ts";
-import { findLayout, type Layout } from "./layout.ts";
-import { filledWidth, type Row, withoutTotals } from "./lines.ts";
+import { checkTextSize } from "./encoding.ts";
+import { type Layout, openText } from "./layout.ts";
+import { filledWidth, type Row } from "./lines.ts";
 import { countsFrom, isText, isWord, noteRounding } from "./numbers.ts";
 import { RowReader } from "./rows.ts";
 
@@ -16,13 +16,8 @@ const INDEX_NAME = /^(?:index|idx|id|row|#|no\.?|nr\.?|unnamed: 0)$/i;
 
 export async function decode(file: Uint8Array, request: DecodeRequest): Promise<Contents> {
   checkTextSize(file.length);
-  const notes: string[] = [];
-  const { encoding, recoded = file } = await scannable(inMemory(file), request.encoding);
-  const bytes = withoutTotals(recoded, notes);
-  const layout = findLayout(bytes, { ...request, encoding, isGrid: true }, notes);
-  const newReader = (): RowReader => new RowReader(bytes, layout.dialect, layout.start, layout.line);
-  const reader = newReader();
-  noteHeading(layout);
+  const [layout, reader] = await openText(inMemory(file), { ...request, isGrid: true });
+  const { notes } = layout;
   if (layout.dialect.delimiter === "," && !layout.isDelimiterKnown && !request.decimal)
     checkCommasSeparate(layout, reader, request);
   const width = widthOf(layout, reader);
@@ -39,19 +34,12 @@ export async function decode(file: Uint8Array, request: DecodeRequest): Promise<
   const height = reader.read(targets, room, { steps: numeric.map(() => columns), numeric });
   const data = values.slice(0, height * columns);
   if (reader.emptyCells > 0) notes.push(`Read ${plural(reader.emptyCells, "empty cell")} as NaN.`);
-  if (passesWholeNumbers(data)) noteRounding(newReader().ahead(), notes);
+  if (passesWholeNumbers(data))
+    noteRounding(new RowReader(reader.bytes, reader.dialect, layout.start).ahead(), notes);
   reader.noteSkipped(notes);
   const shape = height === 1 || columns === 1 ? [data.length] : [height, columns];
   const stored = describeDialect(reader.dialect, columns === 1);
   return { arrays: new Map([[SOLE_NAME, { data, shape, dtype: "float64", stored }]]), notes };
-}
-
-function noteHeading({ above, header, notes }: Layout): void {
-  if (above.length === 0) return;
-  const range =
-    above.length === 1 ? `line ${above[0].line}` : `lines ${above[0].line} to ${above.at(-1)?.line}`;
-  const kind = !header ? "a title" : above.length === 1 ? "the header" : "titles and the header";
-  notes.push(`Skipped ${range} as ${kind}: ${describe((header ?? above[0]).text.trim())}.`);
 }
 
 /** "1,5" may be two whole numbers or one with a decimal comma. Stops where there is reason to think the second. */

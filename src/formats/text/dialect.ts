@@ -3,13 +3,13 @@ import { describe } from "../../core/text.ts";
 import { type Line, type Row, splitCells } from "./lines.ts";
 import { type Decimal, isNumber, isValue, parseNumber } from "./numbers.ts";
 
-/** The mark and the encoding stay open for as long as the rows are whole numbers in ASCII. */
 export interface Dialect {
   readonly delimiter: string;
   /** Whether the first column is text. */
   readonly hasLabels?: boolean;
+  /** It stays open while the numbers are whole. */
   decimal?: Decimal;
-  encoding?: string;
+  readonly encoding?: string;
 }
 
 /** In order of preference: commas and spaces also occur within the cells of the others. */

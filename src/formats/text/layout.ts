@@ -2,7 +2,10 @@
 
 import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
+import { type Input, readRest } from "../ranges.ts";
+import { LineCursor } from "./cursor.ts";
 import { type Dialect, delimiterDeclaredBy, findDecimal, findDelimiter } from "./dialect.ts";
+import { scannable } from "./encoding.ts";
 import { findHeader } from "./header.ts";
 import {
   EMPTY_ROWS,
@@ -14,8 +17,9 @@ import {
   type Row,
   splitCells,
   withoutComment,
+  withoutTotals,
 } from "./lines.ts";
-import { isErrorValue, isNumber, isValue } from "./numbers.ts";
+import { isErrorValue, isNumber, isValue, resemblesNumber } from "./numbers.ts";
 import type { TextOptions } from "./options.ts";
 import { RowReader } from "./rows.ts";
 
@@ -49,14 +53,25 @@ interface Sampled extends Line {
   readonly isComment: boolean;
 }
 
-const MOST_SAMPLED = { lines: 200, bytes: 2 ** 16 };
-const LEAST_SAMPLED_LINES = 8;
+/** Lines that start with a word may be a long preamble, so more of them are sampled. */
+const SAMPLED = { leastLines: 8, mostRows: 200, mostLines: 1000, mostBytes: 2 ** 16 };
+
+/** For a file that is read whole. */
+export async function openText(file: Input, request: LayoutRequest): Promise<[Layout, RowReader]> {
+  const { input, encoding } = await scannable(file, request.encoding);
+  const notes: string[] = [];
+  const bytes = withoutTotals(await readRest(input), notes);
+  const layout = findLayout(bytes, { ...request, encoding }, notes);
+  return [layout, new RowReader(bytes, layout.dialect, layout.start, layout.line)];
+}
 
 /** `head` is the file, or enough of its start, as `scannable` gives it. */
 export function findLayout(head: Uint8Array, request: LayoutRequest, notes: string[] = []): Layout {
   const { decimal, encoding, header, isGrid = false } = request;
-  const reader = new RowReader(head, { delimiter: ",", encoding });
-  const { sample, declared } = sampleOf(reader, head.length, request.asides);
+  const cursor = new LineCursor(head, encoding);
+  const sample = sampleOf(cursor, request.asides);
+  const declared = delimiterDeclaredBy(sample[0]?.text ?? "");
+  if (declared) sample.shift();
   const lines = sample.filter(({ isComment }) => !isComment);
   const delimiter = request.delimiter ?? declared ?? findDelimiter(lines, decimal, isGrid);
   const filled = lines.filter(({ text }) => !isVoid(text, delimiter));
@@ -77,18 +92,24 @@ export function findLayout(head: Uint8Array, request: LayoutRequest, notes: stri
   for (const { text, line, isComment } of before.slice(0, first === 0 ? top : 0))
     if (!isComment && isEmptyRow(text, delimiter, numeric.length)) margin.add(line);
   margin.note(notes, EMPTY_ROWS.above);
-  const rows = table.slice(first);
+  const [above, rows] = [table.slice(0, first), table.slice(first)];
+  // A grid has no use for names.
+  noteHeading(
+    above.filter((_, index) => isGrid || index !== named),
+    isGrid ? table[named] : undefined,
+    notes,
+  );
   return {
     dialect: {
       hasLabels: !numeric[0],
       delimiter,
       decimal: decimal ?? findDecimal(rows, delimiter, numeric).decimal,
-      encoding: reader.dialect.encoding,
+      encoding: cursor.encoding,
     },
     isDelimiterKnown: (request.delimiter ?? declared) !== undefined,
     numeric,
     rows,
-    above: table.slice(0, first),
+    above,
     header: table[named],
     comment:
       header === false ? undefined : before.findLast((each) => each.isComment && /#/.test(each.text))?.text,
@@ -98,27 +119,28 @@ export function findLayout(head: Uint8Array, request: LayoutRequest, notes: stri
   };
 }
 
-function sampleOf(reader: RowReader, end: number, asides?: RegExp): { sample: Sampled[]; declared?: string } {
+function sampleOf(cursor: LineCursor, asides: RegExp | undefined): Sampled[] {
   const sample: Sampled[] = [];
-  let [declared, count]: [string | undefined, number] = [undefined, 0];
-  while (
-    reader.at < (count < LEAST_SAMPLED_LINES ? end : Math.min(end, MOST_SAMPLED.bytes)) &&
-    count < MOST_SAMPLED.lines
-  ) {
-    const { at: start, line } = reader;
-    const whole = reader.nextLine();
-    if (line === 1) declared = delimiterDeclaredBy(whole);
-    if ((line === 1 && declared) || (whole === "" && sample.at(-1)?.text === "")) continue;
+  for (let [lines, rows] = [0, 0]; lines < SAMPLED.mostLines && rows < SAMPLED.mostRows; ) {
+    const { at: start, line } = cursor;
+    if (start >= cursor.bytes.length || (start >= SAMPLED.mostBytes && lines >= SAMPLED.leastLines)) break;
+    const whole = cursor.nextLine();
+    if (whole === "" && sample.at(-1)?.text === "") continue;
     const uncommented = asides?.test(whole) ? undefined : withoutComment(whole);
-    const text = uncommented === undefined ? whole : reader.continued(uncommented);
-    if (text === undefined) {
-      if (count < 2) fail("INVALID_FILE", `Line ${line} opens a quote that is never closed.`);
-      break;
-    }
+    const text = uncommented === undefined ? whole : cursor.continued(uncommented);
     sample.push({ line, text, start, isComment: uncommented === undefined });
-    if (uncommented !== undefined && /\w/.test(text)) count++;
+    if (/\w/.test(uncommented ?? "")) lines++;
+    if (resemblesNumber(text.replace('"', ""))) rows++;
   }
-  return { sample, declared };
+  return sample;
+}
+
+function noteHeading(lines: readonly Row[], header: Row | undefined, notes: string[]): void {
+  if (lines.length === 0) return;
+  const range =
+    lines.length > 1 ? `lines ${lines[0].line} to ${lines.at(-1)?.line}` : `line ${lines[0].line}`;
+  const kind = !header ? "a title" : lines.length > 1 ? "titles and the header" : "the header";
+  notes.push(`Skipped ${range} as ${kind}: ${describe((header ?? lines[0]).text.trim())}.`);
 }
 
 /** For each column of the usual row, whether most of its cells are numbers. */
@@ -126,7 +148,7 @@ function findNumeric(table: readonly Row[], isGrid: boolean): boolean[] {
   const rows = table.map(({ cells }) => cells).filter((cells) => cells.some(isNumber));
   // Titles come first. But of two rows that differ, it is the second that has the mistake.
   const isPair = rows.length === 2 && rows[0].length > 1 && rows[0].every(isValue);
-  const body = isPair ? [rows[0]] : rows.slice(Math.floor(rows.length / 2));
+  const body = isPair ? [rows[0]] : rows.slice(Math.floor(rows.length / 2)).slice(-32);
   const lengths = body.map((cells) => cells.length).sort((a, b) => a - b);
   const usual = lengths[Math.floor(lengths.length / 2)];
   const alike = rows.filter((cells) => cells.length === usual);

@@ -1,6 +1,5 @@
 // Names the columns of a table or a point cloud.
 import { fail } from "../../core/errors.ts";
-import { describe } from "../../core/text.ts";
 import type { Layout } from "./layout.ts";
 import { filledWidth, splitCells } from "./lines.ts";
 import { countsFrom, isValue, noteRounding } from "./numbers.ts";
@@ -13,11 +12,6 @@ export interface NamedColumns {
 
 export function nameColumns(layout: Layout): NamedColumns {
   const { header, above, numeric, rows, notes } = layout;
-  const titles = above.filter((row) => row !== header);
-  if (titles.length > 0) {
-    const others = titles.length > 1 ? ` and ${titles.length - 1} more above the rows` : "";
-    notes.push(`Skipped line ${titles[0].line}${others}: ${describe(titles[0].text.trim())}.`);
-  }
   noteRounding(rows, notes);
   const refuseWidth = (count: number): never =>
     fail("INVALID_FILE", `The header names ${count} columns, but the first row has ${rows[0].cells.length}.`);

@@ -1,16 +1,14 @@
 // The one reader of rows. Ordinary ones are scanned as bytes, and any other is decoded and split.
 import { fail } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
+import { LineCursor } from "./cursor.ts";
 import { type Dialect, findDecimal } from "./dialect.ts";
-import { encodingOf, toText } from "./encoding.ts";
 import {
   EMPTY_ROWS,
   filledWidth,
-  hasOddQuotes,
   isEmptyRow,
   isVoid,
   LineTally,
-  opensQuote,
   type Row,
   resemblesRow,
   splitCells,
@@ -19,7 +17,7 @@ import {
 import { isNumber, parseCell, refuseCell } from "./numbers.ts";
 import { countLineBreaks, scanRow, type Targets } from "./scan-rows.ts";
 
-const [LF, CR, END_OF_TEXT, SPACE] = [10, 13, 26, 32];
+const [LF, CR] = [10, 13];
 /** A number or a colour. Any other label after a # belongs to a row that has been commented out. */
 const HASH_LABEL = /^\s*#(?:\d+|[\da-f]{6}) *[,;|\t]/i;
 
@@ -34,11 +32,7 @@ export interface RowRules {
   readonly isAside?: (row: Row, index: number) => boolean;
 }
 
-export class RowReader {
-  /** The next byte, and the number of its line. */
-  at: number;
-  line: number;
-  /** What was left open in it is filled in by the first row that tells. */
+export class RowReader extends LineCursor {
   readonly dialect: Dialect;
   emptyCells = 0;
   /** Lines without values: those that were read as rows of NaN, and those after the last row, which were not. */
@@ -47,21 +41,18 @@ export class RowReader {
   readonly #doubts = new LineTally();
   /** Where the last row that a look ahead found ends, or -1 once one has found none. */
   #rowAhead = 0;
-  readonly #bytes: Uint8Array;
   /** Up to here every line has its line break, so that no scan runs off the end. */
   readonly #wholeLines: number;
 
   constructor(bytes: Uint8Array, dialect: Dialect, at = 0, line = 1) {
-    this.#bytes = bytes;
+    super(bytes, dialect.encoding, at, line);
     this.dialect = { ...dialect };
-    this.at = at;
-    this.line = line;
     this.#wholeLines = bytes.findLastIndex((byte) => byte === LF || byte === CR);
   }
 
   /** More rows than are left, if each has `width` cells, so that reading as many reaches any that is too short. */
   mostRows(width: number): number {
-    const rest = this.#bytes.subarray(this.at);
+    const rest = this.bytes.subarray(this.at);
     return Math.min(countLineBreaks(rest) + 1, Math.ceil(rest.length / Math.max(1, width - 1))) + 1;
   }
 
@@ -85,9 +76,9 @@ export class RowReader {
     if (mark === delimiter || delimiter >= 128) return first;
     let index = first;
     for (; index < most && this.at < this.#wholeLines; index++) {
-      const end = scanRow(this.#bytes, this.at, delimiter, mark, targets, steps, index);
+      const end = scanRow(this.bytes, this.at, delimiter, mark, targets, steps, index);
       if (end < 0) break;
-      this.#passLineBreak(end);
+      this.passLineBreak(end);
     }
     return index;
   }
@@ -95,18 +86,14 @@ export class RowReader {
   /** These rows, and then those that are left, without passing them. */
   *ahead(...first: Row[]): Generator<Row> {
     yield* first;
-    const scout = this.#scout();
+    const scout = new RowReader(this.bytes, this.dialect, this.at, this.line);
     for (let row = scout.nextRow(); row; row = scout.nextRow()) yield row;
-  }
-
-  #scout(): RowReader {
-    return new RowReader(this.#bytes, this.dialect, this.at, this.line);
   }
 
   /** The cells of the next line that has any, or of an empty row of `width` cells if such a line follows it. */
   nextRow(width = Number.POSITIVE_INFINITY): Row | undefined {
     const { delimiter } = this.dialect;
-    while (this.at < this.#bytes.length) {
+    while (this.at < this.bytes.length) {
       const { line } = this;
       const whole = this.nextLine();
       const isLabelled = this.dialect.hasLabels && HASH_LABEL.test(whole) && resemblesRow(whole);
@@ -116,7 +103,6 @@ export class RowReader {
         continue;
       }
       const text = this.continued(uncommented);
-      if (text === undefined) fail("INVALID_FILE", `Line ${line} opens a quote that is never closed.`);
       if (!isVoid(text, delimiter)) return { line, text, cells: splitCells(text, delimiter) };
       if (!isEmptyRow(text, delimiter, width)) continue;
       const isWithin = this.#hasRowAhead();
@@ -128,7 +114,7 @@ export class RowReader {
 
   #hasRowAhead(): boolean {
     if (this.#rowAhead >= 0 && this.#rowAhead <= this.at) {
-      const scout = this.#scout();
+      const scout = new RowReader(this.bytes, this.dialect, this.at, this.line);
       this.#rowAhead = scout.nextRow() ? scout.at : -1;
     }
     return this.#rowAhead >= 0;
@@ -142,44 +128,6 @@ export class RowReader {
       (lines) =>
         `Skipped ${lines}: it starts with #, as a comment does. If it is a row, quote its first cell.`,
     );
-  }
-
-  /** A line together with those that a quoted cell of it runs over, or undefined if the quote is never closed. */
-  continued(first: string): string | undefined {
-    let text = first;
-    for (let open = opensQuote(text); open; ) {
-      if (this.at >= this.#bytes.length) return undefined;
-      const next = this.nextLine();
-      text += `\n${next}`;
-      open = !hasOddQuotes(next);
-    }
-    return text;
-  }
-
-  nextLine(): string {
-    const start = this.at;
-    const end = this.#passLine();
-    // DOS ends files with Ctrl-Z.
-    const bytes = this.#bytes.subarray(start, this.#bytes[end - 1] === END_OF_TEXT ? end - 1 : end);
-    // The encodings that come here agree on ASCII, so only what follows it can tell them apart.
-    const other = this.dialect.encoding ? -1 : firstBeyondAscii(bytes);
-    if (other >= 0) this.dialect.encoding = encodingOf(this.#bytes.subarray(start + other));
-    const text = toText(bytes, this.dialect.encoding ?? "utf-8");
-    if (text.includes("\0"))
-      fail("INVALID_FILE", "This is not text: it holds zero bytes. Export it as CSV, or set encoding.");
-    return text;
-  }
-
-  /** Passes up to `most` lines that are not blank, and gives how many there were. */
-  skip(most: number): number {
-    let count = 0;
-    while (count < most && this.at < this.#bytes.length) {
-      let start = this.at;
-      const end = this.#passLine();
-      while (start < end && this.#bytes[start] <= SPACE) start++;
-      if (start < end) count++;
-    }
-    return count;
   }
 
   store(row: Row, targets: Targets, index: number, { steps, isDispensable, numeric }: RowRules = {}): void {
@@ -210,7 +158,7 @@ export class RowReader {
     const count = cells.length < width ? cells.length : Math.max(width, filledWidth(cells));
     if (count === width || (endsInText && (count === width - 1 || (count > width && delimiter === " "))))
       return;
-    const isCut = count < width && this.at >= this.#bytes.length;
+    const isCut = count < width && this.at >= this.bytes.length;
     fail(
       "INVALID_FILE",
       `Line ${line} has ${plural(count, "value")}, but a row has ${width}.` +
@@ -218,27 +166,4 @@ export class RowReader {
         (delimiter === "," && count + width === 3 ? ' If the commas mark decimals, set decimal to ",".' : ""),
     );
   }
-
-  /** Gives where the line ended. */
-  #passLine(): number {
-    const bytes = this.#bytes;
-    let end = this.at;
-    while (end < bytes.length && bytes[end] !== LF && bytes[end] !== CR) end++;
-    this.#passLineBreak(end);
-    return end;
-  }
-
-  #passLineBreak(end: number): void {
-    const bytes = this.#bytes;
-    let at = end;
-    // Text that was converted twice has CR CR LF.
-    while (bytes[at] === CR && at < end + 2) at++;
-    this.at = Math.min(bytes.length, bytes[at] === LF ? at + 1 : end + 1);
-    this.line++;
-  }
-}
-
-function firstBeyondAscii(bytes: Uint8Array): number {
-  for (let at = 0; at < bytes.length; at++) if (bytes[at] > 127) return at;
-  return -1;
 }
