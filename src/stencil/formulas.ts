@@ -81,6 +81,7 @@ export function stencil<Name extends string>(
 
     await call.open();
     checkNarrowing(call, used, geometry);
+    if (geometry.dtype === "float64") for (const field of used) await checkExact(field);
     const loaded: Resident[] = [];
     for (const field of used) loaded.push(await loadField(call, field, geometry, updated.includes(field)));
     const byName = (arrays: FloatArray[]): Fields<Name> => fieldsOf(names, arrays);
@@ -102,6 +103,17 @@ export function stencil<Name extends string>(
       }),
     );
   });
+}
+
+/** Fields are floats, and the widest would round a 64-bit integer unasked. */
+async function checkExact({ name, dtype, fetch }: Argument): Promise<void> {
+  if (!dtype.endsWith("int64")) return;
+  const rounded = ((await fetch()) as BigInt64Array).find((value) => BigInt(Number(value)) !== value);
+  if (rounded !== undefined)
+    fail(
+      "UNSUPPORTED_DTYPE",
+      `${name} holds ${rounded}, which a stencil's float64 would round. Subtract an origin with map first.`,
+    );
 }
 
 /** Fields and their formulas, checked. The updated fields come first among those that are used. */

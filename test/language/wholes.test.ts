@@ -2,6 +2,7 @@
 import fc from "fast-check";
 import { array, map, profile, zeros } from "nearfield";
 import { analysis } from "nearfield/analysis";
+import { stencil } from "nearfield/stencil";
 import { describe, expect, test } from "vitest";
 import { expectError, listOf, TYPED } from "../support/arrays.ts";
 import { cpus, devices } from "../support/devices.ts";
@@ -270,6 +271,13 @@ describe.each(cpus)("$name with 64 bits", (device) => {
     for (const t0 of [1.7e18, 1700000000000000000n])
       expect(await listOf(map({ t }, "(t - t0) / 2", { params: { t0 }, device }))).toEqual([61728394.5]);
     expect(await listOf(map({ t, t0: [1.7e18] }, "t0 - t", { device }))).toEqual([-123456789]);
+  });
+
+  test("a stencil refuses a field that its floats would round", async () => {
+    const options = { update: { t: "t[1] - t" }, steps: 1, device };
+    expect(await listOf((await stencil({ t: BigInt64Array.of(1n, 4n) }, options)).t)).toEqual([3, 0]);
+    const t = BigInt64Array.of(2n ** 60n, 2n ** 60n + 1n);
+    await expectError(stencil({ t }, options), "UNSUPPORTED_DTYPE", /holds 1152921504606846977/);
   });
 
   test("whole numbers compare exactly with floats", async () => {

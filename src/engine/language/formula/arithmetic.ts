@@ -77,7 +77,7 @@ export function apply(name: string, ...operands: Operand[]): Node {
   if (meetsNaN && name in WHOLE_OPERATIONS && name !== "pow")
     return literal(name === "bit" ? false : Number.NaN);
   if (name === "bit") return bitOfFloat(nodes[0], nodes[1]);
-  const result = calculate(name, ...nodes.map(asFloat));
+  const result = calculate(name, ...nodes.map((x) => x.estimate ?? asFloat(x)));
   const rounded = name === "+" || name === "-" ? nodes.findIndex(losesDigits) : -1;
   if (rounded < 0) return result;
   // The digits that the float could not hold are all that is left when the two sides cancel.
@@ -87,7 +87,12 @@ export function apply(name: string, ...operands: Operand[]): Node {
 
 function losesDigits(x: Node): boolean {
   return (
-    isWhole(x) && x.op !== "unless" && !x.rounded && knownWhole(x) === undefined && !fitsReal(rangeOf(x))
+    isWhole(x) &&
+    x.op !== "unless" &&
+    !x.rounded &&
+    !x.estimate &&
+    knownWhole(x) === undefined &&
+    !fitsReal(rangeOf(x))
   );
 }
 

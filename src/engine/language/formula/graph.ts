@@ -45,6 +45,8 @@ export interface Node extends Parts {
   range?: Range;
   /** A whole number's nearest `real`, where there is a cheaper way to it than converting. */
   rounded?: Node;
+  /** The same number worked out in floats, if nothing cancels on the way. It serves arithmetic that rounds anyway. */
+  estimate?: Node;
 }
 
 /** The numbers that a graph may use. */
@@ -63,7 +65,16 @@ let current: Graph | undefined;
 let lastId = 0;
 
 function newNode({ op, type, detail, args }: Parts): Node {
-  return { op, type, detail, args, id: ++lastId, range: undefined, rounded: undefined } as Node;
+  return {
+    op,
+    type,
+    detail,
+    args,
+    id: ++lastId,
+    range: undefined,
+    rounded: undefined,
+    estimate: undefined,
+  } as Node;
 }
 
 export const [FALSE, TRUE] = [0, 1].map((detail) =>

@@ -18,6 +18,14 @@ export function numberOf(x: Node): number | undefined {
 /** As kernels convert: integers wrap, and floats saturate. */
 export function cast(x: Node, type: NodeType): Node {
   if (x.type === type) return x;
+  const [test, ...sides] = x.args;
+  if (
+    type === "real" &&
+    x.detail === "select" &&
+    x.op === "apply" &&
+    sides.every(({ op }) => op === "constant")
+  )
+    return node("apply", type, "select", [test, ...sides.map((side) => cast(side, type))]);
   return x.op === "constant" ? constant(Number(x.detail), type) : node("apply", type, "convert", [x]);
 }
 

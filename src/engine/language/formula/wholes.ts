@@ -49,12 +49,19 @@ const RANGES = {
   "*": (a, b) => spanOf(...a.flatMap((x) => b.map((y) => x * y))),
 } satisfies Record<string, (a: Range, b: Range) => Range>;
 
+function rangeAfter(operator: keyof typeof RANGES, a: Node, b: Node): Range {
+  const [low, high] = RANGES[operator](rangeOf(a), rangeOf(b));
+  return [operator === "*" && a === b ? greatest(0n, low) : low, high];
+}
+
+const estimateOf = (x: Node): Node | undefined => (fitsReal(rangeOf(x)) ? asFloat(x) : x.estimate);
+
 /** `range` is that of the result, if the caller knows better than the operands tell. */
 export function combine(
   operator: keyof typeof RANGES,
   a: Node,
   b: Node,
-  range: Range = RANGES[operator](rangeOf(a), rangeOf(b)),
+  range = rangeAfter(operator, a, b),
 ): Node {
   const areExact = fitsReal(hullOf(a, b));
   if (areExact && fitsReal(range)) return noted(inFloats(operator, a, b), range);
@@ -65,7 +72,10 @@ export function combine(
     carrier.length > 1 ? long(operator, args, carrier.length, n) : node("apply", type, operator, args),
   );
   const result = assemble(parts, range);
+  const [x, y] = [a, b].map(estimateOf);
+  const neverCancels = operator === "*" || (operator === "+" && hullOf(a, b)[0] >= 0n);
   if (areExact) result.rounded = inFloats(operator, a, b);
+  if (x && y && (areExact || neverCancels)) result.estimate = calculate(operator, x, y);
   return result;
 }
 
