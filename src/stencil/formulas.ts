@@ -1,5 +1,5 @@
 import { checkInteger, isRecord, refuse } from "../core/checks.ts";
-import type { FloatType } from "../core/dtypes.ts";
+import { byteSize, type FloatType, isFloat } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { checkKeys, type OptionNames } from "../core/options.ts";
 import type { ArrayInput } from "../core/source.ts";
@@ -81,7 +81,7 @@ export function stencil<Name extends string>(
 
     await call.open();
     checkNarrowing(call, used, geometry);
-    if (geometry.dtype === "float64") for (const field of used) await checkExact(field);
+    for (const field of used) await checkExact(field, geometry.dtype);
     const loaded: Resident[] = [];
     for (const field of used) loaded.push(await loadField(call, field, geometry, updated.includes(field)));
     const byName = (arrays: FloatArray[]): Fields<Name> => fieldsOf(names, arrays);
@@ -105,15 +105,18 @@ export function stencil<Name extends string>(
   });
 }
 
-/** Fields are floats, and the widest would round a 64-bit integer unasked. */
-async function checkExact({ name, dtype, fetch }: Argument): Promise<void> {
-  if (!dtype.endsWith("int64")) return;
-  const rounded = ((await fetch()) as BigInt64Array).find((value) => BigInt(Number(value)) !== value);
-  if (rounded !== undefined)
-    fail(
-      "UNSUPPORTED_DTYPE",
-      `${name} holds ${rounded}, which a stencil's float64 would round. Subtract an origin with map first.`,
-    );
+/** Fields are floats, which must not round an integer. */
+async function checkExact({ name, dtype, fetch }: Argument, real: FloatType): Promise<void> {
+  if (isFloat(dtype) || byteSize(dtype) < byteSize(real)) return;
+  const round = real === "float32" ? Math.fround : Number;
+  for (const value of await fetch()) {
+    const nearest = round(Number(value));
+    if (nearest < value || nearest > value)
+      fail(
+        "UNSUPPORTED_DTYPE",
+        `${name} holds ${value}, which a stencil in ${real} would round. Subtract an origin with map first.`,
+      );
+  }
 }
 
 /** Fields and their formulas, checked. The updated fields come first among those that are used. */

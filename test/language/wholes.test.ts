@@ -278,6 +278,8 @@ describe.each(cpus)("$name with 64 bits", (device) => {
     expect(await listOf((await stencil({ t: BigInt64Array.of(1n, 4n) }, options)).t)).toEqual([3, 0]);
     const t = BigInt64Array.of(2n ** 60n, 2n ** 60n + 1n);
     await expectError(stencil({ t }, options), "UNSUPPORTED_DTYPE", /holds 1152921504606846977/);
+    const narrow = stencil({ t: Int32Array.of(1700000030, 0) }, { ...options, dtype: "float32" });
+    await expectError(narrow, "UNSUPPORTED_DTYPE", /holds 1700000030/);
   });
 
   test("whole numbers compare exactly with floats", async () => {

@@ -31,7 +31,11 @@ const recent = new Map<string, MapPlan>();
 
 /** `names` are for suggestions. */
 export function planMap(types: MapTypes, names: readonly string[]): MapPlan {
-  const key = JSON.stringify(types);
+  const { formula, arrays, params, result, real, has64Bit } = types;
+  // The names are those in the formula, so they hold no line break or comma.
+  let key = `${result} ${real} ${has64Bit}`;
+  for (const [name, type] of [...arrays, ...params]) key += `,${name} ${type}`;
+  key += `\n${formula}`;
   let plan = recent.get(key);
   if (!plan) {
     plan = withGraph(types, () => newPlan(types, names));

@@ -78,7 +78,9 @@ export function apply(name: string, ...operands: Operand[]): Node {
     return literal(name === "bit" ? false : Number.NaN);
   if (name === "bit") return bitOfFloat(nodes[0], nodes[1]);
   const result = calculate(name, ...nodes.map((x) => x.estimate ?? asFloat(x)));
-  const rounded = name === "+" || name === "-" ? nodes.findIndex(losesDigits) : -1;
+  const isSmall = (x: Node): boolean => Math.abs(numberOf(x) ?? Infinity) < exactLimit() / 2n;
+  const mayCancel = (name === "+" || name === "-") && !nodes.some(isSmall);
+  const rounded = mayCancel ? nodes.findIndex(losesDigits) : -1;
   if (rounded < 0) return result;
   // The digits that the float could not hold are all that is left when the two sides cancel.
   const error = asFloat(roundingError(nodes[rounded]));

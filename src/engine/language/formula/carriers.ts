@@ -180,7 +180,7 @@ export function asFloat(x: Node): Node {
   if (fitsReal(rangeOf(x))) return x.op === "words" ? partsOf(x, ["real"])[0] : x;
   const known = knownWhole(x);
   if (known !== undefined) return constant(Number(known));
-  return (
-    x.rounded ?? (x.op === "words" ? long("toFloat", x.args, x.args.length, 0, "real") : cast(x, "real"))
-  );
+  if (x.rounded || x.op !== "words") return x.rounded ?? cast(x, "real");
+  const isShort = machine().real === "float64" && bitsFor(rangeOf(x)) <= 85;
+  return long(isShort ? "shortToFloat" : "toFloat", x.args, x.args.length, 0, "real");
 }

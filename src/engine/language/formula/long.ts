@@ -108,6 +108,11 @@ function toFloat(a: Long, real: FloatType): Value {
   return f`${isNegative} ? -${rounded} : ${rounded}`;
 }
 
+/** Float64 holds both the lowest 32 bits of a number of up to 85 and all the rest, so only their sum rounds. */
+function shortToFloat([low, high]: Long): Value {
+  return f`float64(int64((${high} << 32) | (${low} >> 32))) * ${2 ** 32} + float64(uint32(${low}))`;
+}
+
 function fromFloat(x: Value, count: number, type: Scalar): Value[] {
   const base = 2 ** bitsOf(type);
   const from = (n: number): Value => f`floor(abs(${x}) * ${base ** -n})`;
@@ -130,6 +135,7 @@ export const LONG_OPERATIONS = {
   /** The word that goes on above a signed one. */
   extension: ([word]) => [f`-${signBit(word)}`],
   toFloat: (a, _, type) => [toFloat(a, type as FloatType)],
+  shortToFloat: (a) => [shortToFloat(a)],
   fromFloat: ([x], _, type, count) => fromFloat(x, count, type),
 } satisfies Record<string, LongOperation>;
 
