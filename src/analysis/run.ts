@@ -6,7 +6,7 @@ import { describe } from "../core/text.ts";
 import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
 import { bitsOfParam, checkParams, type Params } from "../engine/language/formula/params.ts";
 import type { OpenTableOptions } from "../formats/tables/format.ts";
-import { TEXT_OPTIONS } from "../formats/text/options.ts";
+import { TABLE_OPTIONS } from "../formats/tables/open.ts";
 import { BatchRun, checkBatch, type Outcome } from "./batch.ts";
 import type { Bound, Setting } from "./bind.ts";
 import { catalogOf, columnsToRead, type Findings, kinship } from "./catalog.ts";
@@ -30,26 +30,23 @@ export function runAnalysis(
   events: unknown,
   options: AnalysisRunOptions,
 ): Promise<AnalysisResult> {
-  return operation(
-    "run",
-    options,
-    ["params", "onProgress", "tree", ...TEXT_OPTIONS],
-    async (call, options) => {
-      const { onProgress } = options;
-      const params = checkParams(options.params, []);
-      const { tree, delimiter, decimal, header, encoding } = options;
-      const samples = acceptEvents(call, events, { tree, delimiter, decimal, header, encoding });
-      await call.open();
-      const needsSurvey = surveysOf(allSteps(steps)).length > 0;
-      const reader = new Reader(call, samples, params);
-      if (onProgress) await reader.report(onProgress, needsSurvey ? 2 : 1);
-      const first = await reader.read(steps);
-      const totals = needsSurvey
-        ? await reader.read(withRanges(steps, first.bound.surveys, first.extremes))
-        : first;
-      return totals.result(reader.events, [...reader.notes]);
-    },
-  );
+  return operation("run", options, ["params", "onProgress", ...TABLE_OPTIONS], async (call, options) => {
+    const { onProgress } = options;
+    const params = checkParams(options.params, []);
+    const reading = Object.fromEntries(
+      TABLE_OPTIONS.map((name) => [name, options[name as keyof OpenTableOptions]]),
+    );
+    const samples = acceptEvents(call, events, reading);
+    await call.open();
+    const needsSurvey = surveysOf(allSteps(steps)).length > 0;
+    const reader = new Reader(call, samples, params);
+    if (onProgress) await reader.report(onProgress, needsSurvey ? 2 : 1);
+    const first = await reader.read(steps);
+    const totals = needsSurvey
+      ? await reader.read(withRanges(steps, first.bound.surveys, first.extremes))
+      : first;
+    return totals.result(reader.events, [...reader.notes]);
+  });
 }
 
 /** Plans of recent runs. They are small, and making one takes as long as reading a million events. */

@@ -17,7 +17,7 @@ import { runJob } from "nearfield/jobs";
 import * as zarr from "nearfield/zarr";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { inProject, scratchFolder } from "../support/processes.ts";
-import { mockS3 } from "../support/s3-mock.ts";
+import { mockS3, s3Error } from "../support/s3-mock.ts";
 import { workspace } from "../support/workspace.ts";
 import { faultOf, intercepting } from "./disturb.ts";
 
@@ -265,4 +265,15 @@ describe("systems", () => {
     linkSync(at("events.csv"), at("EVENTS.csv"));
     expect(run("hist", "events.csv", "x", "-o", "EVENTS.csv").stderr).toMatch(/is an input/);
   });
+});
+
+test("a server that cannot copy still takes a save, and an overwrite", async () => {
+  const { url, options, objects } = mockS3();
+  const fetch = (address, init) =>
+    "x-amz-copy-source" in init.headers ? s3Error(501, "NotImplemented") : options.fetch(address, init);
+  await zarr.save(`${url}/a.zarr`, [1, 2], { ...options, fetch, chunks: [1] });
+  expect(await valuesOf(zarr.save(`${url}/a.zarr`, [3], { ...options, fetch, overwrite: true }))).toEqual([
+    3,
+  ]);
+  expect([...objects.keys()].sort()).toEqual(["a.zarr/c/0", "a.zarr/zarr.json"]);
 });

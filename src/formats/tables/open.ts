@@ -5,6 +5,7 @@ import { decodeText } from "../../core/bytes.ts";
 import { checkInteger, refuse } from "../../core/checks.ts";
 import { fail, throwIfAborted } from "../../core/errors.ts";
 import { LIMITS } from "../../core/limits.ts";
+import type { OptionNames } from "../../core/options.ts";
 import { checkOptions } from "../../core/options.ts";
 import { describe, listNames, suggestion } from "../../core/text.ts";
 import { REMOTE_OPTIONS } from "../../io/remote.ts";
@@ -15,7 +16,7 @@ import { isTablePath, splitTree } from "../extensions.ts";
 import { nameGiver } from "../names.ts";
 import { type Input, withInput } from "../ranges.ts";
 import { namingFile } from "../sources.ts";
-import { checkTextOptions } from "../text/options.ts";
+import { checkTextOptions, TEXT_OPTIONS } from "../text/options.ts";
 import { type Reading, readBatches } from "./batches.ts";
 import { withinBounds } from "./decode.ts";
 import type { OpenTableOptions } from "./format.ts";
@@ -29,6 +30,8 @@ import type {
 } from "./source.ts";
 
 type Opened = Pick<Reading, "kind" | "origin" | "file">;
+
+export const TABLE_OPTIONS: OptionNames = ["tree", ...TEXT_OPTIONS, ...REMOTE_OPTIONS];
 
 /** Reads the description of a Parquet, Arrow, ROOT or CSV file, whose first bytes tell its format. */
 export async function openTable(source: FileSource, options: OpenTableOptions = {}): Promise<TableSource> {

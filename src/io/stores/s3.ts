@@ -1,4 +1,5 @@
 // Amazon S3, and the servers that speak its protocol.
+
 import { concatenate } from "../../core/bytes.ts";
 import { fail } from "../../core/errors.ts";
 import { type Answer, PassingFault, type Question } from "./exchange.ts";
@@ -6,7 +7,7 @@ import { ABSENT, BadRequest, encodeKey, RemoteStore } from "./http.ts";
 import { errorField, type RequestOptions } from "./requests.ts";
 import { Bucket, type S3Options } from "./s3-bucket.ts";
 import { loadS3Xml, type Page } from "./s3-xml.ts";
-import { joinKey, type Listing } from "./store.ts";
+import { joinKey, type Listing, versionAt } from "./store.ts";
 
 export type { S3Options };
 
@@ -20,6 +21,9 @@ function conditionOf(version: string | undefined): Question["headers"] {
   if (version === undefined || version === ABSENT) return { "if-none-match": "*" };
   return version ? { "if-match": version } : {};
 }
+
+/** Some of S3's kin have no copy, so the bytes pass through this process. */
+const CANNOT_COPY = "cannot copy";
 
 export class S3Store extends RemoteStore {
   readonly #bucket: Bucket;
@@ -96,6 +100,7 @@ export class S3Store extends RemoteStore {
     const xml = await loadS3Xml();
     const accept = (answer: Answer): string | undefined => {
       if (answer.status === 404) return undefined;
+      if (answer.status === 501 || answer.body.length === 0) return CANNOT_COPY;
       // The status is sent before the copying starts, so a failure shows only in the body.
       const tag = xml.copiedTag(answer.body);
       if (tag) return tag;
@@ -103,7 +108,17 @@ export class S3Store extends RemoteStore {
       throw new PassingFault(`the copy broke off (${code})`, code === "SlowDown" ? "busy" : undefined);
     };
     try {
-      return await this.request(what, () => this.question(to, "PUT", source), [404], accept, signal);
+      const version = await this.request(
+        what,
+        () => this.question(to, "PUT", source),
+        [404, 501],
+        accept,
+        signal,
+      );
+      if (version !== CANNOT_COPY) return version;
+      const bytes = await this.get(from, signal);
+      if (bytes) await this.set(to, [bytes], signal);
+      return bytes && ((await versionAt(this, to)) ?? "");
     } catch (error) {
       // SeaweedFS calls a missing source a bad argument.
       const isAbsent = async () => !(await this.open(from, signal).read({ offset: 0, length: 1 }));
