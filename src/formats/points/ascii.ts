@@ -5,9 +5,8 @@ import { convertData, type DType, isFloat, type TypedArray } from "../../core/dt
 import { fail } from "../../core/errors.ts";
 import { plural } from "../../core/text.ts";
 import { type Input, readRest } from "../ranges.ts";
-import { scannable, toText } from "../text/encoding.ts";
 import type { TextOptions } from "../text/options.ts";
-import { RowReader } from "../text/rows.ts";
+import type { RowReader } from "../text/rows.ts";
 
 export interface HeaderLine {
   readonly number: number;
@@ -31,11 +30,18 @@ export async function readHeader(
   lastWord: string,
   options: TextOptions,
 ): Promise<{ input: Input; header: Header }> {
-  const { input, encoding } = await scannable(file, options.encoding);
+  // Loading chardet would make the first read of a binary cloud half as long again.
+  const plain = options.encoding ? undefined : await headerOf(file, lastWord, undefined);
+  if (plain?.isComplete) return { input: file, header: plain };
+  const { input, encoding } = await (await import("../text/encoding.ts")).scannable(file, options.encoding);
+  return { input, header: await headerOf(input, lastWord, encoding) };
+}
+
+async function headerOf(input: Input, lastWord: string, encoding: string | undefined): Promise<Header> {
   const within = async (most: number): Promise<Header> =>
     findHeader(await input.read(0, Math.min(most, input.size)), lastWord, encoding);
   const header = await within(HEADER_BYTES.usual);
-  return { input, header: header.end < HEADER_BYTES.usual ? header : await within(HEADER_BYTES.most) };
+  return header.end < HEADER_BYTES.usual ? header : within(HEADER_BYTES.most);
 }
 
 function findHeader(bytes: Uint8Array, lastWord: string, encoding: string | undefined): Header {
@@ -48,7 +54,7 @@ function findHeader(bytes: Uint8Array, lastWord: string, encoding: string | unde
   for (let at = 0, number = 1; at < limit; number++) {
     const found = bytes.indexOf(ending, at);
     const end = found < 0 ? limit : found;
-    const words = toText(bytes.subarray(at, end), encoding ?? "utf-8")
+    const words = decodeText(bytes.subarray(at, end), encoding ?? "utf-8")
       .trim()
       .split(/\s+/);
     at = Math.min(end + 1, bytes.length);
@@ -59,7 +65,7 @@ function findHeader(bytes: Uint8Array, lastWord: string, encoding: string | unde
 }
 
 export async function bodyReader(input: Input, { lines, end, encoding }: Header): Promise<RowReader> {
-  const bytes = await readRest(input);
+  const [bytes, { RowReader }] = [await readRest(input), await import("../text/rows.ts")];
   // C programs write the decimal mark of their locale.
   const decimal = /\d,\d/.test(decodeText(bytes.subarray(end, end + 4096), "latin1")) ? "," : ".";
   return new RowReader(bytes, { delimiter: " ", decimal, encoding }, end, lines[lines.length - 1].number + 1);
