@@ -16,9 +16,8 @@ export async function compressZstd(source: Uint8Array, level: number, checksum =
       "LIMIT_EXCEEDED",
       "Without the system's libzstd, zstd compresses at most 512 MiB at once. Use smaller chunks.",
     );
-  // The faster build in numcodecs needs `eval`, which a strict content security policy forbids.
-  const { Zstd } = await import("@hpcc-js/wasm-zstd");
-  return (await Zstd.load()).compress(source, level);
+  const { loadZstd } = await import("./zstd.ts");
+  return (await loadZstd()).compress(source, level);
 }
 
 /** A raw block. A `level` above 0 trades time for size, where the system's library is present. */

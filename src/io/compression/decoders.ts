@@ -1,7 +1,6 @@
 // Decompressors from bytes into a given buffer: the system's libraries where present, and portable code elsewhere.
 
 import { platform } from "#compression";
-import { fromBase64 } from "../../core/base64.ts";
 import { uint32At } from "../../core/bytes.ts";
 import { type Decompress, damaged, Overflow, overflow, type Wrapper } from "./contract.ts";
 import { decodeLz4 } from "./lz4.ts";
@@ -42,36 +41,6 @@ function refuseZstd(source: Uint8Array, target: Uint8Array): never {
   );
 }
 
-type ZstdPackage = typeof import("zstddec");
-
-/**
- * zstddec fetches its WebAssembly from a `data:` URL, which a strict content security policy forbids and which is slow
- * in Node. It does so at once, so no other code sees the stand-in that answers it.
- */
-function initialised(decoder: InstanceType<ZstdPackage["ZSTDDecoder"]>): Promise<void> {
-  const { fetch } = globalThis;
-  const answer = async (url: string) => ({ arrayBuffer: () => fromBase64(url.slice(url.indexOf(",") + 1)) });
-  globalThis.fetch = answer as unknown as typeof fetch;
-  try {
-    return decoder.init();
-  } finally {
-    globalThis.fetch = fetch;
-  }
-}
-
-async function portableZstd({ ZSTDDecoder }: ZstdPackage): Promise<Decompress> {
-  const decoder = new ZSTDDecoder();
-  await initialised(decoder);
-  return (source, target) => {
-    // A size of 0 would mean "any", and every failure gives no bytes.
-    const decoded = decoder.decode(source, Math.max(1, target.length));
-    const isEmpty = uint32At(source, 0) === ZSTD_MAGIC && declaredZstdSize(source) === 0;
-    if (decoded.length > target.length || (decoded.length === 0 && !isEmpty)) return -1;
-    target.set(decoded);
-    return decoded.length;
-  };
-}
-
 export function inflater(wrapper: Wrapper): Decompress {
   const { deflate } = platform.libraries();
   return preferring(
@@ -80,11 +49,11 @@ export function inflater(wrapper: Wrapper): Decompress {
   );
 }
 
-/** Without its package, zstd is decoded only where the system has the library. */
-export async function decodersWith(zstdPackage: ZstdPackage | undefined): Promise<Decompressors> {
+/** Without the portable decoder, zstd is decoded only where the system has the library. */
+export function decodersWith(portableZstd: Decompress | undefined): Decompressors {
   const { zstd, lz4, snappy } = platform.libraries();
   return {
-    zstd: preferring(zstd?.decompress ?? (zstdPackage && (await portableZstd(zstdPackage))), refuseZstd),
+    zstd: preferring(zstd?.decompress ?? portableZstd, refuseZstd),
     lz4: preferring(lz4?.decompress, decodeLz4),
     snappy: preferring(snappy?.decompress, decodeSnappy),
     gzip: inflater("gzip"),

@@ -10,9 +10,11 @@ let withoutZstd: Promise<Decompressors> | undefined;
 /** Each is synchronous, and fails with `INVALID_FILE` on damage or a target that is too small. */
 export function decompressors(needsZstd = true): Promise<Decompressors> {
   if (needsZstd && !platform.libraries().zstd) {
-    withZstd ??= import("zstddec").then(decodersWith);
+    withZstd ??= import("./zstd.ts").then(async ({ loadZstd }) =>
+      decodersWith((await loadZstd()).decompress),
+    );
     return withZstd;
   }
-  withoutZstd ??= decodersWith(undefined);
+  withoutZstd ??= Promise.resolve(decodersWith(undefined));
   return withoutZstd;
 }
