@@ -16,13 +16,27 @@ function original() {
   );
 }
 
-test("the portable LZMA decoder follows chunks and settings, and verifies the checksum", () => {
+test("the portable LZMA decoder follows chunks and settings, and verifies the checksum", async () => {
   const [packed, expected] = [fixture("chunks.xz"), original()];
   const target = new Uint8Array(expected.length);
-  expect(decodeXz(packed, target)).toBe(expected.length);
-  expect(Buffer.compare(target, expected)).toBe(0);
   const checksumAt = Buffer.from(packed).lastIndexOf(Buffer.from(Uint32Array.of(crc32(expected)).buffer));
-  expect(() => decodeXz(packed.with(checksumAt, packed[checksumAt] ^ 1), target)).toThrow(/checksum/);
-  expect(() => decodeXz(packed, target.subarray(1))).toThrow(/inflates past/);
-  expect(() => decodeXz(packed.subarray(0, 300), target)).toThrow(/cut short/);
+  await expect(decodeXz(packed.with(checksumAt, packed[checksumAt] ^ 1), target)).rejects.toThrow(/checksum/);
+  for (const length of [0, 100, expected.length - 1])
+    await expect(decodeXz(packed, target.subarray(0, length))).rejects.toThrow(/inflates past/);
+  for (const length of [0, 300, packed.length - 1])
+    await expect(decodeXz(packed.subarray(0, length), target)).rejects.toThrow(/cut short/);
+  expect(await decodeXz(packed, target.fill(0))).toBe(expected.length);
+  expect(Buffer.compare(target, expected)).toBe(0);
+});
+
+test("it verifies CRC64, which uproot writes", async () => {
+  // Python's lzma.compress(b"abc" * 9). The checksum comes before an index of 8 bytes and a footer of 12.
+  const packed = Buffer.from(
+    "/Td6WFoAAATm1rRGAgAhARYAAAB0L+Wj4AAaAAldADCYiKr00PmAAAAAAADN5kmGhYA1EQABJRsgrBBCH7bzfQEAAAAABFla",
+    "base64",
+  );
+  const target = new Uint8Array(27);
+  await decodeXz(packed, target);
+  expect(new TextDecoder().decode(target)).toBe("abc".repeat(9));
+  await expect(decodeXz(packed.with(-24, packed.at(-24) ^ 1), target)).rejects.toThrow(/checksum/);
 });

@@ -6,7 +6,7 @@ import type { SystemLibraries } from "./contract.ts";
 
 type Bindings = { [Name in keyof SystemLibraries]-?: NonNullable<SystemLibraries[Name]> };
 
-const SO_VERSIONS = { zstd: 1, lz4: 1, deflate: 0, snappy: 1, lzma: 5, blosc: 1 };
+const SO_VERSIONS = { zstd: 1, lz4: 1, deflate: 0, snappy: 1, lzma: 5, blosc: 1, xxhash: 0 };
 const MAC_FOLDERS = ["/opt/homebrew/lib", "/usr/local/lib", "/opt/local/lib"];
 export const [ZSTD_LEVEL, ZSTD_CHECKSUM] = [100, 201];
 /** LZ4 and Blosc count in C's int. */
@@ -131,6 +131,13 @@ const BINDERS: { [Name in keyof Bindings]: (library: LibraryHandle) => Bindings[
           ? -1
           : Math.max(-1, decompress(source, target, Math.min(target.length, MOST_INT), 1)),
     };
+  },
+
+  xxhash(library) {
+    // The hash had other values before version 0.8.
+    if (library.func("uint32_t XXH_versionNumber()")() < 800) throw new Error("libxxhash is too old");
+    const hash = library.func("uint64_t XXH3_64bits(void *, size_t)");
+    return { xxh3: (bytes) => BigInt(hash(bytes, bytes.length)) };
   },
 };
 

@@ -7,6 +7,7 @@ import { decompressors } from "../../../io/compression/decompress.ts";
 import type { Arena } from "../../arena.ts";
 import { damaged } from "../format.ts";
 import { checkExpansion } from "../values.ts";
+import { verifiedLz4 } from "./checksums.ts";
 
 interface Block {
   readonly method: string;
@@ -15,7 +16,6 @@ interface Block {
 }
 
 const HEADER_BYTES = 9;
-const LZ4_CHECKSUM_BYTES = 8;
 
 /** What is already as long as it should be was not compressed. */
 export async function unzip(source: Uint8Array, size: number, arena: Arena): Promise<Uint8Array> {
@@ -45,10 +45,10 @@ export async function unzip(source: Uint8Array, size: number, arena: Arena): Pro
 
 async function unzipBlock({ method, whole }: Block, target: Uint8Array): Promise<number> {
   const body = whole.subarray(HEADER_BYTES);
-  const { zlib, zstd, lz4, deflate } = await decompressors();
+  const { zlib, zstd, lz4, deflate } = await decompressors(method === "ZS");
   if (method === "ZL") return zlib(body, target);
   if (method === "ZS") return zstd(body, target);
-  if (method === "L4") return lz4(body.subarray(LZ4_CHECKSUM_BYTES), target);
+  if (method === "L4") return lz4(await verifiedLz4(body), target);
   if (method === "CS") return deflate(body, target);
   if (method !== "XZ") damaged(`a block is compressed by ${describe(method)}, which is no method of ROOT's`);
   const { lzma } = platform.libraries();

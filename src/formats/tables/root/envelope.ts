@@ -3,6 +3,7 @@ import { dataViewOf, decodeText } from "../../../core/bytes.ts";
 import { FRESH } from "../../arena.ts";
 import type { Input } from "../../ranges.ts";
 import { damaged, unsupported } from "../format.ts";
+import { verified } from "./checksums.ts";
 import { unzip } from "./compression.ts";
 
 export interface Locator {
@@ -91,5 +92,6 @@ export async function readEnvelope(
   const envelope = new Frame(await unzip(await input.read(at, bytes), size, FRESH));
   if (envelope.number(2) !== type || envelope.number(4) !== size)
     damaged("a part of its RNTuple is not where it should be");
+  verified(envelope.bytes, "the description of its RNTuple");
   return envelope.skip(2);
 }

@@ -20,7 +20,7 @@ export interface Stream {
   readonly type: string;
   readonly isSplit: boolean;
   readonly bits: number;
-  /** Whether it was added after the first rows had been written. */
+  /** Whether it was added after the first rows had been written. The values before that are zeros, and are not stored. */
   readonly isLate: boolean;
   readonly range: readonly [number, number] | undefined;
 }
@@ -128,10 +128,12 @@ function leafOf(chain: readonly (Field & { streams: readonly Stream[] })[]): Lea
   ];
   const refuse = (stored: string): Leaf => ({ info: { name, stored } });
   if (last.typeName === "std::string") return refuse(`${"list of ".repeat(lists.length)}text`);
+  if (chain.some(({ streams }) => streams.length > 1))
+    return refuse("values whose encoding changes within the file");
   const counted = /^ROOT::RNTupleCardinality<(?:std::)?(uint\d+)_t>$/.exec(last.typeName)?.[1];
   const [values] = last.streams;
   const isPlain =
-    chain.every(({ role, streams }) => role <= ROLE.record && streams.length <= 1 && !streams[0]?.isLate) &&
+    chain.every(({ role }) => role <= ROLE.record) &&
     containers.every(({ length, streams }) => length !== undefined || streams[0]?.type.startsWith("index")) &&
     (optionals.length === 0 || (optionals.length === 1 && containers.at(-1) === optionals[0]));
   const value =

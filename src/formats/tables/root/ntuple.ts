@@ -3,18 +3,22 @@ import { describe } from "../../../core/text.ts";
 import type { Input } from "../../ranges.ts";
 import { damaged, MOST_ROWS, type Plan, type TableFile, unsupported } from "../format.ts";
 import type { RowRange } from "../source.ts";
+import { CHECKSUM_BYTES } from "./checksums.ts";
 import { ENVELOPE, type Frame, type Locator, readEnvelope } from "./envelope.ts";
 import { Fields, type Key, readRecord } from "./file.ts";
 import { extendSchema, type Leaf, leavesOf, type Schema } from "./ntuple-schema.ts";
 
 export interface Page extends Locator {
   readonly count: number;
+  readonly hasChecksum: boolean;
 }
 
 export interface NTuplePlan extends Plan {
   readonly leaves: readonly Leaf[];
   /** By the id of their stream. */
   readonly pages: ReadonlyMap<number, readonly Page[]>;
+  /** The ids of the late streams that have no values before this cluster. */
+  readonly unbegun: ReadonlySet<number>;
 }
 
 interface Cluster extends RowRange {
@@ -23,7 +27,6 @@ interface Cluster extends RowRange {
 
 /** An object starts with its size and its version. */
 const OBJECT_HEADER = 6;
-const CHECKSUM_BYTES = 8;
 
 export async function open(input: Input, path: string, key: Key): Promise<TableFile<NTuplePlan>> {
   const anchor = new Fields((await readRecord(input, key.at)).contents).skip(OBJECT_HEADER);
@@ -68,7 +71,10 @@ export async function open(input: Input, path: string, key: Key): Promise<TableF
         .flatMap(({ values, lists, presence }) => [values, lists, presence])
         .filter((each) => typeof each === "object");
       const pages = new Map(streams.map(({ id }) => [id, clusters[batch].pages[id] ?? []]));
+      const hasBegun = (id: number): boolean =>
+        clusters.some((cluster, index) => index < batch && cluster.pages[id]?.length > 0);
       return {
+        unbegun: new Set(streams.filter(({ id, isLate }) => isLate && !hasBegun(id)).map(({ id }) => id)),
         rows: clusters[batch].rows,
         leaves: wanted,
         pages,
@@ -82,8 +88,10 @@ function readClusters(envelope: Frame): Cluster[] {
   const ranges = envelope
     .skip(CHECKSUM_BYTES)
     .list((summary) => ({ start: summary.number(8), rows: summary.number(8) }));
-  // The sign of a page's count says whether a checksum follows it.
-  const readPage = (frame: Frame): Page => ({ count: Math.abs(frame.number(4)), ...frame.locator() });
+  const readPage = (frame: Frame): Page => {
+    const count = frame.number(4);
+    return { count: Math.abs(count), hasChecksum: count < 0, ...frame.locator() };
+  };
   const pages = envelope.list((cluster) => cluster.items((streams) => streams.frame().items(readPage)));
   return ranges.map((range, index) => ({ ...range, pages: pages[index] ?? [] }));
 }

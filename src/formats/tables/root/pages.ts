@@ -1,4 +1,5 @@
 // Decodes an RNTuple's pages straight into offsets and content.
+import { bytesOfData } from "../../../core/bytes.ts";
 import { type DType, dtypeOf, type TypedArray, wrapData } from "../../../core/dtypes.ts";
 import { widenFloat16 } from "../../../core/float16.ts";
 import type { Arena } from "../../arena.ts";
@@ -14,6 +15,7 @@ import {
   withNulls,
   wordsOf,
 } from "../values.ts";
+import { CHECKSUM_BYTES, verified } from "./checksums.ts";
 import { unzip } from "./compression.ts";
 import type { NTuplePlan } from "./ntuple.ts";
 import type { Leaf, Stream } from "./ntuple-schema.ts";
@@ -63,8 +65,9 @@ class ClusterReader {
     const known = this.#offsets.get(stream.id);
     if (known?.length === rows + 1) return known;
     const words = wordsOf(await this.#read(stream, rows, this.workspace.scratch));
-    const offsets = this.workspace.results.take("int32", rows + 1).fill(0, 0, 1);
-    let row = 0;
+    const offsets = this.workspace.results.take("int32", rows + 1);
+    let row = this.#unstored(stream, rows);
+    offsets.fill(0, 0, row + 1);
     for (const { count } of this.plan.pages.get(stream.id) ?? []) {
       if (!addEnds(words, stream.bits / 32, stream.isSplit ? -1 : 0, offsets, row, row + count))
         damaged("the ends of its lists decrease");
@@ -74,17 +77,25 @@ class ClusterReader {
     return offsets;
   }
 
+  /** How many of the cluster's `count` values came before the stream was added. */
+  #unstored(stream: Stream, count: number): number {
+    const found = (this.plan.pages.get(stream.id) ?? []).reduce((sum, page) => sum + page.count, 0);
+    if (found > count || (found < count && !this.plan.unbegun.has(stream.id)))
+      damaged(`a column of ${count} values has pages for ${found}`);
+    return count - found;
+  }
+
   async #read(stream: Stream, count: number, arena: Arena): Promise<TypedArray> {
     const { input, scratch } = this.workspace;
     const pages = this.plan.pages.get(stream.id) ?? [];
-    const found = pages.reduce((sum, page) => sum + page.count, 0);
-    if (found !== count) damaged(`a column of ${count} values has pages for ${found}`);
+    let filled = this.#unstored(stream, count);
     const values = arena.take(CARRIERS[stream.type] ?? (stream.type as DType), count);
-    let filled = 0;
+    bytesOfData(values.subarray(0, filled)).fill(0);
     for (const page of pages) {
       const { used } = scratch;
+      const stored = await input.read(page.at, page.bytes + (page.hasChecksum ? CHECKSUM_BYTES : 0), scratch);
       const bytes = await unzip(
-        await input.read(page.at, page.bytes, scratch),
+        page.hasChecksum ? verified(stored, `the page at byte ${page.at}`) : stored,
         Math.ceil((page.count * stream.bits) / 8),
         scratch,
       );
