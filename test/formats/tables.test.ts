@@ -66,6 +66,8 @@ describe("files that pyarrow, Awkward, uproot and ROOT wrote", () => {
     // uproot leaves out the counters of split collections, and the members of TObject.
     for (const name of Object.keys(columns))
       if (/^n(Vertex|event_tracks)$|fUniqueID$/.test(name)) delete columns[name];
+    // The script passes over every branch whose name starts so. This one is 1 throughout.
+    if (file === "root-tree.root") expected[file].unreadHalf = { dtype: "float32", rows: Array(150).fill(1) };
     expect(Object.keys(columns).sort()).toEqual(Object.keys(expected[file]).sort());
     for (const name in columns) expect(columns[name], name).toEqual(expected[file][name]);
   });
@@ -108,7 +110,6 @@ describe("files that pyarrow, Awkward, uproot and ROOT wrote", () => {
         unreadNested: "vector<vector<float> >",
         unreadText: "string",
         unreadMatrix: "list of list of float32",
-        unreadHalf: "values of class TLeafF16",
       },
     ],
     ["root-ntuple.root", { unreadText: "text", unreadNested: "std::vector<std::vector<float>>" }],

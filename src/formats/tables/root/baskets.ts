@@ -1,15 +1,17 @@
 // Decodes a TTree's baskets straight into offsets and content.
 
 import { bytesOfData, dataViewOf } from "../../../core/bytes.ts";
-import { byteSize, type TypedArray } from "../../../core/dtypes.ts";
+import type { TypedArray } from "../../../core/dtypes.ts";
 import { copyCells } from "../../cells.ts";
 import { damaged, unsupported, type Workspace } from "../format.ts";
 import type { Column, RowRange } from "../source.ts";
 import { checkLength, copyValues, evenOffsets, wordsOf } from "../values.ts";
+import { type Basket, type Contents, readBasket } from "./basket-records.ts";
 import { type Fixed, VECTOR_HEADER } from "./branches.ts";
-import { unzip } from "./compression.ts";
-import { Fields } from "./file.ts";
-import type { Basket, Branch, Contents, TreePlan } from "./tree.ts";
+import { type NumberType, numberType } from "./numbers.ts";
+import { ObjectWalker, type Step } from "./objects.ts";
+import { unpack } from "./packed.ts";
+import type { Branch, TreePlan } from "./tree.ts";
 
 /** Of a basket's `entries`, those from `first` up to `end` are the batch's rows from `row` on. */
 interface Piece extends Contents {
@@ -19,59 +21,56 @@ interface Piece extends Contents {
   readonly row: number;
 }
 
-/** A basket's key ends with its number of entries, the end of its data, and a flag. */
-const KEY_TAIL = 9;
-
 export async function decode(plan: TreePlan, workspace: Workspace): Promise<Column[]> {
   const collections = new Map<string | undefined, Int32Array>();
   const columns: Column[] = [];
   for (const branch of plan.branches) {
     workspace.scratch.used = 0;
     const { layout, collection } = branch;
-    const pieces: Piece[] = [];
-    for (const basket of branch.baskets) pieces.push(await cut(basket, plan, workspace));
+    const pieces = await cutAll(branch.baskets, plan, workspace);
     if ("prefix" in layout) {
       const offsets =
         collections.get(collection) ?? findOffsets(pieces, branch, layout.prefix, plan.rows, workspace);
       if (collection !== undefined) collections.set(collection, offsets);
       columns.push({ content: readVarying(pieces, branch, layout.prefix, offsets, workspace), offsets });
+    } else if ("step" in layout) {
+      const counts = branch.counts && (await readCounts(branch.counts, plan, workspace));
+      columns.push(readWalked(pieces, branch, layout.step, counts, plan.rows, workspace));
     } else columns.push(readFixed(pieces, branch, layout, plan.rows, workspace));
   }
   return columns;
 }
 
-async function cut(basket: Basket, { start, rows }: RowRange, workspace: Workspace): Promise<Piece> {
-  return {
-    ...(basket.contents ?? (await readBasket(basket, workspace))),
-    entries: basket.rows,
-    first: Math.max(0, start - basket.start),
-    end: Math.min(basket.rows, start + rows - basket.start),
-    row: Math.max(0, basket.start - start),
-  };
+async function cutAll(
+  baskets: readonly Basket[],
+  { start, rows }: RowRange,
+  workspace: Workspace,
+): Promise<Piece[]> {
+  const pieces: Piece[] = [];
+  for (const basket of baskets)
+    pieces.push({
+      ...(await readBasket(basket, workspace)),
+      entries: basket.rows,
+      first: Math.max(0, start - basket.start),
+      end: Math.min(basket.rows, start + rows - basket.start),
+      row: Math.max(0, basket.start - start),
+    });
+  return pieces;
 }
 
-async function readBasket({ at, bytes, rows }: Basket, { input, scratch }: Workspace): Promise<Contents> {
-  const record = await input.read(at, bytes, scratch);
-  const fields = new Fields(record);
-  const [recordBytes, size, keyBytes] = [
-    fields.number(4),
-    fields.skip(2).number(4),
-    fields.skip(4).number(2),
-  ];
-  fields.at = keyBytes - KEY_TAIL;
-  const [entries, dataBytes] = [fields.number(4), fields.number(4) - keyBytes];
-  if (recordBytes !== bytes || entries !== rows || dataBytes < 0 || dataBytes > size)
-    damaged(`the basket at byte ${at} is not what its branch says`);
-  const whole = await unzip(record.subarray(keyBytes), size, scratch);
-  // A table of where the entries start may follow, after its length.
-  const table = dataBytes < size ? whole.subarray(dataBytes + 4) : undefined;
-  if (table) checkLength(table, 4 * entries);
-  return { data: whole.subarray(0, dataBytes), table, keyBytes };
+async function readCounts(
+  baskets: readonly Basket[],
+  range: RowRange,
+  workspace: Workspace,
+): Promise<Int32Array> {
+  const [pieces, layout] = [await cutAll(baskets, range, workspace), { count: 1, offset: 0, stride: 4 }];
+  const aside = { ...workspace, results: workspace.scratch };
+  return readFixed(pieces, { type: numberType("int32") }, layout, range.rows, aside).content as Int32Array;
 }
 
 function readFixed(
   pieces: readonly Piece[],
-  { dtype }: Branch,
+  { type }: Pick<Branch, "type">,
   { count, offset, stride }: Fixed,
   rows: number,
   { results, scratch }: Workspace,
@@ -79,8 +78,8 @@ function readFixed(
   for (const { data, entries } of pieces)
     if (data.length !== entries * stride)
       damaged(`a basket of ${entries} entries of ${stride} bytes has ${data.length}`);
-  const content = results.take(dtype, rows * count);
-  const width = count * byteSize(dtype);
+  const content = results.take(type.dtype, rows * count);
+  const width = count * type.width;
   for (const { data, first, end, row } of pieces) {
     let source = data.subarray(first * stride + offset);
     if (width < stride) {
@@ -88,18 +87,52 @@ function readFixed(
       copyCells(source, stride, own, width, end - first, width);
       source = own;
     }
-    copyValues(source, content.subarray(row * count, (row + end - first) * count), true);
+    convert(source, type, content.subarray(row * count, (row + end - first) * count));
   }
   return count === 1 ? { content } : { content, offsets: evenOffsets(rows, count, results) };
 }
 
+function readWalked(
+  pieces: readonly Piece[],
+  { type, jagged }: Branch,
+  step: Step,
+  counts: Int32Array | undefined,
+  rows: number,
+  { results, scratch }: Workspace,
+): Column {
+  const most = pieces.reduce((sum, { data }) => sum + data.length, 0);
+  const kept = scratch.take("uint8", most);
+  for (const piece of pieces)
+    if (piece.entries > 1) checkLength(piece.table ?? refuseNoTable(), 4 * piece.entries);
+  const offsets = (jagged ? results : scratch).take("int32", rows + 1).fill(0, 0, 1);
+  for (const { data, table, keyBytes, entries, first, end, row } of pieces) {
+    const [before, starts] = [offsets[row], dataViewOf(table ?? data)];
+    const walker = new ObjectWalker(data, kept.subarray(before * type.width));
+    for (let entry = first; entry < end; entry++) {
+      const start = entry === 0 ? 0 : starts.getInt32(4 * entry) - keyBytes;
+      const stop = entry + 1 === entries ? data.length : starts.getInt32(4 * entry + 4) - keyBytes;
+      walker.entry(step, start, stop, counts?.[row + entry - first]);
+      offsets[row + entry - first + 1] = before + walker.filled / type.width;
+    }
+  }
+  const content = results.take(type.dtype, offsets[rows]);
+  convert(kept, type, content);
+  return jagged ? { content, offsets } : { content };
+}
+
+function convert(source: Uint8Array, { packing }: NumberType, target: TypedArray): void {
+  if (packing) unpack(source, target, packing);
+  else copyValues(source, target, true);
+}
+
 function tableOf({ table }: Piece): DataView {
-  return dataViewOf(
-    table ??
-      unsupported(
-        "baskets that leave out where their entries start",
-        "Write it without the feature kGenerateOffsetMap.",
-      ),
+  return dataViewOf(table ?? refuseNoTable());
+}
+
+function refuseNoTable(): never {
+  return unsupported(
+    "baskets that leave out where their entries start",
+    "Write it without the feature kGenerateOffsetMap.",
   );
 }
 
@@ -111,7 +144,7 @@ function startOf(piece: Piece, entry: number): number {
 
 function findOffsets(
   pieces: readonly Piece[],
-  { dtype }: Branch,
+  { type }: Branch,
   prefix: number,
   rows: number,
   { results }: Workspace,
@@ -130,7 +163,7 @@ function findOffsets(
         startOf(piece, first) + keyBytes,
         startOf(piece, end) + keyBytes,
         prefix,
-        Math.log2(byteSize(dtype)),
+        Math.log2(type.width),
         own,
       )
     )
@@ -164,12 +197,12 @@ function addRows(
 
 function readVarying(
   pieces: readonly Piece[],
-  { dtype }: Branch,
+  { type }: Branch,
   prefix: number,
   offsets: Int32Array,
   { results }: Workspace,
 ): TypedArray {
-  const width = byteSize(dtype);
+  const { width } = type;
   for (const piece of pieces) {
     const { first, end, row, data } = piece;
     const [start, stop] = [startOf(piece, first), startOf(piece, end)];
@@ -177,7 +210,7 @@ function readVarying(
     if (start < 0 || stop > data.length || stop - start !== needed)
       damaged("a basket does not hold as many values as its entries count");
   }
-  const content = results.take(dtype, offsets[offsets.length - 1]);
+  const content = results.take(type.dtype, offsets[offsets.length - 1]);
   for (const piece of pieces) {
     const own = offsets.subarray(piece.row, piece.row + piece.end - piece.first + 1);
     const source = piece.data.subarray(startOf(piece, piece.first));

@@ -1,7 +1,10 @@
 // From a TTree's branches, as jsroot describes them, to columns. Whatever is not surely understood is unreadable.
-import { byteSize, type DType } from "../../../core/dtypes.ts";
+import { nameGiver } from "../../names.ts";
 import { columnName } from "../format.ts";
 import type { ColumnInfo, UnreadableColumn } from "../source.ts";
+import { type Classes, itemOf, numbers, type Shape, several } from "./classes.ts";
+import { CODE, type NumberType, numberOfCpp, numberOfLeaf, numberOfMember, numberType } from "./numbers.ts";
+import type { Step } from "./objects.ts";
 
 interface List<T> {
   readonly arr: readonly T[];
@@ -14,6 +17,8 @@ interface TLeaf {
   readonly fLen: number;
   readonly fIsUnsigned: boolean;
   readonly fLeafCount: TLeaf | null;
+  /** In a TLeafObject: whether each entry starts with the name of its class. */
+  readonly fVirtual?: boolean;
 }
 
 export interface TBasket {
@@ -30,7 +35,7 @@ export interface TBranch {
   readonly fEntries: number;
   readonly fBranches: List<TBranch>;
   readonly fLeaves: List<TLeaf>;
-  /** The baskets on disk number fWriteBasket. One more may have been saved within the tree. */
+  /** The full baskets number fWriteBasket. They, and one more, may have been saved within the tree. */
   readonly fWriteBasket: number;
   readonly fBasketEntry: ArrayLike<number>;
   readonly fBasketSeek: ArrayLike<number>;
@@ -38,6 +43,7 @@ export interface TBranch {
   readonly fBaskets: List<TBasket | null>;
   /** A TBranchElement has these too. */
   readonly fClassName: string;
+  readonly fCheckSum: number;
   readonly fID: number;
   readonly fType: number;
   readonly fStreamerType: number;
@@ -61,147 +67,192 @@ export interface Varying {
   readonly prefix: number;
 }
 
-export type Layout = Fixed | Varying;
+/** Entries that must be gone through to find their values. */
+export interface Walked {
+  readonly step: Step;
+}
+
+export type Layout = Fixed | Varying | Walked;
 
 export interface Leaf {
   readonly info: ColumnInfo | UnreadableColumn;
   readonly branch: TBranch;
-  readonly layout?: Layout;
+  readonly values?: { readonly type: NumberType; readonly layout: Layout };
+  /** The branch that says how many objects each entry has, if the entry does not. */
+  readonly countedBy?: TBranch;
 }
 
-/** The type of a member of a class, if the file describes it. */
-export type MemberType = (className: string, member: string) => string | undefined;
+/** A leaf with what counts its lists, which is known by its identity: two counters may have one name. */
+interface Counted extends Leaf {
+  readonly counter?: Counter;
+}
 
-type Value = DType | "bool";
+interface Counter {
+  readonly source: object;
+  readonly name: string;
+}
 
-const LEAF_TYPES: Readonly<Record<string, Value>> = {
-  TLeafO: "bool",
-  TLeafB: "int8",
-  TLeafS: "int16",
-  TLeafI: "int32",
-  TLeafL: "int64",
-  TLeafG: "int64",
-  TLeafF: "float32",
-  TLeafD: "float64",
-};
-/** By ROOT's numbers. Adding 20 makes an array of one, and adding 40 a pointer to a counted array. */
-const MEMBER_TYPES: Readonly<Record<number, Value>> = {
-  1: "int8",
-  2: "int16",
-  3: "int32",
-  4: "int64",
-  5: "float32",
-  6: "uint32",
-  8: "float64",
-  11: "uint8",
-  12: "uint16",
-  13: "uint32",
-  14: "uint64",
-  16: "int64",
-  17: "uint64",
-  18: "bool",
-};
-const CPP_TYPES: readonly (readonly [RegExp, Value])[] = [
-  [/^(bool|Bool_t)$/, "bool"],
-  [/^(float|Float_t)$/, "float32"],
-  [/^(double|Double_t)$/, "float64"],
-  [/^((signed )?char|Char_t)$/, "int8"],
-  [/^(unsigned char|UChar_t)$/, "uint8"],
-  [/^(short|Short_t)$/, "int16"],
-  [/^(unsigned short|UShort_t)$/, "uint16"],
-  [/^(int|Int_t)$/, "int32"],
-  [/^(unsigned( int)?|UInt_t)$/, "uint32"],
-  [/^(long( long)?|Long(64)?_t)$/, "int64"],
-  [/^(unsigned long( long)?|ULong(64)?_t)$/, "uint64"],
-];
 export const VECTOR_HEADER = 10;
 /** Values of fType for a collection that is split, and for a member of its objects. */
 const [COLLECTIONS, COLLECTED] = [
   [3, 4],
   [31, 41],
 ];
+/** Values of fType for a whole object, which is written by its class's own code or member after member. */
+const WHOLE = { withHeader: -1, bare: 0 };
 
-export function leavesOf(branches: List<TBranch>, memberType: MemberType): Leaf[] {
-  const seen = new Set<TBranch>();
-  const visit = (branch: TBranch): Leaf[] => {
-    if (seen.has(branch)) return [];
-    seen.add(branch);
+/** Each once, parents before their children. */
+export function allBranches({ arr }: List<TBranch>, seen = new Set<TBranch>()): Set<TBranch> {
+  for (const branch of arr) if (!seen.has(branch)) allBranches(branch.fBranches, seen.add(branch));
+  return seen;
+}
+
+/** `clones` has the class of the items in each branch of a whole TClonesArray. */
+export function leavesOf(
+  branches: Iterable<TBranch>,
+  classes: Classes,
+  clones: ReadonlyMap<TBranch, string>,
+): Leaf[] {
+  const leaves = [...branches].flatMap((branch): Counted[] => {
     const name = branch.fName.replace(/\[.*|\.$/, "");
-    if (branch.fBranches.arr.length === 0)
-      return branch._typename === "TBranch"
-        ? plainLeaves(branch, name)
-        : [elementLeaf(branch, name, memberType)];
-    const inner = branch.fBranches.arr.flatMap(visit);
-    return COLLECTIONS.includes(branch.fType)
-      ? [leaf(branch, `n${name}`, "int32", packed("int32", 1)), ...inner]
-      : inner;
-  };
-  return branches.arr.flatMap(visit);
+    if (branch.fBranches.arr.length > 0)
+      return COLLECTIONS.includes(branch.fType) ? [fixed(branch, `n${name}`, numberType("int32"), 1)] : [];
+    if (branch._typename === "TBranch") return plainLeaves(branch, name);
+    if (branch._typename === "TBranchElement") return elementLeaves(branch, name, classes);
+    if (branch._typename === "TBranchObject") return objectLeaves(branch, name, classes, clones.get(branch));
+    return [unreadable(branch, name, `objects in a ${branch._typename}`)];
+  });
+  const [give, collections] = [nameGiver(), new Map<object, string>()];
+  return leaves.map(({ counter, ...leaf }) => {
+    if (!counter || !leaf.values) return leaf;
+    if (!collections.has(counter.source)) collections.set(counter.source, give(columnName([counter.name])));
+    return { ...leaf, info: { ...leaf.info, collection: collections.get(counter.source) } };
+  });
 }
 
-function dtypeFor(value: Value): DType {
-  return value === "bool" ? "uint8" : value;
+function leaf(branch: TBranch, path: string, type: NumberType, layout: Layout, jagged: boolean): Leaf {
+  const stored = jagged ? `list of ${type.name}` : type.name;
+  const info = { name: columnName([path]), dtype: type.dtype, jagged, stored };
+  return { info, branch, values: { type, layout } };
 }
 
-function packed(value: Value, count: number): Fixed {
-  return { count, offset: 0, stride: count * byteSize(dtypeFor(value)) };
+function fixed(branch: TBranch, path: string, type: NumberType, count: number): Leaf {
+  return leaf(branch, path, type, { count, offset: 0, stride: count * type.width }, count !== 1);
 }
 
-function leaf(branch: TBranch, path: string, value: Value, layout: Layout, counter?: string): Leaf {
-  const jagged = "prefix" in layout || layout.count !== 1;
-  const [name, stored] = [columnName([path]), jagged ? `list of ${value}` : value];
-  const collection = counter === undefined ? {} : { collection: columnName([counter]) };
-  return { info: { name, dtype: dtypeFor(value), jagged, stored, ...collection }, branch, layout };
+function varying(
+  branch: TBranch,
+  path: string,
+  type: NumberType,
+  prefix: number,
+  counter?: Counter,
+): Counted {
+  if (!type.packing) return { ...leaf(branch, path, type, { prefix }, true), counter };
+  const shape = after(prefix, untilEnd(numbers(type)));
+  return leavesOfShape(branch, path, shape, counter)[0];
 }
 
 function unreadable(branch: TBranch, path: string, stored: string): Leaf {
   return { info: { name: columnName([path]), stored: stored.replace(/\p{Cc}/gu, "?") }, branch };
 }
 
-function valueTypeOf({ _typename, fIsUnsigned }: TLeaf): Value | undefined {
-  const value = Object.hasOwn(LEAF_TYPES, _typename) ? LEAF_TYPES[_typename] : undefined;
-  return fIsUnsigned && value?.startsWith("int") ? (`u${value}` as DType) : value;
-}
-
 /** A branch of several leaves packs them into one record for each entry. */
-function plainLeaves(branch: TBranch, name: string): Leaf[] {
+function plainLeaves(branch: TBranch, name: string): Counted[] {
   const leaves = branch.fLeaves.arr;
-  const sizes = leaves.map((each) => {
-    const value = valueTypeOf(each);
-    return value && !each.fLeafCount ? each.fLen * byteSize(dtypeFor(value)) : Number.NaN;
-  });
+  const types = leaves.map((each) => numberOfLeaf(each._typename, each.fIsUnsigned, each.fTitle));
+  const sizes = leaves.map(({ fLen, fLeafCount }, index) =>
+    types[index] && !fLeafCount ? fLen * types[index].width : Number.NaN,
+  );
   const startOf = (index: number): number => sizes.slice(0, index).reduce((sum, size) => sum + size, 0);
   const stride = startOf(leaves.length);
-  return leaves.map((each, index) => {
-    const { _typename, fName, fTitle, fLen, fLeafCount } = each;
-    const [path, value] = [leaves.length > 1 ? `${name}.${fName}` : name, valueTypeOf(each)];
-    if (!value)
+  return leaves.map(({ _typename, fName, fTitle, fLen, fLeafCount }, index) => {
+    const [path, type] = [leaves.length > 1 ? `${name}.${fName}` : name, types[index]];
+    if (!type)
       return unreadable(branch, path, _typename === "TLeafC" ? "text" : `values of class ${_typename}`);
-    if (fTitle.includes("][") || (fLeafCount && fLen !== 1))
-      return unreadable(branch, path, `list of list of ${value}`);
-    if (fLeafCount && leaves.length === 1) return leaf(branch, path, value, { prefix: 0 }, fLeafCount.fName);
+    if (/\]\[[^,]*\]/.test(fTitle) || (fLeafCount && fLen !== 1))
+      return unreadable(branch, path, `list of list of ${type.name}`);
+    if (fLeafCount && leaves.length === 1)
+      return varying(branch, path, type, 0, { source: fLeafCount, name: fLeafCount.fName });
     if (!(stride > 0)) return unreadable(branch, path, "a part of records that vary in size");
-    return leaf(branch, path, value, { count: fLen, offset: startOf(index), stride });
+    return leaf(branch, path, type, { count: fLen, offset: startOf(index), stride }, fLen !== 1);
   });
 }
 
-function elementLeaf(branch: TBranch, name: string, memberType: MemberType): Leaf {
-  const { _typename, fClassName, fID, fType, fStreamerType, fBranchCount } = branch;
-  if (_typename !== "TBranchElement") return unreadable(branch, name, `objects in a ${_typename}`);
-  const typeName = (fID < 0 ? fClassName : memberType(fClassName, name.replace(/.*\./, ""))) ?? "objects";
-  const basic = fID >= 0 && fStreamerType < 60 ? MEMBER_TYPES[fStreamerType % 20] : undefined;
-  const [first] = branch.fLeaves.arr;
-  const counter = fBranchCount ? `n${fBranchCount.fName}` : undefined;
+function elementLeaves(branch: TBranch, name: string, classes: Classes): Counted[] {
+  const { fName, fClassName, fCheckSum, fID, fType, fStreamerType, fBranchCount } = branch;
+  const member = fID < 0 ? undefined : classes.member(fClassName, fCheckSum, name.replace(/.*\./, ""));
+  const typeName = fID < 0 ? fClassName : (member?.fTypeName ?? "objects");
+  const type = fID < 0 ? undefined : numberOfMember(fStreamerType, member?.fTitle ?? "");
+  if (type?.packing && !member) return [unreadable(branch, name, `${type.name} whose packing is not given`)];
+  // The bits of a TObject are followed by more if the object is referred to.
+  const isObject = member && !type && member.fName !== "fBits";
+  const shape = isObject ? classes.ofMember(member) : undefined;
+  // A base class adds nothing to the names of its members.
+  const path = member?.fTypeName === "BASE" ? name.replace(/\.?[^.]*$/, "") : name;
   if (COLLECTED.includes(fType)) {
-    if (basic && fStreamerType < 20) return leaf(branch, name, basic, { prefix: 0 }, counter);
-    return unreadable(branch, name, `list of ${basic ? "list of " : ""}${basic ?? typeName}`);
+    const counter = fBranchCount ? { source: fBranchCount, name: `n${fBranchCount.fName}` } : undefined;
+    if (type && fStreamerType < CODE.fixed) return [varying(branch, name, type, 0, counter)];
+    if (shape?.pass.kind === "object" && !shape.pass.isBase)
+      return leavesOfShape(branch, path, untilEnd(shape), counter);
+    if (shape?.pass.kind === "object" && fBranchCount) {
+      const bases = several(shape, (item) => ({ kind: "collected", item }));
+      return leavesOfShape(branch, path, bases, counter).map((each) => ({
+        ...each,
+        countedBy: fBranchCount,
+      }));
+    }
+    return [unreadable(branch, name, `list of ${type ? `list of ${type.name}` : typeName}`)];
   }
-  if (basic && fStreamerType > 40) return leaf(branch, name, basic, { prefix: 1 });
-  if (basic && !/\]\[/.test(branch.fName))
-    return leaf(branch, name, basic, packed(basic, fStreamerType < 20 ? 1 : first.fLen));
-  const item = /^(?:(?:std::)?vector|ROOT::VecOps::RVec)<([\w ]+)>$/.exec(typeName)?.[1] ?? "";
-  const value = CPP_TYPES.find(([pattern]) => pattern.test(item))?.[1];
-  return value && !branch.fName.includes("[")
-    ? leaf(branch, name, value, { prefix: VECTOR_HEADER })
-    : unreadable(branch, name, typeName);
+  if (type && fStreamerType > CODE.counted) return [varying(branch, name, type, 1)];
+  if (type && !fName.includes("]["))
+    return [fixed(branch, name, type, fStreamerType < CODE.fixed ? 1 : branch.fLeaves.arr[0].fLen)];
+  const item = numberOfCpp(itemOf(typeName) ?? "");
+  if (item && !fName.includes("[")) return [varying(branch, name, item, VECTOR_HEADER)];
+  if (shape && fType === WHOLE.bare) return leavesOfShape(branch, path, shape);
+  if (fID >= 0 || fType > WHOLE.bare) return [unreadable(branch, name, typeName)];
+  const whole = classes.ofType(fClassName, fCheckSum);
+  return leavesOfShape(branch, name, fType === WHOLE.withHeader ? whole : withoutHeader(whole));
+}
+
+function objectLeaves(branch: TBranch, name: string, classes: Classes, cloned: string | undefined): Leaf[] {
+  const shape = cloned
+    ? several(classes.ofType(cloned), (item) => ({ kind: "clones", item }))
+    : classes.ofType(branch.fClassName);
+  return leavesOfShape(branch, name, after(classPrefixOf(branch), shape));
+}
+
+/** The bytes before the object in an entry of a TBranchObject: its class's name, between a length and a zero. */
+export function classPrefixOf({ fClassName, fLeaves }: TBranch): number {
+  return fLeaves.arr[0].fVirtual === false ? 0 : fClassName.length + 2;
+}
+
+function leavesOfShape(branch: TBranch, name: string, { parts }: Shape, counter?: Counter): Counted[] {
+  return parts.map(({ path, depth, holds, step }) => {
+    const full = [name, ...path].filter(Boolean).join(".");
+    if (typeof holds !== "string" && depth <= 1)
+      return { ...leaf(branch, full, holds, { step }, depth === 1), counter };
+    return unreadable(
+      branch,
+      full,
+      "list of ".repeat(depth) + (typeof holds === "string" ? holds : holds.name),
+    );
+  });
+}
+
+function untilEnd(shape: Shape): Shape {
+  return several(shape, (item) => ({ kind: "rest", item }));
+}
+
+function after(bytes: number, shape: Shape): Shape {
+  return changed(shape, (step) => ({ kind: "sequence", members: [{ kind: "bytes", bytes }, step] }));
+}
+
+function withoutHeader(shape: Shape): Shape {
+  return changed(shape, (step) =>
+    step.kind === "object" ? { kind: "sequence", members: step.members } : step,
+  );
+}
+
+function changed({ pass, parts }: Shape, change: (step: Step) => Step): Shape {
+  return { pass: change(pass), parts: parts.map((part) => ({ ...part, step: change(part.step) })) };
 }
