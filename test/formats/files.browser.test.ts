@@ -1,5 +1,7 @@
 import { encodePoints, loadPoints, openTable, savePoints } from "nearfield/formats";
 import { expect, test } from "vitest";
+import { verifiedLz4 } from "../../dist/formats/tables/root/checksums.js";
+import { decodeXz } from "../../dist/formats/tables/root/xz.js";
 
 const blobOf = async (name) => (await fetch(`/test/formats/fixtures/${name}`)).blob();
 
@@ -19,6 +21,15 @@ test("a page reads an RNTuple", async () => {
   const small = [];
   for await (const { columns } of table.read(["small"])) small.push(...columns.small.content);
   expect(small).toEqual(Array.from({ length: 150 }, (_, row) => 200 * (row - 75)));
+});
+
+test("a page unpacks LZMA, and verifies an LZ4 block", async () => {
+  const packed = new Uint8Array(await (await blobOf("chunks.xz")).arrayBuffer());
+  expect(await decodeXz(packed, new Uint8Array(2 ** 22))).toBe(2 ** 21 + 8009);
+  // The XXH64 of no bytes.
+  const empty = Uint8Array.of(0xef, 0x46, 0xdb, 0x37, 0x51, 0xd8, 0xe9, 0x99);
+  expect(await verifiedLz4(empty)).toHaveLength(0);
+  await expect(verifiedLz4(empty.with(0, 0))).rejects.toThrow(/checksum/);
 });
 
 test("a page reads and writes points, and takes a path as relative to itself", async () => {

@@ -24,7 +24,7 @@ export interface SystemLibraries {
   /** The .xz container. */
   readonly lzma?: { readonly decompress: Decompress };
   readonly blosc?: { readonly decompress: Decompress };
-  readonly xxhash?: { xxh3(bytes: Uint8Array): bigint };
+  readonly xxhash?: Readonly<Record<"xxh3" | "xxh64", (bytes: Uint8Array) => bigint>>;
 }
 
 /** `#compression` resolves to Node's or the browser's. */

@@ -136,8 +136,12 @@ const BINDERS: { [Name in keyof Bindings]: (library: LibraryHandle) => Bindings[
   xxhash(library) {
     // The hash had other values before version 0.8.
     if (library.func("uint32_t XXH_versionNumber()")() < 800) throw new Error("libxxhash is too old");
-    const hash = library.func("uint64_t XXH3_64bits(void *, size_t)");
-    return { xxh3: (bytes) => BigInt(hash(bytes, bytes.length)) };
+    const xxh3 = library.func("uint64_t XXH3_64bits(void *, size_t)");
+    const xxh64 = library.func("uint64_t XXH64(void *, size_t, uint64_t)");
+    return {
+      xxh3: (bytes) => BigInt(xxh3(bytes, bytes.length)),
+      xxh64: (bytes) => BigInt(xxh64(bytes, bytes.length, 0)),
+    };
   },
 };
 

@@ -56,7 +56,8 @@ export async function loadZstd(): Promise<PortableZstd> {
         target.set(decoded);
         return decoded.length;
       };
-      return run(zstd.decompress, source, target.length, take) ?? -1;
+      // zstd would take no bytes for no frames.
+      return source.length > 0 ? (run(zstd.decompress, source, target.length, take) ?? -1) : -1;
     },
     compress(source, level) {
       const packed = run(

@@ -47,14 +47,18 @@ async function cutAll(
   workspace: Workspace,
 ): Promise<Piece[]> {
   const pieces: Piece[] = [];
-  for (const basket of baskets)
+  for (const basket of baskets) {
+    const { data, table, keyBytes } = await readBasket(basket, workspace);
     pieces.push({
-      ...(await readBasket(basket, workspace)),
+      data,
+      table,
+      keyBytes,
       entries: basket.rows,
       first: Math.max(0, start - basket.start),
       end: Math.min(basket.rows, start + rows - basket.start),
       row: Math.max(0, basket.start - start),
     });
+  }
   return pieces;
 }
 

@@ -123,7 +123,8 @@ export function leavesOf(
     return [unreadable(branch, name, `objects in a ${branch._typename}`)];
   });
   const [give, collections] = [nameGiver(), new Map<object, string>()];
-  return leaves.map(({ counter, ...leaf }) => {
+  return leaves.map((leaf) => {
+    const { counter } = leaf;
     if (!counter || !leaf.values) return leaf;
     if (!collections.has(counter.source)) collections.set(counter.source, give(columnName([counter.name])));
     return { ...leaf, info: { ...leaf.info, collection: collections.get(counter.source) } };

@@ -6,13 +6,18 @@ import { xxh3 } from "./xxh3.ts";
 
 export const CHECKSUM_BYTES = 8;
 
-let xxh64: Promise<(bytes: Uint8Array) => bigint> | undefined;
+let portableXxh64: Promise<(bytes: Uint8Array) => bigint> | undefined;
+
+function loadXxh64(): Promise<(bytes: Uint8Array) => bigint> {
+  portableXxh64 ??= import("xxhash-wasm").then(async (loaded) => (await loaded.default()).h64Raw);
+  return portableXxh64;
+}
 
 /** An LZ4 block follows its XXH64. Gives the block. */
 export async function verifiedLz4(bytes: Uint8Array): Promise<Uint8Array> {
-  xxh64 ??= import("xxhash-wasm").then(async (loaded) => (await loaded.default()).h64Raw);
+  const hash = platform.libraries().xxhash?.xxh64 ?? (await loadXxh64());
   const block = bytes.subarray(CHECKSUM_BYTES);
-  if ((await xxh64)(block) !== dataViewOf(bytes).getBigUint64(0)) damaged("an LZ4 block fails its checksum");
+  if (hash(block) !== dataViewOf(bytes).getBigUint64(0)) damaged("an LZ4 block fails its checksum");
   return block;
 }
 

@@ -9,7 +9,7 @@ import { Classes, type ClassInfo, type Member } from "./classes.ts";
 import type { FileRecord } from "./file.ts";
 
 interface Version {
-  readonly nowarning?: boolean;
+  nowarning?: boolean;
 }
 
 interface TFile {
@@ -19,7 +19,8 @@ interface TFile {
   getStreamer(
     className: string,
     version: Version,
-    ...more: unknown[]
+    info?: ClassInfo,
+    isPlain?: boolean,
   ): { name: string; func(buffer: TBuffer, object: object): void }[] | null;
 }
 
@@ -117,8 +118,10 @@ function blankFile(jsroot: Jsroot): TFile {
 /** jsroot prints what it does not understand, and goes on. These keep it from meeting such things. */
 function quietFile(file: TFile): TFile {
   const { getStreamer, findStreamerInfo } = file;
-  file.getStreamer = (className, version, ...more) =>
-    getStreamer.call(file, className, { ...version, nowarning: true }, ...more);
+  file.getStreamer = (className, version, info, isPlain) => {
+    version.nowarning = true;
+    return getStreamer.call(file, className, version, info, isPlain);
+  };
   file.findStreamerInfo = (...keys) => {
     const info = findStreamerInfo.apply(file, keys);
     return info?.fElements?.arr.every(({ fType }) => isTreeMember(fType)) ? info : null;

@@ -56,9 +56,11 @@ export async function open(
         basket.start < start + rows && basket.start + basket.rows > start;
       const branches = columns.map((column) => {
         const { info, values, baskets, counts } = leaves[column];
+        const { type, layout } = values as Required<Leaf>["values"];
         const { jagged, collection } = info as ColumnInfo;
         return {
-          ...(values as Required<Leaf>["values"]),
+          type,
+          layout,
           jagged,
           collection,
           baskets: baskets.filter(isTouched),
