@@ -24,8 +24,8 @@ export function isShared(buffer: ArrayBufferLike): boolean {
 }
 
 /** Browsers' `TextDecoder` refuses shared memory. */
-export function decodeText(bytes: Uint8Array, encoding: string, fatal = false): string {
-  return new TextDecoder(encoding, { fatal }).decode(isShared(bytes.buffer) ? bytes.slice() : bytes);
+export function decodeText(bytes: Uint8Array, encoding: string): string {
+  return new TextDecoder(encoding).decode(isShared(bytes.buffer) ? bytes.slice() : bytes);
 }
 
 /** The little-endian number at `at`. Bytes past the end count as 0. */
