@@ -20,7 +20,14 @@ import type { Findings } from "./catalog.ts";
 import type { Compiled } from "./compile.ts";
 import { refusingDepth } from "./depth.ts";
 import type { AcceptedBatch, AcceptedColumn } from "./events.ts";
-import { BLOCK_EVENTS, type Capacity, type Input, scratchLayout, writePass } from "./kernels/pass.ts";
+import {
+  BLOCK_EVENTS,
+  type Capacity,
+  type Input,
+  scratchLayout,
+  USUAL_ROW_ROOM,
+  writePass,
+} from "./kernels/pass.ts";
 import { NOTHING_SEEN, SURVEY_WORDS } from "./survey.ts";
 import { type Lengths, Workload } from "./workload.ts";
 
@@ -132,7 +139,11 @@ export class BatchRun {
     }
     const room = (count: number, least: number): number =>
       2 ** Math.max(least, roundUp(Math.log2(count), count > 2 ** 18 ? 1 : 3));
-    return { block: room(block, 15), event: room(event, 9), mayOverrun: this.workload.mayOverrun };
+    return {
+      block: room(block, 15),
+      event: room(event, Math.log2(USUAL_ROW_ROOM)),
+      mayOverrun: this.workload.mayOverrun,
+    };
   }
 
   program(): Promise<Program> {

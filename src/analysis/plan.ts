@@ -217,11 +217,11 @@ class Planner {
     });
     const arranged = this.#arrangements.get(fold);
     if (!arranged) return results;
-    const slot = agenda.newSlot("int", {
-      collections: JSON.parse(String(arranged.detail)),
-      indexedBy: "positions",
-    });
-    return [...results, agenda.keep({ slot, value: lowered, start: arranged.args[1] }, frame)];
+    const layout = { collections: JSON.parse(String(arranged.detail)), indexedBy: "positions" } as const;
+    const slot = agenda.newSlot("int", layout);
+    const keys =
+      this.inVectors && states.length === 3 ? agenda.newSlot(states[1].initial.type, layout) : undefined;
+    return [...results, agenda.keep({ slot, value: lowered, start: arranged.args[1], keys }, frame)];
   }
 
   /** Before any filter, counting an event's objects needs no loop: it is the difference of two running totals. */

@@ -28,6 +28,8 @@ export interface Kept {
   readonly value: Node;
   /** Makes `value` a fold that arranges objects, from this position on. */
   readonly start?: Node;
+  /** If that fold sorts: a slot for the keys, which are its second state. */
+  readonly keys?: number;
 }
 
 /** What a stage's nested loops need of each item of a row, worked out beforehand for `ITEM` from 0 up to `length`. */

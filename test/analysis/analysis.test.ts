@@ -353,16 +353,15 @@ describe.each(devices)("on $name", (device) => {
 
   const crowd = (length) => ({ Hit_e: lists([[1], Array.from({ length }, (_, n) => n)]) });
 
-  test.each([
-    "Hit.sortBy(h => -h.e)[0].e",
-    "count(pairs(Hit), (a, b) => a.e < b.e)",
-    "Hit.map(h => count(Hit.e > h.e))",
-  ])("%s is refused at once in a huge event, unless a filter drops that", async (formula) => {
-    const refused = analysis().sum("s", formula).run(crowd(30_000), { device });
-    await expect(refused).rejects.toMatchObject({ code: "LIMIT_EXCEEDED" });
-    const { sums } = await analysis().filter("nHit < 9").sum("s", formula).run(crowd(30_000), { device });
-    expect(sums.s).toBe(formula.includes("sortBy") ? 1 : 0);
-  });
+  test.each(["count(pairs(Hit), (a, b) => a.e < b.e)", "Hit.map(h => count(Hit.e > h.e))"])(
+    "%s is refused at once in a huge event, unless a filter drops that",
+    async (formula) => {
+      const refused = analysis().sum("s", formula).run(crowd(30_000), { device });
+      await expect(refused).rejects.toMatchObject({ code: "LIMIT_EXCEEDED" });
+      const { sums } = await analysis().filter("nHit < 9").sum("s", formula).run(crowd(30_000), { device });
+      expect(sums.s).toBe(0);
+    },
+  );
 });
 
 test("heavy events go in small parts, to the same sums on every CPU", async () => {
@@ -392,4 +391,19 @@ test("chains that are too deep are refused, and those that only look exponential
       "p.pt",
     ),
   ).toBe(2 ** 60);
+});
+
+test.each(cpus)("sortBy on $name takes huge events, stably and with NaN last", async (device) => {
+  const keyOf = (n) => (n % 101 === 7 ? NaN : (n * 7919) % 1000);
+  const rows = [3, 100_000, 0, 600, 1, 2].map((length) => Array.from({ length }, (_, n) => n));
+  const columns = { Hit_id: lists(rows, Int32Array), Hit_e: lists(rows.map((row) => row.map(keyOf))) };
+  const places = [0, 1, 300, 54_321, -1];
+  const formulas = places.map((place) => `sorted[${place}].id`);
+  const start = analysis().filter("nHit != 1").define("sorted", "Hit[Hit.id % 5 != 1].sortBy(h => -h.e)");
+  const { sums } = await withSums(start, formulas).run(columns, { device });
+  const rank = (n) => (Number.isNaN(keyOf(n)) ? 1 : -keyOf(n));
+  const sorted = rows.map((row) => row.filter((n) => n % 5 !== 1).sort((a, b) => rank(a) - rank(b)));
+  expect(Object.values(sums)).toEqual(
+    places.map((place) => sorted.reduce((sum, row) => sum + (row.at(place) ?? 0), 0)),
+  );
 });

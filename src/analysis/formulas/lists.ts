@@ -64,14 +64,24 @@ export function concat(first: List, second: List): List {
 
 /**
  * The items in the order of their ranks, with no holes between them. Where it can, it notes each event's order once,
- * and otherwise each use searches for the rank.
+ * and otherwise each use searches for the rank. With `keyAt`, by which the ranks rise, a long list can be sorted instead.
  */
-function arrange(items: List, key: string, rankOf: (at: readonly Node[], before: Node) => Node): List {
+function arrange(
+  items: List,
+  key: string,
+  rankOf: (at: readonly Node[], before: Node) => Node,
+  keyAt?: (at: readonly Node[]) => Node,
+): List {
   const { shape } = items;
-  const order = loopOver(shape, [int(0), int(-1)], ([before], at, live) => [
-    whole("+", before, live),
-    select(live, rankOf(at, before), -1),
-  ]);
+  const order = loopOver(
+    shape,
+    [int(0), ...(keyAt ? [constant(0, keyAt(somewhere(shape)).type)] : []), int(-1)],
+    ([before], at, live) => [
+      whole("+", before, live),
+      ...(keyAt ? [keyAt(at)] : []),
+      select(live, rankOf(at, before), -1),
+    ],
+  );
   const { collections } = shape;
   if (collections && order.variables.length === 0) {
     const start = collections.map((name) => node("start", "int", name)).reduce((a, b) => whole("+", a, b));
@@ -103,7 +113,8 @@ export function sortBy(items: List, keys: List): List {
       return select(bIsLast, select(aIsLast, isEarlier, TRUE), ordinary);
     });
   const key = brief(`${shape.key} by ${keyAt(somewhere(shape)).id}`);
-  const sorted = arrange(items, key, rankOf);
+  const fitsSlot = ["int", "single", "real"].includes(keyAt(somewhere(shape)).type);
+  const sorted = arrange(items, key, rankOf, fitsSlot ? keyAt : undefined);
   return {
     ...sorted,
     ok: isComplete(keys),

@@ -12,9 +12,10 @@ import { and, select } from "../../engine/language/operators.ts";
 import { type Operand, spread, toValue } from "../../engine/language/values.ts";
 import type { Doubts } from "../../histogram/loops.ts";
 import { cancels, deltaPhi, deltaR2 } from "../../jagged/kinematics.ts";
-import { COPIES, foldOf, type Loop, type Node, nodesUnder } from "../graph.ts";
+import { COPIES, type Fold, foldOf, type Loop, type Node, nodesUnder } from "../graph.ts";
 import { isRarely } from "../patterns.ts";
 import { ITEM, type Kept, type Slot, type Tabulated } from "../stages.ts";
+import { heapSort } from "./heap-sort.ts";
 import { type At, type Block, positionsOf, read, write } from "./strips.ts";
 
 /** What all stages of a kernel share. */
@@ -27,6 +28,8 @@ export interface Surroundings {
   readonly refusal?: KernelArray;
   /** If it is there, loops that would pass the limit on trips set it and do not run. */
   readonly overrun?: KernelArray;
+  /** Some event has too many items to sort by counting ranks. */
+  readonly hasLongRows: boolean;
   argument(node: Node): Value | undefined;
   /** Finds a cell, or looks in a table. */
   search(node: Node, point: readonly Value[], doubts?: Doubts): Value;
@@ -99,9 +102,8 @@ export class Evaluator {
 
   /** Arrangements go first, since their folds also give results. */
   keep(kept: readonly Kept[]): void {
-    for (const { slot, value, start } of kept)
-      if (start)
-        this.#once(value, () => this.#fold(value, (index, rank) => this.#place(slot, start, index, rank)));
+    for (const each of kept)
+      if (each.start) this.#once(each.value, () => this.#arrange(each, each.start as Node));
     for (const { slot, value, start } of kept)
       if (!start)
         write(this.#k, this.#block.slot(slot), this.site.object ?? this.site.event, this.value(value));
@@ -166,8 +168,33 @@ export class Evaluator {
     }
   }
 
-  #fold(fold: Node, onTrip?: (index: Value, last: Value) => void): Value[] {
-    const nest = foldOf(fold);
+  #arrange({ slot, value, keys }: Kept, start: Node): Value[] {
+    const [k, nest] = [this.#k, foldOf(value)];
+    if (keys === undefined || !this.around.hasLongRows)
+      return this.#fold(nest, (index, states) => this.#place(slot, start, index, states[states.length - 1]));
+    // The last state is the rank, which is left out. The items are listed as they come, and then sorted.
+    const [count, key] = this.#fold({ ...nest, states: nest.states.slice(0, 2) }, (index, [seen, own]) => {
+      const before = this.value(nest.states[0].variable);
+      this.#place(slot, start, index, f`${seen} > ${before} ? ${before} : -1`);
+      this.#place(keys, start, own, f`${seen} > ${before} ? ${index} : -1`);
+    });
+    const rows = k.privateArray("int32", 2 * count.lanes);
+    for (let lane = 0; lane < count.lanes; lane++)
+      for (const [n, each] of [this.value(start), count].entries())
+        rows.store(2 * lane + n, k.lane(each, lane));
+    k.for(0, count.lanes, (lane) =>
+      heapSort(
+        k,
+        this.#block.slot(slot),
+        this.#block.slot(keys),
+        rows.load(f`2 * ${lane}`),
+        rows.load(f`2 * ${lane} + 1`),
+      ),
+    );
+    return [count, key, count];
+  }
+
+  #fold(nest: Fold, onTrip?: (index: Value, states: readonly Value[]) => void): Value[] {
     const states = nest.states.map(({ initial }) =>
       this.#k.variable(spread(this.value(initial), this.site.lanes)),
     );
@@ -176,7 +203,7 @@ export class Evaluator {
       for (const [n, { variable }] of nest.states.entries()) this.#set(variable, states[n].get());
       const values = nexts.map((next) => this.value(next));
       for (const [n, value] of values.entries()) states[n].set(value);
-      onTrip?.(this.value(nest.loops[0].variable), values[values.length - 1]);
+      onTrip?.(this.value(nest.loops[0].variable), values);
     });
     return states.map((state) => state.get());
   }
@@ -222,7 +249,7 @@ export class Evaluator {
       case "kept":
         return read(k, block.slot(Number(x.detail)), first ? this.#within(Number(x.detail), first) : event);
       case "result":
-        return this.#once(first, () => this.#fold(first))[Number(x.detail)];
+        return this.#once(first, () => this.#fold(foldOf(first)))[Number(x.detail)];
       case "cell":
       case "table":
         return this.around.search(x, args(), this.site.doubts);

@@ -47,6 +47,9 @@ const MARGIN = 48;
 /** The most lanes that any processor gives a vector. */
 const MOST_LANES = 16;
 
+/** The least room that a kernel on cores has for the objects of one event. */
+export const USUAL_ROW_ROOM = 2 ** 9;
+
 /** The most objects of one collection in a block, and in an event. */
 export interface Capacity {
   readonly block: number;
@@ -92,6 +95,7 @@ export function writePass(k: Builder, pass: Pass, capacity: Capacity): void {
         block: blockAt(first, events),
         slots: plan.slots,
         overrun,
+        hasLongRows: capacity.event > USUAL_ROW_ROOM,
         argument: (node) => values[numbers.indexOf(node)],
         search: (node, point, doubts) => searches.get(node)?.(k, point, doubts) as Value,
       };
