@@ -142,15 +142,21 @@ function average(call: Call, from: Level, to: Level, { scale, fill, pessimistic 
     key: `${from.order} ${to.order} ${pessimistic} ${isWhole}`,
     lanes: lanesFor(machine),
     constants,
-    inputs: { source: from.values, weights: from.counts, fine: from.nside, ...tiles },
+    inputs: {
+      source: from.values,
+      weights: from.counts,
+      fine: from.nside,
+      ratio: Math.floor(ratio),
+      ...tiles,
+    },
     outputs: { target: to.values, counts: to.counts },
     size: (sizeOf(to.values.shape) / pixelsOf(to.nside)) * items,
     cost: 2 + 2 * ratio ** 2,
-    body: (k, { source, weights, target, counts, fine, ...tiles }) =>
+    body: (k, { source, weights, target, counts, fine, ratio, ...tiles }) =>
       forPlaces(k, tiles, from.order === "RING", (map, place) => {
         const [many, few] = [f`int32(${fine})`, f`int32(${tiles.nside})`];
         const [across, down] = [place.x, place.y].map((parent) =>
-          isWhole ? wholeRun(parent, f`div(${many}, ${few})`) : partialRun(parent, many, few, real),
+          isWhole ? wholeRun(parent, f`int32(${ratio})`) : partialRun(parent, many, few, real),
         );
         const [children, first] = [new Pixels(fine, from.order), f`${map} * 12 * ${fine} * ${fine}`];
         const [sum, count] = [0, 0].map(() => k.variable(k.splat(constant(0, real))));

@@ -125,6 +125,9 @@ function match<Result>(
     const reach = constants.number(cut * cut, real);
     const { lanes, eager } = planSweep(target, theirs.angles[0].dtype, meanLength(theirs.rows));
     const isSingle = [...ours.angles, ...theirs.angles].every(({ dtype }) => dtype === "float32");
+    // One huge row among many short ones would otherwise make a task that no abort can end.
+    const ofLongest =
+      (ours.rows.longest * theirs.rows.longest) / Math.max(1, ours.rows.last - ours.rows.first);
     await fillOutside(call, ours.rows, result, isMask ? 0 : -1);
     await run(call, {
       name,
@@ -142,7 +145,7 @@ function match<Result>(
       },
       outputs: { result },
       constants,
-      ...perElement(ours.rows, 2 + meanLength(theirs.rows)),
+      ...perElement(ours.rows, 2 + Math.max(meanLength(theirs.rows), ofLongest)),
       body(k, args) {
         // An element that is masked out is nowhere, and so close to nothing.
         const readOther = (at: Position): Value[] => {

@@ -22,10 +22,10 @@ export class Blend {
 
   /** A pixel of weight 0 plays no part, whatever it holds. */
   add(given: Value, weight: Value): void {
-    const value = f`${weight} == 0 ? 0 : ${convert(given, this.type)}`;
-    const isLeftOut = this.skipsMissing ? isMissing(value) : isUnseen(value);
+    const value = convert(given, this.type);
+    const isLeftOut = this.skipsMissing ? isMissing(value) : f`${weight} == 0`;
     this.#sum.set(f`${this.#sum} + ${weight} * (${isLeftOut} ? 0 : ${value})`);
-    this.#weight.set(f`${this.#weight} + (${isLeftOut} ? 0 : ${weight})`);
+    if (this.skipsMissing) this.#weight.set(f`${this.#weight} + (${isLeftOut} ? 0 : ${weight})`);
     this.#unseen.set(f`${this.#unseen} + (${isUnseen(value)} ? ${weight} : 0)`);
   }
 
