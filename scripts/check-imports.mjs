@@ -4,7 +4,7 @@ import { posix } from "node:path";
 
 const ORDER = [
   ["core"],
-  ["language", "threads", "devices", "memory", "arrays"].map((layer) => `engine/${layer}`),
+  ["language", "threads", "devices", "memory", "primitives", "arrays"].map((layer) => `engine/${layer}`),
   ["io"],
   ["zarr"],
   ["formats"],

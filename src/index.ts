@@ -26,7 +26,7 @@ export {
   type StdOptions,
   std,
   sum,
-} from "./engine/arrays/reductions/reduce.ts";
+} from "./engine/arrays/reduce.ts";
 export type { OutOptions } from "./engine/arrays/results.ts";
 export type { DeviceInfo, DeviceName } from "./engine/devices/backend.ts";
 export { type Device, type DeviceChoice, type DeviceOptions, device } from "./engine/devices/device.ts";

@@ -2,10 +2,10 @@
 
 import type { DType } from "../core/dtypes.ts";
 import { ceilDiv, times } from "../core/numbers.ts";
-import { Constants } from "../engine/arrays/constants.ts";
-import { realOf } from "../engine/arrays/upload.ts";
 import { storedType } from "../engine/language/formula/emit.ts";
 import type { Target } from "../engine/language/ir.ts";
+import { Constants } from "../engine/memory/constants.ts";
+import { realOf } from "../engine/memory/transfer.ts";
 import { type CellSearch, planCells } from "../histogram/cells.ts";
 import { Tallies } from "../histogram/tallies.ts";
 import { planLumiMask } from "../jagged/lumi.ts";

@@ -3,10 +3,10 @@
 import type { DType } from "../core/dtypes.ts";
 import { checkShape, sizeOf } from "../core/shapes.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
-import { run } from "../engine/arrays/launch.ts";
 import type { Place } from "../engine/arrays/results.ts";
 import { registerType, type Value } from "../engine/language/ir.ts";
 import { convert } from "../engine/language/values.ts";
+import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import type { HealpixGrid } from "./grid.ts";
 import { isWide, Pixels } from "./kernels/pixels.ts";

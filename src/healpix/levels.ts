@@ -3,12 +3,12 @@
 import { type FloatType, isFloat } from "../core/dtypes.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { Call } from "../engine/arrays/call.ts";
-import { Constants } from "../engine/arrays/constants.ts";
-import { run } from "../engine/arrays/launch.ts";
 import { f } from "../engine/language/functions.ts";
 import { registerType, type Value } from "../engine/language/ir.ts";
 import { divideByPositive } from "../engine/language/operators.ts";
 import { constant, convert } from "../engine/language/values.ts";
+import { Constants } from "../engine/memory/constants.ts";
+import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { type HealpixGrid, pixelsOf } from "./grid.ts";
 import { forPlaces, gather, isMissing, scatter, tilesOf } from "./kernels/maps.ts";

@@ -7,7 +7,7 @@ import { fail } from "../core/errors.ts";
 import { refuseBooleans, refuseByteMask } from "../core/masks.ts";
 import { formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { type Argument, type Call, readResident } from "../engine/arrays/call.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import type { Span } from "../engine/language/control.ts";
@@ -16,6 +16,7 @@ import type { Value } from "../engine/language/ir.ts";
 import type { KernelArray } from "../engine/language/memory.ts";
 import { convert } from "../engine/language/values.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { readResident } from "../engine/memory/transfer.ts";
 import { pixelsOf } from "./grid.ts";
 import {
   type Direction,

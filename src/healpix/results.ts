@@ -5,8 +5,8 @@ import { type DType, type FloatType, floatTypeFor } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { checkShape, type Shape } from "../core/shapes.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
-import { realOf } from "../engine/arrays/upload.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { realOf } from "../engine/memory/transfer.ts";
 import { pixelsOf } from "./grid.ts";
 import { isWide } from "./kernels/pixels.ts";
 

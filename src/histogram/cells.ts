@@ -2,12 +2,12 @@
 
 import type { DType } from "../core/dtypes.ts";
 import { bitsOfFloat32, nextUp } from "../core/floats.ts";
-import type { Constants } from "../engine/arrays/constants.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import { f } from "../engine/language/functions.ts";
 import { bitsOf, type Value } from "../engine/language/ir.ts";
 import { bits } from "../engine/language/math/format.ts";
 import { convert, convertInRange } from "../engine/language/values.ts";
+import type { Constants } from "../engine/memory/constants.ts";
 import { planSearch, type Search } from "../jagged/search.ts";
 import type { Axis } from "./axis.ts";
 import type { Doubts } from "./loops.ts";

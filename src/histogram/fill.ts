@@ -3,15 +3,15 @@
 
 import { times } from "../core/numbers.ts";
 import type { Call } from "../engine/arrays/call.ts";
-import { Constants } from "../engine/arrays/constants.ts";
-import { realOf } from "../engine/arrays/upload.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import type { Span } from "../engine/language/control.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
 import { convert } from "../engine/language/values.ts";
+import { Constants } from "../engine/memory/constants.ts";
 import type { Bindings } from "../engine/memory/programs.ts";
 import { bytesOf, type Resident } from "../engine/memory/storage.ts";
+import { realOf } from "../engine/memory/transfer.ts";
 import type { Axis } from "./axis.ts";
 import { cellCount } from "./axis.ts";
 import { planCells } from "./cells.ts";

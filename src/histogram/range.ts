@@ -2,12 +2,12 @@
 
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
-import { type Call, readResident } from "../engine/arrays/call.ts";
-import { run } from "../engine/arrays/launch.ts";
-import { realOf } from "../engine/arrays/upload.ts";
+import type { Call } from "../engine/arrays/call.ts";
 import { f } from "../engine/language/functions.ts";
 import { inSpan } from "../engine/language/lanes.ts";
 import { convert } from "../engine/language/values.ts";
+import { run } from "../engine/memory/launch.ts";
+import { readResident, realOf } from "../engine/memory/transfer.ts";
 import type { Entries } from "./entries.ts";
 
 /**

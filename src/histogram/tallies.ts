@@ -4,8 +4,7 @@
 
 import { LIMITS } from "../core/limits.ts";
 import { ceilDiv, clamp, roundUp } from "../core/numbers.ts";
-import { type Call, readResident } from "../engine/arrays/call.ts";
-import { totalsOf } from "../engine/arrays/reductions/totals.ts";
+import type { Call } from "../engine/arrays/call.ts";
 import type { Program } from "../engine/devices/backend.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import { f } from "../engine/language/functions.ts";
@@ -14,6 +13,8 @@ import { addToPair } from "../engine/language/lanes.ts";
 import { convert, type Operand } from "../engine/language/values.ts";
 import { type Bindings, launchOf } from "../engine/memory/programs.ts";
 import { bytesOf, type Resident } from "../engine/memory/storage.ts";
+import { readResident } from "../engine/memory/transfer.ts";
+import { totalsOf } from "../engine/primitives/fold/totals.ts";
 import { addWeight, CELL_WORDS, mergeWord, readCell } from "./exact-sums.ts";
 
 export interface Tally {

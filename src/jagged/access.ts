@@ -5,14 +5,10 @@ import { refuseBooleans } from "../core/masks.ts";
 import { clamp } from "../core/numbers.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
-import { Constants } from "../engine/arrays/constants.ts";
 import { load } from "../engine/arrays/elementwise.ts";
 import { copyTo } from "../engine/arrays/fill.ts";
-import { type Arguments, type Declared, run } from "../engine/arrays/launch.ts";
 import type { NDArray } from "../engine/arrays/ndarray.ts";
 import { producing } from "../engine/arrays/results.ts";
-import { MOST_ELEMENTS } from "../engine/arrays/scan.ts";
-import { STREAMING_BYTES } from "../engine/arrays/tuning.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import type { Span } from "../engine/language/control.ts";
 import { f } from "../engine/language/functions.ts";
@@ -20,6 +16,10 @@ import type { Value } from "../engine/language/ir.ts";
 import { forLanes, loadWhere } from "../engine/language/lanes.ts";
 import type { KernelArray } from "../engine/language/memory.ts";
 import type { Variable } from "../engine/language/values.ts";
+import { Constants } from "../engine/memory/constants.ts";
+import { type Arguments, type Declared, run } from "../engine/memory/launch.ts";
+import { shouldStream } from "../engine/memory/tuning.ts";
+import { MOST_ELEMENTS } from "../engine/primitives/scan.ts";
 import { acceptColumn, checkLength, type Jagged, lengthOf, loadIndices } from "./arguments.ts";
 import { liveElements } from "./compact.ts";
 import { rowRuns } from "./fold.ts";
@@ -42,7 +42,7 @@ export function get<Content extends ArrayInput>(
     const [{ content }, shape] = [selection, [selection.rows.count]];
     const constants = new Constants(call.backend.target);
     const fill = planValue(constants, "fill", masks.fill, content.dtype);
-    const stream = call.backend.target.schedule === "cores" && 8 * shape[0] > STREAMING_BYTES;
+    const stream = shouldStream(call.backend.target, 8 * shape[0]);
     await forChosen(call, selection, which, constants, {
       name: "get",
       key: `${stream}`,

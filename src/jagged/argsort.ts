@@ -3,11 +3,11 @@
 
 import { ceilDiv } from "../core/numbers.ts";
 import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
-import { run } from "../engine/arrays/launch.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
 import { forLanes, inSpan } from "../engine/language/lanes.ts";
+import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { perElement } from "./aligned.ts";
 import { type Jagged, lengthOf } from "./arguments.ts";

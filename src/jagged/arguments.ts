@@ -8,9 +8,9 @@ import type { ArrayInput } from "../core/source.ts";
 import { plural } from "../core/text.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
-import { MOST_ELEMENTS } from "../engine/arrays/scan.ts";
-import { uploadData } from "../engine/arrays/upload.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { uploadData } from "../engine/memory/transfer.ts";
+import { MOST_ELEMENTS } from "../engine/primitives/scan.ts";
 
 /** Row `r` is `content[offsets[r]]` up to, but not including, `content[offsets[r + 1]]`. */
 export interface Jagged<Content extends ArrayInput = ArrayInput> {

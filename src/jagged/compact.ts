@@ -1,9 +1,9 @@
 // Keeping the live elements: a running count says where each one goes.
 import type { Call } from "../engine/arrays/call.ts";
-import { run } from "../engine/arrays/launch.ts";
-import { type Scanned, scan } from "../engine/arrays/scan.ts";
 import { f } from "../engine/language/functions.ts";
+import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { type Scanned, scan } from "../engine/primitives/scan.ts";
 import { broadcastRows } from "./aligned.ts";
 import type { Rows } from "./rows.ts";
 import type { Selection } from "./selection.ts";

@@ -1,10 +1,7 @@
 // The skeleton of every row reduction. Each lane folds one row. A long row is left out of that; its pieces are folded
 // in the same way, and their states merged in order.
+
 import type { Call } from "../engine/arrays/call.ts";
-import type { Constants } from "../engine/arrays/constants.ts";
-import { launch } from "../engine/arrays/launch.ts";
-import { STREAMING_BYTES } from "../engine/arrays/tuning.ts";
-import { uploadData } from "../engine/arrays/upload.ts";
 import type { Launch } from "../engine/devices/backend.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import type { Span } from "../engine/language/control.ts";
@@ -13,7 +10,11 @@ import { bitsOf, type Scalar, type Value } from "../engine/language/ir.ts";
 import { forLanes, inSpan } from "../engine/language/lanes.ts";
 import type { KernelArray } from "../engine/language/memory.ts";
 import { bitcast, convert, type Variable } from "../engine/language/values.ts";
+import type { Constants } from "../engine/memory/constants.ts";
+import { launch } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { uploadData } from "../engine/memory/transfer.ts";
+import { shouldStream } from "../engine/memory/tuning.ts";
 import { lengthOf } from "./arguments.ts";
 import { Queue } from "./kernels/queue.ts";
 import type { Reducer } from "./kernels/reducers.ts";
@@ -56,7 +57,7 @@ export async function foldRows(call: Call, selection: Selection, fold: Fold): Pr
   const { target } = call.backend;
   const most = pieceLength(target);
   const { lanes, eager } = planSweep(target, content.dtype, meanLength(rows));
-  const stream = target.schedule === "cores" && rows.count * 8 + lengthOf(content) * 4 > STREAMING_BYTES;
+  const stream = shouldStream(target, rows.count * 8 + lengthOf(content) * 4);
   const inRounds = lanes > 1 && meanLength(rows) < SHORT_ROWS;
   const short = await launch(call, {
     name: reducer.name,

@@ -2,10 +2,10 @@
 import type { FloatType } from "../core/dtypes.ts";
 import { times } from "../core/numbers.ts";
 import type { Call } from "../engine/arrays/call.ts";
-import { run } from "../engine/arrays/launch.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
 import { convert } from "../engine/language/values.ts";
+import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { type Polar, SHARES } from "./four-vector-formulas.ts";
 import { cancels, MASSES, PARTS } from "./kinematics.ts";

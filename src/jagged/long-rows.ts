@@ -1,8 +1,10 @@
 // Rows too long for one lane are cut into pieces, which every core can share.
-import { type Call, readResident } from "../engine/arrays/call.ts";
-import { run } from "../engine/arrays/launch.ts";
+
+import type { Call } from "../engine/arrays/call.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Target } from "../engine/language/ir.ts";
+import { run } from "../engine/memory/launch.ts";
+import { readResident } from "../engine/memory/transfer.ts";
 import type { Rows } from "./rows.ts";
 
 /** Sums depend on it in their last bits, so all CPUs share one. It is no power of two, which would crowd a cache. */

@@ -6,15 +6,15 @@ import { fail } from "../core/errors.ts";
 import { formatShape, sameShape } from "../core/shapes.ts";
 import { type ArrayInput, isArraySource } from "../core/source.ts";
 import type { Call } from "../engine/arrays/call.ts";
-import { Constants } from "../engine/arrays/constants.ts";
-import { run } from "../engine/arrays/launch.ts";
 import type { NDArray } from "../engine/arrays/ndarray.ts";
 import { type OutOptions, producing } from "../engine/arrays/results.ts";
-import { STREAMING_BYTES } from "../engine/arrays/tuning.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
+import { Constants } from "../engine/memory/constants.ts";
+import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { shouldStream } from "../engine/memory/tuning.ts";
 import {
   acceptColumn,
   acceptColumns,
@@ -125,7 +125,7 @@ function forEach(
   result: Resident,
   compute: (k: Builder, values: Value[]) => Value[],
 ): Promise<void> {
-  const stream = constants.target.schedule === "cores" && 8 * lengthOf(result) > STREAMING_BYTES;
+  const stream = shouldStream(constants.target, 8 * lengthOf(result));
   return run(call, {
     name,
     key: `${stream}`,

@@ -4,11 +4,11 @@ import { isRecord, refuse } from "../core/checks.ts";
 import { convertData, type DType, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
-import type { Constants } from "../engine/arrays/constants.ts";
-import { MOST_ELEMENTS } from "../engine/arrays/scan.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
+import type { Constants } from "../engine/memory/constants.ts";
+import { MOST_ELEMENTS } from "../engine/primitives/scan.ts";
 import { planSearch } from "./search.ts";
 
 export type LumiRange = readonly [run: number, first: number, last: number];

@@ -4,11 +4,11 @@ import { type DType, isFloat } from "../core/dtypes.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import type { Bundle } from "../engine/arrays/bundle.ts";
 import type { Call } from "../engine/arrays/call.ts";
-import { Constants } from "../engine/arrays/constants.ts";
-import { run } from "../engine/arrays/launch.ts";
 import type { NDArray } from "../engine/arrays/ndarray.ts";
 import { type OutOptions, producing } from "../engine/arrays/results.ts";
 import { f } from "../engine/language/functions.ts";
+import { Constants } from "../engine/memory/constants.ts";
+import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { contentLength } from "./aligned.ts";
 import {

@@ -4,12 +4,13 @@ import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { ceilDiv } from "../core/numbers.ts";
 import { plural } from "../core/text.ts";
-import { type Argument, type Call, readResident } from "../engine/arrays/call.ts";
-import { run } from "../engine/arrays/launch.ts";
-import { MOST_ELEMENTS } from "../engine/arrays/scan.ts";
+import type { Argument, Call } from "../engine/arrays/call.ts";
 import type { Span } from "../engine/language/control.ts";
 import { f } from "../engine/language/functions.ts";
+import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { readResident } from "../engine/memory/transfer.ts";
+import { MOST_ELEMENTS } from "../engine/primitives/scan.ts";
 import { acceptColumn, isJagged, lengthOf, loadIndices } from "./arguments.ts";
 
 /** Valid offsets on the call's device. */

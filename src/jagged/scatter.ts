@@ -4,14 +4,15 @@ import { fail } from "../core/errors.ts";
 import { refuseBooleans, refuseByteMask } from "../core/masks.ts";
 import { ceilDiv } from "../core/numbers.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
-import { type Call, readResident } from "../engine/arrays/call.ts";
+import type { Call } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
 import { copyTo } from "../engine/arrays/fill.ts";
-import { run } from "../engine/arrays/launch.ts";
 import type { NDArray } from "../engine/arrays/ndarray.ts";
 import { type OutOptions, producing } from "../engine/arrays/results.ts";
 import { f } from "../engine/language/functions.ts";
+import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { readResident } from "../engine/memory/transfer.ts";
 import { acceptColumn, checkLength, lengthOf, loadIndices, loadValues } from "./arguments.ts";
 
 /** A copy of the flat array `target` with `values` at `indices`, which must be distinct and within it. */

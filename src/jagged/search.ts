@@ -12,12 +12,12 @@ import {
 } from "../core/dtypes.ts";
 import { bitsOfFloat32 } from "../core/floats.ts";
 import { clamp } from "../core/numbers.ts";
-import type { Constants } from "../engine/arrays/constants.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import { f } from "../engine/language/functions.ts";
 import { registerType, type Value } from "../engine/language/ir.ts";
 import { bits } from "../engine/language/math/format.ts";
 import { convert, type Operand } from "../engine/language/values.ts";
+import type { Constants } from "../engine/memory/constants.ts";
 import { thresholdsOf } from "./thresholds.ts";
 
 /** An int32 for a scalar or a vector of values. */
@@ -71,7 +71,7 @@ export function planSearch(
 
 /** A GPU may take the tiniest floats for 0, so there floats are compared as integers of the same order. */
 export function comparable(k: Builder, x: Value): Value {
-  if (k.schedule === "cores" || !isFloat(x.type)) return x;
+  if (k.target.exactFloats || !isFloat(x.type)) return x;
   const size = f`${bits(x)} & 0x7fffffff`;
   return f`${bits(x)} < 0 && !isNaN(${x}) ? -${size} : ${size}`;
 }

@@ -8,10 +8,10 @@ import { checkKeys } from "../core/options.ts";
 import { formatShape, type Shape, sameShape, sizeOf } from "../core/shapes.ts";
 import { type ArrayInput, acceptInput, isArraySource } from "../core/source.ts";
 import type { Call } from "../engine/arrays/call.ts";
-import type { Constants } from "../engine/arrays/constants.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
+import type { Constants } from "../engine/memory/constants.ts";
 import { acceptEdges, checkEdges, refuseSource } from "./edges.ts";
 import { planSearch } from "./search.ts";
 

@@ -1,6 +1,6 @@
 import type { ArrayInput } from "../core/source.ts";
 import { type CallOptions, operation } from "../engine/arrays/call.ts";
-import { uploadData } from "../engine/arrays/upload.ts";
+import { uploadData } from "../engine/memory/transfer.ts";
 import { builtFrame, frameOf } from "./frames.ts";
 import { fromIndexData, type IndexData } from "./index-data.ts";
 import type { Lengths } from "./options.ts";

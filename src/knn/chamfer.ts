@@ -7,9 +7,9 @@ import { type Bundle, bundle } from "../engine/arrays/bundle.ts";
 import { type Argument, operation } from "../engine/arrays/call.ts";
 import { copyTo } from "../engine/arrays/fill.ts";
 import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
-import { totalsOf } from "../engine/arrays/reductions/totals.ts";
-import { uploadData } from "../engine/arrays/upload.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { uploadData } from "../engine/memory/transfer.ts";
+import { totalsOf } from "../engine/primitives/fold/totals.ts";
 import { addGradients, type End, loadEnds } from "./backward.ts";
 import { acceptLengths, checkShapeOf } from "./cloud.ts";
 import {

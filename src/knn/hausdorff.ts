@@ -2,8 +2,8 @@ import type { FloatType } from "../core/dtypes.ts";
 import { type Bundle, bundle } from "../engine/arrays/bundle.ts";
 import { operation } from "../engine/arrays/call.ts";
 import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
-import { totalsOf } from "../engine/arrays/reductions/totals.ts";
-import { uploadData } from "../engine/arrays/upload.ts";
+import { uploadData } from "../engine/memory/transfer.ts";
+import { totalsOf } from "../engine/primitives/fold/totals.ts";
 import { COMPARE_OPTIONS, type CompareOptions, nearestBothWays, problemOf } from "./compare.ts";
 import type { Points } from "./options.ts";
 /** What `hausdorff` gives. */

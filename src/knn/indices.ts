@@ -6,9 +6,9 @@ import { refuseByteMask } from "../core/masks.ts";
 import { formatShape, stridesOf } from "../core/shapes.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
-import { totalsOf } from "../engine/arrays/reductions/totals.ts";
-import { uploadData } from "../engine/arrays/upload.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { uploadData } from "../engine/memory/transfer.ts";
+import { totalsOf } from "../engine/primitives/fold/totals.ts";
 import type { CloudShape } from "./cloud.ts";
 
 /** As int32, each a row of `of` or -1. */

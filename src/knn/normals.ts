@@ -3,8 +3,8 @@
 import type { FloatType } from "../core/dtypes.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
-import { run } from "../engine/arrays/launch.ts";
 import { f } from "../engine/language/functions.ts";
+import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import type { Direction } from "./compare.ts";
 

@@ -1,11 +1,12 @@
 // Clouds in the layout that kernels search.
 
 import { fail } from "../core/errors.ts";
-import { type Call, readResident } from "../engine/arrays/call.ts";
+import type { Call } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
 import type { Launch } from "../engine/devices/backend.ts";
 import { type Bindings, launchOf } from "../engine/memory/programs.ts";
 import { bytesOf, type Resident } from "../engine/memory/storage.ts";
+import { readResident } from "../engine/memory/transfer.ts";
 import { nearBox, wrapsRoughly } from "./box.ts";
 import { type Cloud, readLengths, screenRows } from "./cloud.ts";
 import { type Layout, layoutOf, pointsLength, rowsLength } from "./kernels/layout.ts";

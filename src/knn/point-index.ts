@@ -1,9 +1,10 @@
 import type { FloatType } from "../core/dtypes.ts";
 import type { Shape } from "../core/shapes.ts";
-import { type Call, operation, readResident } from "../engine/arrays/call.ts";
+import { type Call, operation } from "../engine/arrays/call.ts";
 import { Handle } from "../engine/arrays/handle.ts";
 import type { Device } from "../engine/devices/device.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { readResident } from "../engine/memory/transfer.ts";
 import { type Frame, frameOf } from "./frames.ts";
 import { type IndexData, toIndexData } from "./index-data.ts";
 import type { Layout } from "./kernels/layout.ts";

@@ -2,13 +2,14 @@
 
 import { fail } from "../core/errors.ts";
 import { broadcastShapes, sizeOf } from "../core/shapes.ts";
-import { type Call, readResident } from "../engine/arrays/call.ts";
+import type { Call } from "../engine/arrays/call.ts";
 import { broadcast, elementwise } from "../engine/arrays/elementwise.ts";
-import { type Accumulator, extreme } from "../engine/arrays/reductions/accumulators.ts";
-import { runReduction } from "../engine/arrays/reductions/passes.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { readResident } from "../engine/memory/transfer.ts";
+import { type Accumulator, extreme } from "../engine/primitives/fold/accumulators.ts";
+import { runReduction } from "../engine/primitives/fold/passes.ts";
 
 /** Holes do not count. */
 export function largestDiffusivity(

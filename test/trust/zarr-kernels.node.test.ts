@@ -1,7 +1,8 @@
 // Zarr's workers call their two kernels directly, where no guard page stands. Here a device launches them instead.
 import { expect, test } from "vitest";
-import { operation, readResident } from "../../dist/engine/arrays/call.js";
+import { operation } from "../../dist/engine/arrays/call.js";
 import { launchOf } from "../../dist/engine/memory/programs.js";
+import { readResident } from "../../dist/engine/memory/transfer.js";
 import { compileKernels } from "../../dist/zarr/engine/kernels.js";
 import { devices } from "../support/devices.ts";
 

@@ -124,7 +124,7 @@ function sinkOf(k: Builder, { add }: Part, extremes?: KernelArray): Sink {
 
 function blocksOf(k: Builder, pass: Pass, capacity: Capacity): (first: Value, events: Value) => Block {
   const { inputs, plan } = pass;
-  const packed = k.schedule === "groups" ? k.input("inputs", "int32") : undefined;
+  const packed = k.target.bindsFreely ? undefined : k.input("inputs", "int32");
   const arrays = inputs.map(({ dtype }, n) => packed ?? k.input(`input ${n}`, dtype));
   const [shifts, lasts] = ["shifts", "lasts"].map((name) => k.uniforms(name, "index", inputs.length));
   const slotAt = packed ? slotsInGroups(k, plan.slots) : slotsOnCores(k, pass, capacity);

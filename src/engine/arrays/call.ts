@@ -1,17 +1,16 @@
 // The life of one public call: it takes hold of its arguments, picks a device, and lets go of everything at the end.
+
 import { isRecord, refuse } from "../../core/checks.ts";
-import { byteSize, convertData, type DType, newTypedArray, type TypedArray } from "../../core/dtypes.ts";
+import { byteSize, convertData, type DType, type TypedArray } from "../../core/dtypes.ts";
 import { fail, throwIfAborted } from "../../core/errors.ts";
-import { joinPairs } from "../../core/floats.ts";
 import { checkOptions, type OptionNames } from "../../core/options.ts";
 import { formatShape, type Shape, sameShape, sizeOf } from "../../core/shapes.ts";
 import { type AcceptedArray, acceptInput, isArraySource } from "../../core/source.ts";
 import { lengthKeeper, refuseTransferred } from "../../core/transfers.ts";
-import type { Backend, Launch, Program } from "../devices/backend.ts";
 import { Device, type DeviceChoice, device } from "../devices/device.ts";
-import type { KernelDefinition } from "../language/record.ts";
-import { programFor } from "../memory/programs.ts";
-import { bytesOf, type Described, type Resident, Storage } from "../memory/storage.ts";
+import { type Resident, Storage } from "../memory/storage.ts";
+import { readResident } from "../memory/transfer.ts";
+import { Workspace } from "../memory/workspace.ts";
 import { Handle } from "./handle.ts";
 import { Signature } from "./replay.ts";
 
@@ -71,25 +70,17 @@ export async function repeatable<Options extends CallOptions & { readonly out?: 
   });
 }
 
-/** A longer call gains nothing from a recording. */
-const MOST_RECORDED_LAUNCHES = 64;
-
-export class Call {
+export class Call extends Workspace {
   device!: Device;
-  backend!: Backend;
-  readonly signal: AbortSignal | undefined;
   readonly #wanted: CallOptions["device"];
   readonly #arrays: Argument[] = [];
   readonly #keepers: (() => void)[] = [];
-  readonly #held: Storage[] = [];
   readonly #written: Storage[] = [];
   readonly #inspected = new Map<Storage, number>();
-  /** Undefined once the call has used memory of its own, which a repeat would not have. */
-  #launches: Launch[] | undefined = [];
 
   constructor({ device, signal }: CallOptions) {
+    super(signal);
     this.#wanted = device;
-    this.signal = signal;
     throwIfAborted(signal);
   }
 
@@ -100,7 +91,7 @@ export class Call {
       return Object.assign(accepted, { name });
     }
     const resident = value.resident(name);
-    this.#held.push(resident.storage.retain());
+    this.borrow(resident.storage);
     const fetch = (): Promise<TypedArray> => readResident(value.device.backend, resident);
     const argument = { name, shape: value.shape, dtype: value.dtype, handle: value, fetch };
     this.#arrays.push(argument);
@@ -147,7 +138,7 @@ export class Call {
     const { shape } = argument;
     if (data.length !== sizeOf(shape)) refuseTransferred(argument.name);
     const buffer = owned ? undefined : allocator.borrow?.(data);
-    if (buffer) return { storage: this.#hold(new Storage({ buffer })), shape, dtype };
+    if (buffer) return { storage: this.own(new Storage({ buffer })), shape, dtype };
     const resident = await this.allocate(shape, dtype);
     await allocator.write(resident.storage.buffer, data);
     return resident;
@@ -157,31 +148,6 @@ export class Call {
     if (byteSize(dtype) < 8 || this.backend.target.has64Bit) return;
     const advice = `Ask for the dtype ${dtype.replace("64", "32")} to narrow it, or use a CPU device.`;
     fail("UNSUPPORTED_DTYPE", `${name} is ${dtype}, which ${this.device.name} does not have. ${advice}`);
-  }
-
-  /** Memory that lasts until the call ends, unless an array takes hold of it. */
-  async allocate(shape: Shape, dtype: DType): Promise<Resident> {
-    const storage = await Storage.allocate(this.backend.allocator, bytesOf({ shape, dtype }));
-    return { storage: this.#hold(storage), shape, dtype };
-  }
-
-  async allocateZeros(shape: Shape, dtype: DType): Promise<Resident> {
-    const zeros = await this.allocate(shape, dtype);
-    await this.backend.allocator.clear(zeros.storage.buffer, bytesOf(zeros));
-    return zeros;
-  }
-
-  /** One at a time, so that none is still on its way when another fails and the call ends. */
-  async allocateLike(models: readonly Described[]): Promise<Resident[]> {
-    const arrays: Resident[] = [];
-    for (const { shape, dtype } of models) arrays.push(await this.allocate(shape, dtype));
-    return arrays;
-  }
-
-  /** Gives up a temporary early. */
-  drop({ storage }: Resident): void {
-    this.#held.splice(this.#held.lastIndexOf(storage), 1);
-    storage.release();
   }
 
   /** Where a result goes: `out`, checked, or else new memory. */
@@ -206,26 +172,16 @@ export class Call {
     return resident;
   }
 
-  program(key: string, define: () => KernelDefinition): Promise<Program> {
-    return programFor(this.backend, key, define);
-  }
-
-  run(launches: readonly Launch[]): void | Promise<void> {
-    if (this.#launches && this.#launches.push(...launches) > MOST_RECORDED_LAUNCHES)
-      this.#launches = undefined;
-    return this.backend.run(launches, this.signal);
-  }
-
   /** Notes that the plan depends on an array's contents. */
   inspect({ storage }: Resident): void {
     this.#inspected.set(storage, storage.version);
   }
 
   record(signature: Signature, result: unknown): void {
-    if (!this.#launches) return;
+    if (!this.launches) return;
     signature.remember({
       backend: this.backend,
-      launches: this.#launches,
+      launches: this.launches,
       inspected: new Map(
         [...this.#inspected].map(([storage, version]) => [signature.indexOf(storage), version]),
       ),
@@ -234,35 +190,11 @@ export class Call {
     });
   }
 
-  #hold(storage: Storage): Storage {
-    this.#held.push(storage);
-    this.#launches = undefined;
-    return storage;
-  }
-
   /** Fails if an argument was taken away meanwhile, since whatever came of the call then rests on missing values. */
-  end(): void {
+  override end(): void {
     // Again, in case another call worked out a fact while this one was writing.
     for (const storage of this.#written) storage.markWritten();
-    for (const storage of this.#held) storage.release();
+    super.end();
     for (const checkLength of this.#keepers) checkLength();
   }
-}
-
-export async function readResident(
-  { allocator, target }: Backend,
-  { storage, shape, dtype }: Resident,
-  into = newTypedArray(dtype, sizeOf(shape)),
-): Promise<TypedArray> {
-  const checkInto = (): void => {
-    if (into.length !== sizeOf(shape)) refuseTransferred("into");
-  };
-  checkInto();
-  const pairs = dtype === "float64" && !target.has64Bit ? new Float32Array(2 * into.length) : undefined;
-  try {
-    await allocator.read(storage.buffer, pairs ?? into);
-  } finally {
-    checkInto();
-  }
-  return pairs ? joinPairs(pairs, into as Float64Array) : into;
 }

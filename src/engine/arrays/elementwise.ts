@@ -1,4 +1,5 @@
 // The one kernel behind `map`, conversions and copies: a value for each position of a strided walk.
+
 import { byteSize, type DType, integerRange, isFloat } from "../../core/dtypes.ts";
 import { broadcastStrides, mergeAxes, type Shape, sizeOf, stridesOf } from "../../core/shapes.ts";
 import type { Region } from "../../core/source.ts";
@@ -7,13 +8,14 @@ import type { Builder } from "../language/builder.ts";
 import type { Span } from "../language/control.ts";
 import { f } from "../language/functions.ts";
 import { forRuns, offsetOf } from "../language/indexing.ts";
-import { registerType, type Value } from "../language/ir.ts";
+import { isPaired, type Value } from "../language/ir.ts";
 import type { KernelArray } from "../language/memory.ts";
-import { constant, convert, saturate } from "../language/values.ts";
+import { toElement } from "../language/memory.ts";
+import { constant } from "../language/values.ts";
 import { type Bindings, launchOf } from "../memory/programs.ts";
 import { bytesOf, type Resident } from "../memory/storage.ts";
+import { ARITHMETIC_PREFETCH_BYTES, itemCost, shouldStream, unrollFor } from "../memory/tuning.ts";
 import type { Argument, Call } from "./call.ts";
-import { ARITHMETIC_PREFETCH_BYTES, itemCost, STREAMING_BYTES, unrollFor } from "./tuning.ts";
 
 /** An array as a walk sees it. */
 export interface Strided {
@@ -77,7 +79,7 @@ export async function elementwise(call: Call, job: Elementwise): Promise<Launch>
       isTarget: array.storage === job.target.array.storage,
     }),
   );
-  const streams = machine.schedule === "cores" && bytes > STREAMING_BYTES;
+  const streams = shouldStream(machine, bytes);
   const layout = accesses.map(({ dtype, repeats, isTarget }) => `${dtype}${+repeats}${+isTarget}`);
   const program = await call.program(
     `${job.name} ${shape.length} ${streams} ${job.dtype} ${layout} ${job.key}`,
@@ -108,11 +110,9 @@ function walk(
   streams: boolean,
   unroll: number,
 ): void {
-  // Only sums are float64 on a GPU, and they are pairs of float32.
-  const isPaired = (dtype: DType): boolean => dtype === "float64" && k.schedule === "groups";
   const target = k.output("array0", accesses[0].dtype);
   const arrays = accesses.map(({ dtype, isTarget }, n) =>
-    isTarget ? target : k.input(`array${n}`, isPaired(dtype) ? "float32" : dtype),
+    isTarget ? target : k.input(`array${n}`, isPaired(k.target, dtype) ? "float32" : dtype),
   );
   const shape = k.uniforms("shape", "index", rank);
   const offsets = k.uniforms("offsets", "index", accesses.length);
@@ -124,7 +124,7 @@ function walk(
     const starts = strides.map((own, n) => f`${offsets[n]} + ${offsetOf(first, own)}`);
     const load = (array: KernelArray, n: number, span: Span): Value => {
       const at = span.plus(starts[n]);
-      if (isPaired(accesses[n].dtype))
+      if (isPaired(k.target, accesses[n].dtype))
         return array.load(f`2 * ${accesses[n].repeats ? starts[n] : at.start}`);
       if (accesses[n].repeats) return array.load(starts[n]);
       if (streams) array.prefetch(f`${at.start} + ${ARITHMETIC_PREFETCH_BYTES / byteSize(array.dtype)}`);
@@ -136,13 +136,6 @@ function walk(
     };
     k.forVectors(0, length, visit, { unroll });
   });
-}
-
-/** Floats saturate at the limits of the stored type, however narrow. */
-export function toElement(value: Value, dtype: DType): Value {
-  const type = registerType(dtype);
-  if (!isFloat(value.type) || isFloat(dtype)) return convert(value, type);
-  return saturate(value.op === "constant" ? convert(value, value.type) : value, dtype, type);
 }
 
 /** Integers saturate too, where `dtype` lacks some values of `from`. */

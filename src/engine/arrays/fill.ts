@@ -4,11 +4,11 @@ import { sizeOf } from "../../core/shapes.ts";
 import type { Launch } from "../devices/backend.ts";
 import type { UniformType } from "../language/builder.ts";
 import { registerType } from "../language/ir.ts";
+import { Constants } from "../memory/constants.ts";
+import { launch } from "../memory/launch.ts";
 import type { Resident } from "../memory/storage.ts";
 import type { Call } from "./call.ts";
-import { Constants } from "./constants.ts";
 import { broadcast, copyLaunch } from "./elementwise.ts";
-import { launch } from "./launch.ts";
 
 /** Sets the elements `from` up to `to`, by default all. A new value does not compile again. */
 export function fillLaunch(

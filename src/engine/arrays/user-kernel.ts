@@ -1,4 +1,5 @@
 // Users' own kernels: their arguments are checked, and so is every access unless they opt out.
+
 import { checkInteger, checkPositive, isRecord, refuse } from "../../core/checks.ts";
 import { checkDType, type DType, integerRange, isFloat } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
@@ -12,7 +13,8 @@ import { buffersOf, type KernelIR, type Uniform, walk } from "../language/ir.ts"
 import { FAULT_ARGUMENT, type KernelDefinition } from "../language/record.ts";
 import { type Bindings, launchOf } from "../memory/programs.ts";
 import { bytesOf, type Resident } from "../memory/storage.ts";
-import { type Argument, type Call, type CallOptions, operation, readResident } from "./call.ts";
+import { readResident } from "../memory/transfer.ts";
+import { type Argument, type Call, type CallOptions, operation } from "./call.ts";
 import { load } from "./elementwise.ts";
 import { Handle } from "./handle.ts";
 

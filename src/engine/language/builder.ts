@@ -1,4 +1,5 @@
 // The `k` that a kernel's body is written against.
+
 import { checkChoice, checkInteger } from "../../core/checks.ts";
 import { byteSize, checkDType, type DType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
@@ -6,7 +7,7 @@ import { LIMITS } from "../../core/limits.ts";
 import { times } from "../../core/numbers.ts";
 import { checkOptions } from "../../core/options.ts";
 import { forRange, forVectors, leaveLoop, loopWhile, Span, type VectorLoopOptions, when } from "./control.ts";
-import type { Builtin, Memory, Value } from "./ir.ts";
+import type { Builtin, Memory, Target, Value } from "./ir.ts";
 import { type FaultHandler, KernelArray } from "./memory.ts";
 import { invalidKernel, recorder } from "./recorder.ts";
 import {
@@ -46,12 +47,15 @@ export class Builder {
   readonly end: Value;
   /** This task's place in its workgroup. */
   readonly member: Value;
+  /** @internal */
+  readonly target: Target;
   readonly #onFault: FaultHandler | undefined;
 
   /** @internal */
   constructor(groupSize: number, onFault?: FaultHandler) {
     const into = recorder();
     const builtin = (name: Builtin): Value => into.global({ op: "builtin", name }, into.target.indexType);
+    this.target = into.target;
     this.lanes = into.lanes;
     this.schedule = into.target.schedule;
     this.groupSize = groupSize;

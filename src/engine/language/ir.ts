@@ -120,14 +120,34 @@ export interface KernelIR {
   readonly body: readonly Statement[];
 }
 
-/** What a kernel may know of the device that it is recorded for. */
+/** What a kernel may know of the device that it is recorded for. No capability implies another. */
 export interface Target {
   /** `cores`: a few tasks, each over a long range. `groups`: one invocation for each item, in workgroups. */
   readonly schedule: "cores" | "groups";
   /** 0 where vectors are not registers. */
   readonly vectorBytes: number;
   readonly indexType: "int32" | "int64";
+  /** Without 64-bit types, the library's own float64 arrays are pairs of float32. */
   readonly has64Bit: boolean;
+  /** Floats follow IEEE 754: subnormals are kept, NaN is heeded, and nothing is regrouped. */
+  readonly exactFloats: boolean;
+  /** A launch can take any number of arrays, and one buffer under several types. */
+  readonly bindsFreely: boolean;
+  /** Prefetching, and writing past the caches, are worth code of their own. */
+  readonly streams: boolean;
+}
+
+/** What `native` and `wasm` share. */
+export const CPU_TARGET = {
+  schedule: "cores",
+  has64Bit: true,
+  exactFloats: true,
+  bindsFreely: true,
+  streams: true,
+} as const;
+
+export function isPaired({ has64Bit }: Target, dtype: DType): boolean {
+  return dtype === "float64" && !has64Bit;
 }
 
 export function isBool(type: Scalar): boolean {

@@ -1,5 +1,7 @@
 // Loads, stores and atomics, with the bounds checks of users' kernels.
+
 import type { DType } from "../../core/dtypes.ts";
+import { isFloat } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
 import { checkOptions } from "../../core/options.ts";
 import { Span, when } from "./control.ts";
@@ -13,6 +15,7 @@ import {
   convert,
   firm,
   type Operand,
+  saturate,
   spread,
   toValue,
   Variable,
@@ -178,4 +181,11 @@ function clampTo(value: Value, most: number): Value {
 function address(index: Value): [Value, number] {
   const [base, offset] = splitOffset(index);
   return Math.abs(offset) < 2 ** 27 ? [base ?? constant(0, index.type), offset] : [index, 0];
+}
+
+/** Floats saturate at the limits of the stored type, however narrow. */
+export function toElement(value: Value, dtype: DType): Value {
+  const type = registerType(dtype);
+  if (!isFloat(value.type) || isFloat(dtype)) return convert(value, type);
+  return saturate(value.op === "constant" ? convert(value, value.type) : value, dtype, type);
 }

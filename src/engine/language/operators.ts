@@ -135,10 +135,10 @@ export function sqrt(a: Operand): Value {
   return emit("sqrt", ...floats(a));
 }
 
-/** Keeps a GPU's compiler from simplifying across this value, as exact float tricks need. */
+/** Keeps a compiler that regroups floats from simplifying across this value, as exact float tricks need. */
 export function opaque(a: Operand): Value {
   const value = firm(toValue(a));
-  return recorder().target.schedule === "groups" && isFloat(value.type) ? emit("opaque", value) : value;
+  return !recorder().target.exactFloats && isFloat(value.type) ? emit("opaque", value) : value;
 }
 
 export function not(a: Operand): Value {
@@ -176,13 +176,13 @@ export function select(condition: Operand, yes: Operand, no: Operand): Value {
 export function minimum(a: Operand, b: Operand): Value {
   const [x, y] = unify(a, b);
   if (isWordVector(x)) return emit("least", x, y);
-  return select(isNotANumber(y), y, select(and(compare("lt", y, x), notNaNOnGpu(x)), y, x));
+  return select(isNotANumber(y), y, select(and(compare("lt", y, x), surelyNotNaN(x)), y, x));
 }
 
 export function maximum(a: Operand, b: Operand): Value {
   const [x, y] = unify(a, b);
   if (isWordVector(x)) return emit("greatest", x, y);
-  return select(isNotANumber(y), y, select(and(compare("lt", x, y), notNaNOnGpu(x)), y, x));
+  return select(isNotANumber(y), y, select(and(compare("lt", x, y), surelyNotNaN(x)), y, x));
 }
 
 function isWordVector({ type, lanes }: Value): boolean {
@@ -196,7 +196,7 @@ export function extreme(op: ExtremeOp, a: Operand, b: Operand): Value {
   return op === "least" ? minimum(x, y) : maximum(x, y);
 }
 
-/** GPU compilers turn compare-and-select into their own min and max, which drop NaN. */
-function notNaNOnGpu(x: Value): Operand {
-  return recorder().target.schedule === "groups" ? not(isNotANumber(x)) : true;
+/** Some compilers turn compare-and-select into their own min and max, which drop NaN. */
+function surelyNotNaN(x: Value): Operand {
+  return recorder().target.exactFloats || not(isNotANumber(x));
 }

@@ -3,11 +3,11 @@
 import { byteSize } from "../../core/dtypes.ts";
 import { ceilDiv } from "../../core/numbers.ts";
 import type { Call } from "../../engine/arrays/call.ts";
-import { launch } from "../../engine/arrays/launch.ts";
-import { PREFETCH_BYTES } from "../../engine/arrays/tuning.ts";
 import type { Launch } from "../../engine/devices/backend.ts";
 import { f } from "../../engine/language/functions.ts";
 import type { Value } from "../../engine/language/ir.ts";
+import { launch } from "../../engine/memory/launch.ts";
+import { PREFETCH_BYTES } from "../../engine/memory/tuning.ts";
 import { byRole, forBands, planBands } from "./banding.ts";
 import { fillCells } from "./fills.ts";
 import { type PadJob, streamsTo } from "./job.ts";

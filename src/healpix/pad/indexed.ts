@@ -3,11 +3,11 @@
 import { byteSize } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
 import type { Call } from "../../engine/arrays/call.ts";
-import { launch } from "../../engine/arrays/launch.ts";
 import type { Launch } from "../../engine/devices/backend.ts";
 import { f } from "../../engine/language/functions.ts";
 import { forRuns } from "../../engine/language/indexing.ts";
 import type { Value } from "../../engine/language/ir.ts";
+import { launch } from "../../engine/memory/launch.ts";
 import { outgrowsCaches, type PadJob } from "./job.ts";
 import { sidesOf } from "./pieces.ts";
 import { ARRIVALS, LINE_BYTES, laterArrival, Mover } from "./runs.ts";

@@ -1,6 +1,6 @@
 import type { Call } from "../../engine/arrays/call.ts";
-import { STREAMING_BYTES } from "../../engine/arrays/tuning.ts";
 import { bytesOf, type Resident } from "../../engine/memory/storage.ts";
+import { STREAMING_BYTES } from "../../engine/memory/tuning.ts";
 import type { Halo } from "./pieces.ts";
 
 /** One padding, adjoint or refresh. Both arrays are [spheres, 12, channels, side, side], or have the channels last. */

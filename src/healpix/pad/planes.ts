@@ -3,13 +3,13 @@
 import { byteSize } from "../../core/dtypes.ts";
 import { sizeOf } from "../../core/shapes.ts";
 import type { Call } from "../../engine/arrays/call.ts";
-import { launch } from "../../engine/arrays/launch.ts";
-import { PREFETCH_BYTES } from "../../engine/arrays/tuning.ts";
 import type { Launch } from "../../engine/devices/backend.ts";
 import type { Builder } from "../../engine/language/builder.ts";
 import { f } from "../../engine/language/functions.ts";
 import type { Value } from "../../engine/language/ir.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
+import { launch } from "../../engine/memory/launch.ts";
+import { PREFETCH_BYTES } from "../../engine/memory/tuning.ts";
 import { type Ahead, prefetching, touching } from "./ahead.ts";
 import type { Band } from "./banding.ts";
 import { BAND, byRole, forBands, planBands } from "./banding.ts";

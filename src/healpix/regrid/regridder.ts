@@ -9,11 +9,11 @@ import { formatShape, type Shape, sameShape, sizeOf } from "../../core/shapes.ts
 import type { ArrayInput } from "../../core/source.ts";
 import { type Call, type CallOptions, operation } from "../../engine/arrays/call.ts";
 import { load } from "../../engine/arrays/elementwise.ts";
-import { run } from "../../engine/arrays/launch.ts";
 import { type NDArray, resultOf } from "../../engine/arrays/ndarray.ts";
 import { f } from "../../engine/language/functions.ts";
 import { forRuns } from "../../engine/language/indexing.ts";
 import { convert, type Operand } from "../../engine/language/values.ts";
+import { run } from "../../engine/memory/launch.ts";
 import { BLEND_OPTIONS, type BlendOptions } from "../interpolate.ts";
 import { Blend } from "../kernels/blend.ts";
 import { checkFloatType, realType, separateOutput } from "../results.ts";

@@ -3,13 +3,13 @@
 import { fail } from "../../core/errors.ts";
 import type { ProgressHandler } from "../../core/progress.ts";
 import type { Call } from "../../engine/arrays/call.ts";
-import { Constants } from "../../engine/arrays/constants.ts";
-import { run } from "../../engine/arrays/launch.ts";
 import type { NDArray } from "../../engine/arrays/ndarray.ts";
 import type { Builder } from "../../engine/language/builder.ts";
 import { f } from "../../engine/language/functions.ts";
 import type { Value } from "../../engine/language/ir.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
+import { Constants } from "../../engine/memory/constants.ts";
+import { run } from "../../engine/memory/launch.ts";
 import type { Resident } from "../../engine/memory/storage.ts";
 import { knn } from "../../knn/knn.ts";
 import type { HealpixGrid } from "../grid.ts";

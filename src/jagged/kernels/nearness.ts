@@ -46,7 +46,7 @@ export function anyWithin(k: Builder, search: Nearness, isFloat32: boolean): Val
     runs,
     read,
   } = search;
-  if (!isFloat32 || k.schedule === "groups") return f`${nearestWithin(k, search)} >= 0`;
+  if (!isFloat32 || !k.target.exactFloats) return f`${nearestWithin(k, search)} >= 0`;
   // Floats that are not negative order as their bits do, with NaN last.
   const [least, widest] = [Infinity, 0].map((first) => k.variable(k.splat(f`bitcast(float32(${first}))`)));
   sweep(k, runs, read, ([otherEta, otherPhi], inside) => {

@@ -1,13 +1,13 @@
 // What each row reduction keeps while it runs, and how two such states merge.
 
 import { type DType, isFloat } from "../../core/dtypes.ts";
-import { DOUBLES, PAIRS } from "../../engine/arrays/reductions/wide.ts";
-import { MOST_ELEMENTS } from "../../engine/arrays/scan.ts";
 import type { Builder } from "../../engine/language/builder.ts";
 import { f } from "../../engine/language/functions.ts";
 import { registerType, type Value } from "../../engine/language/ir.ts";
 import { multiplyPairs } from "../../engine/language/math/pairs.ts";
 import { constant, type Operand } from "../../engine/language/values.ts";
+import { DOUBLES, PAIRS } from "../../engine/primitives/fold/wide.ts";
+import { MOST_ELEMENTS } from "../../engine/primitives/scan.ts";
 import { comparable } from "../search.ts";
 
 export interface Reducer {
@@ -34,7 +34,7 @@ export function counter(name: string, test: (value: Value) => Operand): Reducer 
   };
 }
 
-const wideOn = (k: Builder): typeof DOUBLES => (k.schedule === "groups" ? PAIRS : DOUBLES);
+const wideOn = (k: Builder): typeof DOUBLES => (k.target.has64Bit ? DOUBLES : PAIRS);
 
 function arithmetic(name: string, neutral: number, merge: Reducer["merge"]): Reducer {
   return {
@@ -73,7 +73,7 @@ export function floatExtreme(which: Extreme, dtype: DType): Reducer {
     prepare: (_, value, kept) => [f`${kept} ? ${value} : NaN`],
     lift: (_, [value], inside) => [f`${inside} ? ${value} : NaN`],
     merge(k, [a], [b]) {
-      const better = f`${beats(k, which, b, a)} && ${k.schedule === "cores" || f`!isNaN(${b})`}`;
+      const better = f`${beats(k, which, b, a)} && ${k.target.exactFloats || f`!isNaN(${b})`}`;
       return [f`isNaN(${a}) || ${better} ? ${b} : ${a}`];
     },
   };

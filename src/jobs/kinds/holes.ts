@@ -4,7 +4,7 @@ import { byteSize, convertData, dtypeOf, isFloat } from "../../core/dtypes.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
 import { map } from "../../engine/arrays/map.ts";
-import { sum } from "../../engine/arrays/reductions/reduce.ts";
+import { sum } from "../../engine/arrays/reduce.ts";
 import type { Lane } from "../lane.ts";
 
 function isTooWide({ data }: HostArray, { call }: Lane): boolean {

@@ -8,7 +8,7 @@ import { checkOptions } from "../../core/options.ts";
 import { checkAxes, type Shape, sizeOf } from "../../core/shapes.ts";
 import type { HostArray, Region } from "../../core/source.ts";
 import type { NDArray } from "../../engine/arrays/ndarray.ts";
-import { max, mean, min, type StdOptions, std, sum } from "../../engine/arrays/reductions/reduce.ts";
+import { max, mean, min, type StdOptions, std, sum } from "../../engine/arrays/reduce.ts";
 import { usualChunks } from "../../zarr/metadata/define.ts";
 import { StoredArray } from "../../zarr/stored.ts";
 import type { AnyView } from "../../zarr/variables.ts";

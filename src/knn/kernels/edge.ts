@@ -26,7 +26,7 @@ export function firstBeyond(metric: Metric, radius: Value): Value {
 function approach(metric: Metric, radius: Value, step: 1 | -1, misses: (distance: Value) => Value): Value {
   if (metric.kind.norm !== "L2") return radius;
   const { k } = metric.axes;
-  const slack = k.schedule === "cores" && !metric.kind.onSphere ? SLACK.root : SLACK.other;
+  const slack = k.target.exactFloats && !metric.kind.onSphere ? SLACK.root : SLACK.other;
   const edge = k.variable(f`max(${bits(metric.roughMeasure(radius))} - ${step * slack}, 0)`);
   const measure = (): Value => bitcast(edge.get(), radius.type);
   k.for(0, 2 * slack, () => {

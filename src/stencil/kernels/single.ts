@@ -2,13 +2,13 @@
 
 import { byteSize } from "../../core/dtypes.ts";
 import { times } from "../../core/numbers.ts";
-import { ARITHMETIC_PREFETCH_BYTES } from "../../engine/arrays/tuning.ts";
 import type { Span } from "../../engine/language/control.ts";
 import { f } from "../../engine/language/functions.ts";
 import { forRuns, unravel } from "../../engine/language/indexing.ts";
 import type { Value } from "../../engine/language/ir.ts";
 import { or } from "../../engine/language/operators.ts";
 import { convert, known, type Operand, toValue } from "../../engine/language/values.ts";
+import { ARITHMETIC_PREFETCH_BYTES } from "../../engine/memory/tuning.ts";
 import { type GridArguments, remembering } from "./arguments.ts";
 
 /** Rows that one invocation of a GPU takes, so that several loads are in flight and divisions are shared. */

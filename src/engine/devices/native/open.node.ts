@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { fail, messageOf } from "../../../core/errors.ts";
 import type { KernelIR } from "../../language/ir.ts";
+import { CPU_TARGET } from "../../language/ir.ts";
 import type { Backend } from "../backend.ts";
 import { CpuBackend, type CpuEngine, type CpuProgram } from "../cpu/backend.ts";
 import { showCode } from "../trace.ts";
@@ -80,7 +81,7 @@ async function openToolchain(compiler: Compiler): Promise<Toolchain> {
   };
 
   const engine: CpuEngine = {
-    target: { schedule: "cores", vectorBytes, indexType: "int64", has64Bit: true },
+    target: { ...CPU_TARGET, vectorBytes, indexType: "int64" },
     allocator: new NativeAllocator(koffi),
     runner: { module: new URL("./runner.js", import.meta.url).href, context: newGate(), revision: () => 0 },
     compile,

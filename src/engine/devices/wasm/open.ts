@@ -1,6 +1,7 @@
 import { host } from "#threads";
 import { fail, messageOf } from "../../../core/errors.ts";
 import type { KernelIR } from "../../language/ir.ts";
+import { CPU_TARGET } from "../../language/ir.ts";
 import type { Backend } from "../backend.ts";
 import { CpuBackend, type CpuEngine, type CpuProgram } from "../cpu/backend.ts";
 import { showCode } from "../trace.ts";
@@ -60,7 +61,7 @@ function newEngine(threaded: boolean): CpuEngine {
   };
 
   return {
-    target: { schedule: "cores", vectorBytes: 16, indexType: "int32", has64Bit: true },
+    target: { ...CPU_TARGET, vectorBytes: 16, indexType: "int32" },
     allocator,
     runner: threaded
       ? { module: "wasm", context: allocator.memory, revision: () => allocator.memory.buffer.byteLength }

@@ -20,7 +20,15 @@ const SUBMISSION_LAUNCHES = 1024;
 const SUBMISSION_COST = { real: 4e9, software: 2e7 };
 
 export class GpuBackend implements Backend {
-  readonly target: Target = { schedule: "groups", vectorBytes: 0, indexType: "int32", has64Bit: false };
+  readonly target: Target = {
+    schedule: "groups",
+    vectorBytes: 0,
+    indexType: "int32",
+    has64Bit: false,
+    exactFloats: false,
+    bindsFreely: false,
+    streams: false,
+  };
   readonly allocator: GpuAllocator;
   readonly lost: Promise<void>;
   #uniforms: GPUBuffer | undefined;

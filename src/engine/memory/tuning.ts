@@ -4,6 +4,10 @@ import type { Target } from "../language/ir.ts";
 /** Past this much traffic a result will have left the caches before anything reads it, so it is written past them. */
 export const STREAMING_BYTES = 32 * 2 ** 20;
 
+export function shouldStream({ streams }: Target, bytes: number): boolean {
+  return streams && bytes > STREAMING_BYTES;
+}
+
 /** How far ahead to prefetch: of a copy, and of each of the several streams that arithmetic reads. */
 export const PREFETCH_BYTES = 4096;
 export const ARITHMETIC_PREFETCH_BYTES = 2048;

@@ -1,14 +1,14 @@
-import { checkInteger, refuse } from "../../../core/checks.ts";
-import { type DType, type FloatType, isFloat } from "../../../core/dtypes.ts";
-import { fail } from "../../../core/errors.ts";
-import { checkAxes, formatShape, sizeOf } from "../../../core/shapes.ts";
-import type { ArrayInput, DTypeOf } from "../../../core/source.ts";
-import { type CallOptions, operation } from "../call.ts";
-import { load } from "../elementwise.ts";
-import { type NDArray, resultOf } from "../ndarray.ts";
-import { extreme, total } from "./accumulators.ts";
-import { runReduction } from "./passes.ts";
-import { DOUBLES, PAIRS } from "./wide.ts";
+import { checkInteger, refuse } from "../../core/checks.ts";
+import { type DType, type FloatType, isFloat } from "../../core/dtypes.ts";
+import { fail } from "../../core/errors.ts";
+import { checkAxes, formatShape, sizeOf } from "../../core/shapes.ts";
+import type { ArrayInput, DTypeOf } from "../../core/source.ts";
+import { extreme, total } from "../primitives/fold/accumulators.ts";
+import { runReduction } from "../primitives/fold/passes.ts";
+import { DOUBLES, PAIRS } from "../primitives/fold/wide.ts";
+import { type CallOptions, operation } from "./call.ts";
+import { load } from "./elementwise.ts";
+import { type NDArray, resultOf } from "./ndarray.ts";
 
 export interface ReduceOptions extends CallOptions {
   /** The axes to reduce; all of them by default. */

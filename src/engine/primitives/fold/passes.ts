@@ -1,11 +1,12 @@
 // Plans a reduction: one pass over the data, then passes over its partial states until one is left for each output.
+
 import { byteSize } from "../../../core/dtypes.ts";
 import { ceilDiv } from "../../../core/numbers.ts";
 import { mergeAxes, type Shape, sizeOf, stridesOf } from "../../../core/shapes.ts";
 import type { Launch } from "../../devices/backend.ts";
 import { type Bindings, launchOf } from "../../memory/programs.ts";
 import { bytesOf, type Resident } from "../../memory/storage.ts";
-import type { Call } from "../call.ts";
+import type { Workspace } from "../../memory/workspace.ts";
 import type { Accumulator } from "./accumulators.ts";
 import { acrossOutputs, alongRuns, OUTPUT_TILE, type PassLayout, RUN_LANES } from "./kernels.ts";
 
@@ -29,7 +30,7 @@ interface Walk {
 }
 
 export async function runReduction(
-  call: Call,
+  call: Workspace,
   { accumulator, source, axes, target, centres, divisor = 0 }: Reduction,
 ): Promise<void> {
   const onGpu = call.backend.target.schedule === "groups";
@@ -78,7 +79,9 @@ export async function runReduction(
       reducedStrides: reduced.strides,
       counts: [count, outputs, parts, block],
       tiles: [tilesInRow, tiles],
-      divisor: onGpu ? [Math.fround(divisor), divisor - Math.fround(divisor)] : [divisor],
+      divisor: !call.backend.target.has64Bit
+        ? [Math.fround(divisor), divisor - Math.fround(divisor)]
+        : [divisor],
     };
     const cost =
       10 + Math.min(block, count) * Math.max(along ? 0 : 2, ((outputs / tiles) * byteSize(input.dtype)) / 20);

@@ -8,8 +8,8 @@ import { f } from "../language/functions.ts";
 import { registerType, type Target, type Value } from "../language/ir.ts";
 import type { KernelArray } from "../language/memory.ts";
 import { bitcast, type Operand } from "../language/values.ts";
-import type { Bindings } from "../memory/programs.ts";
-import type { Call } from "./call.ts";
+import type { Bindings } from "./programs.ts";
+import type { Workspace } from "./workspace.ts";
 
 export class Constants {
   /** Everything that the generated code depends on, for the key of its program. */
@@ -50,7 +50,7 @@ export class Constants {
   }
 
   /** Copies the tables to the device, for as long as the call lasts. */
-  async bind(call: Call): Promise<Bindings> {
+  async bind(call: Workspace): Promise<Bindings> {
     const bindings = { ...this.#numbers };
     if (this.#tables.length === 0) return bindings;
     const bytes = new Uint8Array(this.#bytes);
@@ -63,7 +63,7 @@ export class Constants {
   }
 
   #storedAs(dtype: DType): DType {
-    return this.target.schedule === "groups" ? "int32" : dtype;
+    return this.target.bindsFreely ? dtype : "int32";
   }
 
   #once<T>(k: Builder, name: string, declare: () => T): T {

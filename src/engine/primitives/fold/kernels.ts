@@ -1,5 +1,6 @@
 // The two schedules of a reduction. Each folds the reduced positions in `parts` blocks, whose size and order depend
 // on the shape alone, so every thread count and vector width gives the same bits.
+
 import type { DType } from "../../../core/dtypes.ts";
 import { times } from "../../../core/numbers.ts";
 import type { Builder } from "../../language/builder.ts";
@@ -8,7 +9,7 @@ import { f } from "../../language/functions.ts";
 import { forRuns, offsetOf, unravel } from "../../language/indexing.ts";
 import type { Value } from "../../language/ir.ts";
 import type { KernelArray, Position } from "../../language/memory.ts";
-import { toElement } from "../elementwise.ts";
+import { toElement } from "../../language/memory.ts";
 import type { Accumulator } from "./accumulators.ts";
 
 export interface PassLayout {
@@ -50,7 +51,7 @@ class Pass {
     readonly layout: PassLayout,
   ) {
     const { accumulator, input, output } = layout;
-    this.#width = k.schedule === "groups" ? 2 : 1;
+    this.#width = k.target.has64Bit ? 1 : 2;
     this.#source = k.input("source", input ?? accumulator.dtype);
     this.#target = k.output("target", output && output !== "float64" ? output : accumulator.dtype);
     this.#centres = layout.centred ? k.input("centres", accumulator.dtype) : undefined;

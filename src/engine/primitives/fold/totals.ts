@@ -3,14 +3,15 @@
 import { convertData } from "../../../core/dtypes.ts";
 import { sizeOf } from "../../../core/shapes.ts";
 import type { Resident } from "../../memory/storage.ts";
-import { type Call, readResident } from "../call.ts";
+import { readResident } from "../../memory/transfer.ts";
+import type { Workspace } from "../../memory/workspace.ts";
 import { extreme, total } from "./accumulators.ts";
 import { runReduction } from "./passes.ts";
 import { DOUBLES, PAIRS } from "./wide.ts";
 
 /** The sums or the extremes over some axes, in the order of the others. Where there are no values they are 0. */
 export async function totalsOf(
-  call: Call,
+  call: Workspace,
   source: Resident,
   kind: "sum" | "min" | "max",
   axes: readonly number[],

@@ -6,10 +6,10 @@ import { sizeOf } from "../../core/shapes.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
 import type { Value } from "../language/ir.ts";
+import { type Arguments, type Declared, run } from "../memory/launch.ts";
 import type { Resident } from "../memory/storage.ts";
-import { type Call, readResident } from "./call.ts";
-import { type Arguments, type Declared, run } from "./launch.ts";
-import { uploadData } from "./upload.ts";
+import { readResident, uploadData } from "../memory/transfer.ts";
+import type { Workspace } from "../memory/workspace.ts";
 
 /** The most elements that int32 offsets can describe. */
 export const MOST_ELEMENTS = 2 ** 31 - 1;
@@ -31,7 +31,7 @@ export interface Scanned {
 }
 
 /** The running total of integer counts that are not negative. It fails past 2^31 - 1. */
-export function offsetsOf(call: Call, counts: Resident, into?: Resident): Promise<Scanned> {
+export function offsetsOf(call: Workspace, counts: Resident, into?: Resident): Promise<Scanned> {
   return scan(
     call,
     {
@@ -50,7 +50,7 @@ export function tooManyElements(): never {
 }
 
 export async function scan<Inputs extends Arguments>(
-  call: Call,
+  call: Workspace,
   { key, length, inputs, countAt }: Counts<Inputs>,
   into?: Resident,
 ): Promise<Scanned> {

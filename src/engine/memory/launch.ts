@@ -3,12 +3,13 @@
 import type { Launch } from "../devices/backend.ts";
 import type { Builder } from "../language/builder.ts";
 import type { Value } from "../language/ir.ts";
+import { isPaired } from "../language/ir.ts";
 import type { KernelArray } from "../language/memory.ts";
 import type { KernelDefinition } from "../language/record.ts";
-import { type Bindings, launchOf } from "../memory/programs.ts";
-import { bytesOf, type Resident } from "../memory/storage.ts";
-import type { Call } from "./call.ts";
 import type { Constants } from "./constants.ts";
+import { type Bindings, launchOf } from "./programs.ts";
+import { bytesOf, type Resident } from "./storage.ts";
+import type { Workspace } from "./workspace.ts";
 
 /** An optional array is left out of the kernel when it is undefined. Numbers become `index` uniforms. */
 export type Arguments = Readonly<Record<string, Resident | readonly Resident[] | number | undefined>>;
@@ -36,7 +37,7 @@ export interface Job<Inputs extends Arguments, Outputs extends Arguments>
 }
 
 export async function launch<Inputs extends Arguments, Outputs extends Arguments>(
-  call: Call,
+  call: Workspace,
   job: Job<Inputs, Outputs>,
 ): Promise<Launch> {
   const { name, dtype, lanes, groupSize, inputs, outputs, constants, size, cost } = job;
@@ -52,8 +53,7 @@ export async function launch<Inputs extends Arguments, Outputs extends Arguments
     const declare = (given: Arguments, as: "input" | "output"): object =>
       eachArgument(given, (label, each) => {
         if (typeof each === "number") return k.uniform(label, "index");
-        // On a GPU float64 is held as pairs of float32.
-        return k[as](label, each.dtype === "float64" && k.schedule === "groups" ? "float32" : each.dtype);
+        return k[as](label, isPaired(k.target, each.dtype) ? "float32" : each.dtype);
       });
     job.body(k, { ...declare(inputs, "input"), ...declare(outputs, "output") } as never);
   };
@@ -62,7 +62,7 @@ export async function launch<Inputs extends Arguments, Outputs extends Arguments
 }
 
 export async function run<Inputs extends Arguments, Outputs extends Arguments>(
-  call: Call,
+  call: Workspace,
   job: Job<Inputs, Outputs>,
 ): Promise<void> {
   if (job.size > 0) await call.run([await launch(call, job)]);
