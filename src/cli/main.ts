@@ -4,9 +4,12 @@ import { CommanderError } from "commander";
 import { NearfieldError } from "../core/errors.ts";
 import { withoutSecretsOf } from "../core/secrets.ts";
 import { createProgram } from "./program.ts";
+import { restartIfCramped } from "./restart.ts";
 import { complain } from "./terminal.ts";
 
 const [FAILURE, MISTAKE] = [1, 2];
+
+restartIfCramped();
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -1,4 +1,5 @@
 // A job with its inputs open and its plan made. Both executors run tasks and close stages through this alone.
+import { host } from "#threads";
 import { fail, NearfieldError } from "../core/errors.ts";
 import { Limiter } from "../core/eventually.ts";
 import { device } from "../engine/devices/device.ts";
@@ -55,7 +56,8 @@ export class Session {
       budget,
       inputs,
       output,
-      trial: await device("wasm", { threads: 1 }),
+      // `wasm` compiles soonest, but reserves gigabytes of address space.
+      trial: await device(host.crampedAdvice() ? "auto" : "wasm", { threads: 1 }),
       async scratch({ stage, name, ...layout }) {
         const place = ledger.array(stage, name);
         return new ZarrArray(await StoredArray.open(place, defineArray({ ...layout, codec: "none" })));

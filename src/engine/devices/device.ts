@@ -74,6 +74,10 @@ export async function device(name?: DeviceChoice, options: DeviceOptions = {}): 
 let cores: number | undefined;
 
 export function threadCount(given: number | undefined): number {
+  return Math.min(threadsAskedFor(given), host.mostThreads());
+}
+
+function threadsAskedFor(given: number | undefined): number {
   if (given !== undefined) return checkInteger("threads", given, 1, LIMITS.threads);
   const setting = environment("NEARFIELD_THREADS");
   if (setting) return checkInteger("NEARFIELD_THREADS", Number(setting) || setting, 1, LIMITS.threads);

@@ -1,4 +1,5 @@
 // Device memory with a count of its holders: arrays, and calls in flight.
+import { host } from "#threads";
 import { byteSize, type DType } from "../../core/dtypes.ts";
 import { type Shape, sizeOf } from "../../core/shapes.ts";
 import type { Allocator, DeviceBuffer } from "../devices/backend.ts";
@@ -48,7 +49,8 @@ export class Storage {
     if (this.#watched || !this.#pool) return;
     this.#watched = true;
     abandoned.register(this, { pool: this.#pool, buffer: this.buffer }, this);
-    if (this.buffer.bytes >= LARGE_BYTES) this.#block.ballast ??= untouchedMemory(this.buffer.bytes);
+    if (this.buffer.bytes >= LARGE_BYTES && !host.crampedAdvice())
+      this.#block.ballast ??= untouchedMemory(this.buffer.bytes);
   }
 
   markWritten(): void {

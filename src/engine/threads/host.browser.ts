@@ -11,6 +11,8 @@ export function handleOf(worker: Worker, { onReply, onDeath }: WorkerEvents): Wo
 
 export const host: ThreadHost = {
   cores: () => globalThis.navigator?.hardwareConcurrency ?? 1,
+  mostThreads: () => Infinity,
+  crampedAdvice: () => undefined,
   memory: () => Infinity,
 
   obstacle() {

@@ -1,15 +1,27 @@
 import { availableParallelism, totalmem } from "node:os";
 import { parentPort, Worker } from "node:worker_threads";
+import {
+  addressRoom,
+  CRAMPED_ADVICE,
+  roomForArrays,
+  roomForThreads,
+  SMALL_WORKER,
+} from "./address-space.node.ts";
 import type { Request, ThreadHost } from "./protocol.ts";
 
 export const host: ThreadHost = {
-  cores: availableParallelism,
-  memory: () => Math.min(totalmem(), process.constrainedMemory?.() || Infinity),
+  cores: () => Math.min(availableParallelism(), roomForThreads()),
+  mostThreads: roomForThreads,
+  crampedAdvice: () => (addressRoom() < Infinity ? CRAMPED_ADVICE : undefined),
+  memory: () => Math.min(totalmem(), process.constrainedMemory?.() || Infinity, roomForArrays()),
   obstacle: () => undefined,
 
   spawn({ onReply, onDeath }) {
     // Inherited flags such as --input-type would keep the worker from starting.
-    const worker = new Worker(new URL("../../worker.js", import.meta.url), { execArgv: [] });
+    const worker = new Worker(new URL("../../worker.js", import.meta.url), {
+      execArgv: [],
+      ...(addressRoom() < Infinity && { resourceLimits: SMALL_WORKER }),
+    });
     let cause: unknown;
     worker.on("message", onReply);
     worker.on("error", (error) => {

@@ -29,6 +29,10 @@ export interface WorkerHandle {
 /** What a platform provides; `#threads` resolves to Node's or the browser's. */
 export interface ThreadHost {
   cores(): number;
+  /** The most workers of a pool that there is room for. */
+  mostThreads(): number;
+  /** Where address space is limited, so that none may be reserved idly: what WebAssembly then needs. */
+  crampedAdvice(): string | undefined;
   /** The memory that this process may use, in bytes. */
   memory(): number;
   /** Why threads cannot share memory here, if they cannot. */

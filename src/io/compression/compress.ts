@@ -2,6 +2,7 @@
 import { platform } from "#compression";
 import { fail } from "../../core/errors.ts";
 import { encodeLz4 } from "./lz4.ts";
+import { refuseWithoutZstd } from "./zstd-room.ts";
 
 /** The input and the output must both fit its memory. */
 const MOST_PORTABLE_BYTES = 2 ** 29;
@@ -17,7 +18,7 @@ export async function compressZstd(source: Uint8Array, level: number, checksum =
       "Without the system's libzstd, zstd compresses at most 512 MiB at once. Use smaller chunks.",
     );
   const { loadZstd } = await import("./zstd.ts");
-  return (await loadZstd()).compress(source, level);
+  return (await loadZstd().catch(refuseWithoutZstd)).compress(source, level);
 }
 
 /** A raw block. A `level` above 0 trades time for size, where the system's library is present. */

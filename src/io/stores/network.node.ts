@@ -2,6 +2,7 @@
 import type { Agent } from "node:http";
 import { fail } from "../../core/errors.ts";
 import { environment } from "../../core/runtime.ts";
+import { CRAMPED_ADVICE, hasRoomForWasm } from "../../engine/threads/address-space.node.ts";
 import type { Network } from "./exchange.ts";
 
 const agents = new Map<string, Agent>();
@@ -31,6 +32,8 @@ async function proxyFor({ protocol, host }: URL): Promise<Agent | undefined> {
 export const network: Network = {
   proxyFor,
   async fetch(url, init) {
+    // Its failure to start would be an unhandled rejection, which ends the process.
+    if (!hasRoomForWasm()) fail("OUT_OF_MEMORY", `Node's fetch cannot start. ${CRAMPED_ADVICE}`);
     const agent = await proxyFor(new URL(url));
     if (agent) return (await import("./proxied.node.ts")).fetchThrough(agent, url, init);
     // Each step of a redirect may need a proxy of its own.

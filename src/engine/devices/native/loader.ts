@@ -9,8 +9,24 @@ let koffi: KoffiModule | undefined;
 
 export function loadKoffi(): KoffiModule {
   if (process.platform === "android") throw new Error("Android's tagged addresses do not fit a number");
-  koffi ??= createRequire(import.meta.url)("koffi") as KoffiModule;
+  koffi ??= forThisRuntime(createRequire(import.meta.url)("koffi") as KoffiModule);
   return koffi;
+}
+
+const neverCollected: unknown[] = [];
+
+/** Bun aborts when it finalizes one of koffi's libraries or functions, so there they are kept for good. */
+function forThisRuntime(module: KoffiModule): KoffiModule {
+  if (!process.versions.bun) return module;
+  const keep = <T>(made: T): T => {
+    neverCollected.push(made);
+    return made;
+  };
+  const load = (...how: Parameters<KoffiModule["load"]>) => {
+    const library = keep(module.load(...how));
+    return { func: (...declared: [string]) => keep(library.func(...declared)) };
+  };
+  return { ...module, load } as KoffiModule;
 }
 
 export function loadEntry(path: string): Entry {

@@ -1,5 +1,6 @@
 // A first-fit heap in the one WebAssembly memory that all workers share.
 import { onHugePages } from "#huge-pages";
+import { host } from "#threads";
 import type { TypedArray } from "../../../core/dtypes.ts";
 import { ceilDiv, roundUp, times } from "../../../core/numbers.ts";
 import { CACHE_LINE, CpuAllocator, type CpuBuffer } from "../cpu/memory.ts";
@@ -31,7 +32,11 @@ interface Extent {
 
 export class WasmAllocator extends CpuAllocator {
   readonly memory: WebAssembly.Memory;
-  readonly capacity = MAX_PAGES * PAGE - RESERVED_BYTES - MARGIN;
+  /** All of them are reserved at once, so a limit on address space must leave room for threads and codecs. */
+  readonly #mostPages = host.crampedAdvice()
+    ? Math.min(MAX_PAGES, Math.floor(host.memory() / 3 / PAGE))
+    : MAX_PAGES;
+  readonly capacity = this.#mostPages * PAGE - RESERVED_BYTES - MARGIN;
   /** In address order, with no two touching. */
   readonly #gaps: Extent[] = [{ start: RESERVED_BYTES, end: RESERVED_BYTES + this.capacity }];
 
@@ -40,7 +45,11 @@ export class WasmAllocator extends CpuAllocator {
 
   constructor(shared: boolean) {
     super();
-    this.memory = new WebAssembly.Memory({ initial: RESERVED_BYTES / PAGE + 1, maximum: MAX_PAGES, shared });
+    this.memory = new WebAssembly.Memory({
+      initial: RESERVED_BYTES / PAGE + 1,
+      maximum: this.#mostPages,
+      shared,
+    });
     new Uint8Array(this.memory.buffer).set(compressTable(), COMPRESS_TABLE_AT);
   }
 
@@ -83,7 +92,7 @@ export class WasmAllocator extends CpuAllocator {
     if (bytes <= size) return true;
     try {
       // Growing interrupts every thread, so it goes in long strides. Untouched pages cost nothing.
-      this.memory.grow(Math.min(MAX_PAGES, roundUp(ceilDiv(bytes, PAGE), 256)) - size / PAGE);
+      this.memory.grow(Math.min(this.#mostPages, roundUp(ceilDiv(bytes, PAGE), 256)) - size / PAGE);
     } catch {
       return false;
     }

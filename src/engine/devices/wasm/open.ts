@@ -18,7 +18,8 @@ export async function openWasm(threads: number): Promise<Backend> {
     await WebAssembly.compile(simdProbe());
     engine ??= newEngine(obstacle === undefined);
   } catch (error) {
-    fail("DEVICE_UNAVAILABLE", `The wasm device is unavailable: ${messageOf(error)}.`, error);
+    const cause = `The wasm device is unavailable: ${messageOf(error)}. ${host.crampedAdvice() ?? ""}`;
+    fail("DEVICE_UNAVAILABLE", cause.trimEnd(), error);
   }
   const info = {
     name: "wasm",
