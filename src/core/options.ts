@@ -230,6 +230,9 @@ const KINDS = {
 export type OptionName = keyof typeof KINDS;
 export type OptionNames = readonly OptionName[];
 
+/** A Map finds a name sooner than an object of this size does. */
+const KINDS_BY_NAME = new Map(Object.entries(KINDS));
+
 function kindsOf(value: unknown): number {
   if (typeof value === "number") return NUMBER;
   if (typeof value === "string") return TEXT;
@@ -242,7 +245,7 @@ function kindsOf(value: unknown): number {
 }
 
 function checkKind(name: OptionName, value: unknown): void {
-  const wanted = KINDS[name];
+  const wanted = KINDS_BY_NAME.get(name) as number;
   if (value === undefined || wanted & kindsOf(value)) return;
   // By its shape, since a signal may come from another realm.
   if (wanted & SIGNAL && typeof (value as AbortSignal | null)?.aborted === "boolean") return;

@@ -48,8 +48,8 @@ const SKY_OPTIONS = ["projection", "frame", "east", "center", "graticule"] as co
 /** Draws one HEALPix map. Missing pixels are grey. */
 export async function skyMap(map: ArrayInput, options: SkyMapOptions): Promise<Picture> {
   const array = acceptArray("The map", map);
-  checkStyle("skyMap", options, ["order", ...SKY_OPTIONS]);
-  const { order: given, ...rest } = options;
+  if (options !== undefined) checkStyle("skyMap", options, ["order", ...SKY_OPTIONS]);
+  const { order: given, ...rest } = options ?? {};
   const { nside, order } = gridOfMap({ name: "The map", shape: array.shape }, given);
   if (sizeOf(array.shape.slice(0, -1)) !== 1)
     fail(

@@ -32,11 +32,13 @@ export interface Argument extends AcceptedArray {
  */
 export async function operation<Options extends CallOptions, T>(
   name: string,
-  options: Options,
+  given: Options,
   known: OptionNames,
   body: (call: Call, options: Options) => Promise<T>,
 ): Promise<T> {
   const names: OptionNames = [...known, "device", "signal"];
+  // Without any, a refusal can then name the option that is needed.
+  const options = given === undefined ? ({} as Options) : given;
   checkOptions(name, options, names);
   const call = new Call(options);
   try {
