@@ -1,7 +1,7 @@
 import fc from "fast-check";
 
-const SECONDS = Number(process.env.NEARFIELD_TEST_RANDOM_SECONDS ?? 0);
-const SEED = Number(process.env.NEARFIELD_TEST_RANDOM_SEED ?? (SECONDS ? Date.now() % 1e9 : 1));
+export const SECONDS = Number(process.env.NEARFIELD_TEST_RANDOM_SECONDS ?? 0);
+export const SEED = Number(process.env.NEARFIELD_TEST_RANDOM_SEED ?? (SECONDS ? Date.now() % 1e9 : 1));
 
 /** A long run may go on to shrink what it found. */
 export const TIMEOUT = SECONDS ? 1000 * (SECONDS + 1800) : undefined;
