@@ -5,7 +5,7 @@ import { join } from "node:path";
 import * as nf from "nearfield";
 import * as zarr from "nearfield/zarr";
 
-const [SIDE, TURNS] = [3072, [0, 1, 2, 4, 9]];
+const [SIDE, TURNS] = [2560, [0, 1, 2, 4, 9]];
 const SIZE = SIDE * SIDE;
 const shape = [SIDE, SIDE];
 const folder = mkdtempSync(join(tmpdir(), "nearfield-test-"));
@@ -25,6 +25,17 @@ async function reading(chunks, codec) {
   return async (into) => allAre(3, await stored.read({ into: into.fill(0) }));
 }
 
+async function writing(codec) {
+  const stored = await saved(join(folder, `written ${codec}.zarr`), [128, SIDE], codec);
+  return async (data) => {
+    const failure = await stored.write({ data, shape }).catch((error) => error);
+    // Whether or not it was refused, it may have stored nothing but threes.
+    if (!allAre(3, await stored.read())) return false;
+    if (failure) throw failure;
+    return true;
+  };
+}
+
 /** Each makes a call that takes an array of threes, and says whether its result is right. */
 const CALLS = {
   map: () => async (a) => consume(6, await nf.map({ a }, "a + a")),
@@ -37,17 +48,9 @@ const CALLS = {
   },
   "zarr read of stretches": () => reading([128, SIDE], "none"),
   "zarr read of tiles": () => reading([256, 256], "zstd"),
-  "zarr read of large chunks": () => reading([1024, SIDE], "gzip"),
-  async "zarr write"() {
-    const stored = await saved(join(folder, "written.zarr"), [128, SIDE], "zstd");
-    return async (data) => {
-      const failure = await stored.write({ data, shape }).catch((error) => error);
-      // Whether or not it was refused, it may have stored nothing but threes.
-      if (!allAre(3, await stored.read())) return false;
-      if (failure) throw failure;
-      return true;
-    };
-  },
+  "zarr read of large chunks": () => reading([1280, SIDE], "gzip"),
+  "zarr write": () => writing("zstd"),
+  "zarr write without a codec": () => writing("none"),
   async "a store's own bytes"() {
     const store = new Map();
     const stored = await saved(store, [128, SIDE], "none");
@@ -65,7 +68,7 @@ const WAYS = {
     make: () => new ArrayBuffer(4 * SIZE),
     take(buffer) {
       structuredClone(buffer, { transfer: [buffer] });
-      globalThis.gc();
+      (globalThis.Bun?.gc ?? globalThis.gc)(true);
     },
   },
   shrunk: {

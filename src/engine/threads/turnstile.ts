@@ -6,7 +6,7 @@ export const [TURNS, INSIDE, KNOCKS, ENTRIES, RECALLS] = [0, 1, 2, 3, 4];
 export const TURNSTILE_BYTES = 64;
 
 /** The main thread is usually back sooner than a sleeper would wake. */
-const SPINS = 20_000;
+const SPINS = 8000;
 
 /** Blocks until the main thread waits. */
 export function enter(flags: Int32Array): void {

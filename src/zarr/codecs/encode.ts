@@ -3,6 +3,7 @@ import { platform } from "#compression";
 import { bytesOfData, concatenate, swapBytes } from "../../core/bytes.ts";
 import { crc32c } from "../../core/checksums.ts";
 import { type DType, viewAs } from "../../core/dtypes.ts";
+import type { Eventually } from "../../core/eventually.ts";
 import { narrowToFloat16 } from "../../core/float16.ts";
 import type { Words } from "../../core/indexing/copy.ts";
 import { compressLz4, compressZstd } from "../../io/compression/compress.ts";
@@ -43,18 +44,16 @@ export async function applyStages(stages: readonly Stage[], source: Uint8Array):
   return bytes;
 }
 
-/** The result may be the memory of `cells`. */
-export function encodeChunk(cells: Words, format: ChunkFormat): Promise<Uint8Array> {
+/** The result may be the memory of `cells`. Numbers that go through no stage come back at once. */
+export function encodeChunk(cells: Words, format: ChunkFormat): Eventually<Uint8Array> {
   const { type, bigEndian, stages } = format;
   if (Array.isArray(cells)) return applyStages(stages, encodeTexts(cells as string[], format));
   const { buffer, byteOffset, length } = cells;
   const bytes = bytesOfData(
     type.name === "float16" ? narrowToFloat16(new Float32Array(buffer, byteOffset, length)) : cells,
   );
-  return applyStages(
-    stages,
-    bigEndian && type.swapWidth > 1 ? new Uint8Array(swapBytes(bytes, type.swapWidth)) : bytes,
-  );
+  const ordered = bigEndian && type.swapWidth > 1 ? new Uint8Array(swapBytes(bytes, type.swapWidth)) : bytes;
+  return stages.length === 0 ? ordered : applyStages(stages, ordered);
 }
 
 /** Bits are compared, so -0 does not match 0; but any NaN matches a NaN. */

@@ -46,8 +46,8 @@ export async function runBatch<Task extends ReadTask, Result>(
   const decoder = new ChunkDecoder(format, decompressors);
   const words = isLent(array) ? borrow && wordsOf(borrow(array), decoder.cellBytes) : array;
   const copier = words && new Copier(words, wordsPerCell(decoder.cellBytes), isWrite, copyRows);
-  // Encoding may wait for a codec, so only a read can be done within one touch.
-  const isOneTouch = loan?.isBrief && !isWrite;
+  // Encoding may wait for a codec, which a touch must not.
+  const isOneTouch = loan?.isBrief && (!isWrite || format.stages.length === 0);
   const bench: Bench = {
     decoder,
     disk,

@@ -45,8 +45,10 @@ export async function writeChunk(bench: Bench, task: WriteTask): Promise<Uint8Ar
   try {
     bench.checkArray?.();
     const chunk = merge(bench, task, scratch);
-    const encoded =
-      task.dropsEmpty && isAllFill(chunk, decoder) ? undefined : await encodeChunk(chunk, decoder.format);
+    const encoding =
+      task.dropsEmpty && isAllFill(chunk, decoder) ? undefined : encodeChunk(chunk, decoder.format);
+    // Without a codec it must not wait, since a worker may then hold the caller's memory only until it returns.
+    const encoded = encoding instanceof Promise ? await encoding : encoding;
     bench.checkArray?.();
     if (encoded) stats.encodes++;
     if (!encoded || task.temporary === undefined) return liesIn(chunk, encoded) ? encoded?.slice() : encoded;
