@@ -22,10 +22,25 @@ export interface KernelDefinition {
 /** Three int32: whether an access was out of bounds, the id of its memory, and its index. */
 export const FAULT_ARGUMENT = "fault report";
 
+/** What `k.lanes` will be, for planning a launch. */
+export function lanesOf(
+  { vectorBytes }: Target,
+  { lanes, dtype = "float32" }: Pick<KernelDefinition, "lanes" | "dtype">,
+): number {
+  return lanes ?? Math.max(1, vectorBytes / Math.max(4, byteSize(dtype)));
+}
+
+/** What `k.groupSize` will be, for planning a launch. */
+export function groupSizeOf(
+  { schedule }: Target,
+  { groupSize = 256 }: Pick<KernelDefinition, "groupSize"> = {},
+): number {
+  return schedule === "groups" ? groupSize : 1;
+}
+
 export function recordKernel(definition: KernelDefinition, target: Target): KernelIR {
   const { name, dtype = "float32" } = definition;
-  const lanes = definition.lanes ?? Math.max(1, target.vectorBytes / Math.max(4, byteSize(dtype)));
-  const groupSize = target.schedule === "groups" ? (definition.groupSize ?? 256) : 1;
+  const [lanes, groupSize] = [lanesOf(target, definition), groupSizeOf(target, definition)];
   const into = new Recorder(name, target, lanes, dtype === "float64" ? dtype : "float32");
   const body = into.record(() =>
     definition.body(new Builder(groupSize, definition.checked ? reporter() : undefined)),
