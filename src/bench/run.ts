@@ -4,10 +4,10 @@ import { checkOptions } from "../core/options.ts";
 import type { CallOptions } from "../engine/arrays/call.ts";
 import type { DeviceInfo } from "../engine/devices/backend.ts";
 import { Device, device } from "../engine/devices/device.ts";
-import type { Timing } from "./timing.ts";
+import type { RatedTiming, Timing } from "./timing.ts";
 
-/** Yields groups of timings. The very first is the roof, which the others are rated against. */
-type Family = (device: Device, size: number | undefined) => AsyncGenerator<Timing[]>;
+/** Yields groups of timings. The very first is the roof, which the others are rated against unless they come rated. */
+type Family = (device: Device, size: number | undefined) => AsyncGenerator<(Timing & Partial<RatedTiming>)[]>;
 
 const LOADERS = {
   stencil: async (): Promise<Family> => (await import("./stencil.ts")).benchStencilAlone,
@@ -15,6 +15,7 @@ const LOADERS = {
   jagged: async (): Promise<Family> => (await import("./jagged.ts")).benchJaggedAlone,
   healpix: async (): Promise<Family> => (await import("./healpix.ts")).benchHealpixAlone,
   zarr: async (): Promise<Family> => (await import("./zarr.ts")).benchZarrAlone,
+  primitives: async (): Promise<Family> => (await import("./primitives/harness.ts")).benchPrimitives,
 };
 
 export type FamilyName = keyof typeof LOADERS;
@@ -49,7 +50,10 @@ export async function bench(family: FamilyName, options: BenchOptions = {}): Pro
   for await (const group of (await LOADERS[family]())(on, size)) {
     for (const timing of group) {
       const roof = timings[0] ?? timing;
-      const rated = { ...timing, shareOfRoof: timing.gigabytesPerSecond / roof.gigabytesPerSecond };
+      const rated = {
+        ...timing,
+        shareOfRoof: timing.shareOfRoof ?? timing.gigabytesPerSecond / roof.gigabytesPerSecond,
+      };
       timings.push(rated);
       options.onTiming?.(rated);
     }

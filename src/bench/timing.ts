@@ -28,6 +28,8 @@ export interface Timing {
   readonly itemsPerSecond: number;
 }
 
+export type RatedTiming = Timing & { readonly shareOfRoof: number };
+
 const ROUNDS = 21;
 const TURN_SECONDS = 0.03;
 /** Calls longer than this take part in every third round. */

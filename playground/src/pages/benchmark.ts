@@ -10,7 +10,7 @@ import type { Message, Run, Timing } from "./benchmark-worker.ts";
 /** The side of a grid, or the number of points, events or channels. */
 const SMALL_SIZES = { stencil: 1024, knn: 16_384, jagged: 1_000_000, healpix: 32, zarr: 2048 };
 
-const settings = { family: "stencil" as Run["family"], size: "Small" as "Small" | "Full" };
+const settings = { family: "stencil" as keyof typeof SMALL_SIZES, size: "Small" as "Small" | "Full" };
 const results = new Map<string, Section>();
 
 /** Settles when the run ends, fails or is aborted. */

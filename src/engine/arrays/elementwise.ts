@@ -15,6 +15,7 @@ import { constant } from "../language/values.ts";
 import { type Bindings, launchOf } from "../memory/programs.ts";
 import { bytesOf, type Resident } from "../memory/storage.ts";
 import { ARITHMETIC_PREFETCH_BYTES, itemCost, shouldStream, unrollFor } from "../memory/tuning.ts";
+import type { Workspace } from "../memory/workspace.ts";
 import type { Argument, Call } from "./call.ts";
 
 /** An array as a walk sees it. */
@@ -57,7 +58,7 @@ interface Access {
   readonly isTarget: boolean;
 }
 
-export async function elementwise(call: Call, job: Elementwise): Promise<Launch> {
+export async function elementwise(call: Workspace, job: Elementwise): Promise<Launch> {
   const { target: machine } = call.backend;
   const all = [job.target, ...job.sources];
   const { shape, strides } = mergeAxes(
@@ -147,7 +148,7 @@ function clampedFor(dtype: DType, value: Value, from: DType): Value {
 }
 
 /** Copies a box, converting if the dtypes differ. */
-export function copyLaunch(call: Call, shape: Shape, source: Strided, target: Strided): Promise<Launch> {
+export function copyLaunch(call: Workspace, shape: Shape, source: Strided, target: Strided): Promise<Launch> {
   const compute = () => (values: Value[]) => clampedFor(target.array.dtype, values[0], source.array.dtype);
   return elementwise(call, {
     name: "copy",

@@ -1,0 +1,8 @@
+// Every primitive's cases, loaded one primitive at a time.
+
+import type { PrimitiveCase } from "./case.ts";
+
+export const PRIMITIVES: readonly (() => Promise<{ readonly CASES: readonly PrimitiveCase[] }>)[] = [
+  // In alphabetical order.
+  () => import("./scan.ts"),
+];
