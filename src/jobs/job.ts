@@ -10,8 +10,8 @@ import { describe } from "../core/text.ts";
 import { checkVersion } from "../core/versions.ts";
 import { localPath } from "../io/disk/paths.node.ts";
 import { isRemote, isS3 } from "../io/urls.ts";
+import { fromJson, toJson } from "../tasks/json.ts";
 import type { Attributes } from "../zarr/metadata/model.ts";
-import { fromJson, toJson } from "./json.ts";
 
 export const KINDS = [
   "diffuse",

@@ -6,12 +6,12 @@ import { environment } from "../core/runtime.ts";
 import { checkSignal } from "../core/signals.ts";
 import { type ByteSize, checkByteSize } from "../core/sizes.ts";
 import { DEVICE_NAMES, Device, type DeviceChoice, device } from "../engine/devices/device.ts";
+import { type FollowOptions, runHere } from "../tasks/local.ts";
+import type { JobStage } from "../tasks/plan.ts";
+import { progressAt } from "../tasks/progress.ts";
 import { defaultMemory, USUAL_WORKER_MEMORY } from "./budget.ts";
 import { checkJob, type Job, type JobKind } from "./job.ts";
 import { Workbench } from "./lane.ts";
-import { type FollowOptions, runHere } from "./local.ts";
-import { progressAt } from "./progress.ts";
-import type { JobStage } from "./stage.ts";
 import { memoryOf, type Prepared, prepare, type Wishes } from "./start.ts";
 
 export interface JobOptions extends FollowOptions {
@@ -134,7 +134,7 @@ export async function runJob<Kind extends JobKind>(
       runHere(session, record.fingerprint, bench, options).finally(() => bench.close()),
     );
   }
-  const { Submitter } = await import("./cluster/submitter.ts");
+  const { Submitter } = await import("../tasks/cluster/submitter.ts");
   const submitter = await Submitter.connect(options.cluster, job, wishes.budget.processor, options);
   try {
     const workers = await submitter.awaitWorkers();

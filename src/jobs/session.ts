@@ -3,6 +3,9 @@ import { host } from "#threads";
 import { fail, NearfieldError } from "../core/errors.ts";
 import { Limiter } from "../core/eventually.ts";
 import { device } from "../engine/devices/device.ts";
+import type { JobStage } from "../tasks/plan.ts";
+import type { JobRecord } from "../tasks/record.ts";
+import { Ledger } from "../tasks/record.ts";
 import { ZarrArray } from "../zarr/array.ts";
 import { defineArray } from "../zarr/metadata/define.ts";
 import { StoredArray } from "../zarr/stored.ts";
@@ -12,10 +15,7 @@ import type { Context, Facts, Findings, Work } from "./kind.ts";
 import { Lane, type Workbench } from "./lane.ts";
 import { Output } from "./output.ts";
 import { PLANNERS } from "./planners.ts";
-import type { JobRecord } from "./record.ts";
-import { Ledger } from "./record.ts";
 import { locationLiesWithin, type Roots } from "./roots.ts";
-import type { JobStage } from "./stage.ts";
 import { CODEC_SHARE } from "./tiling.ts";
 
 /** Stops a task whose stage others have finished meanwhile. */

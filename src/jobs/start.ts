@@ -3,12 +3,12 @@
 import { fail, NearfieldError } from "../core/errors.ts";
 import { formatBytes } from "../core/text.ts";
 import { newDraftId } from "../io/drafts/draft.ts";
+import { differences, toJson } from "../tasks/json.ts";
+import { type JobRecord, Ledger, readRecord, VERSION } from "../tasks/record.ts";
 import { checkVacancy } from "../zarr/establish.ts";
 import type { Place } from "../zarr/location.ts";
 import type { Budget } from "./budget.ts";
 import { type CheckedJob, publicJob } from "./job.ts";
-import { differences, toJson } from "./json.ts";
-import { type JobRecord, Ledger, readRecord, VERSION } from "./record.ts";
 import { Roots } from "./roots.ts";
 import { Session } from "./session.ts";
 

@@ -1,9 +1,9 @@
+export type { Label } from "../cf/labels.ts";
 export { type Mask, mask, type Selection, type Slice, slice, type Term } from "../core/indexing/terms.ts";
 export type { ZarrStore } from "../io/stores/foreign.ts";
 export type { S3Options } from "../io/stores/s3.ts";
 export type { ByteRange } from "../io/stores/store.ts";
 export type { AppendOptions, ZarrArray } from "./array.ts";
-export type { Label } from "./cf/labels.ts";
 export type { TransferOptions } from "./engine/job.ts";
 export type { StoreStats } from "./engine/tasks.ts";
 export type { CreateOptions, GroupOptions, ListOptions, ZarrGroup } from "./group.ts";

@@ -1,8 +1,9 @@
 // What a new array takes from the view that it is copied or computed from.
+
+import { fillValueOf, formatFillAttribute, packingOf, withoutPacking } from "../cf/packing.ts";
 import { without } from "../core/records.ts";
 import { sameShape, sizeOf } from "../core/shapes.ts";
-import { BOUNDS_ATTRIBUTES } from "./cf/coordinates.ts";
-import { fillValueOf, formatFillAttribute, packingOf, withoutPacking } from "./cf/packing.ts";
+import { BOUNDS_ATTRIBUTES } from "./coordinates.ts";
 import { cellBytesOf, type ZarrDType } from "./metadata/data-types.ts";
 import type { ArrayDefinition } from "./metadata/define.ts";
 import { scalarOf } from "./metadata/fill.ts";

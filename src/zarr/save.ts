@@ -1,5 +1,6 @@
 // Stores any array as a new one, with the names, attributes and coordinates of the view that it comes from.
 
+import { packingOf } from "../cf/packing.ts";
 import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { formatShape, sameShape } from "../core/shapes.ts";
@@ -11,8 +12,7 @@ import {
   findAppendages,
   findCoordinates,
   findNamed,
-} from "./cf/coordinates.ts";
-import { packingOf } from "./cf/packing.ts";
+} from "./coordinates.ts";
 import { copyInto } from "./copy.ts";
 import { readAncestor, readDescription, writeDescription } from "./documents.ts";
 import type { TransferOptions } from "./engine/job.ts";

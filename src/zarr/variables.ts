@@ -1,6 +1,6 @@
 // A group's arrays as xarray sorts them: data variables, and the coordinates that describe those.
 import type { Catalogue } from "./catalogue.ts";
-import { BOUNDS_ATTRIBUTES, companionsOf, findAppendages, findCoordinates } from "./cf/coordinates.ts";
+import { BOUNDS_ATTRIBUTES, companionsOf, findAppendages, findCoordinates } from "./coordinates.ts";
 import { requireArray, type ZarrGroup } from "./group.ts";
 import type { ZarrDType } from "./metadata/data-types.ts";
 import { type Attributes, DIMENSIONS_ATTRIBUTE } from "./metadata/model.ts";

@@ -1,3 +1,6 @@
+import { type Label, termForLabel } from "../cf/labels.ts";
+import { decodedTypeOf, type Packing, pack, packingOf, unpack, withoutPacking } from "../cf/packing.ts";
+import { TimeAxis } from "../cf/times.ts";
 import { checkChoice, isRecord, refuse } from "../core/checks.ts";
 import { type DType, type FloatType, isFloat, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
@@ -14,10 +17,7 @@ import { checkSignal } from "../core/signals.ts";
 import type { Region } from "../core/source.ts";
 import { describe } from "../core/text.ts";
 import { lengthKeeper } from "../core/transfers.ts";
-import { findCoordinates } from "./cf/coordinates.ts";
-import { type Label, termForLabel } from "./cf/labels.ts";
-import { decodedTypeOf, type Packing, pack, packingOf, unpack, withoutPacking } from "./cf/packing.ts";
-import { TimeAxis } from "./cf/times.ts";
+import { findCoordinates } from "./coordinates.ts";
 import type { TransferOptions } from "./engine/job.ts";
 import type { StoreStats } from "./engine/tasks.ts";
 import {

@@ -1,12 +1,12 @@
 // What `info` and `slice` say about Zarr arrays and groups.
 
+import { TimeAxis } from "../../cf/times.ts";
 import type { TypedArray } from "../../core/dtypes.ts";
 import { NearfieldError } from "../../core/errors.ts";
 import { withoutSecrets } from "../../core/secrets.ts";
 import { formatShape } from "../../core/shapes.ts";
 import { formatBytes, plural } from "../../core/text.ts";
 import type { ZarrArray } from "../../zarr/array.ts";
-import { TimeAxis } from "../../zarr/cf/times.ts";
 import { readInChunks } from "../../zarr/copy.ts";
 import type { ZarrNode } from "../../zarr/group.ts";
 import type { ZarrDType } from "../../zarr/metadata/data-types.ts";

@@ -1,5 +1,5 @@
 // What `slice` prints of a selection.
-import { TimeAxis } from "../../zarr/cf/times.ts";
+import { TimeAxis } from "../../cf/times.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 import { formatStatistics } from "../statistics.ts";
 import { formatNumber } from "../terminal.ts";

@@ -2,7 +2,7 @@
 import { isRecord } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
-import { companionsOf, findCoordinates, findNamed } from "../../zarr/cf/coordinates.ts";
+import { companionsOf, findCoordinates, findNamed } from "../../zarr/coordinates.ts";
 import { readAncestor } from "../../zarr/documents.ts";
 import { ancestorsOf } from "../../zarr/location.ts";
 import type { Attributes } from "../../zarr/metadata/model.ts";

@@ -1,11 +1,11 @@
 // What a Zarr array says besides its values, carried past an operation that replaces its spatial axes.
 
+import { withoutPacking } from "../../cf/packing.ts";
 import { dtypeOf, isFloat } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { without } from "../../core/records.ts";
 import type { HostArray } from "../../core/source.ts";
 import { describe } from "../../core/text.ts";
-import { withoutPacking } from "../../zarr/cf/packing.ts";
 import type { Variable } from "../../zarr/dataset.ts";
 import { STALE_ATTRIBUTES } from "../../zarr/inherit.ts";
 import type { Attributes } from "../../zarr/metadata/model.ts";

@@ -5,7 +5,7 @@ import type { Redis } from "ioredis";
 import { fail, messageOf } from "../../core/errors.ts";
 import { importOptional } from "../../core/optional.ts";
 import { environment } from "../../core/runtime.ts";
-import type { Processor } from "../budget.ts";
+import type { Processor } from "../../jobs/budget.ts";
 
 export const PREFIX = "nearfield";
 const CONNECT_SECONDS = 4;

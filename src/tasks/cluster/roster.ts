@@ -2,7 +2,7 @@
 // BullMQ would count connections with CLIENT LIST, which managed servers forbid and which spans all databases.
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Processor } from "../budget.ts";
+import type { Processor } from "../../jobs/budget.ts";
 import { type Connection, PREFIX, within } from "./connection.ts";
 
 /** A server that has lost its data knows its workers again this soon. */

@@ -1,7 +1,7 @@
 // The CF conventions for missing and packed values: mask first, then `raw * scale_factor + add_offset`.
 
-import { toBase64 } from "../../core/base64.ts";
-import { bytesOfData } from "../../core/bytes.ts";
+import { toBase64 } from "../core/base64.ts";
+import { bytesOfData } from "../core/bytes.ts";
 import {
   byteSize,
   convertData,
@@ -11,16 +11,16 @@ import {
   integerRange,
   isFloat,
   type TypedArray,
-} from "../../core/dtypes.ts";
-import { fail } from "../../core/errors.ts";
-import { narrowToFloat16, widenFloat16 } from "../../core/float16.ts";
-import { without } from "../../core/records.ts";
-import { timeSlicer } from "../../core/runtime.ts";
-import { describe } from "../../core/text.ts";
-import { roundToEven } from "../codecs/filters.ts";
-import type { DataType } from "../metadata/data-types.ts";
-import { doubleFromBase64 } from "../metadata/fill.ts";
-import { type ArrayMetadata, type Attributes, DIMENSIONS_ATTRIBUTE } from "../metadata/model.ts";
+} from "../core/dtypes.ts";
+import { fail } from "../core/errors.ts";
+import { narrowToFloat16, widenFloat16 } from "../core/float16.ts";
+import { without } from "../core/records.ts";
+import { timeSlicer } from "../core/runtime.ts";
+import { describe } from "../core/text.ts";
+import { roundToEven } from "../zarr/codecs/filters.ts";
+import type { DataType } from "../zarr/metadata/data-types.ts";
+import { doubleFromBase64 } from "../zarr/metadata/fill.ts";
+import { type ArrayMetadata, type Attributes, DIMENSIONS_ATTRIBUTE } from "../zarr/metadata/model.ts";
 
 export interface Packing {
   readonly scale: number;

@@ -1,6 +1,6 @@
 import type { ErrorCode } from "../../core/errors.ts";
-import type { Processor } from "../budget.ts";
-import type { JobKind } from "../job.ts";
+import type { Processor } from "../../jobs/budget.ts";
+import type { JobKind } from "../../jobs/job.ts";
 import type { JobProgress } from "../progress.ts";
 
 /** What a cluster knows of a job. It forgets one a week after its last change. */

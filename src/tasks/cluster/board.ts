@@ -5,9 +5,9 @@ import { checkInteger, isRecord, refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { checkKeys } from "../../core/options.ts";
 import { describe } from "../../core/text.ts";
+import type { Position } from "../../jobs/session.ts";
 import { progressAt } from "../progress.ts";
 import { type JobRecord, VERSION } from "../record.ts";
-import type { Position } from "../session.ts";
 import { type Connection, PREFIX } from "./connection.ts";
 import type { JobStatus } from "./status.ts";
 

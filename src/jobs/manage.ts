@@ -1,12 +1,12 @@
 // Looking after a cluster's jobs from anywhere that can reach Redis.
-import { fail } from "../../core/errors.ts";
-import { checkOptions } from "../../core/options.ts";
-import { describe } from "../../core/text.ts";
-import type { FollowOptions } from "../local.ts";
-import { Board, type Posting } from "./board.ts";
-import { Connection } from "./connection.ts";
-import { follow } from "./follow.ts";
-import type { JobStatus } from "./status.ts";
+import { fail } from "../core/errors.ts";
+import { checkOptions } from "../core/options.ts";
+import { describe } from "../core/text.ts";
+import { Board, type Posting } from "../tasks/cluster/board.ts";
+import { Connection } from "../tasks/cluster/connection.ts";
+import { follow } from "../tasks/cluster/follow.ts";
+import type { JobStatus } from "../tasks/cluster/status.ts";
+import type { FollowOptions } from "../tasks/local.ts";
 
 async function onBoard<T>(cluster: string, work: (board: Board) => Promise<T>): Promise<T> {
   const connection = await Connection.open(cluster);

@@ -1,9 +1,9 @@
 // The executor that needs no server.
 import { throwIfAborted } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
-import type { Workbench } from "./lane.ts";
+import type { Workbench } from "../jobs/lane.ts";
+import type { Session } from "../jobs/session.ts";
 import { type JobProgress, progressAt } from "./progress.ts";
-import type { Session } from "./session.ts";
 
 export interface FollowOptions {
   /** Stops the job, and leaves it ready to continue. */

@@ -3,10 +3,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fail, throwIfAborted } from "../../core/errors.ts";
 import { isHttp } from "../../io/urls.ts";
-import type { Processor } from "../budget.ts";
-import type { CheckedJob } from "../job.ts";
+import type { Processor } from "../../jobs/budget.ts";
+import type { CheckedJob } from "../../jobs/job.ts";
+import type { Prepared } from "../../jobs/start.ts";
 import type { FollowOptions } from "../local.ts";
-import type { Prepared } from "../start.ts";
 import { Board } from "./board.ts";
 import { Connection, within } from "./connection.ts";
 import { follow, noWorkers } from "./follow.ts";

@@ -17,15 +17,15 @@ import { describe } from "../core/text.ts";
 import { Draft } from "../io/drafts/draft.ts";
 import { joinKey } from "../io/stores/store.ts";
 import { storeWithin } from "../io/stores/within.ts";
+import type { Budget } from "../jobs/budget.ts";
+import type { CheckedJob } from "../jobs/job.ts";
+import type { Facts } from "../jobs/kind.ts";
 import { METADATA_FILES } from "../zarr/documents.ts";
 import { draftPlace } from "../zarr/establish.ts";
 import type { Place } from "../zarr/location.ts";
 import { JOB_RECORD } from "../zarr/unfinished.ts";
-import type { Budget } from "./budget.ts";
-import type { CheckedJob } from "./job.ts";
 import { fromJson, toJson } from "./json.ts";
-import type { Facts } from "./kind.ts";
-import type { JobStage } from "./stage.ts";
+import type { JobStage } from "./plan.ts";
 
 /** A cluster's processes must all have the same. */
 export const VERSION: string = JSON.parse(

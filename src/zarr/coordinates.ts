@@ -1,11 +1,11 @@
 // The arrays that belong with an array: its coordinates, their cell bounds, and its grid mapping.
-import { restrict, type Transform, withAxes } from "../../core/indexing/transform.ts";
-import { leavesStore } from "../../io/stores/store.ts";
-import { checkDescription, readAncestor, readDescription } from "../documents.ts";
-import { ancestorsOf, type Place, placeWithin } from "../location.ts";
-import type { ArrayMetadata } from "../metadata/model.ts";
-import { StoredArray } from "../stored.ts";
-import { checkAbsence } from "../withheld.ts";
+import { restrict, type Transform, withAxes } from "../core/indexing/transform.ts";
+import { leavesStore } from "../io/stores/store.ts";
+import { checkDescription, readAncestor, readDescription } from "./documents.ts";
+import { ancestorsOf, type Place, placeWithin } from "./location.ts";
+import type { ArrayMetadata } from "./metadata/model.ts";
+import { StoredArray } from "./stored.ts";
+import { checkAbsence } from "./withheld.ts";
 
 /** A coordinate array, and what a view selects from it. */
 export interface Coordinate {

@@ -1,24 +1,24 @@
 // Serves a cluster. Neither the queue nor a job's record is trusted: a worker makes the plan again for itself.
 import { hostname } from "node:os";
 import type * as Bull from "bullmq";
-import { checkInteger, checkPositive } from "../../core/checks.ts";
-import { fail, messageOf, NearfieldError } from "../../core/errors.ts";
-import { checkOptions } from "../../core/options.ts";
-import { type ByteSize, checkByteSize } from "../../core/sizes.ts";
-import { formatBytes } from "../../core/text.ts";
-import { Device, type DeviceChoice, device } from "../../engine/devices/device.ts";
-import { Forbidden } from "../../io/stores/requests.ts";
-import type { Processor } from "../budget.ts";
-import { checkJob, checkLocation } from "../job.ts";
-import { toJson } from "../json.ts";
-import { Workbench } from "../lane.ts";
-import { type JobRecord, readRecord } from "../record.ts";
-import { Roots } from "../roots.ts";
-import { Session } from "../session.ts";
-import { memoryOf } from "../start.ts";
-import { ATTEMPTS, Board, checkTask, type Task } from "./board.ts";
-import { Connection, within } from "./connection.ts";
-import { enlist } from "./roster.ts";
+import { checkInteger, checkPositive } from "../core/checks.ts";
+import { fail, messageOf, NearfieldError } from "../core/errors.ts";
+import { checkOptions } from "../core/options.ts";
+import { type ByteSize, checkByteSize } from "../core/sizes.ts";
+import { formatBytes } from "../core/text.ts";
+import { Device, type DeviceChoice, device } from "../engine/devices/device.ts";
+import { Forbidden } from "../io/stores/requests.ts";
+import { ATTEMPTS, Board, checkTask, type Task } from "../tasks/cluster/board.ts";
+import { Connection, within } from "../tasks/cluster/connection.ts";
+import { enlist } from "../tasks/cluster/roster.ts";
+import { toJson } from "../tasks/json.ts";
+import { type JobRecord, readRecord } from "../tasks/record.ts";
+import type { Processor } from "./budget.ts";
+import { checkJob, checkLocation } from "./job.ts";
+import { Workbench } from "./lane.ts";
+import { Roots } from "./roots.ts";
+import { Session } from "./session.ts";
+import { memoryOf } from "./start.ts";
 
 export interface WorkerOptions {
   /** The folders and `s3://` prefixes that tasks may read and write. */

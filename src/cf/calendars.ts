@@ -1,5 +1,5 @@
 // The calendars of the CF conventions, as counts of days.
-import { checkChoice } from "../../core/checks.ts";
+import { checkChoice } from "../core/checks.ts";
 
 /** The number of a day. Months count from 1, and a day past a month's end runs on into the next. */
 export type Calendar = (year: number, month: number, day: number) => number;

@@ -1,7 +1,7 @@
 // Axes of time: numbers with units such as "days since 1950-01-01", or NumPy's datetime64.
-import { fail } from "../../core/errors.ts";
-import { describe } from "../../core/text.ts";
-import type { ArrayMetadata } from "../metadata/model.ts";
+import { fail } from "../core/errors.ts";
+import { describe } from "../core/text.ts";
+import type { ArrayMetadata } from "../zarr/metadata/model.ts";
 import { type Calendar, calendarNamed, dateOf } from "./calendars.ts";
 
 /** What a date stands for, such as all of July for "2020-07". Instants are milliseconds in the axis's calendar. */

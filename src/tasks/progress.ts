@@ -1,5 +1,5 @@
 import type { Progress } from "../core/progress.ts";
-import type { JobStage } from "./stage.ts";
+import type { JobStage } from "./plan.ts";
 
 /** It counts tasks, those of an earlier run included. */
 export interface JobProgress extends Progress {
