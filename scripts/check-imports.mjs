@@ -6,6 +6,8 @@ const ORDER = [
   ["core"],
   ["language", "threads", "devices", "memory", "primitives", "arrays"].map((layer) => `engine/${layer}`),
   ["io"],
+  ["cf"],
+  ["tasks"],
   ["zarr"],
   ["formats"],
   ["stencil", "jagged", "histogram", "knn", "healpix"],

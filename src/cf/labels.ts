@@ -1,11 +1,10 @@
 // Finds positions along an axis from coordinate values.
 import { refuse } from "../core/checks.ts";
-import { isTypedArray } from "../core/dtypes.ts";
+import { isTypedArray, type TypedArray } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { splitTerms } from "../core/indexing/parse.ts";
 import { isSlice, type Slice, slice, type Term } from "../core/indexing/terms.ts";
 import { describe, suggestion } from "../core/text.ts";
-import type { Cell } from "../zarr/metadata/fill.ts";
 import { DAY, type Period, type TimeAxis } from "./times.ts";
 
 type Point = number | bigint | string | Date;
@@ -15,7 +14,7 @@ export type Label = Point | readonly Point[] | Slice<Point>;
 
 export interface Labelled {
   readonly name: string;
-  readonly values: Cell;
+  readonly values: TypedArray | string[];
   readonly time: TimeAxis | undefined;
 }
 

@@ -1,7 +1,6 @@
 // The CF conventions for missing and packed values: mask first, then `raw * scale_factor + add_offset`.
 
-import { toBase64 } from "../core/base64.ts";
-import { bytesOfData } from "../core/bytes.ts";
+import { doubleFromBase64 } from "../core/base64.ts";
 import {
   byteSize,
   convertData,
@@ -14,13 +13,13 @@ import {
 } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { narrowToFloat16, widenFloat16 } from "../core/float16.ts";
+import { roundToEven } from "../core/numbers.ts";
 import { without } from "../core/records.ts";
 import { timeSlicer } from "../core/runtime.ts";
 import { describe } from "../core/text.ts";
-import { roundToEven } from "../zarr/codecs/filters.ts";
-import type { DataType } from "../zarr/metadata/data-types.ts";
-import { doubleFromBase64 } from "../zarr/metadata/fill.ts";
-import { type ArrayMetadata, type Attributes, DIMENSIONS_ATTRIBUTE } from "../zarr/metadata/model.ts";
+import type { CfVariable, StoredType } from "./variable.ts";
+
+type Attributes = CfVariable["attributes"];
 
 export interface Packing {
   readonly scale: number;
@@ -64,7 +63,7 @@ function numbersIn(name: string, attributes: Attributes): (number | bigint)[] {
 }
 
 /** The value as the array would hold it, or nothing if it cannot. */
-function asStored(value: number | bigint, { name, carrier }: DataType): (number | bigint)[] {
+function asStored(value: number | bigint, { name, carrier }: StoredType): (number | bigint)[] {
   if (name === "float16") return [widenFloat16(narrowToFloat16([Number(value)]))[0]];
   if (isFloat(name)) return [name === "float32" ? Math.fround(Number(value)) : Number(value)];
   const [least, most] = integerRange(carrier as DType);
@@ -73,42 +72,25 @@ function asStored(value: number | bigint, { name, carrier }: DataType): (number 
     : [];
 }
 
-function isPackable({ kind }: DataType): boolean {
+function isPackable({ kind }: StoredType): boolean {
   return kind === "i" || kind === "u" || kind === "f";
 }
 
-/** Whether the fill value means "missing", as it does to xarray in format 2. For a plain image it does not. */
-function fillMeansMissing({ format, attributes, chunk }: ArrayMetadata): boolean {
-  if (!chunk.hasFill || "_FillValue" in attributes) return false;
-  // A store that was converted to format 3 keeps the attribute, and has 0 where it had no fill value.
-  if (format === 3) return DIMENSIONS_ATTRIBUTE in attributes && Number(chunk.fill[0]) !== 0;
-  return [DIMENSIONS_ATTRIBUTE, "scale_factor", "add_offset"].some((name) => name in attributes);
-}
-
 /** xarray's `_FillValue`. */
-export function fillValueOf(metadata: ArrayMetadata): number | bigint | undefined {
-  const { type, fill } = metadata.chunk;
+export function fillValueOf({ type, attributes, ownFill }: CfVariable): number | bigint | undefined {
   if (!isPackable(type)) return undefined;
-  const [value] = fillMeansMissing(metadata)
-    ? [fill[0] as number]
-    : numbersIn("_FillValue", metadata.attributes);
+  const value = ownFill ?? numbersIn("_FillValue", attributes)[0];
   return value === undefined ? undefined : asStored(value, type)[0];
 }
 
-/** As xarray spells it in format 3. */
-export function formatFillAttribute(value: number | bigint, type: DataType): unknown {
-  return type.kind === "f" ? toBase64(bytesOfData(Float64Array.of(Number(value)))) : value;
-}
-
 /** Undefined if decoding would change no value. */
-export function packingOf(metadata: ArrayMetadata): Packing | undefined {
-  const { attributes, chunk } = metadata;
-  const { type } = chunk;
+export function packingOf(variable: CfVariable): Packing | undefined {
+  const { attributes, type } = variable;
   if (!isPackable(type)) return undefined;
   const [scale = 1] = numbersIn("scale_factor", attributes).map(Number);
   const [offset = 0] = numbersIn("add_offset", attributes).map(Number);
   const marks = [
-    fillValueOf(metadata) ?? [],
+    fillValueOf(variable) ?? [],
     ...numbersIn("missing_value", attributes).map((value) => asStored(value, type)),
   ];
   const missing = [...new Set(marks.flat())].filter((value) => !Number.isNaN(value));
@@ -119,7 +101,7 @@ export function packingOf(metadata: ArrayMetadata): Packing | undefined {
 }
 
 /** As in xarray, whose scale and offset are doubles once they have been through JSON. */
-export function decodedTypeOf({ carrier }: DataType, { scale, offset }: Packing): FloatType {
+export function decodedTypeOf({ carrier }: StoredType, { scale, offset }: Packing): FloatType {
   if (carrier === "float32") return carrier;
   return scale === 1 && offset === 0 && byteSize(carrier as DType) <= 2 ? "float32" : "float64";
 }
@@ -152,7 +134,7 @@ export async function unpack(
 /** Refuses a value that the stored type cannot hold, which would otherwise come back as another. */
 export function pack(
   values: Float64Array,
-  { carrier, name }: DataType,
+  { carrier, name }: StoredType,
   { scale, offset, missing, wrap }: Packing,
 ): TypedArray {
   const dtype = carrier as DType;

@@ -1,8 +1,9 @@
 // Axes of time: numbers with units such as "days since 1950-01-01", or NumPy's datetime64.
+
 import { fail } from "../core/errors.ts";
 import { describe } from "../core/text.ts";
-import type { ArrayMetadata } from "../zarr/metadata/model.ts";
 import { type Calendar, calendarNamed, dateOf } from "./calendars.ts";
+import type { CfVariable } from "./variable.ts";
 
 /** What a date stands for, such as all of July for "2020-07". Instants are milliseconds in the axis's calendar. */
 export interface Period {
@@ -68,7 +69,7 @@ export class TimeAxis {
   ) {}
 
   /** Undefined for an array that holds no times. */
-  static of({ chunk: { type }, attributes }: ArrayMetadata): TimeAxis | undefined {
+  static of({ type, attributes }: CfVariable): TimeAxis | undefined {
     const units = type.kind === "M" ? `${type.unit} since 1970-01-01` : attributes.units;
     const [, count, spelt, since] =
       (typeof units === "string" && /^\s*(\d*)\s*([a-z]+)\s+since\s+(.+)$/i.exec(units)) || [];

@@ -16,3 +16,9 @@ export function times<T>(count: number, make: (index: number) => T): T[] {
   for (let index = 0; index < count; index++) items.push(make(index));
   return items;
 }
+
+/** As NumPy rounds: ties go to the even number. */
+export function roundToEven(value: number): number {
+  const nearest = Math.round(value);
+  return nearest - value === 0.5 ? 2 * Math.round(value / 2) : nearest;
+}

@@ -4,18 +4,6 @@ import { host } from "#threads";
 import { environment } from "../core/runtime.ts";
 import { checkByteSize } from "../core/sizes.ts";
 
-/** CPUs agree with each other bit for bit, but not with GPUs. */
-export type Processor = "cpu" | "gpu";
-
-/** What a plan is made for. */
-export interface Budget {
-  /** Bytes, for each process. */
-  readonly memory: number;
-  /** The processes that share the tasks. */
-  readonly workers: number;
-  readonly processor: Processor;
-}
-
 /** A submitter cannot know what its workers have. */
 export const USUAL_WORKER_MEMORY = 2 ** 29;
 

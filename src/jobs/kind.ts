@@ -1,17 +1,14 @@
 // What each kind of job provides: stages of tasks, planned from metadata alone.
+
 import type { Shape } from "../core/shapes.ts";
 import type { Device } from "../engine/devices/device.ts";
-import type { JobStage } from "../tasks/plan.ts";
+import type { Budget, Facts, JobStage } from "../tasks/plan.ts";
 import type { DataTypeName } from "../zarr/metadata/data-types.ts";
 import type { AnyView } from "../zarr/variables.ts";
-import type { Budget } from "./budget.ts";
 import type { Inputs } from "./inputs.ts";
 import type { CheckedJob } from "./job.ts";
 import type { Lane } from "./lane.ts";
 import type { Output } from "./output.ts";
-
-/** What earlier stages found out about the data. */
-export type Facts = Readonly<Record<string, unknown>>;
 
 export interface StageWork<Result = unknown> {
   readonly stage: JobStage;

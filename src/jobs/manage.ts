@@ -1,12 +1,20 @@
 // Looking after a cluster's jobs from anywhere that can reach Redis.
+
 import { fail } from "../core/errors.ts";
 import { checkOptions } from "../core/options.ts";
 import { describe } from "../core/text.ts";
 import { Board, type Posting } from "../tasks/cluster/board.ts";
 import { Connection } from "../tasks/cluster/connection.ts";
 import { follow } from "../tasks/cluster/follow.ts";
-import type { JobStatus } from "../tasks/cluster/status.ts";
+import type { RunStatus } from "../tasks/cluster/status.ts";
 import type { FollowOptions } from "../tasks/local.ts";
+import type { JobKind } from "./job.ts";
+
+/** What a cluster knows of a job. It forgets one a week after its last change. */
+export interface JobStatus extends RunStatus {
+  /** What it does. */
+  readonly kind: JobKind;
+}
 
 async function onBoard<T>(cluster: string, work: (board: Board) => Promise<T>): Promise<T> {
   const connection = await Connection.open(cluster);
@@ -14,7 +22,7 @@ async function onBoard<T>(cluster: string, work: (board: Board) => Promise<T>): 
 }
 
 function statusOf({ flow: _, ...status }: Posting): JobStatus {
-  return status;
+  return status as JobStatus;
 }
 
 /** Oldest first. */

@@ -1,11 +1,13 @@
 import type { AnalysisResult } from "../analysis/results.ts";
 import { checkChoice, checkFlag } from "../core/checks.ts";
+import { fail } from "../core/errors.ts";
 import { checkOptions } from "../core/options.ts";
 import { checkProgressHandler } from "../core/progress.ts";
 import { environment } from "../core/runtime.ts";
 import { checkSignal } from "../core/signals.ts";
 import { type ByteSize, checkByteSize } from "../core/sizes.ts";
 import { DEVICE_NAMES, Device, type DeviceChoice, device } from "../engine/devices/device.ts";
+import { isHttp } from "../io/urls.ts";
 import { type FollowOptions, runHere } from "../tasks/local.ts";
 import type { JobStage } from "../tasks/plan.ts";
 import { progressAt } from "../tasks/progress.ts";
@@ -134,12 +136,18 @@ export async function runJob<Kind extends JobKind>(
       runHere(session, record.fingerprint, bench, options).finally(() => bench.close()),
     );
   }
+  const fetched = Object.values(job.inputs).find(({ location }) => isHttp(location));
+  if (fetched)
+    fail(
+      "INVALID_ARGUMENT",
+      `Workers read from a shared folder or from S3, but an input is ${fetched.location}.`,
+    );
   const { Submitter } = await import("../tasks/cluster/submitter.ts");
-  const submitter = await Submitter.connect(options.cluster, job, wishes.budget.processor, options);
+  const submitter = await Submitter.connect(options.cluster, wishes.budget.processor, options);
   try {
     const workers = await submitter.awaitWorkers();
     const prepared = await prepare(job, { ...wishes, budget: { ...wishes.budget, workers } });
-    return await report(prepared, () => submitter.run(prepared));
+    return await report(prepared, () => submitter.submit(prepared.session, prepared.record));
   } finally {
     await submitter.close();
   }

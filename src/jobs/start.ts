@@ -4,13 +4,13 @@ import { fail, NearfieldError } from "../core/errors.ts";
 import { formatBytes } from "../core/text.ts";
 import { newDraftId } from "../io/drafts/draft.ts";
 import { differences, toJson } from "../tasks/json.ts";
-import { type JobRecord, Ledger, readRecord, VERSION } from "../tasks/record.ts";
+import type { Budget } from "../tasks/plan.ts";
+import { type JobRecord, readRecord, VERSION } from "../tasks/record.ts";
 import { checkVacancy } from "../zarr/establish.ts";
 import type { Place } from "../zarr/location.ts";
-import type { Budget } from "./budget.ts";
 import { type CheckedJob, publicJob } from "./job.ts";
 import { Roots } from "./roots.ts";
-import { Session } from "./session.ts";
+import { ledgerAt, Session } from "./session.ts";
 
 export interface Wishes {
   readonly budget: Budget;
@@ -21,7 +21,7 @@ export interface Wishes {
 
 export interface Prepared {
   readonly session: Session;
-  readonly record: JobRecord;
+  readonly record: JobRecord & { readonly job: CheckedJob };
   /** The first thing that writes. It does nothing for a job that continues. */
   begin(): Promise<void>;
 }
@@ -35,7 +35,7 @@ export function memoryOf({ stages }: Pick<Session, "stages">): number {
 async function resume(place: Place, job: CheckedJob, wishes: Wishes): Promise<Prepared | undefined> {
   const record = await readRecord(place);
   // A run that was superseded may leave its record.
-  if (!record || !(await new Ledger(place, record.id).draft.state())) return undefined;
+  if (!record || !(await ledgerAt(place, record.id).draft.state())) return undefined;
   const conflict = (cause: string): never =>
     fail("JOB_CONFLICT", `${place.store.show(place.path)} holds an unfinished job ${cause}.`);
   const changed = differences(record.job, publicJob(job));
@@ -50,7 +50,7 @@ async function resume(place: Place, job: CheckedJob, wishes: Wishes): Promise<Pr
   if (toJson(session.stages) !== toJson(record.stages)) conflict("with another plan");
   if (wishes.isStrict && memoryOf(session) > wishes.budget.memory)
     conflict(`whose tiles need a budget of ${formatBytes(record.budget.memory)}`);
-  return { session, record, begin: async () => undefined };
+  return { session, record: { ...record, job: publicJob(job) }, begin: async () => undefined };
 }
 
 export async function prepare(job: CheckedJob, wishes: Wishes): Promise<Prepared> {
@@ -67,7 +67,7 @@ export async function prepare(job: CheckedJob, wishes: Wishes): Promise<Prepared
   const session = await Session.open(job, run, Roots.ANYWHERE);
   const { inputs, output } = session.context;
   if (output.holdsArrays) await checkVacancy(place, overwrite, ADVICE);
-  const record: JobRecord = {
+  const record: Prepared["record"] = {
     nearfield_record: run.nearfield_record,
     version: VERSION,
     id: run.id,

@@ -1,14 +1,14 @@
 // Chooses the tiles of a stage from a rough model of their cost. The choice never changes a result.
+
 import { fail } from "../core/errors.ts";
 import { ceilDiv, roundUp } from "../core/numbers.ts";
 import { formatShape, type Shape, sizeOf } from "../core/shapes.ts";
 import { formatBytes } from "../core/text.ts";
-import type { JobStage } from "../tasks/plan.ts";
+import type { Budget, JobStage } from "../tasks/plan.ts";
 import { ENTRY_BYTES, PART_BYTES } from "../zarr/codecs/shard.ts";
 import { grainOf } from "../zarr/copy.ts";
 import { cellBytesOf } from "../zarr/metadata/data-types.ts";
 import type { AnyView } from "../zarr/variables.ts";
-import type { Budget } from "./budget.ts";
 import { windowShape } from "./tiles.ts";
 
 export interface Reading {

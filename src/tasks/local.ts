@@ -1,9 +1,9 @@
 // The executor that needs no server.
+
 import { throwIfAborted } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
-import type { Workbench } from "../jobs/lane.ts";
-import type { Session } from "../jobs/session.ts";
 import { type JobProgress, progressAt } from "./progress.ts";
+import type { Run } from "./run.ts";
 
 export interface FollowOptions {
   /** Stops the job, and leaves it ready to continue. */
@@ -13,14 +13,14 @@ export interface FollowOptions {
   readonly onNotice?: (text: string) => void;
 }
 
-export async function runHere(
-  session: Session,
+export async function runHere<Tools>(
+  run: Run<Tools>,
   fingerprint: string,
-  bench: Workbench,
+  tools: Tools,
   { signal, onProgress }: FollowOptions,
 ): Promise<void> {
-  const { stages } = session;
-  for (let at = await session.position(); at.stage < stages.length; at = await session.advance(fingerprint)) {
+  const { stages } = run;
+  for (let at = await run.position(); at.stage < stages.length; at = await run.advance(fingerprint)) {
     const { stage, left } = at;
     let [next, done, hasFailed] = [0, 0, false];
     const report = (): void => onProgress?.(progressAt(stages, stage, left.length - done));
@@ -28,7 +28,7 @@ export async function runHere(
       try {
         while (next < left.length && !hasFailed) {
           throwIfAborted(signal);
-          await session.run(stage, left[next++], bench, signal);
+          await run.run(stage, left[next++], tools, signal);
           done++;
           report();
         }

@@ -14,23 +14,29 @@ import { decodeText } from "../core/bytes.ts";
 import { isRecord } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { describe } from "../core/text.ts";
-import { Draft } from "../io/drafts/draft.ts";
+import type { Draft } from "../io/drafts/draft.ts";
+import { JOB_RECORD } from "../io/drafts/mover.ts";
+import type { Store } from "../io/stores/store.ts";
 import { joinKey } from "../io/stores/store.ts";
 import { storeWithin } from "../io/stores/within.ts";
-import type { Budget } from "../jobs/budget.ts";
-import type { CheckedJob } from "../jobs/job.ts";
-import type { Facts } from "../jobs/kind.ts";
-import { METADATA_FILES } from "../zarr/documents.ts";
-import { draftPlace } from "../zarr/establish.ts";
-import type { Place } from "../zarr/location.ts";
-import { JOB_RECORD } from "../zarr/unfinished.ts";
 import { fromJson, toJson } from "./json.ts";
-import type { JobStage } from "./plan.ts";
+import type { Budget, Facts, JobStage } from "./plan.ts";
 
 /** A cluster's processes must all have the same. */
 export const VERSION: string = JSON.parse(
   readFileSync(new URL("../../package.json", import.meta.url), "utf8"),
 ).version;
+
+/** All that this folder reads of a job. */
+export interface Recorded {
+  readonly kind: string;
+  readonly output: { readonly location: string };
+}
+
+interface Folder {
+  readonly store: Store;
+  readonly path: string;
+}
 
 export interface JobRecord {
   /** In version 1 the tasks write into the output itself, and the old output has gone. */
@@ -39,13 +45,13 @@ export interface JobRecord {
   readonly version: string;
   /** Tells this run from any other in the same place. */
   readonly id: string;
-  readonly job: CheckedJob;
+  readonly job: Recorded;
   readonly fingerprint: string;
   readonly budget: Budget;
   readonly stages: readonly JobStage[];
 }
 
-async function read<T>({ store, path }: Place, name: string): Promise<T | undefined> {
+async function read<T>({ store, path }: Folder, name: string): Promise<T | undefined> {
   const key = joinKey(path, name);
   const bytes = await store.get(key);
   try {
@@ -55,13 +61,13 @@ async function read<T>({ store, path }: Place, name: string): Promise<T | undefi
   }
 }
 
-async function write({ store, path }: Place, name: string, value: unknown): Promise<void> {
+async function write({ store, path }: Folder, name: string, value: unknown): Promise<void> {
   await store.set?.(joinKey(path, name), [new TextEncoder().encode(toJson(value))], undefined, {
     isDurable: true,
   });
 }
 
-export async function readRecord(output: Place): Promise<JobRecord | undefined> {
+export async function readRecord(output: Folder): Promise<JobRecord | undefined> {
   const record = await read<JobRecord>(output, JOB_RECORD);
   if (record === undefined) return undefined;
   const start = `${output.store.show(output.path)} holds an unfinished job`;
@@ -79,15 +85,12 @@ export async function readRecord(output: Place): Promise<JobRecord | undefined> 
 
 /** The files of one run. */
 export class Ledger {
-  readonly draft: Draft;
-  readonly #place: Place;
+  readonly output: Folder;
+  readonly #place: Folder;
 
-  constructor(
-    readonly output: Place,
-    readonly id: string,
-  ) {
-    this.draft = new Draft(output.store, output.path, id, METADATA_FILES);
-    this.#place = { ...output, path: this.draft.work };
+  constructor(readonly draft: Draft) {
+    this.output = { store: draft.store, path: draft.folder };
+    this.#place = { store: draft.store, path: draft.work };
   }
 
   async begin(record: JobRecord): Promise<void> {
@@ -98,7 +101,7 @@ export class Ledger {
   async end(): Promise<void> {
     const { store, path } = this.output;
     const record = await readRecord(this.output).catch(() => undefined);
-    if (record?.id === this.id) await store.delete?.(joinKey(path, JOB_RECORD));
+    if (record?.id === this.draft.id) await store.delete?.(joinKey(path, JOB_RECORD));
     await this.draft.discard(true);
   }
 
@@ -108,9 +111,9 @@ export class Ledger {
   }
 
   /** The arrays of a stage last until the next is closed. Without a stage they last to the end. */
-  array(stage: number | undefined, name: string): Place {
+  array(stage: number | undefined, name: string): Store {
     const folder = `${this.draft.work}/arrays/${stage ?? "kept"}/${name}`;
-    return draftPlace(storeWithin(this.output.store, folder, { isDurable: true }));
+    return storeWithin(this.output.store, folder, { isDurable: true });
   }
 
   async #numbersIn(folder: string): Promise<Set<number>> {

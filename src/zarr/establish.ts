@@ -1,8 +1,9 @@
 // Makes a new array or group. What is there already goes only when asked, and only once the new is whole.
+
 import { fail } from "../core/errors.ts";
 import { exclusively } from "../core/eventually.ts";
 import { Draft, newDraftId } from "../io/drafts/draft.ts";
-import { WORK_FOLDER } from "../io/drafts/mover.ts";
+import { JOB_RECORD, WORK_FOLDER } from "../io/drafts/mover.ts";
 import { joinKey, type Store } from "../io/stores/store.ts";
 import { storeWithin } from "../io/stores/within.ts";
 import { announce, listDescriptions } from "./catalogue.ts";
@@ -18,7 +19,7 @@ import {
 import { ancestorsOf, type Place } from "./location.ts";
 import { checkFormat } from "./metadata/define.ts";
 import type { Attributes, GroupMetadata } from "./metadata/model.ts";
-import { findUnfinished, JOB_RECORD } from "./unfinished.ts";
+import { findUnfinished } from "./unfinished.ts";
 
 export interface Founding {
   /** Replaces an array or group. A folder that holds other things is never replaced. */

@@ -1,9 +1,10 @@
 // What a new array takes from the view that it is copied or computed from.
 
-import { fillValueOf, formatFillAttribute, packingOf, withoutPacking } from "../cf/packing.ts";
+import { fillValueOf, packingOf, withoutPacking } from "../cf/packing.ts";
 import { without } from "../core/records.ts";
 import { sameShape, sizeOf } from "../core/shapes.ts";
 import { BOUNDS_ATTRIBUTES } from "./coordinates.ts";
+import { formatFillAttribute, variableOf } from "./metadata/cf.ts";
 import { cellBytesOf, type ZarrDType } from "./metadata/data-types.ts";
 import type { ArrayDefinition } from "./metadata/define.ts";
 import { scalarOf } from "./metadata/fill.ts";
@@ -62,7 +63,7 @@ export function inheritCopy(view: ZarrView<ZarrDType>, format: 2 | 3, isNamed: b
   const attributes = without(view.attributes, STALE_ATTRIBUTES);
   if (view.decoding) return { dtype: view.type.name, attributes, fillValue: Number.NaN };
   const { type, fill, hasFill } = metadata.chunk;
-  const missing = fillValueOf(metadata);
+  const missing = fillValueOf(variableOf(metadata));
   if (missing !== undefined && (format === 3 || !isNamed))
     attributes._FillValue = format === 3 ? formatFillAttribute(missing, type) : missing;
   const fillValue = format === 2 && isNamed ? missing : hasFill ? scalarOf(fill, type) : undefined;
@@ -76,7 +77,7 @@ export function inheritCopy(view: ZarrView<ZarrDType>, format: 2 | 3, isNamed: b
 
 /** What was computed from values that were still packed is in no known units. */
 export function inheritResult(like: ZarrView<ZarrDType>): Inherited {
-  const packing = like.decoding ? undefined : packingOf(like.stored.metadata);
+  const packing = like.decoding ? undefined : packingOf(variableOf(like.stored.metadata));
   const isScaled = packing && (packing.scale !== 1 || packing.offset !== 0);
   return {
     attributes: {

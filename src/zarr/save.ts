@@ -19,6 +19,7 @@ import type { TransferOptions } from "./engine/job.ts";
 import { checkVacancy, establish, type Founding, formatAt } from "./establish.ts";
 import { inheritCopy, inheritLayout, inheritResult, namesOf } from "./inherit.ts";
 import { ancestorsOf, type Place, placeWithin } from "./location.ts";
+import { variableOf } from "./metadata/cf.ts";
 import { type DataTypeName, dataTypeNamed, type ZarrDType } from "./metadata/data-types.ts";
 import { type ArrayDefinition, checkAttributes, defineArray, type LayoutOptions } from "./metadata/define.ts";
 import type { ArrayMetadata, Attributes } from "./metadata/model.ts";
@@ -47,7 +48,7 @@ function defineFor(
   const origin = like ?? (source instanceof ZarrView ? source : undefined);
   const isCopy = source instanceof ZarrView && !like;
   const converts = isCopy && options.dtype !== undefined && options.dtype !== source.type.name;
-  if (converts && !source.decoding && packingOf(source.stored.metadata))
+  if (converts && !source.decoding && packingOf(variableOf(source.stored.metadata)))
     fail(
       "INVALID_ARGUMENT",
       `${source.stored.shown} has packed or missing values, so convert its decoded() view.`,

@@ -1,13 +1,12 @@
 // What a writer that was stopped leaves in an array or group, as those who come after it find it.
+
 import { decodeText } from "../core/bytes.ts";
 import { fail } from "../core/errors.ts";
 import { Draft } from "../io/drafts/draft.ts";
-import { WORK_FOLDER } from "../io/drafts/mover.ts";
+import { JOB_RECORD } from "../io/drafts/mover.ts";
 import { joinKey } from "../io/stores/store.ts";
 import { type Description, METADATA_FILES, readDescription } from "./documents.ts";
 import { ancestorsOf, type Place } from "./location.ts";
-
-export const JOB_RECORD = `${WORK_FOLDER}/record.json`;
 
 async function findHalfway({ store, path }: Place): Promise<Draft | undefined> {
   for (const draft of await Draft.allIn(store, path, METADATA_FILES))

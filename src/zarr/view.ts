@@ -20,6 +20,7 @@ import { lengthKeeper } from "../core/transfers.ts";
 import { findCoordinates } from "./coordinates.ts";
 import type { TransferOptions } from "./engine/job.ts";
 import type { StoreStats } from "./engine/tasks.ts";
+import { variableOf } from "./metadata/cf.ts";
 import {
   type DataType,
   type DataTypeName,
@@ -129,7 +130,7 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
   /** The array's attributes may have changed since this view was made. */
   #packingNow({ of, packing }: Decoding): Packing {
     const { metadata, shown } = this.stored;
-    return of === metadata ? packing : (locating(shown, () => packingOf(metadata)) ?? NO_PACKING);
+    return of === metadata ? packing : (locating(shown, () => packingOf(variableOf(metadata))) ?? NO_PACKING);
   }
 
   #targetOf(selection: unknown): Target {
@@ -206,7 +207,7 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     checkOptions("decoded", options, ["dtype"]);
     const { stored, transform } = this;
     const { type } = stored.metadata.chunk;
-    const packing = locating(stored.shown, () => packingOf(stored.metadata));
+    const packing = locating(stored.shown, () => packingOf(variableOf(stored.metadata)));
     const dtype = options.dtype ?? (packing && decodedTypeOf(type, packing));
     if (dtype === undefined) return new ZarrView(stored, transform);
     if (!isFloat(dtype)) refuse("The decoded dtype", "float32 or float64", dtype);
@@ -227,7 +228,7 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     checkOptions("dates", options, ["signal"]);
     const { shown, metadata } = this.stored;
     const time =
-      locating(shown, () => TimeAxis.of(metadata)) ??
+      locating(shown, () => TimeAxis.of(variableOf(metadata))) ??
       fail("INVALID_ARGUMENT", `${shown} holds no times: it has no units such as "days since 1950-01-01".`);
     const { data } = await this.decoded().read({ signal: options.signal });
     return Array.from(data as Float64Array, (value) => time.format(time.instantOf(value)));
@@ -273,7 +274,7 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
       const { data } = await new ZarrView(found.stored, found.transform)
         .decoded()
         .read({ signal: options.signal });
-      const time = locating(found.stored.shown, () => TimeAxis.of(found.stored.metadata));
+      const time = locating(found.stored.shown, () => TimeAxis.of(variableOf(found.stored.metadata)));
       return [name, termForLabel(label, { name, values: data, time }, isNearest)];
     });
     return this.oindex(Object.fromEntries(await Promise.all(terms)));

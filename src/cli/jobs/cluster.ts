@@ -3,9 +3,9 @@
 import { once } from "node:events";
 import { fail } from "../../core/errors.ts";
 import { withoutSecrets } from "../../core/secrets.ts";
+import type { JobStatus } from "../../jobs/manage.ts";
 import { cancelJob, followJob, listJobs } from "../../jobs/manage.ts";
 import { startWorker } from "../../jobs/worker.ts";
-import type { JobStatus } from "../../tasks/cluster/status.ts";
 import type { DeviceFlags } from "../flags.ts";
 import { openDevice } from "../flags.ts";
 import { describeDevice, report } from "../report.ts";

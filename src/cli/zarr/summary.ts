@@ -9,6 +9,7 @@ import { formatBytes, plural } from "../../core/text.ts";
 import type { ZarrArray } from "../../zarr/array.ts";
 import { readInChunks } from "../../zarr/copy.ts";
 import type { ZarrNode } from "../../zarr/group.ts";
+import { variableOf } from "../../zarr/metadata/cf.ts";
 import type { ZarrDType } from "../../zarr/metadata/data-types.ts";
 import type { ChunkShape } from "../../zarr/metadata/define.ts";
 import { type Attributes, DIMENSIONS_ATTRIBUTE } from "../../zarr/metadata/model.ts";
@@ -70,7 +71,7 @@ function formatChunks(chunks: ChunkShape): string {
 /** The first and last value, which is what `--sel` needs to know. */
 async function endsOf(array: ZarrArray<ZarrDType>): Promise<string[]> {
   const ends = array.view([[0, -1]]);
-  if (TimeAxis.of(array.stored.metadata))
+  if (TimeAxis.of(variableOf(array.stored.metadata)))
     return (await ends.dates()).map((date) => date.replace("T00:00:00", ""));
   return Array.from((await ends.decoded().read()).data as unknown[], (value) =>
     typeof value === "number" ? formatNumber(value) : String(value),

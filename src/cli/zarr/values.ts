@@ -1,5 +1,7 @@
 // What `slice` prints of a selection.
+
 import { TimeAxis } from "../../cf/times.ts";
+import { variableOf } from "../../zarr/metadata/cf.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 import { formatStatistics } from "../statistics.ts";
 import { formatNumber } from "../terminal.ts";
@@ -20,7 +22,9 @@ export async function placeOf(view: AnyView): Promise<string> {
 }
 
 async function printable(view: AnyView): Promise<unknown[]> {
-  return TimeAxis.of(view.stored.metadata) ? view.dates() : Array.from((await view.read()).data as unknown[]);
+  return TimeAxis.of(variableOf(view.stored.metadata))
+    ? view.dates()
+    : Array.from((await view.read()).data as unknown[]);
 }
 
 function formatCell(value: unknown): string {

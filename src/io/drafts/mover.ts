@@ -11,6 +11,9 @@ export interface Site {
 
 export const WORK_FOLDER = ".nearfield-job";
 
+/** Where a job says that its draft can be continued. */
+export const JOB_RECORD = `${WORK_FOLDER}/record.json`;
+
 export interface Mover {
   begin(): void;
   /** Before the decision, while the old contents still open. */

@@ -22,8 +22,9 @@ import { openTable } from "../../formats/tables/open.ts";
 import type { TableSource } from "../../formats/tables/source.ts";
 import { TEXT_OPTIONS } from "../../formats/text/options.ts";
 import { lacksRange } from "../../histogram/axis.ts";
+import type { Facts } from "../../tasks/plan.ts";
 import type { Inputs } from "../inputs.ts";
-import type { Context, Facts, Findings, StageWork, Work } from "../kind.ts";
+import type { Context, Findings, StageWork, Work } from "../kind.ts";
 import { refuseBudget } from "../tiling.ts";
 
 /** Of a file, for one task. */

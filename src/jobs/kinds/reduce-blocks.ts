@@ -8,10 +8,11 @@ import type { HostArray, Region } from "../../core/source.ts";
 import { map } from "../../engine/arrays/map.ts";
 import { max, min, type StdOptions, sum } from "../../engine/arrays/reduce.ts";
 import { OUTPUT_BLOCK, RUN_BLOCK } from "../../engine/primitives/fold/passes.ts";
+import type { Facts } from "../../tasks/plan.ts";
 import { grainOf } from "../../zarr/copy.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 import type { ZarrView } from "../../zarr/view.ts";
-import type { Context, Facts, StageWork } from "../kind.ts";
+import type { Context, StageWork } from "../kind.ts";
 import type { Lane } from "../lane.ts";
 import { bytesPerCell, CHUNKS_PER_THREAD, chunkBytesOf, refuseBudget } from "../tiling.ts";
 

@@ -1,15 +1,16 @@
 // Jobs as Redis sees them. Each stage is one BullMQ flow: its tasks, and a parent that closes the stage and adds the
 // next, so a job goes on without its submitter. Redis holds nothing that the output's record could not give again.
+
 import { randomBytes } from "node:crypto";
 import { checkInteger, isRecord, refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
 import { checkKeys } from "../../core/options.ts";
 import { describe } from "../../core/text.ts";
-import type { Position } from "../../jobs/session.ts";
 import { progressAt } from "../progress.ts";
 import { type JobRecord, VERSION } from "../record.ts";
+import type { Position } from "../run.ts";
 import { type Connection, PREFIX } from "./connection.ts";
-import type { JobStatus } from "./status.ts";
+import type { RunStatus } from "./status.ts";
 
 /** All that travels through the queue. The rest is in the record at `output`. */
 export interface Task {
@@ -24,7 +25,7 @@ export interface Task {
   readonly index?: number;
 }
 
-export type Posting = JobStatus & { readonly flow: string };
+export type Posting = RunStatus & { readonly flow: string };
 
 export const ATTEMPTS = 3;
 const KEPT_SECONDS = 7 * 24 * 3600;

@@ -1,11 +1,12 @@
 // A connection to Redis or Valkey, and the queues on it.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type * as Bull from "bullmq";
 import type { Redis } from "ioredis";
 import { fail, messageOf } from "../../core/errors.ts";
 import { importOptional } from "../../core/optional.ts";
 import { environment } from "../../core/runtime.ts";
-import type { Processor } from "../../jobs/budget.ts";
+import type { Processor } from "../plan.ts";
 
 export const PREFIX = "nearfield";
 const CONNECT_SECONDS = 4;

@@ -1,8 +1,9 @@
 // The workers that are alive. Each renews an entry that expires by the server's clock, so the machines' own may differ.
 // BullMQ would count connections with CLIENT LIST, which managed servers forbid and which spans all databases.
+
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Processor } from "../../jobs/budget.ts";
+import type { Processor } from "../plan.ts";
 import { type Connection, PREFIX, within } from "./connection.ts";
 
 /** A server that has lost its data knows its workers again this soon. */

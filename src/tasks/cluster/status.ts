@@ -1,14 +1,12 @@
 import type { ErrorCode } from "../../core/errors.ts";
-import type { Processor } from "../../jobs/budget.ts";
-import type { JobKind } from "../../jobs/job.ts";
+import type { Processor } from "../plan.ts";
 import type { JobProgress } from "../progress.ts";
 
-/** What a cluster knows of a job. It forgets one a week after its last change. */
-export interface JobStatus extends JobProgress {
+export interface RunStatus extends JobProgress {
   /** What `followJob` and `cancelJob` take. */
   readonly id: string;
   /** What it does. */
-  readonly kind: JobKind;
+  readonly kind: string;
   /** Where it writes. */
   readonly output: string;
   /** Which workers run it. */

@@ -2,11 +2,10 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { fail, throwIfAborted } from "../../core/errors.ts";
-import { isHttp } from "../../io/urls.ts";
-import type { Processor } from "../../jobs/budget.ts";
-import type { CheckedJob } from "../../jobs/job.ts";
-import type { Prepared } from "../../jobs/start.ts";
 import type { FollowOptions } from "../local.ts";
+import type { Processor } from "../plan.ts";
+import type { JobRecord } from "../record.ts";
+import type { Run } from "../run.ts";
 import { Board } from "./board.ts";
 import { Connection, within } from "./connection.ts";
 import { follow, noWorkers } from "./follow.ts";
@@ -22,18 +21,7 @@ export class Submitter {
     readonly watching: FollowOptions,
   ) {}
 
-  static async connect(
-    url: string,
-    job: CheckedJob,
-    processor: Processor,
-    watching: FollowOptions,
-  ): Promise<Submitter> {
-    const fetched = Object.values(job.inputs).find(({ location }) => isHttp(location));
-    if (fetched)
-      fail(
-        "INVALID_ARGUMENT",
-        `Workers read from a shared folder or from S3, but an input is ${fetched.location}.`,
-      );
+  static async connect(url: string, processor: Processor, watching: FollowOptions): Promise<Submitter> {
     return new Submitter(new Board(await Connection.open(url)), processor, watching);
   }
 
@@ -51,9 +39,9 @@ export class Submitter {
   }
 
   /** Joins the job if it is running already. */
-  async run({ session, record }: Prepared): Promise<void> {
+  async submit(run: Pick<Run<unknown>, "position">, record: JobRecord): Promise<void> {
     const { board, watching } = this;
-    const submit = async (): Promise<void> => board.enqueue(record, await session.position());
+    const submit = async (): Promise<void> => board.enqueue(record, await run.position());
     const resubmit = async (): Promise<void> => {
       if ((await board.get(record.id))?.state !== "running") await submit();
     };

@@ -2,6 +2,7 @@
 
 import { bytesOfData, swapBytes } from "../../core/bytes.ts";
 import { type DType, type TypedArray, viewAs, wrapData } from "../../core/dtypes.ts";
+import { roundToEven } from "../../core/numbers.ts";
 import { damaged } from "../../io/compression/contract.ts";
 import type { Encoded } from "../metadata/data-types.ts";
 import type { Filter } from "../metadata/model.ts";
@@ -18,12 +19,6 @@ function valuesIn(bytes: Uint8Array, { type, bigEndian }: Encoded, dtype: DType)
 function bytesFor(values: TypedArray, { type, bigEndian }: Encoded): Uint8Array {
   const bytes = bytesOfData(wrapData(values, type.carrier as DType));
   return bigEndian && type.storedBytes > 1 ? new Uint8Array(swapBytes(bytes, type.storedBytes)) : bytes;
-}
-
-/** As NumPy rounds: ties go to the even number. */
-export function roundToEven(value: number): number {
-  const nearest = Math.round(value);
-  return nearest - value === 0.5 ? 2 * Math.round(value / 2) : nearest;
 }
 
 function workingType({ name, decoded }: Filter): DType {

@@ -21,12 +21,6 @@ export type FillValue = number | bigint | boolean | string | readonly [number, n
 
 const NOT_A_TIME = -(2n ** 63n);
 
-/** xarray spells a float in an attribute as the base64 of a double. */
-export function doubleFromBase64(text: string): number | undefined {
-  const bytes = fromBase64(text);
-  return bytes?.length === 8 ? new Float64Array(bytes.buffer)[0] : undefined;
-}
-
 /** The bytes of one float, so that a NaN keeps the bits that it was given. */
 function floatBytes(field: string, value: unknown, carrier: DType, storedBytes: number): Uint8Array {
   const isHalf = storedBytes === 2;
