@@ -5,6 +5,7 @@ const inNode = typeof process !== "undefined" && process.versions?.node !== unde
 const named = (inNode ? process.env.NEARFIELD_TEST_DEVICES : "wasm,webgpu")?.split(",");
 
 async function open(name) {
+  if (name === "groups64") return [(await import(/* @vite-ignore */ `./${name}/open.mjs`)).groups64];
   try {
     return [await device(name)];
   } catch (error) {
@@ -15,6 +16,6 @@ async function open(name) {
 }
 
 export const devices = (await Promise.all((named ?? ["native", "wasm", "webgpu"]).map(open))).flat();
-export const cpus = devices.filter((each) => each.name !== "webgpu");
+export const cpus = devices.filter((each) => each.name === "native" || each.name === "wasm");
 
 export const floatTypes = (on) => (on.info.float64 ? ["float32", "float64"] : ["float32"]);

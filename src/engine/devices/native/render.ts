@@ -24,7 +24,7 @@ export function renderC(kernel: KernelIR, vectorBytes: number): string {
   return new CWriter(lower(kernel, vectorBytes, (value) => BIT_COUNTS.includes(value.op))).text();
 }
 
-class CWriter extends SourceWriter {
+export class CWriter extends SourceWriter {
   protected readonly loopKeyword = "for (;;)";
   protected readonly barrier = [];
   protected override readonly unlikely = (test: string): string => `__builtin_expect(${test}, 0)`;
@@ -167,6 +167,7 @@ class CWriter extends SourceWriter {
   #load({ dtype }: Memory, value: Value, address: string): string {
     const { lanes, args } = value;
     const mask: Value | undefined = args[1];
+    if (mask && lanes === 1) return `${this.operand(mask)} ? *(${address}) : 0`;
     const stored = mask
       ? `${maskedLoad(this.#prelude, dtype, mask.type, lanes)}(${address}, ${this.operand(mask)})`
       : `*(const ${this.#prelude.type(dtype, lanes)} *)(${address})`;
