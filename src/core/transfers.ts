@@ -1,5 +1,6 @@
 // A caller may transfer or shrink a buffer whenever a call waits, which leaves the call with an empty or shorter view.
 import { fail } from "./errors.ts";
+import { type Shape, sizeOf } from "./shapes.ts";
 
 export function refuseTransferred(name = "An array"): never {
   return fail(
@@ -14,4 +15,9 @@ export function lengthKeeper(data: ArrayLike<unknown>, name?: string): () => voi
   return () => {
     if (data.length !== length) refuseTransferred(name);
   };
+}
+
+/** For values that were fetched before a wait. */
+export function checkStillThere({ data, shape }: { data: ArrayLike<unknown>; shape: Shape }): void {
+  if (data.length !== sizeOf(shape)) refuseTransferred();
 }

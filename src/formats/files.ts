@@ -6,6 +6,7 @@ import { checkOptions } from "../core/options.ts";
 import { showPath } from "../core/paths.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { describe, listNames, suggestion } from "../core/text.ts";
+import { checkStillThere } from "../core/transfers.ts";
 import { writeFiles } from "../io/files.ts";
 import type { RemoteOptions } from "../io/remote.ts";
 import { REMOTE_OPTIONS } from "../io/remote.ts";
@@ -77,7 +78,9 @@ export async function encode(arrays: ArrayInput | NamedArrays, format: ArrayForm
   checkEncodable(format, Object.fromEntries(pending));
   // Every read starts before the first await, so that the caller may dispose of an array meanwhile.
   const fetched = await Promise.all(pending.map(async ([name, { fetch }]) => [name, await fetch()] as const));
-  return (await openCodec(format)).encode(new Map(fetched), format);
+  const codec = await openCodec(format);
+  for (const [, array] of fetched) checkStillThere(array);
+  return codec.encode(new Map(fetched), format);
 }
 
 function read(source: FileSource, options: LoadOptions): Promise<Dataset> {

@@ -4,6 +4,7 @@ import { isRecord } from "../core/checks.ts";
 import { isTypedArray } from "../core/dtypes.ts";
 import { type ArrayInput, acceptInput, isArraySource } from "../core/source.ts";
 import { describe } from "../core/text.ts";
+import { checkStillThere } from "../core/transfers.ts";
 import type { Bundle } from "../engine/arrays/bundle.ts";
 import { type FetchedArray, type Layout, SOLE_NAME } from "./dataset.ts";
 
@@ -17,7 +18,12 @@ export interface PendingArray extends Layout {
 
 export function acceptArray(name: string, value: unknown): PendingArray {
   const { shape, dtype, fetch } = acceptInput(name, value);
-  return { shape, dtype, fetch: async () => ({ data: await fetch(), shape, dtype }) };
+  const fetchWhole = async (): Promise<FetchedArray> => {
+    const array = { data: await fetch(), shape, dtype };
+    checkStillThere(array);
+    return array;
+  };
+  return { shape, dtype, fetch: fetchWhole };
 }
 
 export function acceptArrays(given: ArrayInput | NamedArrays): [string, PendingArray][] {

@@ -1,6 +1,7 @@
 import { refuse } from "../core/checks.ts";
 import { convertData } from "../core/dtypes.ts";
 import { type ArrayInput, acceptInput, type HostArray } from "../core/source.ts";
+import { checkStillThere } from "../core/transfers.ts";
 import { checkMatch, shapeOfCloud } from "./cloud.ts";
 import { converted, frameOf, shareFrame } from "./frames.ts";
 
@@ -29,6 +30,7 @@ export async function recenter(clouds: readonly ArrayInput[]): Promise<Recentere
   const all = await Promise.all(
     given.map(async ({ fetch }, n) => {
       const [data, conversion] = [await fetch(), conversions[n]];
+      checkStillThere({ data, shape: given[n].shape });
       return conversion ? converted(data, conversion) : (convertData(data, "float64") as Float64Array);
     }),
   );

@@ -1,3 +1,5 @@
+import { encode, encodePoints } from "nearfield/formats";
+import { recenter } from "nearfield/knn";
 import { expect, test } from "vitest";
 import { cpus } from "../support/devices.ts";
 import { runNode } from "../support/processes.ts";
@@ -16,3 +18,17 @@ test.each(["transferred", "shrunk"])(
     }
   },
 );
+
+type Points = { data: Float32Array; shape: number[] };
+
+test.each<[string, (points: Points) => Promise<unknown>]>([
+  ["npy", (points) => encode(points, "npy")],
+  ["csv", (points) => encode(points, "csv")],
+  ["ply", (points) => encodePoints(points)],
+  ["recenter", (points) => recenter([points])],
+])("%s refuses values that were transferred, and makes nothing of what is left", async (_, call) => {
+  const data = new Float32Array(12).fill(3);
+  const outcome = call({ data, shape: [4, 3] });
+  structuredClone(data.buffer, { transfer: [data.buffer] });
+  await expect(outcome).rejects.toThrow("was transferred or resized during the call");
+});

@@ -15,6 +15,7 @@ import { mapValues } from "../../core/records.ts";
 import { checkShape, sizeOf } from "../../core/shapes.ts";
 import { type ArrayInput, acceptInput, type HostArray } from "../../core/source.ts";
 import { describe, listNames, suggestion } from "../../core/text.ts";
+import { checkStillThere } from "../../core/transfers.ts";
 import type { RemoteOptions } from "../../io/remote.ts";
 import {
   checkGrid,
@@ -206,7 +207,9 @@ export async function fetchMap(map: HealpixMap<ArrayInput>): Promise<HealpixMap>
   if (map.polarization !== undefined) checkChoice("polarization", map.polarization, POLARIZATIONS);
   const fetchOne = async (name: string, value: unknown): Promise<[string, HostArray]> => {
     const { shape, fetch } = acceptInput(describe(name), value);
-    return [name, { shape, data: await fetch() }];
+    const array = { shape, data: await fetch() };
+    checkStillThere(array);
+    return [name, array];
   };
   const [fields, pixels] = await Promise.all([
     Promise.all(Object.entries(map.fields).map(([name, field]) => fetchOne(name, field))),
