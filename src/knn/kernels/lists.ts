@@ -6,7 +6,7 @@ import type { Value } from "../../engine/language/ir.ts";
 import { bits, formatOf } from "../../engine/language/math/format.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
 import { convert, type Operand } from "../../engine/language/values.ts";
-import { type Entry, Heap } from "./heap.ts";
+import { type Entry, Heap } from "../../engine/primitives/sort/heap.ts";
 import type { Packet } from "./packet.ts";
 
 /** Of two entries `[rank, row]`. Ranks are not negative, so their bits are in order, and a lower row is worth one bit. */

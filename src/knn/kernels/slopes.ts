@@ -7,7 +7,7 @@ import type { Value } from "../../engine/language/ir.ts";
 import { exact } from "../../engine/language/math/basic.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
 import type { Operand } from "../../engine/language/values.ts";
-import { Heap } from "./heap.ts";
+import { Heap } from "../../engine/primitives/sort/heap.ts";
 import { Axes } from "./layout.ts";
 import { declarePeriods, Metric, type Point, type SpaceSpec } from "./metric.ts";
 

@@ -1,9 +1,9 @@
 // A binary heap of neighbours in the result arrays themselves, for lists of any length.
-import type { Builder } from "../../engine/language/builder.ts";
-import { f } from "../../engine/language/functions.ts";
-import type { Value } from "../../engine/language/ir.ts";
-import type { KernelArray } from "../../engine/language/memory.ts";
-import type { Operand } from "../../engine/language/values.ts";
+import type { Builder } from "../../language/builder.ts";
+import { f } from "../../language/functions.ts";
+import type { Value } from "../../language/ir.ts";
+import type { KernelArray } from "../../language/memory.ts";
+import type { Operand } from "../../language/values.ts";
 
 /** One value from each column. */
 export type Entry = readonly Value[];
