@@ -10,6 +10,7 @@ import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
 import { convert } from "../engine/language/values.ts";
 import { run } from "../engine/memory/launch.ts";
+import { itemsAtOnce } from "../engine/memory/tuning.ts";
 import { gridOfMap, type Order, pixelsOf } from "./grid.ts";
 import { bilinearTaps } from "./kernels/bilinear.ts";
 import { Blend } from "./kernels/blend.ts";
@@ -73,7 +74,7 @@ export function interpolate(
         cost: 30 + 20 * maps,
         body(k, args) {
           const pixels = new Pixels(args.nside, order);
-          const batch = k.schedule === "groups" ? 1 : BATCH;
+          const batch = itemsAtOnce(k.target, BATCH);
           const [indices, weights] = [k.privateArray("uint32", 4 * batch), k.privateArray(real, 4 * batch)];
           const inBatch = (first: Value): void => {
             const end = f`min(${k.end}, ${first} + ${batch})`;

@@ -30,7 +30,7 @@ export function refine(
   scale: number,
   fill: number | undefined,
 ): Promise<void> {
-  const { tiles, items } = tilesOf(to.nside, call.backend.target.schedule === "groups");
+  const { tiles, items } = tilesOf(call.backend.target, to.nside);
   const { dtype } = to.values;
   const constants = new Constants(call.backend.target);
   const factorOf = isFloat(dtype) && scale !== 1 ? constants.number(scale, dtype) : undefined;
@@ -130,7 +130,7 @@ function partialRun(parent: Value, fine: Value, coarse: Value, real: FloatType):
 
 function average(call: Call, from: Level, to: Level, { scale, fill, pessimistic }: Averaging): Promise<void> {
   const { target: machine } = call.backend;
-  const { tiles, items } = tilesOf(to.nside, machine.schedule === "groups");
+  const { tiles, items } = tilesOf(machine, to.nside);
   const [real, ratio] = [realType(call), from.nside / to.nside];
   const isWhole = Number.isInteger(ratio);
   const constants = new Constants(machine);

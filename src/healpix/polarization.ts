@@ -67,7 +67,7 @@ function convertMaps(
   job: { name: string; tensors?: Resident; target: Resident; scale?: number },
   compute: (stokes: Read, tensor: Read, basis: [Value, Value][], scale: Value) => Value[],
 ): Promise<void> {
-  const { tiles, items } = tilesOf(nside, call.backend.target.schedule === "groups");
+  const { tiles, items } = tilesOf(call.backend.target, nside);
   const dtype = values.dtype as FloatType;
   const constants = new Constants(call.backend.target);
   const scaleOf = constants.number(job.scale ?? 1, dtype);

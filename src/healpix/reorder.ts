@@ -51,7 +51,7 @@ export function permute(
   target: Resident,
   { nside, from, to, depth = 1 }: Permutation,
 ): Promise<void> {
-  const { tiles, items } = tilesOf(nside, call.backend.target.schedule === "groups");
+  const { tiles, items } = tilesOf(call.backend.target, nside);
   const isDeep = depth > 1;
   return run(call, {
     name: "reorder",

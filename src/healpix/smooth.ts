@@ -180,7 +180,7 @@ async function blurRings(
 
 /** Brings the smoothed map back to the original's pixels, and its missing ones back from the original. */
 function restore(call: Call, smoothed: Level, original: Level, target: Resident): Promise<void> {
-  const { tiles, items } = tilesOf(original.nside, call.backend.target.schedule === "groups");
+  const { tiles, items } = tilesOf(call.backend.target, original.nside);
   const [dtype, interpolates] = [target.dtype as FloatType, smoothed.nside < original.nside];
   return run(call, {
     name: "smoothed pixels",

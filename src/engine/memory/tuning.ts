@@ -24,3 +24,8 @@ export function unrollFor({ vectorBytes }: Target, weight: number): number {
   if (vectorBytes === 0 || weight > 48) return 1;
   return vectorBytes === 16 && weight <= 16 ? 8 : Math.max(1, 64 / vectorBytes);
 }
+
+/** How many of its items a task can work on together, if it would like `wanted`. In groups it has only one. */
+export function itemsAtOnce({ schedule }: Target, wanted: number): number {
+  return schedule === "groups" ? 1 : wanted;
+}

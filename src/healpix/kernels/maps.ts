@@ -1,12 +1,12 @@
 // Reading, writing and walking whole maps inside a kernel.
 import { isFloat } from "../../core/dtypes.ts";
-import { ceilDiv, times } from "../../core/numbers.ts";
+import { times } from "../../core/numbers.ts";
 import type { Builder } from "../../engine/language/builder.ts";
 import { f } from "../../engine/language/functions.ts";
-import { forRuns, unravel } from "../../engine/language/indexing.ts";
-import type { Value } from "../../engine/language/ir.ts";
+import type { Target, Value } from "../../engine/language/ir.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
 import { type Operand, toValue } from "../../engine/language/values.ts";
+import { forTiledCells, type Tiles, tileSquare } from "../../engine/primitives/tiles.ts";
 import { UNSEEN, UNSEEN_TOLERANCE } from "../grid.ts";
 import type { Place } from "./pixels.ts";
 
@@ -46,49 +46,21 @@ export function isMissing(value: Value): Value {
 }
 
 /** The arguments of `forPlaces`. */
-export interface Tiles<T = number> {
-  readonly nside: T;
-  readonly tileBits: T;
-  readonly tilesAcross: T;
+export type FaceTiles<T = number> = Tiles<T> & { readonly nside: T };
+
+/** A face in square tiles, and the number of items that walk all twelve. */
+export function tilesOf(target: Target, nside: number): { tiles: FaceTiles; items: number } {
+  const { tiles, items } = tileSquare(target, nside);
+  return { tiles: { nside, ...tiles }, items: 12 * items };
 }
 
-/** A face in square tiles, and the number of items that walk all twelve. A tile fills a workgroup or fits the cache. */
-export function tilesOf(nside: number, onGpu: boolean): { tiles: Tiles; items: number } {
-  const tileBits = Math.min(onGpu ? 4 : 5, Math.ceil(Math.log2(nside)));
-  const tilesAcross = ceilDiv(nside, 2 ** tileBits);
-  return { tiles: { nside, tileBits, tilesAcross }, items: 12 * tilesAcross ** 2 * 4 ** tileBits };
-}
-
-/**
- * Visits every pixel of every map, tile by tile, so that all orders stay within few cache lines. With `alongRings`,
- * lanes follow a tile's diagonals. Spare lanes repeat a pixel of the same tile, so `body` must be safe to repeat.
- */
+/** Visits every pixel of every map, some more than once. With `alongRings`, the lanes of a vector share a ring. */
 export function forPlaces(
   k: Builder,
-  { nside, tileBits, tilesAcross }: Tiles<Value>,
+  { nside, ...tiles }: FaceTiles<Value>,
   alongRings: boolean,
   body: (map: Value, place: Place) => void,
 ): void {
-  const [bits, last] = [f`int32(${tileBits})`, f`int32(${nside}) - 1`];
-  const mask = f`(int32(1) << ${bits}) - 1`;
-  const shape = [nside, f`index(12)`, tilesAcross, tilesAcross, f`index(1) << 2 * ${tileBits}`];
-  const visit = ([map, face, row, column]: Value[], cells: Value): void => {
-    const [x, line] = [f`${cells} & ${mask}`, f`${cells} >> ${bits}`];
-    const y = f`(${alongRings ? f`${line} - ${x}` : line}) & ${mask}`;
-    body(map, {
-      face: f`int32(${face})`,
-      x: f`min((int32(${column}) << ${bits}) + ${x}, ${last})`,
-      y: f`min((int32(${row}) << ${bits}) + ${y}, ${last})`,
-    });
-  };
-  if (k.schedule === "groups") {
-    k.items((item) => {
-      const place = unravel(item, shape);
-      visit(place, place[4]);
-    });
-    return;
-  }
-  forRuns(k.begin, k.end, shape, (first, length) =>
-    k.forVectors(first[4], f`${first[4]} + ${length}`, (span) => visit(first, span.indices), { whole: true }),
-  );
+  const faces = { ...tiles, side: nside, squares: 12, alongDiagonals: alongRings };
+  forTiledCells(k, faces, (map, { square, x, y }) => body(map, { face: square, x, y }));
 }
