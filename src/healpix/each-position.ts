@@ -1,8 +1,8 @@
 // The one kernel behind the lookups: some values for each pixel or direction.
 
 import type { DType } from "../core/dtypes.ts";
-import { checkShape, sizeOf } from "../core/shapes.ts";
-import type { Argument, Call } from "../engine/arrays/call.ts";
+import { sizeOf } from "../core/shapes.ts";
+import type { Call } from "../engine/arrays/call.ts";
 import type { Place } from "../engine/arrays/results.ts";
 import { registerType, type Value } from "../engine/language/ir.ts";
 import { convert } from "../engine/language/values.ts";
@@ -15,10 +15,9 @@ import { checking, type Positions, readChecked } from "./positions.ts";
 import { realType } from "./results.ts";
 
 /** A result with `width` values for each position, on a last axis if it has one. */
-export interface Column {
+interface Column {
   readonly dtype: DType;
   readonly width?: number;
-  readonly out?: Argument;
 }
 
 interface Lookup<T> {
@@ -28,8 +27,8 @@ interface Lookup<T> {
   readonly columns: readonly Column[];
   /** Nanoseconds for a position. */
   readonly cost: number;
-  /** Gives the memory of each column in turn, in place of its `out`. */
-  readonly place?: Place;
+  /** Gives the memory of each column in turn. */
+  readonly place: Place;
   /** The values of each column. */
   readonly compute: (pixels: Pixels, position: T) => Value[][];
 }
@@ -40,11 +39,9 @@ export async function lookUp<T>(
 ): Promise<Resident[]> {
   const { nside, order } = grid;
   const results: Resident[] = [];
-  for (const { dtype, width, out } of columns) {
-    const shape = checkShape("The result's shape", width ? [...positions.shape, width] : positions.shape);
-    results.push(await (place?.(shape, dtype) ?? call.output(out, shape, dtype)));
-  }
-  await checking(call, positions, results, (arrays, fault) =>
+  for (const { dtype, width } of columns)
+    results.push(await place(width ? [...positions.shape, width] : positions.shape, dtype));
+  await checking(call, positions, (arrays, fault) =>
     run(call, {
       name,
       key: `${order} ${isWide(nside)} ${positions.key}`,

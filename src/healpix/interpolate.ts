@@ -3,9 +3,10 @@ import { times } from "../core/numbers.ts";
 import type { OptionNames } from "../core/options.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { type CallOptions, operation } from "../engine/arrays/call.ts";
+import type { CallOptions } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
-import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import { producing } from "../engine/arrays/results.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
 import { convert } from "../engine/language/values.ts";
@@ -18,7 +19,7 @@ import { gather } from "./kernels/maps.ts";
 import { Pixels } from "./kernels/pixels.ts";
 import { forSpans, lanesFor, storeRows } from "./kernels/spans.ts";
 import { type Angles, acceptAngles, checking, readChecked } from "./positions.ts";
-import { checkFloatType, realType, separateOutput } from "./results.ts";
+import { checkFloatType, realType } from "./results.ts";
 
 /** Of a weighted mean of pixels. Without `skipMissing` a NaN source spoils its targets, and an UNSEEN one makes them UNSEEN. */
 export interface BlendOptions extends CallOptions {
@@ -35,7 +36,8 @@ export interface InterpolateOptions extends BlendOptions {
   readonly order: Order;
 }
 
-export const BLEND_OPTIONS: OptionNames = ["skipMissing", "dtype", "out"];
+export const BLEND_OPTIONS: OptionNames = ["skipMissing", "dtype"];
+const INTERPOLATE = { name: "interpolate", known: ["order", ...BLEND_OPTIONS] } as const;
 
 /** Points whose pixels are all found before any is read, so that the reads, which miss the cache, overlap. */
 const BATCH = 128;
@@ -46,23 +48,16 @@ export function interpolate(
   angles: Angles,
   options: InterpolateOptions,
 ): Promise<NDArray<FloatType>> {
-  return operation("interpolate", options, ["order", ...BLEND_OPTIONS], async (call, options) => {
+  return producing(INTERPOLATE, [map, angles], options, async (call, options, place) => {
     const [given, positions] = [call.accept("The map", map), acceptAngles(call, angles)];
-    const out = call.acceptOut("out", options.out);
     const { nside, order } = gridOfMap(given, options.order);
     const [dtype, skipMissing] = [checkFloatType(options.dtype, given.dtype), options.skipMissing ?? false];
     await call.open();
     const [source, real] = [await load(call, given, dtype), realType(call)];
-    const target = await separateOutput(
-      call,
-      out,
-      given,
-      [...given.shape.slice(0, -1), ...positions.shape],
-      dtype,
-    );
+    const target = await place([...given.shape.slice(0, -1), ...positions.shape], dtype);
     const [maps, points] = [sizeOf(given.shape) / pixelsOf(nside), sizeOf(positions.shape)];
 
-    await checking(call, positions, [target], (arrays, fault) =>
+    await checking(call, positions, (arrays, fault) =>
       run(call, {
         name: "interpolate",
         key: `${order} ${positions.key} ${skipMissing}`,
@@ -103,6 +98,5 @@ export function interpolate(
         },
       }),
     );
-    return resultOf(call, target, out);
   });
 }

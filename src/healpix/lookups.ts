@@ -3,14 +3,14 @@
 import type { FloatType } from "../core/dtypes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import type { Bundle } from "../engine/arrays/bundle.ts";
-import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
-import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
-import { producing } from "../engine/arrays/results.ts";
+import type { Call, CallOptions } from "../engine/arrays/call.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import { type Place, producing } from "../engine/arrays/results.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
 import { convert } from "../engine/language/values.ts";
 import type { Resident } from "../engine/memory/storage.ts";
-import { type Column, lookUp } from "./each-position.ts";
+import { lookUp } from "./each-position.ts";
 import { checkGrid, type HealpixGrid, type Order } from "./grid.ts";
 import { circleOf, DEGREES, type Direction, longitudeOf, placeAt, vectorOf } from "./kernels/angles.ts";
 import { bilinearTaps } from "./kernels/bilinear.ts";
@@ -76,41 +76,47 @@ export type InterpolationWeights = Bundle<{
 }>;
 
 const GRID = ["nside", "order"] as const;
-const INDEX = [...GRID, "dtype", "out"] as const;
+const INDEX = [...GRID, "dtype"] as const;
 
 export function pixelsAt(
   call: Call,
   grid: HealpixGrid,
   positions: Positions<Direction>,
-  column: Column,
+  dtype: PixelType,
+  place: Place,
 ): Promise<Resident[]> {
   const compute = (pixels: Pixels, direction: Direction): Value[][] => [
     [pixels.indexOf(placeAt(pixels, direction))],
   ];
-  return lookUp(call, { name: "ang2pix", grid, positions, columns: [column], cost: 8, compute });
+  return lookUp(call, { name: "ang2pix", grid, positions, columns: [{ dtype }], cost: 8, place, compute });
 }
 
 function locate(
   name: string,
-  accept: (call: Call) => Positions<Direction>,
+  points: unknown,
+  accept: (call: Call, points: unknown) => Positions<Direction>,
   options: PixelOptions,
 ): Promise<NDArray<PixelType>> {
-  return operation(name, options, INDEX, async (call, { nside, order, dtype, out: given }) => {
-    const [grid, positions, out] = [checkGrid(nside, order), accept(call), call.acceptOut("out", given)];
-    await call.open();
-    const [result] = await pixelsAt(call, grid, positions, { dtype: pixelTypeFor(call, nside, dtype), out });
-    return resultOf(call, result, out);
-  });
+  return producing(
+    { name, known: INDEX },
+    [points],
+    options,
+    async (call, { nside, order, dtype }, place) => {
+      const [grid, positions] = [checkGrid(nside, order), accept(call, points)];
+      await call.open();
+      await pixelsAt(call, grid, positions, pixelTypeFor(call, nside, dtype), place);
+    },
+  );
 }
 
 /** The pixel that holds each point. */
 export function ang2pix(angles: Angles, options: PixelOptions): Promise<NDArray<PixelType>> {
-  return locate("ang2pix", (call) => acceptAngles(call, angles), options);
+  return locate("ang2pix", angles, acceptAngles, options);
 }
 
 /** The pixel that each vector points at. The last axis is x, y and z, of any length. */
 export function vec2pix(vectors: ArrayInput, options: PixelOptions): Promise<NDArray<PixelType>> {
-  return locate("vec2pix", (call) => acceptVectors(call, vectors), options);
+  return locate("vec2pix", vectors, acceptVectors, options);
 }
 
 /** The centres of pixels: colatitude and longitude in radians, or with `lonlat`, longitude and latitude in degrees. */
@@ -149,17 +155,16 @@ export function pix2ang(pixels: ArrayInput, options: Pix2AngOptions): Promise<Di
 
 /** The centres of pixels as unit vectors, on a new last axis. */
 export function pix2vec(pixels: ArrayInput, options: Pix2VecOptions): Promise<NDArray<FloatType>> {
-  return operation("pix2vec", options, [...GRID, "out"], async (call, options) => {
+  return producing({ name: "pix2vec", known: GRID }, [pixels], options, async (call, options, place) => {
     const grid = checkGrid(options.nside, options.order);
-    const [positions, out] = [acceptPixels(call, pixels, grid.nside), call.acceptOut("out", options.out)];
+    const positions = acceptPixels(call, pixels, grid.nside);
     await call.open();
     const dtype = realType(call);
     const compute = (pixels: Pixels, index: Value): Value[][] => [
       vectorOf(pixels, pixels.ringPlaceOfIndex(index), dtype),
     ];
-    const columns = [{ dtype, width: 3, out }];
-    const [result] = await lookUp(call, { name: "pix2vec", grid, positions, columns, cost: 12, compute });
-    return resultOf(call, result, out);
+    const columns = [{ dtype, width: 3 }];
+    await lookUp(call, { name: "pix2vec", grid, positions, columns, cost: 12, place, compute });
   });
 }
 
@@ -175,35 +180,31 @@ export function convertPixels(
   pixels: ArrayInput,
   options: ConvertPixelsOptions,
 ): Promise<NDArray<PixelType>> {
-  return operation(
-    "convertPixels",
-    options,
-    ["nside", "from", "to", "dtype", "out"],
-    async (call, options) => {
-      const { nside } = options;
-      const [grid, { order }] = [checkGrid(nside, options.from, "from"), checkGrid(nside, options.to, "to")];
-      const [positions, out] = [acceptPixels(call, pixels, nside), call.acceptOut("out", options.out)];
-      await call.open();
-      const [result] = await lookUp(call, {
-        name: `pixels to ${order}`,
-        grid,
-        positions,
-        columns: [{ dtype: pixelTypeFor(call, nside, options.dtype), out }],
-        cost: 6,
-        compute: (pixels, index) => [
-          [new Pixels(pixels.n, order, isWide(nside)).indexOf(pixels.placeOf(index))],
-        ],
-      });
-      return resultOf(call, result, out);
-    },
-  );
+  const product = { name: "convertPixels", known: ["nside", "from", "to", "dtype"] } as const;
+  return producing(product, [pixels], options, async (call, options, place) => {
+    const { nside } = options;
+    const [grid, { order }] = [checkGrid(nside, options.from, "from"), checkGrid(nside, options.to, "to")];
+    const positions = acceptPixels(call, pixels, nside);
+    await call.open();
+    await lookUp(call, {
+      name: `pixels to ${order}`,
+      grid,
+      positions,
+      columns: [{ dtype: pixelTypeFor(call, nside, options.dtype) }],
+      cost: 6,
+      place,
+      compute: (pixels, index) => [
+        [new Pixels(pixels.n, order, isWide(nside)).indexOf(pixels.placeOf(index))],
+      ],
+    });
+  });
 }
 
 /** Each pixel's neighbours to the SW, W, NW, N, NE, E, SE and S, on a new last axis, with -1 where there is none. */
 export function neighbours(pixels: ArrayInput, options: PixelOptions): Promise<NDArray<PixelType>> {
-  return operation("neighbours", options, INDEX, async (call, options) => {
+  return producing({ name: "neighbours", known: INDEX }, [pixels], options, async (call, options, place) => {
     const grid = checkGrid(options.nside, options.order);
-    const [positions, out] = [acceptPixels(call, pixels, grid.nside), call.acceptOut("out", options.out)];
+    const positions = acceptPixels(call, pixels, grid.nside);
     await call.open();
     const dtype = pixelTypeFor(call, grid.nside, options.dtype);
     const compute = (pixels: Pixels, index: Value): Value[][] => {
@@ -213,9 +214,8 @@ export function neighbours(pixels: ArrayInput, options: PixelOptions): Promise<N
         around.map(({ place, exists }) => f`${exists} ? ${convert(pixels.indexOf(place), dtype)} : -1`),
       ];
     };
-    const columns = [{ dtype, width: STEPS.length, out }];
-    const [result] = await lookUp(call, { name: "neighbours", grid, positions, columns, cost: 40, compute });
-    return resultOf(call, result, out);
+    const columns = [{ dtype, width: STEPS.length }];
+    await lookUp(call, { name: "neighbours", grid, positions, columns, cost: 40, place, compute });
   });
 }
 
@@ -226,7 +226,7 @@ export function interpolationWeights(
 ): Promise<InterpolationWeights> {
   const product = {
     name: "interpolationWeights",
-    known: [...GRID, "dtype"],
+    known: INDEX,
     parts: ["indices", "weights"],
   } as const;
   return producing(product, [angles], options, async (call, { nside, order, dtype }, place) => {

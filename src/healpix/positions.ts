@@ -26,7 +26,7 @@ import {
 } from "./kernels/angles.ts";
 import { gather } from "./kernels/maps.ts";
 import { isWide } from "./kernels/pixels.ts";
-import { pixelTypeFor, realType, refuseOverlap } from "./results.ts";
+import { pixelTypeFor, realType } from "./results.ts";
 
 /** Longitudes and latitudes in degrees, or colatitudes and longitudes in radians. Both have one shape. */
 export type Angles =
@@ -48,13 +48,10 @@ export interface Positions<T> {
 export async function checking<T>(
   call: Call,
   positions: Positions<T>,
-  results: readonly Resident[],
   work: (arrays: Resident[], fault: Resident) => Promise<void>,
 ): Promise<void> {
   const fault = await call.allocateZeros([1], "int32");
-  const arrays = await positions.load();
-  if (arrays.some((array) => results.some(({ storage }) => storage === array.storage))) refuseOverlap();
-  await work(arrays, fault);
+  await work(await positions.load(), fault);
   if ((await readResident(call.backend, fault))[0] !== 0) await positions.explain();
 }
 

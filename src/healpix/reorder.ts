@@ -1,15 +1,15 @@
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
-import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
+import type { Call, CallOptions } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
-import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import { producing } from "../engine/arrays/results.ts";
 import { f } from "../engine/language/functions.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { checkGrid, gridOfMap, type Order, pixelsOf } from "./grid.ts";
 import { forPlaces, gather, scatter, tilesOf } from "./kernels/maps.ts";
 import { Pixels } from "./kernels/pixels.ts";
-import { separateOutput } from "./results.ts";
 
 export interface ReorderOptions extends CallOptions {
   /** That of the map. */
@@ -25,16 +25,19 @@ export function reorder<Input extends ArrayInput>(
   map: Input,
   options: ReorderOptions,
 ): Promise<NDArray<DTypeOf<Input>>> {
-  return operation("reorder", options, ["from", "to", "out"], async (call, options) => {
-    const [given, out] = [call.accept("The map", map), call.acceptOut("out", options.out)];
-    const { nside, order: from } = gridOfMap(given, options.from, "from");
-    const { order: to } = checkGrid(nside, options.to, "to");
-    await call.open();
-    const source = await load(call, given);
-    const result = await separateOutput(call, out, given, given.shape, given.dtype);
-    await permute(call, source, result, { nside, from, to });
-    return resultOf(call, result, out);
-  });
+  return producing(
+    { name: "reorder", known: ["from", "to"] },
+    [map],
+    options,
+    async (call, options, place) => {
+      const given = call.accept("The map", map);
+      const { nside, order: from } = gridOfMap(given, options.from, "from");
+      const { order: to } = checkGrid(nside, options.to, "to");
+      await call.open();
+      const source = await load(call, given);
+      await permute(call, source, await place(given.shape, given.dtype), { nside, from, to });
+    },
+  );
 }
 
 interface Permutation {

@@ -3,12 +3,13 @@ import type { DType, FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import type { OptionNames } from "../core/options.ts";
 import type { ArrayInput } from "../core/source.ts";
-import { type CallOptions, operation } from "../engine/arrays/call.ts";
+import type { CallOptions } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
-import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
+import type { NDArray } from "../engine/arrays/ndarray.ts";
+import { producing } from "../engine/arrays/results.ts";
 import { checkGrid, gridOfMap, type Order, pixelsOf, UNSEEN } from "./grid.ts";
 import { coarsen, refine } from "./levels.ts";
-import { checkFloatType, separateOutput } from "./results.ts";
+import { checkFloatType } from "./results.ts";
 
 export interface UdGradeOptions extends CallOptions {
   /** Of the result: a multiple or a divisor of the map's own. */
@@ -29,12 +30,12 @@ export interface UdGradeOptions extends CallOptions {
   readonly out?: NDArray;
 }
 
-const OPTIONS: OptionNames = ["nside", "order", "to", "pessimistic", "power", "fill", "dtype", "out"];
+const OPTIONS: OptionNames = ["nside", "order", "to", "pessimistic", "power", "fill", "dtype"];
 
 /** The maps, along the last axis, at another resolution. Pixels that are UNSEEN or not finite are left out of means. */
 export function udGrade(map: ArrayInput, options: UdGradeOptions): Promise<NDArray> {
-  return operation("udGrade", options, OPTIONS, async (call, options) => {
-    const [given, out] = [call.accept("The map", map), call.acceptOut("out", options.out)];
+  return producing({ name: "udGrade", known: OPTIONS }, [map], options, async (call, options, place) => {
+    const given = call.accept("The map", map);
     const from = gridOfMap(given, options.order);
     const to = checkGrid(options.nside, options.to ?? from.order, "to");
     if (Math.max(from.nside, to.nside) % Math.min(from.nside, to.nside) !== 0) {
@@ -53,10 +54,9 @@ export function udGrade(map: ArrayInput, options: UdGradeOptions): Promise<NDArr
 
     await call.open();
     const values = await load(call, given, call.backend.target.has64Bit ? given.dtype : dtype);
-    const result = await separateOutput(call, out, given, given.shape.with(-1, pixelsOf(to.nside)), dtype);
+    const result = await place(given.shape.with(-1, pixelsOf(to.nside)), dtype);
     if (to.nside >= from.nside)
       await refine(call, { ...from, values }, { ...to, values: result }, scale, options.fill);
     else await coarsen(call, { ...from, values }, { ...to, values: result }, { scale, fill, pessimistic });
-    return resultOf(call, result, out);
   });
 }

@@ -1,11 +1,9 @@
-// The types of results, and where they go.
+// The types of results.
 
 import { checkChoice } from "../core/checks.ts";
 import { type DType, type FloatType, floatTypeFor } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import { checkShape, type Shape } from "../core/shapes.ts";
-import type { Argument, Call } from "../engine/arrays/call.ts";
-import type { Resident } from "../engine/memory/storage.ts";
+import type { Call } from "../engine/arrays/call.ts";
 import { realOf } from "../engine/memory/transfer.ts";
 import { pixelsOf } from "./grid.ts";
 import { isWide } from "./kernels/pixels.ts";
@@ -35,22 +33,4 @@ export function realType(call: Call): FloatType {
 
 export function checkFloatType(wanted: unknown, given: DType): FloatType {
   return checkChoice("dtype", wanted ?? floatTypeFor([given]), ["float32", "float64"]);
-}
-
-export function refuseOverlap(): never {
-  const cause = "values would be overwritten before they are read";
-  return fail("INVALID_ARGUMENT", `out overlaps the input, so ${cause}. Pass another array.`);
-}
-
-/** `call.output` for a result that cannot be written over what it is made from. */
-export function separateOutput(
-  call: Call,
-  out: Argument | undefined,
-  input: Argument,
-  shape: Shape,
-  dtype: DType,
-): Resident | Promise<Resident> {
-  if (out?.handle && out.handle.storage === input.handle?.storage) refuseOverlap();
-  call.checkDType("The result", dtype);
-  return call.output(out, checkShape("The result's shape", shape), dtype);
 }

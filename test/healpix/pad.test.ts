@@ -188,7 +188,11 @@ describe.each(devices)("$name", (device) => {
       "SHAPE_MISMATCH",
       /\[12, 5, 5\], but the result has \[12, 6, 6\]/,
     );
-    await expectError(pad(faces, { padding: 0, out: faces }), "INVALID_ARGUMENT", /overlaps the input/);
+    await expectError(
+      pad(faces, { padding: 0, out: faces }),
+      "INVALID_ARGUMENT",
+      /out must be an array of its own/,
+    );
     await expectError(pad(noise([1, 11, 4, 4]), { padding: 1 }), "SHAPE_MISMATCH", /\[B, 12, C, n, n\]/);
     await expectError(pad(noise([192]), { padding: 1 }), "INVALID_ARGUMENT", /ordering is unknown/);
     await expectError(

@@ -3,7 +3,7 @@
 import { isRecord, refuse } from "../../core/checks.ts";
 import type { DType } from "../../core/dtypes.ts";
 import { checkKeys, type OptionNames } from "../../core/options.ts";
-import type { Shape } from "../../core/shapes.ts";
+import { checkShape, type Shape } from "../../core/shapes.ts";
 import type { Resident } from "../memory/storage.ts";
 import { bundle } from "./bundle.ts";
 import { type Argument, type Call, type CallOptions, operation } from "./call.ts";
@@ -39,7 +39,7 @@ export function producing<Options extends OutOptions<unknown>, Result>(
     if (outs.length > 0) checkApart(outs, [...operands, { ...copy, out: undefined }]);
     const placed: Resident[] = [];
     await body(call, copy, async (shape, dtype) => {
-      placed.push(await call.output(outs[placed.length], shape, dtype));
+      placed.push(await call.output(outs[placed.length], checkShape("The result's shape", shape), dtype));
       return placed[placed.length - 1];
     });
     const arrays = placed.map((resident, n) => resultOf(call, resident, outs[n]));

@@ -6,13 +6,13 @@ import { fail } from "../../core/errors.ts";
 import type { OptionNames } from "../../core/options.ts";
 import { checkAxes, formatShape, type Shape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput, DTypeOf } from "../../core/source.ts";
-import { type Argument, type Call, type CallOptions, operation } from "../../engine/arrays/call.ts";
+import type { Argument, Call, CallOptions } from "../../engine/arrays/call.ts";
 import { load } from "../../engine/arrays/elementwise.ts";
-import { type NDArray, resultOf } from "../../engine/arrays/ndarray.ts";
+import type { NDArray } from "../../engine/arrays/ndarray.ts";
+import { type Place, producing } from "../../engine/arrays/results.ts";
 import type { Launch } from "../../engine/devices/backend.ts";
 import { checkGrid, checkOrder, isXy, nsideAlong, type Order, PAD_ORDER, pixelsOf } from "../grid.ts";
 import { permute } from "../reorder.ts";
-import { separateOutput } from "../results.ts";
 import { bandLaunches } from "./bands.ts";
 import { cellLaunches } from "./cells.ts";
 import { indexedLaunch } from "./indexed.ts";
@@ -50,20 +50,22 @@ interface Faces extends Pick<PadJob, "spheres" | "channels" | "channelsLast"> {
   readonly shapeWith: (side: number) => Shape;
 }
 
-const OPTIONS: OptionNames = ["padding", "layout", "axis", "order", "method", "out"];
+const OPTIONS: OptionNames = ["padding", "layout", "axis", "order", "method"];
 
 /** Surrounds each face with a halo of its neighbours' pixels, so that a convolution can run over the sphere. */
 export function pad<Input extends ArrayInput>(
   faces: Input,
   options: PadOptions,
 ): Promise<NDArray<DTypeOf<Input>>> {
-  return operation("pad", options, OPTIONS, (call, options) => move(call, faces, options, "forward"));
+  return producing({ name: "pad", known: OPTIONS }, [faces], options, (call, options, place) =>
+    move(call, faces, options, place, "forward"),
+  );
 }
 
 /** The gradient of `pad`: each padded cell is added to the pixel that it came from, always in the same order. */
 export function padAdjoint(gradient: ArrayInput, options: PadOptions): Promise<NDArray<FloatType>> {
-  return operation("padAdjoint", options, OPTIONS, (call, options) =>
-    move(call, gradient, options, "adjoint"),
+  return producing({ name: "padAdjoint", known: OPTIONS }, [gradient], options, (call, options, place) =>
+    move(call, gradient, options, place, "adjoint"),
   );
 }
 
@@ -71,11 +73,11 @@ async function move(
   call: Call,
   input: unknown,
   options: PadOptions,
+  place: Place,
   direction: "forward" | "adjoint",
-): Promise<never> {
+): Promise<void> {
   const isAdjoint = direction === "adjoint";
   const given = call.accept(isAdjoint ? "The gradient" : "The map", input);
-  const out = call.acceptOut("out", options.out);
   const method = checkChoice("method", options.method ?? "direct", ["direct", "indexed"]);
   const faces = facesOf(given, options);
   const padding = checkPadding(options.padding, faces.side, isAdjoint);
@@ -85,8 +87,8 @@ async function move(
 
   await call.open();
   call.checkDType(given.name, dtype);
-  const result = await separateOutput(call, out, given, faces.shapeWith(sidesOf(halo).side), dtype);
-  if (sizeOf(result.shape) === 0) return resultOf(call, result, out) as never;
+  const result = await place(faces.shapeWith(sidesOf(halo).side), dtype);
+  if (sizeOf(result.shape) === 0) return;
   let [source, target] = [await load(call, given, dtype), result];
   const unpadded = isXy(order) ? undefined : await call.allocate(faces.shapeWith(nside), dtype);
   if (unpadded && isAdjoint) target = unpadded;
@@ -97,7 +99,6 @@ async function move(
   await call.run(await padLaunches(call, { ...faces, halo, source, target }, method));
   if (target !== result)
     await permute(call, target, result, { nside, from: PAD_ORDER, to: order, depth: faces.channels });
-  return resultOf(call, result, out) as never;
 }
 
 export async function padLaunches(call: Call, job: PadJob, method: PadMethod): Promise<Launch[]> {

@@ -72,7 +72,7 @@ export function binPoints(angles: Angles, options: BinPointsOptions): Promise<Po
 
     await call.open();
     const values = given && (await load(call, given, dtype));
-    const [pixels] = await pixelsAt(call, grid, positions, { dtype: "uint32" });
+    const [pixels] = await pixelsAt(call, grid, positions, "uint32", call.allocate.bind(call));
     const count = await place(shape, "int32");
     await call.backend.allocator.clear(count.storage.buffer, bytesOf(count));
     const totals = await (call.backend.target.schedule === "groups" ? addAtomically : addInOrder)(

@@ -10,13 +10,14 @@ import type { ArrayInput } from "../../core/source.ts";
 import { type Call, type CallOptions, operation } from "../../engine/arrays/call.ts";
 import { load } from "../../engine/arrays/elementwise.ts";
 import { type NDArray, resultOf } from "../../engine/arrays/ndarray.ts";
+import { producing } from "../../engine/arrays/results.ts";
 import { f } from "../../engine/language/functions.ts";
 import { forRuns } from "../../engine/language/indexing.ts";
 import { convert, type Operand } from "../../engine/language/values.ts";
 import { run } from "../../engine/memory/launch.ts";
 import { BLEND_OPTIONS, type BlendOptions } from "../interpolate.ts";
 import { Blend } from "../kernels/blend.ts";
-import { checkFloatType, realType, separateOutput } from "../results.ts";
+import { checkFloatType, realType } from "../results.ts";
 import { acceptGrid, type CheckedGrid, type Grid, pointsOf } from "./grids.ts";
 import { healpixTable, inverseDistanceTable, latLonTable, type Table } from "./tables.ts";
 
@@ -47,55 +48,63 @@ export class Regridder {
 
   /** Any leading axes are kept. */
   apply(field: ArrayInput, options: BlendOptions = {}): Promise<NDArray<FloatType>> {
-    return operation("apply", options, BLEND_OPTIONS, async (call, options) => {
-      const [given, out] = [call.accept("The field", field), call.acceptOut("out", options.out)];
-      const table = [this.indices, this.weights].map((array) => call.accept("The regridder", array));
-      const leading = given.shape.slice(0, Math.max(0, given.shape.length - this.sourceShape.length));
-      if (!sameShape(given.shape.slice(leading.length), this.sourceShape)) {
-        const wanted = `must end in the source grid's ${formatShape(this.sourceShape)}`;
-        fail("SHAPE_MISMATCH", `The field has shape ${formatShape(given.shape)}, but ${wanted}.`);
-      }
-      const [dtype, skipMissing] = [checkFloatType(options.dtype, given.dtype), options.skipMissing ?? false];
+    const operands = [field, this.indices, this.weights];
+    return producing(
+      { name: "apply", known: BLEND_OPTIONS },
+      operands,
+      options,
+      async (call, options, place) => {
+        const given = call.accept("The field", field);
+        const table = [this.indices, this.weights].map((array) => call.accept("The regridder", array));
+        const leading = given.shape.slice(0, Math.max(0, given.shape.length - this.sourceShape.length));
+        if (!sameShape(given.shape.slice(leading.length), this.sourceShape)) {
+          const wanted = `must end in the source grid's ${formatShape(this.sourceShape)}`;
+          fail("SHAPE_MISMATCH", `The field has shape ${formatShape(given.shape)}, but ${wanted}.`);
+        }
+        const [dtype, skipMissing] = [
+          checkFloatType(options.dtype, given.dtype),
+          options.skipMissing ?? false,
+        ];
 
-      await call.open();
-      const [source, real] = [await load(call, given, dtype), realType(call)];
-      const [indices, weights] = [await load(call, table[0]), await load(call, table[1], real)];
-      const [targetShape, taps] = [indices.shape.slice(0, -1), indices.shape[indices.shape.length - 1]];
-      const target = await separateOutput(call, out, given, [...leading, ...targetShape], dtype);
-      const unrolled = taps <= 4 ? taps : undefined;
-      await run(call, {
-        name: "regrid",
-        key: `${skipMissing} ${unrolled}`,
-        lanes: 1,
-        inputs: {
-          source,
-          indices,
-          weights,
-          taps,
-          sources: sizeOf(this.sourceShape),
-          points: sizeOf(targetShape),
-        },
-        outputs: { target },
-        size: sizeOf(target.shape),
-        cost: 3 * taps,
-        body: (k, { source, target, indices, weights, taps, sources, points }) =>
-          forRuns(k.begin, k.end, [points, points], ([map, first], length) =>
-            k.for(first, f`${first} + ${length}`, (point) => {
-              const blend = new Blend(k, real, skipMissing);
-              const take = (tap: Operand): void => {
-                const at = f`${point} * ${unrolled ?? taps} + ${tap}`;
-                // The table is the caller's to write to, so its indices are not trusted.
-                const index = f`index(min(uint32(${indices.load(at)}), uint32(${sources} - 1)))`;
-                blend.add(source.load(f`${map} * ${sources} + ${index}`), weights.load(at));
-              };
-              if (unrolled) times(unrolled, take);
-              else k.for(0, taps, take);
-              target.store(f`${map} * ${points} + ${point}`, convert(blend.result, dtype));
-            }),
-          ),
-      });
-      return resultOf(call, target, out);
-    });
+        await call.open();
+        const [source, real] = [await load(call, given, dtype), realType(call)];
+        const [indices, weights] = [await load(call, table[0]), await load(call, table[1], real)];
+        const [targetShape, taps] = [indices.shape.slice(0, -1), indices.shape[indices.shape.length - 1]];
+        const target = await place([...leading, ...targetShape], dtype);
+        const unrolled = taps <= 4 ? taps : undefined;
+        await run(call, {
+          name: "regrid",
+          key: `${skipMissing} ${unrolled}`,
+          lanes: 1,
+          inputs: {
+            source,
+            indices,
+            weights,
+            taps,
+            sources: sizeOf(this.sourceShape),
+            points: sizeOf(targetShape),
+          },
+          outputs: { target },
+          size: sizeOf(target.shape),
+          cost: 3 * taps,
+          body: (k, { source, target, indices, weights, taps, sources, points }) =>
+            forRuns(k.begin, k.end, [points, points], ([map, first], length) =>
+              k.for(first, f`${first} + ${length}`, (point) => {
+                const blend = new Blend(k, real, skipMissing);
+                const take = (tap: Operand): void => {
+                  const at = f`${point} * ${unrolled ?? taps} + ${tap}`;
+                  // The table is the caller's to write to, so its indices are not trusted.
+                  const index = f`index(min(uint32(${indices.load(at)}), uint32(${sources} - 1)))`;
+                  blend.add(source.load(f`${map} * ${sources} + ${index}`), weights.load(at));
+                };
+                if (unrolled) times(unrolled, take);
+                else k.for(0, taps, take);
+                target.store(f`${map} * ${points} + ${point}`, convert(blend.result, dtype));
+              }),
+            ),
+        });
+      },
+    );
   }
 
   /** Frees `indices` and `weights`. */
