@@ -10,8 +10,8 @@ import { f } from "../engine/language/functions.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { MOST_ELEMENTS } from "../engine/primitives/scan.ts";
+import { spread } from "../engine/primitives/segments/spread.ts";
 import { acceptColumn, checkLength, lengthOf, loadValues, type RowLayout } from "./arguments.ts";
-import { spread } from "./kernels/spread.ts";
 import { acceptOffsets, loadRows, type Rows, rowArguments, rowCount } from "./rows.ts";
 
 export interface AlignedOptions extends OutOptions {

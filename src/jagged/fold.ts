@@ -15,11 +15,16 @@ import { launch } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { uploadData } from "../engine/memory/transfer.ts";
 import { shouldStream } from "../engine/memory/tuning.ts";
+import { Queue } from "../engine/primitives/segments/queue.ts";
+import {
+  foldInRounds,
+  foldLongEnough,
+  type RowFold,
+  TILE_ROWS,
+} from "../engine/primitives/segments/rounds.ts";
+import { planSweep, type Runs, sweep } from "../engine/primitives/segments/sweep.ts";
 import { lengthOf } from "./arguments.ts";
-import { Queue } from "./kernels/queue.ts";
 import type { Reducer } from "./kernels/reducers.ts";
-import { foldInRounds, foldLongEnough, type RowFold, TILE_ROWS } from "./kernels/rounds.ts";
-import { planSweep, type Runs, sweep } from "./kernels/sweep.ts";
 import { cutLongRows, pieceLength } from "./long-rows.ts";
 import { meanLength } from "./rows.ts";
 import type { Selection } from "./selection.ts";

@@ -10,9 +10,9 @@ import type { Value } from "../engine/language/ir.ts";
 import type { KernelArray } from "../engine/language/memory.ts";
 import { run } from "../engine/memory/launch.ts";
 import { MOST_ELEMENTS, scan, tooManyElements } from "../engine/primitives/scan.ts";
+import { bisect, forStretches, ITEM_ELEMENTS } from "../engine/primitives/segments/spread.ts";
 import { contentLength } from "./aligned.ts";
 import type { RowLayout } from "./arguments.ts";
-import { bisect, forStretches, ITEM_ELEMENTS } from "./kernels/spread.ts";
 import { type JaggedResult, jaggedResult } from "./results.ts";
 import { acceptOffsets, checkSameRows, loadRows, type Rows, rowArguments } from "./rows.ts";
 

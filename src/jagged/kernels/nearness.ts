@@ -4,8 +4,8 @@ import { f } from "../../engine/language/functions.ts";
 import type { Value } from "../../engine/language/ir.ts";
 import type { Position } from "../../engine/language/memory.ts";
 import { convert } from "../../engine/language/values.ts";
+import { type Runs, sweep } from "../../engine/primitives/segments/sweep.ts";
 import { type Direction, deltaR2 } from "../kinematics.ts";
-import { type Runs, sweep } from "./sweep.ts";
 
 export interface Nearness {
   /** η and φ, as `read` gives them too. */

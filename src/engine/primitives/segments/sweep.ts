@@ -1,14 +1,14 @@
 // Walks a short run of elements in each lane. Rows differ in length, so a loop for each would mispredict its end every
 // time. Instead a vector is loaded from the start of each lane's run, and the square is transposed, which gives first
 // elements, second elements and so on. Each lane still meets its elements in order, so no result depends on the width.
-import { byteSize, type DType } from "../../core/dtypes.ts";
-import { clamp, times } from "../../core/numbers.ts";
-import type { Builder } from "../../engine/language/builder.ts";
-import { f } from "../../engine/language/functions.ts";
-import type { Target, Value } from "../../engine/language/ir.ts";
-import { transpose } from "../../engine/language/lanes.ts";
-import type { Position } from "../../engine/language/memory.ts";
-import type { Operand } from "../../engine/language/values.ts";
+import { byteSize, type DType } from "../../../core/dtypes.ts";
+import { clamp, times } from "../../../core/numbers.ts";
+import type { Builder } from "../../language/builder.ts";
+import { f } from "../../language/functions.ts";
+import type { Target, Value } from "../../language/ir.ts";
+import { transpose } from "../../language/lanes.ts";
+import type { Position } from "../../language/memory.ts";
+import type { Operand } from "../../language/values.ts";
 
 export interface Runs {
   /** Vectors of int32. */

@@ -1,11 +1,11 @@
 // Work that is shared out by element and not by row, so that no row is too long for it.
-import type { DType } from "../../core/dtypes.ts";
-import type { Builder } from "../../engine/language/builder.ts";
-import type { Span } from "../../engine/language/control.ts";
-import { f } from "../../engine/language/functions.ts";
-import type { Value } from "../../engine/language/ir.ts";
-import type { KernelArray } from "../../engine/language/memory.ts";
-import type { Variable } from "../../engine/language/values.ts";
+import type { DType } from "../../../core/dtypes.ts";
+import type { Builder } from "../../language/builder.ts";
+import type { Span } from "../../language/control.ts";
+import { f } from "../../language/functions.ts";
+import type { Value } from "../../language/ir.ts";
+import type { KernelArray } from "../../language/memory.ts";
+import type { Variable } from "../../language/values.ts";
 
 /** What `rowArguments` passes. */
 export interface RowsInKernel {

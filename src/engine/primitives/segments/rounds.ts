@@ -1,12 +1,12 @@
 // Folding short rows of uneven length on cores. Sweeping until the longest row of each vector ends would leave most
 // lanes idle, and mispredict that end. So every row of a tile gets a few steps, and only those with more to do are
 // queued for another round, with their states.
-import type { DType } from "../../core/dtypes.ts";
-import { times } from "../../core/numbers.ts";
-import type { Builder } from "../../engine/language/builder.ts";
-import type { Span } from "../../engine/language/control.ts";
-import { f } from "../../engine/language/functions.ts";
-import type { Value } from "../../engine/language/ir.ts";
+import type { DType } from "../../../core/dtypes.ts";
+import { times } from "../../../core/numbers.ts";
+import type { Builder } from "../../language/builder.ts";
+import type { Span } from "../../language/control.ts";
+import { f } from "../../language/functions.ts";
+import type { Value } from "../../language/ir.ts";
 import { Queue } from "./queue.ts";
 import type { Runs } from "./sweep.ts";
 

@@ -1,10 +1,10 @@
 // Setting lanes aside without a branch, to be dealt with together.
-import type { DType } from "../../core/dtypes.ts";
-import type { Builder } from "../../engine/language/builder.ts";
-import { f } from "../../engine/language/functions.ts";
-import type { Value } from "../../engine/language/ir.ts";
-import type { KernelArray } from "../../engine/language/memory.ts";
-import type { Variable } from "../../engine/language/values.ts";
+import type { DType } from "../../../core/dtypes.ts";
+import type { Builder } from "../../language/builder.ts";
+import { f } from "../../language/functions.ts";
+import type { Value } from "../../language/ir.ts";
+import type { KernelArray } from "../../language/memory.ts";
+import type { Variable } from "../../language/values.ts";
 
 /** A task's own list of records, each of a few int32. */
 export class Queue {
