@@ -20,13 +20,13 @@ import { Constants } from "../engine/memory/constants.ts";
 import { type Arguments, type Declared, run } from "../engine/memory/launch.ts";
 import { shouldStream } from "../engine/memory/tuning.ts";
 import { MOST_ELEMENTS } from "../engine/primitives/scan.ts";
-import { planSweep, type Runs, sweep } from "../engine/primitives/segments/sweep.ts";
+import { pieceLength } from "../engine/primitives/segments/long-rows.ts";
+import { meanLength } from "../engine/primitives/segments/rows.ts";
+import { planSweep, type Runs, rowRuns, sweep } from "../engine/primitives/segments/sweep.ts";
 import { acceptColumn, checkLength, type Jagged, lengthOf, loadIndices } from "./arguments.ts";
 import { liveElements } from "./compact.ts";
-import { rowRuns } from "./fold.ts";
-import { pieceLength } from "./long-rows.ts";
 import { PICK, type Picked, type PickOptions, type RowOptions } from "./reduce.ts";
-import { meanLength, rowCount } from "./rows.ts";
+import { rowCount } from "./rows.ts";
 import { acceptSelection, loadSelection, MASKS, planValue, type Selection } from "./selection.ts";
 
 /** Each row's live element number `index`, which counts from 0, or back from -1. It is one number, or one for each row. */

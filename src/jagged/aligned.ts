@@ -10,9 +10,11 @@ import { f } from "../engine/language/functions.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { MOST_ELEMENTS } from "../engine/primitives/scan.ts";
-import { spread } from "../engine/primitives/segments/spread.ts";
+import type { Rows } from "../engine/primitives/segments/rows.ts";
+import { rowArguments } from "../engine/primitives/segments/rows.ts";
+import { perElement, spread } from "../engine/primitives/segments/spread.ts";
 import { acceptColumn, checkLength, lengthOf, loadValues, type RowLayout } from "./arguments.ts";
-import { acceptOffsets, loadRows, type Rows, rowArguments, rowCount } from "./rows.ts";
+import { acceptOffsets, loadRows, rowCount } from "./rows.ts";
 
 export interface AlignedOptions extends OutOptions {
   /** Of the result: by default that of the content, or else the last offset. */
@@ -97,14 +99,6 @@ export async function broadcastRows(
       ),
   });
   return result;
-}
-
-/** The size and cost of a launch of `spread`. */
-export function perElement(
-  { first, last, count }: Omit<Rows, "longest">,
-  cost: number,
-): { size: number; cost: number } {
-  return { size: last - first, cost: cost + count / Math.max(1, last - first) };
 }
 
 export async function fillOutside(

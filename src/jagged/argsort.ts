@@ -9,13 +9,19 @@ import type { Value } from "../engine/language/ir.ts";
 import { forLanes, inSpan } from "../engine/language/lanes.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
-import { bisect, forStretches, ITEM_ELEMENTS, spread } from "../engine/primitives/segments/spread.ts";
+import type { Rows } from "../engine/primitives/segments/rows.ts";
+import { meanLength, rowArguments } from "../engine/primitives/segments/rows.ts";
+import {
+  bisect,
+  forStretches,
+  ITEM_ELEMENTS,
+  perElement,
+  spread,
+} from "../engine/primitives/segments/spread.ts";
 import { planSweep, sweep } from "../engine/primitives/segments/sweep.ts";
-import { perElement } from "./aligned.ts";
 import { type Jagged, lengthOf } from "./arguments.ts";
 import { joinOffsets } from "./compact.ts";
 import { type JaggedResult, jaggedResult } from "./results.ts";
-import { meanLength, type Rows, rowArguments } from "./rows.ts";
 import { comparable } from "./search.ts";
 import { acceptSelection, loadSelection, type Selection } from "./selection.ts";
 

@@ -1,11 +1,12 @@
 // Keeping the live elements: a running count says where each one goes.
+
 import type { Call } from "../engine/arrays/call.ts";
 import { f } from "../engine/language/functions.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { type Scanned, scan } from "../engine/primitives/scan.ts";
+import type { Rows } from "../engine/primitives/segments/rows.ts";
 import { broadcastRows } from "./aligned.ts";
-import type { Rows } from "./rows.ts";
 import type { Selection } from "./selection.ts";
 
 /** Of the `length` positions from `first`, counts those before each that every mask keeps. */

@@ -15,6 +15,7 @@ import { launch } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { uploadData } from "../engine/memory/transfer.ts";
 import { shouldStream } from "../engine/memory/tuning.ts";
+import { cutLongRows, pieceLength } from "../engine/primitives/segments/long-rows.ts";
 import { Queue } from "../engine/primitives/segments/queue.ts";
 import {
   foldInRounds,
@@ -22,11 +23,10 @@ import {
   type RowFold,
   TILE_ROWS,
 } from "../engine/primitives/segments/rounds.ts";
-import { planSweep, type Runs, sweep } from "../engine/primitives/segments/sweep.ts";
+import { meanLength } from "../engine/primitives/segments/rows.ts";
+import { planSweep, type Runs, rowRuns, sweep } from "../engine/primitives/segments/sweep.ts";
 import { lengthOf } from "./arguments.ts";
 import type { Reducer } from "./kernels/reducers.ts";
-import { cutLongRows, pieceLength } from "./long-rows.ts";
-import { meanLength } from "./rows.ts";
 import type { Selection } from "./selection.ts";
 
 /** The final states of a vector of rows. */
@@ -105,19 +105,6 @@ export async function foldRows(call: Call, selection: Selection, fold: Fold): Pr
     },
   });
   await call.run([short, ...(rows.longest > most ? await foldLongRows(call, selection, fold) : [])]);
-}
-
-/** A vector of rows as runs to sweep. Those that the row mask drops are empty. */
-export function rowRuns(
-  k: Builder,
-  { offsets, rowMask, limit }: { offsets: KernelArray; rowMask?: KernelArray; limit: Value },
-  at: Span,
-  eager: number,
-): Runs {
-  const start = offsets.load(at);
-  const length = f`${rowMask?.load(at) ?? true} ? ${offsets.load(at.plus(1))} - ${start} : 0`;
-  const startOf = (lane: number): Value => offsets.load(f`${at.start} + ${lane}`);
-  return { start, length, limit, eager, startOf: at.mask || k.lanes === 1 ? undefined : startOf };
 }
 
 function foldRuns(

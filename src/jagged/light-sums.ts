@@ -7,9 +7,9 @@ import type { Value } from "../engine/language/ir.ts";
 import { convert } from "../engine/language/values.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { pieceLength } from "../engine/primitives/segments/long-rows.ts";
 import { type Polar, SHARES } from "./four-vector-formulas.ts";
 import { cancels, MASSES, PARTS } from "./kinematics.ts";
-import { pieceLength } from "./long-rows.ts";
 import type { Selection } from "./selection.ts";
 
 interface Sums {

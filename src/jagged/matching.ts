@@ -13,15 +13,17 @@ import { Constants } from "../engine/memory/constants.ts";
 import { run } from "../engine/memory/launch.ts";
 import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import { realOf } from "../engine/memory/transfer.ts";
-import { spread } from "../engine/primitives/segments/spread.ts";
+import type { Rows } from "../engine/primitives/segments/rows.ts";
+import { meanLength, rowArguments } from "../engine/primitives/segments/rows.ts";
+import { perElement, spread } from "../engine/primitives/segments/spread.ts";
 import { planSweep } from "../engine/primitives/segments/sweep.ts";
-import { fillOutside, perElement } from "./aligned.ts";
+import { fillOutside } from "./aligned.ts";
 import { acceptColumns, acceptMatching, type Jagged, lengthOf, loadMask, loadValues } from "./arguments.ts";
 import { foldRows } from "./fold.ts";
 import { anyWithin, nearestWithin } from "./kernels/nearness.ts";
 import { FIRST_OF_EACH_SIGN, reversed } from "./kernels/reducers.ts";
 import type { RowOptions } from "./reduce.ts";
-import { acceptOffsets, checkSameRows, loadRows, meanLength, type Rows, rowArguments } from "./rows.ts";
+import { acceptOffsets, checkSameRows, loadRows } from "./rows.ts";
 import { acceptSelection, loadSelection, MASKS } from "./selection.ts";
 
 /** A content mask that marks each row's first live element and the first later one of the other sign, or neither. Charges of 0 are passed over. */

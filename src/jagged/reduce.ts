@@ -10,6 +10,7 @@ import { f } from "../engine/language/functions.ts";
 import { Constants } from "../engine/memory/constants.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { rowRuns } from "../engine/primitives/segments/sweep.ts";
 import { contentLength } from "./aligned.ts";
 import {
   acceptColumn,
@@ -20,7 +21,7 @@ import {
   loadMask,
   type RowLayout,
 } from "./arguments.ts";
-import { foldRows, rowRuns } from "./fold.ts";
+import { foldRows } from "./fold.ts";
 import {
   counter,
   type Extreme,

@@ -11,21 +11,8 @@ import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { readResident } from "../engine/memory/transfer.ts";
 import { MOST_ELEMENTS } from "../engine/primitives/scan.ts";
+import type { Extent, Rows } from "../engine/primitives/segments/rows.ts";
 import { acceptColumn, isJagged, lengthOf, loadIndices } from "./arguments.ts";
-
-/** Valid offsets on the call's device. */
-export interface Rows extends Extent {
-  readonly offsets: Resident;
-  readonly count: number;
-}
-
-interface Extent {
-  /** The first offset and the last. */
-  readonly first: number;
-  readonly last: number;
-  /** The length of the longest row. */
-  readonly longest: number;
-}
 
 /** The offsets of `{ offsets, ... }`. `prefix` goes before their name in errors. */
 export function acceptOffsets(call: Call, prefix: string, jagged: unknown): Argument {
@@ -113,20 +100,6 @@ async function measure(call: Call, offsets: Resident): Promise<Extent | undefine
   call.drop(report);
   const longest = found.subarray(2).reduce((most, length) => Math.max(most, length));
   return longest > MOST_ELEMENTS ? undefined : { first: found[0], last: found[1], longest };
-}
-
-/** What a kernel that walks rows takes. */
-export function rowArguments({ offsets, count, first, last }: Omit<Rows, "longest">): {
-  offsets: Resident;
-  rows: number;
-  first: number;
-  last: number;
-} {
-  return { offsets, rows: count, first, last };
-}
-
-export function meanLength({ first, last, count }: Rows): number {
-  return (last - first) / Math.max(1, count);
 }
 
 export function checkSameRows(a: Argument, b: Argument): void {

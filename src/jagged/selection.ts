@@ -8,8 +8,9 @@ import type { UniformType } from "../engine/language/builder.ts";
 import { registerType } from "../engine/language/ir.ts";
 import type { Constants } from "../engine/memory/constants.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import type { Rows } from "../engine/primitives/segments/rows.ts";
 import { acceptColumn, acceptMatching, type Jagged, lengthOf, loadMask, loadValues } from "./arguments.ts";
-import { acceptOffsets, loadRows, type Rows, rowCount } from "./rows.ts";
+import { acceptOffsets, loadRows, rowCount } from "./rows.ts";
 
 /** An element is live when both masks keep it. Non-zero keeps. */
 export interface MaskOptions extends CallOptions {

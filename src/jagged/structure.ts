@@ -17,12 +17,12 @@ import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { readResident } from "../engine/memory/transfer.ts";
 import { MOST_ELEMENTS, offsetsOf, tooManyElements } from "../engine/primitives/scan.ts";
-import { spread } from "../engine/primitives/segments/spread.ts";
-import { perElement } from "./aligned.ts";
+import { rowArguments } from "../engine/primitives/segments/rows.ts";
+import { perElement, spread } from "../engine/primitives/segments/spread.ts";
 import { acceptColumn, type Jagged, lengthOf, loadIndices } from "./arguments.ts";
 import { compact, joinOffsets, liveElements, rankKept } from "./compact.ts";
 import { type JaggedResult, jaggedResult } from "./results.ts";
-import { checkSameRows, loadRows, rowArguments } from "./rows.ts";
+import { checkSameRows, loadRows } from "./rows.ts";
 import { acceptSelection, loadSelection, MASKS, type MaskOptions, planValue } from "./selection.ts";
 
 /** The running total, with a leading 0. */

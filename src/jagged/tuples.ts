@@ -10,11 +10,13 @@ import type { Value } from "../engine/language/ir.ts";
 import type { KernelArray } from "../engine/language/memory.ts";
 import { run } from "../engine/memory/launch.ts";
 import { MOST_ELEMENTS, scan, tooManyElements } from "../engine/primitives/scan.ts";
+import type { Rows } from "../engine/primitives/segments/rows.ts";
+import { rowArguments } from "../engine/primitives/segments/rows.ts";
 import { bisect, forStretches, ITEM_ELEMENTS } from "../engine/primitives/segments/spread.ts";
 import { contentLength } from "./aligned.ts";
 import type { RowLayout } from "./arguments.ts";
 import { type JaggedResult, jaggedResult } from "./results.ts";
-import { acceptOffsets, checkSameRows, loadRows, type Rows, rowArguments } from "./rows.ts";
+import { acceptOffsets, checkSameRows, loadRows } from "./rows.ts";
 
 /** A jagged array of local indices for each member of a pair, ready for `take`. */
 export type Pairs = Bundle<{

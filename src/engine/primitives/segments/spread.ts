@@ -1,4 +1,5 @@
 // Work that is shared out by element and not by row, so that no row is too long for it.
+
 import type { DType } from "../../../core/dtypes.ts";
 import type { Builder } from "../../language/builder.ts";
 import type { Span } from "../../language/control.ts";
@@ -6,14 +7,7 @@ import { f } from "../../language/functions.ts";
 import type { Value } from "../../language/ir.ts";
 import type { KernelArray } from "../../language/memory.ts";
 import type { Variable } from "../../language/values.ts";
-
-/** What `rowArguments` passes. */
-export interface RowsInKernel {
-  readonly offsets: KernelArray;
-  readonly rows: Value;
-  readonly first: Value;
-  readonly last: Value;
-}
+import type { Rows, RowsInKernel } from "./rows.ts";
 
 /** The first whole number from `low` for which `reached` holds, or else `high`. It must hold from there on. */
 export function bisect(k: Builder, low: Value, high: Value, reached: (middle: Value) => Value): Value {
@@ -119,4 +113,12 @@ export function spread(
     });
   };
   k.for(begin, end, visitTile, { step: TILE });
+}
+
+/** The size and cost of a launch of `spread`. */
+export function perElement(
+  { first, last, count }: Omit<Rows, "longest">,
+  cost: number,
+): { size: number; cost: number } {
+  return { size: last - first, cost: cost + count / Math.max(1, last - first) };
 }

@@ -1,13 +1,15 @@
 // Walks a short run of elements in each lane. Rows differ in length, so a loop for each would mispredict its end every
 // time. Instead a vector is loaded from the start of each lane's run, and the square is transposed, which gives first
 // elements, second elements and so on. Each lane still meets its elements in order, so no result depends on the width.
+
 import { byteSize, type DType } from "../../../core/dtypes.ts";
 import { clamp, times } from "../../../core/numbers.ts";
 import type { Builder } from "../../language/builder.ts";
+import type { Span } from "../../language/control.ts";
 import { f } from "../../language/functions.ts";
 import type { Target, Value } from "../../language/ir.ts";
 import { transpose } from "../../language/lanes.ts";
-import type { Position } from "../../language/memory.ts";
+import type { KernelArray, Position } from "../../language/memory.ts";
 import type { Operand } from "../../language/values.ts";
 
 export interface Runs {
@@ -99,4 +101,17 @@ export function sweep(k: Builder, runs: Runs, read: (at: Position) => Value[], s
     });
   };
   k.if(f`any(${start} + ${length} > int32(${limit} - ${Math.max(lanes, eager)}))`, gathered, transposed);
+}
+
+/** A vector of rows as runs to sweep. Those that the row mask drops are empty. */
+export function rowRuns(
+  k: Builder,
+  { offsets, rowMask, limit }: { offsets: KernelArray; rowMask?: KernelArray; limit: Value },
+  at: Span,
+  eager: number,
+): Runs {
+  const start = offsets.load(at);
+  const length = f`${rowMask?.load(at) ?? true} ? ${offsets.load(at.plus(1))} - ${start} : 0`;
+  const startOf = (lane: number): Value => offsets.load(f`${at.start} + ${lane}`);
+  return { start, length, limit, eager, startOf: at.mask || k.lanes === 1 ? undefined : startOf };
 }

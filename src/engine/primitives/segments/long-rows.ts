@@ -1,10 +1,10 @@
 // Rows too long for one lane are cut into pieces, which every core can share.
 
-import type { Call } from "../engine/arrays/call.ts";
-import { f } from "../engine/language/functions.ts";
-import type { Target } from "../engine/language/ir.ts";
-import { run } from "../engine/memory/launch.ts";
-import { readResident } from "../engine/memory/transfer.ts";
+import { f } from "../../language/functions.ts";
+import type { Target } from "../../language/ir.ts";
+import { run } from "../../memory/launch.ts";
+import { readResident } from "../../memory/transfer.ts";
+import type { Workspace } from "../../memory/workspace.ts";
 import type { Rows } from "./rows.ts";
 
 /** Sums depend on it in their last bits, so all CPUs share one. It is no power of two, which would crowd a cache. */
@@ -21,7 +21,7 @@ export interface Pieces {
   readonly ends: Int32Array;
 }
 
-export function cutLongRows(call: Call, rows: Rows): Promise<Pieces> {
+export function cutLongRows(call: Workspace, rows: Rows): Promise<Pieces> {
   const most = pieceLength(call.backend.target);
   return rows.offsets.storage.fact("pieces of long rows", async () => {
     const found = await findLongRows(call, rows, most);
@@ -45,7 +45,7 @@ export function cutLongRows(call: Call, rows: Rows): Promise<Pieces> {
 
 /** The number, start and end of each, in any order. */
 async function findLongRows(
-  call: Call,
+  call: Workspace,
   { offsets, count, first, last }: Rows,
   most: number,
 ): Promise<Int32Array> {
