@@ -6,12 +6,13 @@ import type { OptionNames } from "../core/options.ts";
 import { formatShape, sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { type Argument, type Call, operation } from "../engine/arrays/call.ts";
-import { broadcast, elementwise } from "../engine/arrays/elementwise.ts";
+import { elementwise } from "../engine/arrays/elementwise.ts";
 import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
 import type { Launch } from "../engine/devices/backend.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { broadcast } from "../engine/memory/strided.ts";
 import { advance, checkSteps, type Run } from "../stencil/advance.ts";
 import { weightsRule } from "../stencil/correlate.ts";
 import {

@@ -8,8 +8,9 @@ import { checkOptions, type OptionNames } from "../core/options.ts";
 import { formatShape } from "../core/shapes.ts";
 import { type ArrayInput, isArraySource } from "../core/source.ts";
 import { type Argument, type Call, operation } from "../engine/arrays/call.ts";
-import { broadcast, copyLaunch, within } from "../engine/arrays/elementwise.ts";
+import { copyLaunch } from "../engine/arrays/elementwise.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { broadcast, within } from "../engine/memory/strided.ts";
 import {
   acceptColumn,
   byAxis,

@@ -3,10 +3,10 @@
 
 import { ceilDiv } from "../core/numbers.ts";
 import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
-import type { Builder } from "../engine/language/builder.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
 import { forLanes, inSpan } from "../engine/language/lanes.ts";
+import { comparable } from "../engine/language/math/order.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import type { Rows } from "../engine/primitives/segments/rows.ts";
@@ -22,7 +22,6 @@ import { planSweep, sweep } from "../engine/primitives/segments/sweep.ts";
 import { type Jagged, lengthOf } from "./arguments.ts";
 import { joinOffsets } from "./compact.ts";
 import { type JaggedResult, jaggedResult } from "./results.ts";
-import { comparable } from "./search.ts";
 import { acceptSelection, loadSelection, type Selection } from "./selection.ts";
 
 export interface ArgsortOptions extends CallOptions {
@@ -58,8 +57,8 @@ const RUN = 64;
 /** The keys go along only if there is merging to do. */
 type Sorted = { readonly indices: Resident; readonly keys: Resident | undefined };
 
-function precedes(k: Builder, descending: boolean, a: Value, b: Value): Value {
-  const [x, y] = [comparable(k, a), comparable(k, b)];
+function precedes(descending: boolean, a: Value, b: Value): Value {
+  const [x, y] = [comparable(a), comparable(b)];
   return f`!isNaN(${a}) && (isNaN(${b}) || ${descending ? f`${x} > ${y}` : f`${x} < ${y}`})`;
 }
 
@@ -94,7 +93,7 @@ function sortRuns(
             { start, length, startOf, limit: args.limit, eager },
             (from) => [args.content.load(from)],
             ([other], inside, local) => {
-              const ahead = f`${local} < ${own} ? !${precedes(k, descending, key, other)} : ${precedes(k, descending, other, key)}`;
+              const ahead = f`${local} < ${own} ? !${precedes(descending, key, other)} : ${precedes(descending, other, key)}`;
               place.set(f`${place} + int32(${inside} && ${ahead})`);
             },
           );
@@ -127,7 +126,7 @@ function mergeRuns(
     body: (k, { width, keys, indices, mergedKeys, mergedIndices, ...rows }) =>
       forStretches(k, rows, ({ start, end, from, to }) => {
         const overtakes = (right: Value, left: Value): Value =>
-          precedes(k, descending, keys.load(right), keys.load(left));
+          precedes(descending, keys.load(right), keys.load(left));
         const merge = (first: Value): void => {
           const middle = f`${first} + min(${width}, ${end} - ${first})`;
           const last = f`${middle} + min(${width}, ${end} - ${middle})`;

@@ -16,6 +16,7 @@ import type { Builder } from "../engine/language/builder.ts";
 import { f } from "../engine/language/functions.ts";
 import { registerType, type Value } from "../engine/language/ir.ts";
 import { bits } from "../engine/language/math/format.ts";
+import { comparable } from "../engine/language/math/order.ts";
 import { convert, type Operand } from "../engine/language/values.ts";
 import type { Constants } from "../engine/memory/constants.ts";
 import { thresholdsOf } from "./thresholds.ts";
@@ -61,19 +62,12 @@ export function planSearch(
     );
     const bisect = (stride: Operand): void => {
       const edge = threshold(k, f`${count} + (${stride} - 1)`);
-      count.set(f`${count} + (${comparable(k, edge)} <= ${comparable(k, x)} ? ${stride} : 0)`);
+      count.set(f`${count} + (${comparable(edge)} <= ${comparable(x)} ? ${stride} : 0)`);
     };
     if (onGpu) k.for(0, depth(k), (step) => bisect(f`1 << (${depth(k)} - 1 - ${step})`));
     else for (let stride = (2 ** steps) >> 1; stride > 0; stride >>= 1) bisect(stride);
     return isFloat(type) ? f`isNaN(${x}) ? ${total(k)} : ${count}` : f`min(${count}, ${total(k)})`;
   };
-}
-
-/** A GPU may take the tiniest floats for 0, so there floats are compared as integers of the same order. */
-export function comparable(k: Builder, x: Value): Value {
-  if (k.target.exactFloats || !isFloat(x.type)) return x;
-  const size = f`${bits(x)} & 0x7fffffff`;
-  return f`${bits(x)} < 0 && !isNaN(${x}) ? -${size} : ${size}`;
 }
 
 /** A value's slot is the leading bits of its distance from `origin`, as a float32 kept between two bounds. */

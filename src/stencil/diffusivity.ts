@@ -3,10 +3,11 @@
 import { fail } from "../core/errors.ts";
 import { broadcastShapes, sizeOf } from "../core/shapes.ts";
 import type { Call } from "../engine/arrays/call.ts";
-import { broadcast, elementwise } from "../engine/arrays/elementwise.ts";
+import { elementwise } from "../engine/arrays/elementwise.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { broadcast } from "../engine/memory/strided.ts";
 import { readResident } from "../engine/memory/transfer.ts";
 import { type Accumulator, extreme } from "../engine/primitives/fold/accumulators.ts";
 import { runReduction } from "../engine/primitives/fold/passes.ts";

@@ -8,11 +8,12 @@ import type { ProgressHandler } from "../core/progress.ts";
 import { checkAxes, formatShape, type Shape, sameShape } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import type { Argument, Call, CallOptions } from "../engine/arrays/call.ts";
-import { broadcast, elementwise, load } from "../engine/arrays/elementwise.ts";
+import { elementwise, load } from "../engine/arrays/elementwise.ts";
 import type { NDArray } from "../engine/arrays/ndarray.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { broadcast } from "../engine/memory/strided.ts";
 import { type Boundary, type BoundaryName, checkBoundary } from "./boundary.ts";
 import type { Geometry } from "./grid.ts";
 

@@ -1,6 +1,7 @@
 // The roof of the primitives that memory bounds.
 
-import { broadcast, copyLaunch } from "../../engine/arrays/elementwise.ts";
+import { copyLaunch } from "../../engine/arrays/elementwise.ts";
+import { broadcast } from "../../engine/memory/strided.ts";
 import { uploadData } from "../../engine/memory/transfer.ts";
 import type { PrimitiveCase } from "./case.ts";
 

@@ -1,8 +1,7 @@
 // The one kernel behind `map`, conversions and copies: a value for each position of a strided walk.
 
 import { byteSize, type DType, integerRange, isFloat } from "../../core/dtypes.ts";
-import { broadcastStrides, mergeAxes, type Shape, sizeOf, stridesOf } from "../../core/shapes.ts";
-import type { Region } from "../../core/source.ts";
+import { mergeAxes, type Shape, sizeOf } from "../../core/shapes.ts";
 import type { Launch } from "../devices/backend.ts";
 import type { Builder } from "../language/builder.ts";
 import type { Span } from "../language/control.ts";
@@ -14,16 +13,11 @@ import { toElement } from "../language/memory.ts";
 import { constant } from "../language/values.ts";
 import { type Bindings, launchOf } from "../memory/programs.ts";
 import { bytesOf, type Resident } from "../memory/storage.ts";
+import type { Strided } from "../memory/strided.ts";
+import { broadcast } from "../memory/strided.ts";
 import { ARITHMETIC_PREFETCH_BYTES, itemCost, shouldStream, unrollFor } from "../memory/tuning.ts";
 import type { Workspace } from "../memory/workspace.ts";
 import type { Argument, Call } from "./call.ts";
-
-/** An array as a walk sees it. */
-export interface Strided {
-  readonly array: Resident;
-  readonly strides: Shape;
-  readonly offset: number;
-}
 
 export interface Elementwise {
   readonly name: string;
@@ -38,15 +32,6 @@ export interface Elementwise {
   readonly bindings?: Bindings;
   /** Declares any uniforms, and returns the function of the sources' values. */
   readonly compute: (k: Builder) => (values: Value[]) => Value;
-}
-
-export function broadcast(array: Resident, rank = array.shape.length): Strided {
-  return { array, strides: broadcastStrides(array.shape, rank), offset: 0 };
-}
-
-export function within(array: Resident, { start }: Region): Strided {
-  const strides = stridesOf(array.shape);
-  return { array, strides, offset: start.reduce((sum, first, axis) => sum + first * strides[axis], 0) };
 }
 
 /** How the kernel reaches one array. */

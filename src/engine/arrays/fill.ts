@@ -7,8 +7,9 @@ import { registerType } from "../language/ir.ts";
 import { Constants } from "../memory/constants.ts";
 import { launch } from "../memory/launch.ts";
 import type { Resident } from "../memory/storage.ts";
+import { broadcast } from "../memory/strided.ts";
 import type { Call } from "./call.ts";
-import { broadcast, copyLaunch } from "./elementwise.ts";
+import { copyLaunch } from "./elementwise.ts";
 
 /** Sets the elements `from` up to `to`, by default all. A new value does not compile again. */
 export function fillLaunch(

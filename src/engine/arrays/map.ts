@@ -16,8 +16,9 @@ import { userFormula } from "../language/formula/inputs.ts";
 import { argumentFor, bitsOfParam, checkParams, type Params } from "../language/formula/params.ts";
 import type { Value } from "../language/ir.ts";
 import type { Resident } from "../memory/storage.ts";
+import { broadcast } from "../memory/strided.ts";
 import { type Argument, type Call, type CallOptions, repeatable } from "./call.ts";
-import { broadcast, elementwise, load } from "./elementwise.ts";
+import { elementwise, load } from "./elementwise.ts";
 import { planMap, precisionFor } from "./map-plan.ts";
 import { type NDArray, resultOf } from "./ndarray.ts";
 

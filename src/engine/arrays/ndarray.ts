@@ -8,9 +8,10 @@ import { checkOptions } from "../../core/options.ts";
 import { checkShape, formatShape, sameShape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput, ArraySource, HostArray, Region } from "../../core/source.ts";
 import type { Resident } from "../memory/storage.ts";
+import { broadcast, within } from "../memory/strided.ts";
 import { readResident } from "../memory/transfer.ts";
 import { type Argument, type Call, operation } from "./call.ts";
-import { broadcast, copyLaunch, copyOf, load, within } from "./elementwise.ts";
+import { copyLaunch, copyOf, load } from "./elementwise.ts";
 import { Handle } from "./handle.ts";
 import { gather, scatter } from "./selection.ts";
 

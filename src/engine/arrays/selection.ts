@@ -1,4 +1,5 @@
 // Copies what a transform selects out of an array, or into it, on the array's own device.
+
 import type { DType } from "../../core/dtypes.ts";
 import { byteSize } from "../../core/dtypes.ts";
 import {
@@ -12,8 +13,10 @@ import {
 import { type Shape, sizeOf, stridesOf } from "../../core/shapes.ts";
 import { launchOf } from "../memory/programs.ts";
 import type { Resident } from "../memory/storage.ts";
+import type { Strided } from "../memory/strided.ts";
+import { broadcast } from "../memory/strided.ts";
 import type { Call } from "./call.ts";
-import { broadcast, copyLaunch, type Strided } from "./elementwise.ts";
+import { copyLaunch } from "./elementwise.ts";
 
 /** Rough nanoseconds for an element that may miss the cache. */
 const LISTED_COST = 3;

@@ -4,11 +4,11 @@ import { type DType, isFloat } from "../../core/dtypes.ts";
 import type { Builder } from "../../engine/language/builder.ts";
 import { f } from "../../engine/language/functions.ts";
 import { registerType, type Value } from "../../engine/language/ir.ts";
+import { comparable } from "../../engine/language/math/order.ts";
 import { multiplyPairs } from "../../engine/language/math/pairs.ts";
 import { constant, type Operand } from "../../engine/language/values.ts";
 import { DOUBLES, PAIRS } from "../../engine/primitives/fold/wide.ts";
 import { MOST_ELEMENTS } from "../../engine/primitives/scan.ts";
-import { comparable } from "../search.ts";
 
 export interface Reducer {
   readonly name: string;
@@ -60,8 +60,8 @@ export const PRODUCT = arithmetic("prod", 1, (_, a, b) => {
 
 export type Extreme = "min" | "max";
 
-function beats(k: Builder, which: Extreme, a: Value, b: Value): Value {
-  const [x, y] = [comparable(k, a), comparable(k, b)];
+function beats(which: Extreme, a: Value, b: Value): Value {
+  const [x, y] = [comparable(a), comparable(b)];
   return which === "min" ? f`${x} < ${y}` : f`${x} > ${y}`;
 }
 
@@ -73,7 +73,7 @@ export function floatExtreme(which: Extreme, dtype: DType): Reducer {
     prepare: (_, value, kept) => [f`${kept} ? ${value} : NaN`],
     lift: (_, [value], inside) => [f`${inside} ? ${value} : NaN`],
     merge(k, [a], [b]) {
-      const better = f`${beats(k, which, b, a)} && ${k.target.exactFloats || f`!isNaN(${b})`}`;
+      const better = f`${beats(which, b, a)} && ${k.target.exactFloats || f`!isNaN(${b})`}`;
       return [f`isNaN(${a}) || ${better} ? ${b} : ${a}`];
     },
   };
@@ -92,8 +92,8 @@ export function locatedExtreme(which: Extreme, dtype: DType): Reducer {
       value,
       f`${inside} && ${kept ?? true} && !isNaN(${value}) ? ${position} : -1`,
     ],
-    merge(k, a, b) {
-      const better = f`${b[1]} >= 0 && (${a[1]} < 0 || ${beats(k, which, b[0], a[0])})`;
+    merge(_, a, b) {
+      const better = f`${b[1]} >= 0 && (${a[1]} < 0 || ${beats(which, b[0], a[0])})`;
       return a.map((word, n) => f`${better} ? ${b[n]} : ${word}`);
     },
   };
