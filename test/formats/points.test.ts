@@ -169,6 +169,14 @@ describe("writing PLY", () => {
     );
   });
 
+  test("a 64-bit attribute is kept exactly, or refused", async () => {
+    const encode = (id) => encodePoints([[1, 2]], { attributes: { id: BigInt64Array.of(id) } });
+    expect([...(await loadPoints(await encode(2n ** 60n), { format: "ply" })).attributes.id]).toEqual([
+      2 ** 60,
+    ]);
+    expect(await refusal(encode(2n ** 53n + 1n))).toMatch(/"id" holds 9007199254740993/);
+  });
+
   test("flat points get z = 0, and what does not fit is refused", async () => {
     expect([...(await loadPoints(await encodePoints([[1, 2]]), { format: "ply" })).data]).toEqual([1, 2, 0]);
     expect(await refusal(encodePoints([[1, 2, 3, 4]]))).toMatch(/SHAPE_MISMATCH/);

@@ -66,9 +66,10 @@ export async function encodePoints(points: ArrayInput, options: SavePointsOption
   const factor = colorFactor(channels);
   for (const [index, values] of others.entries()) {
     const names = index < attributes.length ? [propertyName(attributes[index][0])] : CHANNELS;
-    if (CHANNELS.includes(names[0])) groups.push({ names, data: asColor(values, factor) });
-    else
-      groups.push({ names, data: PLY_TYPES.has(dtypeOf(values)) ? values : convertData(values, "float64") });
+    const data = CHANNELS.includes(names[0])
+      ? asColor(values, factor)
+      : inPlyType(attributes[index][0], values);
+    groups.push({ names, data });
   }
   return write(groups, count, referenceLines(points));
 }
@@ -87,6 +88,19 @@ function accept(name: string, value: unknown, shape: readonly number[]): Pending
 /** A name in the header is one word of ASCII. */
 function propertyName(name: string): string {
   return STANDARD.includes(name) ? name : SCALAR_PREFIX + name.replace(/[^!-~]+/g, "_").slice(0, 200);
+}
+
+/** PLY has no 64-bit integers. */
+function inPlyType(name: string, values: TypedArray): TypedArray {
+  if (PLY_TYPES.has(dtypeOf(values))) return values;
+  const doubles = convertData(values, "float64");
+  for (let n = 0; n < values.length; n++)
+    if (values[n] < doubles[n] || values[n] > doubles[n])
+      fail(
+        "INVALID_ARGUMENT",
+        `Attribute ${describe(name)} holds ${values[n]}, which no type of PLY keeps exactly. Leave it out of attributes, or split it in two.`,
+      );
+  return doubles;
 }
 
 /** Colours come from 0 to 1, in 8 bits or, from LAS, in 16. */
