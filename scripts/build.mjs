@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { bundleCli } from "./bundle-cli.mjs";
+import { inlinePackages } from "./inline-packages.mjs";
 import { trimTypes } from "./trim-types.mjs";
 
 rmSync("dist", { recursive: true, force: true });
@@ -11,4 +12,5 @@ try {
   process.exit(1);
 }
 trimTypes();
+await inlinePackages();
 await bundleCli();

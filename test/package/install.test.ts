@@ -77,8 +77,9 @@ test.each([
 test("the tarball holds the built source, the guides, samples and licences, and nothing else", () => {
   const hasSource = (path) => existsSync(join(PROJECT, path.replace(/^dist(.*)\.(js|d\.ts)$/, "src$1.ts")));
   const isBuilt = (path) =>
-    path.startsWith("dist/cli/bundled-") || (path.startsWith("dist/") && hasSource(path));
+    /^dist.*\/bundled-[^/]*$/.test(path) || (path.startsWith("dist/") && hasSource(path));
   expect(files.filter((path) => !isBuilt(path)).sort()).toEqual([
+    "CHANGELOG.md",
     "LICENSE",
     "README.md",
     ...readdirSync(join(PROJECT, "docs")).flatMap((name) => (name.endsWith(".md") ? [`docs/${name}`] : [])),
