@@ -19,6 +19,7 @@ import type { Variable } from "../engine/language/values.ts";
 import { Constants } from "../engine/memory/constants.ts";
 import { type Arguments, type Declared, run } from "../engine/memory/launch.ts";
 import { shouldStream } from "../engine/memory/tuning.ts";
+import { gatherLanes } from "../engine/primitives/gather.ts";
 import { MOST_ELEMENTS } from "../engine/primitives/scan.ts";
 import { pieceLength } from "../engine/primitives/segments/long-rows.ts";
 import { meanLength } from "../engine/primitives/segments/rows.ts";
@@ -49,7 +50,7 @@ export function get<Content extends ArrayInput>(
       inputs: { content },
       outputs: { values: await place(shape, content.dtype), valid: await place(shape, "uint8") },
       visit(k, { content, values, valid }, at, position, found) {
-        values.store(at, f`${found} ? ${loadWhere(content, position, found)} : ${fill(k)}`, { stream });
+        values.store(at, gatherLanes(content, position, found, fill(k)), { stream });
         valid.store(at, found);
       },
     });

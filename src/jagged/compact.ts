@@ -1,58 +1,14 @@
-// Keeping the live elements: a running count says where each one goes.
+// The offsets of rows that lose elements, or gain those of others.
 
 import type { Call } from "../engine/arrays/call.ts";
 import { f } from "../engine/language/functions.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
-import { type Scanned, scan } from "../engine/primitives/scan.ts";
+import { compact } from "../engine/primitives/compact.ts";
+import { gather } from "../engine/primitives/gather.ts";
 import type { Rows } from "../engine/primitives/segments/rows.ts";
 import { broadcastRows } from "./aligned.ts";
 import type { Selection } from "./selection.ts";
-
-/** Of the `length` positions from `first`, counts those before each that every mask keeps. */
-export function rankKept(
-  call: Call,
-  masks: readonly Resident[],
-  first: number,
-  length: number,
-): Promise<Scanned> {
-  return scan(call, {
-    key: "kept",
-    length,
-    inputs: { masks, first },
-    countAt: ({ masks, first }, at) =>
-      f`int32(${masks.reduce((kept, mask) => f`${kept} && ${mask.load(f`${first} + ${at}`)}`, f`true`)})`,
-  });
-}
-
-/** Moves each kept entry of `source` from `first` on to its rank, plus `shift`. Without a source, its position moves. */
-export function compact(
-  call: Call,
-  ranks: Resident,
-  source: Resident | undefined,
-  first: number,
-  result: Resident,
-  shift = 0,
-): Promise<void> {
-  return run(call, {
-    name: "compact",
-    lanes: 1,
-    inputs: { ranks, source, first, shift },
-    outputs: { result },
-    size: ranks.shape[0] - 1,
-    cost: 1,
-    body(k, { ranks, source, first, shift, result }) {
-      // A dropped entry is written too, and then overwritten by the next kept one, which spares a hard branch.
-      const end = ranks.load(k.end);
-      k.items((item) => {
-        const [rank, position] = [ranks.load(item), f`${first} + ${item}`];
-        k.if(f`${rank} < ${end}`, () =>
-          result.store(f`${rank} + ${shift}`, source?.load(position) ?? position),
-        );
-      });
-    },
-  });
-}
 
 /** The live elements, or with `asPositions` where they are in the content. Every row stays. */
 export async function liveElements(
@@ -64,19 +20,23 @@ export async function liveElements(
   const masks = [contentMask, rowMask && (await broadcastRows(call, rows, rowMask))].filter(
     (mask) => mask !== undefined,
   );
-  const { offsets: ranks, total } = await rankKept(call, masks, first, last - first);
-  const kept = await call.allocate([total], asPositions ? "int32" : content.dtype);
-  await compact(call, ranks, asPositions ? undefined : content, first, kept);
+  const { kept, ranks } = await compact(call, {
+    key: "live",
+    length: last - first,
+    dtype: asPositions ? "int32" : content.dtype,
+    inputs: { masks, first, content: asPositions ? undefined : content },
+    keeps: ({ masks, first }, at) =>
+      masks.reduce((kept, mask) => f`${kept} && ${mask.load(f`${first} + ${at}`)}`, f`true`),
+    valueAt: ({ content, first }, at) => content?.load(f`${first} + ${at}`) ?? f`${first} + ${at}`,
+  });
   const offsets = await call.allocate([count + 1], "int32");
-  await run(call, {
-    name: "rankOffsets",
-    lanes: 1,
-    inputs: { old: rows.offsets, ranks, first },
-    outputs: { offsets },
-    size: count + 1,
-    cost: 1,
-    body: (k, { old, ranks, first, offsets }) =>
-      k.items((row) => offsets.store(row, ranks.load(f`${old.load(row)} - ${first}`))),
+  await gather(call, {
+    key: "ranks of offsets",
+    length: count + 1,
+    source: ranks,
+    target: offsets,
+    inputs: { old: rows.offsets, first },
+    rowAt: ({ old, first }, row) => f`${old.load(row)} - ${first}`,
   });
   call.drop(ranks);
   return { offsets, content: kept };

@@ -13,6 +13,7 @@ import { f } from "../engine/language/functions.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { readResident } from "../engine/memory/transfer.ts";
+import { gather } from "../engine/primitives/gather.ts";
 import { acceptColumn, checkLength, lengthOf, loadIndices, loadValues } from "./arguments.ts";
 
 /** A copy of the flat array `target` with `values` at `indices`, which must be distinct and within it. */
@@ -30,14 +31,14 @@ export function scatter<Target extends ArrayInput>(
     await refuseByteMask(where, [lengthOf(base)]);
     const [source, positions] = [await loadValues(call, base), await loadIndices(call, where)];
     await checkDistinct(call, positions, lengthOf(source));
-    await run(call, {
-      name: "scatter",
-      inputs: { positions, values: await load(call, what, source.dtype) },
-      outputs: { result: await copyTo(call, source, await place(source.shape, source.dtype)) },
-      size: lengthOf(positions),
-      cost: 2,
-      body: (k, { positions, values, result }) =>
-        k.items((n) => result.store(positions.load(n), values.load(n))),
+    await gather(call, {
+      key: "to positions",
+      length: lengthOf(positions),
+      source: await load(call, what, source.dtype),
+      target: await copyTo(call, source, await place(source.shape, source.dtype)),
+      inputs: { positions },
+      rowAt: (_, n) => n,
+      placeAt: ({ positions }, n) => positions.load(n),
     });
   });
 }

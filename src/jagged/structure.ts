@@ -7,7 +7,6 @@ import { refuseBooleans, refuseByteMask } from "../core/masks.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import { type Bundle, bundle } from "../engine/arrays/bundle.ts";
 import { type Call, type CallOptions, operation } from "../engine/arrays/call.ts";
-import { fill } from "../engine/arrays/fill.ts";
 import { type NDArray, resultOf } from "../engine/arrays/ndarray.ts";
 import { type OutOptions, producing } from "../engine/arrays/results.ts";
 import { f } from "../engine/language/functions.ts";
@@ -16,11 +15,13 @@ import { Constants } from "../engine/memory/constants.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { readResident } from "../engine/memory/transfer.ts";
+import { compact } from "../engine/primitives/compact.ts";
+import { gatherLanes } from "../engine/primitives/gather.ts";
 import { MOST_ELEMENTS, offsetsOf, tooManyElements } from "../engine/primitives/scan.ts";
 import { rowArguments } from "../engine/primitives/segments/rows.ts";
 import { perElement, spread } from "../engine/primitives/segments/spread.ts";
 import { acceptColumn, type Jagged, lengthOf, loadIndices } from "./arguments.ts";
-import { compact, joinOffsets, liveElements, rankKept } from "./compact.ts";
+import { joinOffsets, liveElements } from "./compact.ts";
 import { type JaggedResult, jaggedResult } from "./results.ts";
 import { checkSameRows, loadRows } from "./rows.ts";
 import { acceptSelection, loadSelection, MASKS, type MaskOptions, planValue } from "./selection.ts";
@@ -61,10 +62,14 @@ export function filter<Content extends ArrayInput>(
 
 /** The rows that go are empty already, so only their ends have to. */
 async function dropRows(call: Call, offsets: Resident, rowMask: Resident): Promise<Resident> {
-  const { offsets: ranks, total } = await rankKept(call, [rowMask], 0, lengthOf(rowMask));
-  const kept = await call.allocate([total + 1], "int32");
-  await fill(call, kept, 0, 0, 1);
-  await compact(call, ranks, offsets, 1, kept, 1);
+  const { kept } = await compact(call, {
+    key: "ends of rows",
+    length: lengthOf(rowMask) + 1,
+    dtype: "int32",
+    inputs: { offsets, rowMask },
+    keeps: ({ rowMask }, at) => f`${at} == 0 || ${rowMask.load(f`max(${at} - 1, 0)`)}`,
+    valueAt: ({ offsets }, at) => offsets.load(at),
+  });
   return kept;
 }
 
@@ -176,10 +181,7 @@ export function take<Content extends ArrayInput>(
           (at, [start, end]) => {
             const [local, to] = [args.locals.load(at), at.plus(f`-${args.first}`)];
             const found = f`${local} >= 0 && ${local} < ${end} - ${start}`;
-            args.content.store(
-              to,
-              f`${found} ? ${loadWhere(args.source, f`${start} + ${local}`, found)} : ${missing(k)}`,
-            );
+            args.content.store(to, gatherLanes(args.source, f`${start} + ${local}`, found, missing(k)));
             args.valid.store(to, found);
           },
         ),

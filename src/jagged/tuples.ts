@@ -9,7 +9,7 @@ import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
 import type { KernelArray } from "../engine/language/memory.ts";
 import { run } from "../engine/memory/launch.ts";
-import { MOST_ELEMENTS, scan, tooManyElements } from "../engine/primitives/scan.ts";
+import { MOST_ELEMENTS, offsetsOf, tooManyElements } from "../engine/primitives/scan.ts";
 import type { Rows } from "../engine/primitives/segments/rows.ts";
 import { rowArguments } from "../engine/primitives/segments/rows.ts";
 import { bisect, forStretches, ITEM_ELEMENTS } from "../engine/primitives/segments/spread.ts";
@@ -120,11 +120,11 @@ async function enumerate(call: Call, from: readonly Rows[], ordering: Ordering):
   const [sources, { count }] = [from.map(({ offsets }) => offsets), from[0]];
   const lengthsAt = (all: KernelArray[], row: Value): Value[] =>
     all.map((offsets) => f`${offsets.load(f`${row} + 1`)} - ${offsets.load(row)}`);
-  const { offsets, total } = await scan(call, {
+  const { offsets, total } = await offsetsOf(call, {
     key: name,
     length: count,
     inputs: { sources },
-    countAt: ({ sources }, row) => ordering.count(lengthsAt(sources, row)),
+    valueAt: ({ sources }, row) => ordering.count(lengthsAt(sources, row)),
   });
   const members = await call.allocateLike(ordering.first.map(() => ({ shape: [total], dtype: "int32" })));
   await run(call, {

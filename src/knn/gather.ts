@@ -8,9 +8,9 @@ import type { NDArray } from "../engine/arrays/ndarray.ts";
 import { type OutOptions, producing } from "../engine/arrays/results.ts";
 import { f } from "../engine/language/functions.ts";
 import { unravel } from "../engine/language/indexing.ts";
-import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { uploadData } from "../engine/memory/transfer.ts";
+import { gather as gatherByIndex } from "../engine/primitives/gather.ts";
 import { acceptLengths, type CloudShape, readLengths, shapeOfCloud } from "./cloud.ts";
 import { loadNeighbours } from "./indices.ts";
 import type { Lengths } from "./options.ts";
@@ -61,23 +61,19 @@ export function gatherRows(
   target: Resident,
   lengths?: Resident,
 ): Promise<void> {
-  const perCloud = sizeOf(indices.shape) / clouds;
-  return run(call, {
-    name: "gather",
-    inputs: { values, indices, lengths, size, columns, perCloud, count: indices.shape.at(-1) ?? 1 },
-    outputs: { target },
-    size: sizeOf(indices.shape),
-    cost: 4 + columns,
-    body: (k, { values, indices, lengths, size, columns, perCloud, count, target }) =>
-      k.items((at) => {
-        const [[cloud], row] = [unravel(at, [0, perCloud]), indices.load(at)];
-        const isReal = f`${row} >= 0 && ${lengths ? f`${at} % ${count} < ${lengths.load(cloud)}` : true}`;
-        const [from, to] = [f`(${cloud} * ${size} + ${row}) * ${columns}`, f`${at} * ${columns}`];
-        k.if(
-          isReal,
-          () => k.for(0, columns, (n) => target.store(f`${to} + ${n}`, values.load(f`${from} + ${n}`))),
-          () => k.for(0, columns, (n) => target.store(f`${to} + ${n}`, 0)),
-        );
-      }),
+  const length = sizeOf(indices.shape);
+  return gatherByIndex(call, {
+    key: "neighbours",
+    length,
+    width: columns,
+    source: values,
+    target,
+    inputs: { indices, lengths, size, perCloud: length / clouds, count: indices.shape.at(-1) ?? 1 },
+    rowAt({ indices, lengths, size, perCloud, count }, at) {
+      const [[cloud], row] = [unravel(at, [0, perCloud]), indices.load(at)];
+      const isReal = f`${row} >= 0 && ${lengths ? f`${at} % ${count} < ${lengths.load(cloud)}` : true}`;
+      return f`${isReal} ? ${cloud} * ${size} + ${row} : -1`;
+    },
+    fill: () => 0,
   });
 }

@@ -1,7 +1,5 @@
 // Copies what a transform selects out of an array, or into it, on the array's own device.
 
-import type { DType } from "../../core/dtypes.ts";
-import { byteSize } from "../../core/dtypes.ts";
 import {
   axesOfAll,
   flatOffsets,
@@ -11,15 +9,12 @@ import {
   type Transform,
 } from "../../core/indexing/transform.ts";
 import { type Shape, sizeOf, stridesOf } from "../../core/shapes.ts";
-import { launchOf } from "../memory/programs.ts";
 import type { Resident } from "../memory/storage.ts";
 import type { Strided } from "../memory/strided.ts";
 import { broadcast } from "../memory/strided.ts";
+import { gather as gatherByIndex } from "../primitives/gather.ts";
 import type { Call } from "./call.ts";
 import { copyLaunch } from "./elementwise.ts";
-
-/** Rough nanoseconds for an element that may miss the cache. */
-const LISTED_COST = 3;
 
 function walkOf(array: Resident, transform: Transform): Strided | undefined {
   if (transform.maps.some(({ kind }) => kind === "table")) return undefined;
@@ -43,37 +38,17 @@ async function copyListed(
   target: Resident,
   to?: Float64Array,
 ): Promise<void> {
-  const { dtype } = target;
-  const indexType: DType =
-    Math.max(sizeOf(source.shape), sizeOf(target.shape)) < 2 ** 31 ? "int32" : "uint32";
-  const upload = async (list: Float64Array) =>
-    (
-      await call.upload(
-        call.accept("The selection", indexType === "int32" ? new Int32Array(list) : new Uint32Array(list)),
-      )
-    ).storage;
-  const program = await call.program(`copy listed ${dtype} ${indexType} ${to !== undefined}`, () => ({
-    name: to ? "scatter" : "gather",
-    dtype,
-    body(k) {
-      const [input, output] = [k.input("source", dtype), k.output("target", dtype)];
-      const [sources, targets] = [k.input("from", indexType), to && k.input("to", indexType)];
-      k.items((i) => output.store(targets?.load(i) ?? i, input.load(sources.load(i))));
-    },
-  }));
-  const bindings = {
-    source: source.storage,
-    target: target.storage,
-    from: await upload(from),
-    ...(to && { to: await upload(to) }),
-  };
-  await call.run([
-    launchOf(program, bindings, {
-      size: from.length,
-      cost: LISTED_COST,
-      bytes: from.length * (2 * byteSize(dtype) + 4),
-    }),
-  ]);
+  const List = Math.max(sizeOf(source.shape), sizeOf(target.shape)) < 2 ** 31 ? Int32Array : Uint32Array;
+  const upload = (list: Float64Array) => call.upload(call.accept("The selection", new List(list)));
+  await gatherByIndex(call, {
+    key: "listed",
+    length: from.length,
+    source,
+    target,
+    inputs: { from: await upload(from), to: to && (await upload(to)) },
+    rowAt: ({ from }, n) => from.load(n),
+    placeAt: ({ to }, n) => to?.load(n) ?? n,
+  });
 }
 
 /** A new array of the selected elements. */

@@ -1,93 +1,117 @@
-// Counts to offsets on the device: the totals of parts, their running total on the host, and then each part's offsets.
+// Running totals in three steps: the total of each part, the running total of those, and then each part's own.
+// Parts are cut by length alone, so threads change no bit.
 
+import { type DType, integerRange, isFloat } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { ceilDiv } from "../../core/numbers.ts";
 import { sizeOf } from "../../core/shapes.ts";
 import type { Builder } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
-import type { Value } from "../language/ir.ts";
+import type { Scalar, Target, Value } from "../language/ir.ts";
+import { constant, convert } from "../language/values.ts";
 import { type Arguments, type Declared, run } from "../memory/launch.ts";
 import type { Resident } from "../memory/storage.ts";
 import { readResident, uploadData } from "../memory/transfer.ts";
 import type { Workspace } from "../memory/workspace.ts";
 
-/** The most elements that int32 offsets can describe. */
-export const MOST_ELEMENTS = 2 ** 31 - 1;
+type Total = DType & Scalar;
 
-/** Counts that are worked out on the way, and need no array of their own. */
-export interface Counts<Inputs extends Arguments> {
-  /** Tells `countAt` from every other. */
+/** An associative operation. It need not be commutative. */
+export interface Arithmetic {
+  /** Tells `combine` from every other. */
+  readonly key: string;
+  readonly dtype: Total;
+  readonly identity: number | bigint;
+  combine(earlier: Value, later: Value): Value;
+  /** Stands for `combine` over one task's values, where there is a quicker way. */
+  totalOf?(k: Builder, forValues: (visit: (value: Value) => void) => void): Value;
+}
+
+/** Integers wrap. */
+export function sums(dtype: Total): Arithmetic {
+  return { key: "sum", dtype, identity: 0, combine: (a, b) => f`${a} + ${b}` };
+}
+
+/** They are NaN from the first NaN on. */
+export function extremes(which: "min" | "max", dtype: Total): Arithmetic {
+  const [least, most] = isFloat(dtype) ? [-Infinity, Infinity] : integerRange(dtype);
+  return which === "min"
+    ? { key: which, dtype, identity: most, combine: (a, b) => f`min(${a}, ${b})` }
+    : { key: which, dtype, identity: least, combine: (a, b) => f`max(${a}, ${b})` };
+}
+
+/** Values that are worked out on the way, and need no array of their own. */
+export interface Sequence<Inputs extends Arguments> {
+  /** Tells `valueAt` from every other. */
   readonly key: string;
   readonly length: number;
   readonly inputs: Inputs;
-  /** An int32. A negative one stands for "too many". */
-  readonly countAt: (inputs: Declared<Inputs>, position: Value) => Value;
+  valueAt(inputs: Declared<Inputs>, position: Value): Value;
 }
 
-export interface Scanned {
-  /** One more than the counts: int32, from 0. */
-  readonly offsets: Resident;
-  readonly total: number;
+export interface Scan<Inputs extends Arguments> extends Sequence<Inputs> {
+  readonly arithmetic: Arithmetic;
+  /** The result starts with the identity, and is one longer. */
+  readonly exclusive?: boolean;
 }
 
-/** The running total of integer counts that are not negative. It fails past 2^31 - 1. */
-export function offsetsOf(call: Workspace, counts: Resident, into?: Resident): Promise<Scanned> {
-  return scan(
-    call,
-    {
-      key: "counts",
-      length: sizeOf(counts.shape),
-      inputs: { counts },
-      countAt: ({ counts }, at) => f`int32(${counts.load(at)})`,
-    },
-    into,
-  );
+/** Each value combined with all those before it. */
+export async function scan<Inputs extends Arguments>(
+  call: Workspace,
+  job: Scan<Inputs>,
+  into?: Resident,
+): Promise<Resident> {
+  if (cut(call.backend.target, job).parts === 1) return scanParts(call, job, undefined, into);
+  const totals = await totalParts(call, job);
+  const starts = await scan(call, { ...valuesOf(totals), arithmetic: job.arithmetic, exclusive: true });
+  call.drop(totals);
+  return scanParts(call, job, starts, into);
 }
+
+export function valuesOf(values: Resident): Sequence<{ values: Resident }> {
+  const length = sizeOf(values.shape);
+  return { key: "array", length, inputs: { values }, valueAt: ({ values }, at) => values.load(at) };
+}
+
+/** The most elements that int32 offsets can describe. */
+export const MOST_ELEMENTS = 2 ** 31 - 1;
 
 export function tooManyElements(): never {
   const problem = `The result would have more than ${MOST_ELEMENTS} elements, the limit of int32 offsets`;
   return fail("LIMIT_EXCEEDED", `${problem}. Work on fewer rows at a time.`);
 }
 
-export async function scan<Inputs extends Arguments>(
-  call: Workspace,
-  { key, length, inputs, countAt }: Counts<Inputs>,
-  into?: Resident,
-): Promise<Scanned> {
-  // A workgroup takes a part, and each of its members a stretch of counts.
-  const [members, stretch] = call.backend.target.schedule === "groups" ? [256, 8] : [1, 16384];
-  const parts = Math.max(1, ceilDiv(length, members * stretch));
-  const job = { key, lanes: 1, size: parts * members, cost: stretch };
-  const forStretch = (k: Builder, member: Value, end: Value, args: unknown, visit: Visit): void => {
-    const start = f`${member} * ${stretch}`;
-    k.for(start, f`${start} + min(${stretch}, ${end} - ${start})`, (at) =>
-      visit(countAt(args as Declared<Inputs>, at), at),
-    );
-  };
-  const totalOf = (k: Builder, member: Value, end: Value, args: unknown): Value => {
+export interface Offsets {
+  /** One more than the counts: int32, from 0. */
+  readonly offsets: Resident;
+  readonly total: number;
+}
+
+/** Sums that are -1 from the first negative count or overflow on. */
+const CHECKED_SUMS: Arithmetic = {
+  key: "checked sum",
+  dtype: "int32",
+  identity: 0,
+  combine: (a, b) => f`(${a} | ${b} | (${a} + ${b})) < 0 ? -1 : ${a} + ${b}`,
+  totalOf(k, forValues) {
     const [sum, signs] = [k.variable(0, "int32"), k.variable(0, "int32")];
-    forStretch(k, member, end, args, (count) => {
+    forValues((count) => {
       sum.set(f`${sum} + ${count}`);
       signs.set(f`${signs} | ${sum} | ${count}`);
     });
     return f`${signs} < 0 ? -1 : ${sum}`;
-  };
+  },
+};
 
-  const totals = await call.allocate([parts], "int32");
-  await run(call, {
-    ...job,
-    name: "partTotals",
-    inputs,
-    outputs: { totals, length, parts },
-    body: (k, args) =>
-      forMembers(k, (member, part) => {
-        const total = runningTotal(k, totalOf(k, member, args.length, args));
-        k.if(f`${k.member} == ${members - 1} && ${part} < ${args.parts}`, () =>
-          args.totals.store(part, total),
-        );
-      }),
-  });
-
+/** The running total of integer counts. It fails past 2^31 - 1, and on a negative count, which stands for "too many". */
+export async function offsetsOf<Inputs extends Arguments>(
+  call: Workspace,
+  given: Resident | Sequence<Inputs>,
+  into?: Resident,
+): Promise<Offsets> {
+  const counts = ("storage" in given ? valuesOf(given) : given) as Sequence<Inputs>;
+  const totals = await totalParts(call, { ...counts, arithmetic: CHECKED_SUMS });
+  // The host needs the total anyway, so it takes the middle step.
   let total = 0;
   const before = ((await readResident(call.backend, totals)) as Int32Array).map((count) => {
     total += count < 0 ? Infinity : count;
@@ -95,52 +119,115 @@ export async function scan<Inputs extends Arguments>(
   });
   call.drop(totals);
   if (total > MOST_ELEMENTS) tooManyElements();
+  const job = { ...counts, arithmetic: sums("int32"), exclusive: true };
+  return { offsets: await scanParts(call, job, await uploadData(call, before), into), total };
+}
 
-  const [starts, offsets] = [
-    await uploadData(call, before),
-    into ?? (await call.allocate([length + 1], "int32")),
-  ];
+/** A task or a workgroup takes a part, and each of its members a stretch of values. */
+function cut({ schedule }: Target, { length }: { length: number }) {
+  const [members, stretch] = schedule === "groups" ? [256, 8] : [1, 16384];
+  const parts = Math.max(1, ceilDiv(length, members * stretch));
+  return { parts, stretch, work: { lanes: 1, groupSize: members, size: parts * members, cost: stretch } };
+}
+
+async function totalParts<Inputs extends Arguments>(call: Workspace, job: Scan<Inputs>): Promise<Resident> {
+  const { key, length, inputs, arithmetic } = job;
+  const { parts, work } = cut(call.backend.target, job);
+  const totals = await call.allocate([parts], arithmetic.dtype);
   await run(call, {
-    ...job,
+    ...work,
+    name: "partTotals",
+    key: `${key} ${arithmetic.key}`,
+    inputs: { given: inputs, length, parts },
+    outputs: { totals },
+    body: (k, { given, length, parts, totals }) =>
+      forStretches(k, job, given as Declared<Inputs>, length, (part, forValues) => {
+        const [, total] = scanGroup(k, arithmetic, totalOf(k, arithmetic, forValues));
+        k.if(f`${k.member} == ${k.groupSize - 1} && ${part} < ${parts}`, () => totals.store(part, total));
+      }),
+  });
+  return totals;
+}
+
+/** Gives up `starts`, which is what comes before each part. */
+async function scanParts<Inputs extends Arguments>(
+  call: Workspace,
+  job: Scan<Inputs>,
+  starts: Resident | undefined,
+  into: Resident | undefined,
+): Promise<Resident> {
+  const { key, length, inputs, arithmetic, exclusive = false } = job;
+  const result = into ?? (await call.allocate([length + Number(exclusive)], arithmetic.dtype));
+  await run(call, {
+    ...cut(call.backend.target, job).work,
     name: "runningTotals",
-    inputs: { ...inputs, starts },
-    outputs: { offsets, length },
-    body: (k, args) =>
-      forMembers(k, (member, part) => {
-        const sum = k.variable((args as Declared<{ starts: Resident }>).starts.load(part));
-        if (members > 1) {
-          const own = totalOf(k, member, args.length, args);
-          sum.set(f`${sum} + ${runningTotal(k, own)} - ${own}`);
+    key: `${key} ${arithmetic.key} ${arithmetic.dtype} ${exclusive}`,
+    inputs: { given: inputs, length, starts },
+    outputs: { result },
+    body: (k, { given, length, starts, result }) =>
+      forStretches(k, job, given as Declared<Inputs>, length, (part, forValues) => {
+        const total = k.variable(starts?.load(part) ?? identityOf(arithmetic));
+        if (k.groupSize > 1) {
+          const [before] = scanGroup(k, arithmetic, totalOf(k, arithmetic, forValues));
+          total.set(arithmetic.combine(total.get(), before));
         }
-        k.if(f`${member} == 0`, () => args.offsets.store(0, 0));
-        forStretch(k, member, args.length, args, (count, at) => {
-          sum.set(f`${sum} + ${count}`);
-          args.offsets.store(f`${at} + 1`, sum);
+        if (exclusive) k.if(f`${part} + ${k.member} == 0`, () => result.store(0, identityOf(arithmetic)));
+        forValues((value, at) => {
+          total.set(arithmetic.combine(total.get(), value));
+          result.store(f`${at} + ${Number(exclusive)}`, total);
         });
       }),
   });
-  call.drop(starts);
-  return { offsets, total };
+  if (starts) call.drop(starts);
+  return result;
 }
 
-type Visit = (count: Value, position: Value) => void;
+type ForValues = (visit: (value: Value, position: Value) => void) => void;
 
-/** On a GPU the body stands outside any loop, so that it may hold barriers. */
-function forMembers(k: Builder, body: (member: Value, part: Value) => void): void {
-  if (k.schedule === "cores") k.items((member) => body(member, member));
-  else body(k.begin, f`div(${k.begin}, ${k.groupSize})`);
+/** In groups the body stands outside any loop, so that it may hold barriers. */
+function forStretches<Inputs extends Arguments>(
+  k: Builder,
+  job: Scan<Inputs>,
+  inputs: Declared<Inputs>,
+  length: Value,
+  body: (part: Value, forValues: ForValues) => void,
+): void {
+  const { stretch } = cut(k.target, job);
+  const take = (member: Value, part: Value): void =>
+    body(part, (visit) => {
+      const start = f`${member} * ${stretch}`;
+      k.for(start, f`${start} + min(${stretch}, ${length} - ${start})`, (at) =>
+        visit(convert(job.valueAt(inputs, at), job.arithmetic.dtype), at),
+      );
+    });
+  if (k.schedule === "cores") k.items((part) => take(part, part));
+  else take(k.begin, f`div(${k.begin}, ${k.groupSize})`);
 }
 
-/** Over the workgroup, up to and including this member. It is -1 from the first overflow on. */
-function runningTotal(k: Builder, own: Value): Value {
-  const shared = k.groupArray("int32", k.groupSize);
+function identityOf({ identity, dtype }: Arithmetic): Value {
+  return constant(identity, dtype);
+}
+
+function totalOf(k: Builder, arithmetic: Arithmetic, forValues: ForValues): Value {
+  if (arithmetic.totalOf) return arithmetic.totalOf(k, forValues);
+  const total = k.variable(identityOf(arithmetic));
+  forValues((value) => total.set(arithmetic.combine(total.get(), value)));
+  return total.get();
+}
+
+/** The totals of the workgroup's members before this one, and up to and including it. */
+function scanGroup(k: Builder, arithmetic: Arithmetic, own: Value): [before: Value, through: Value] {
+  if (k.groupSize === 1) return [identityOf(arithmetic), own];
+  const shared = k.groupArray(arithmetic.dtype, k.groupSize);
+  const fromEarlier = (value: Value, distance: number): Value => {
+    shared.store(k.member, value);
+    k.barrier();
+    const earlier = shared.load(f`max(${k.member} - ${distance}, 0)`);
+    k.barrier();
+    return f`${k.member} >= ${distance} ? ${earlier} : ${identityOf(arithmetic)}`;
+  };
   let total = own;
-  for (let distance = 1; distance < k.groupSize; distance *= 2) {
-    shared.store(k.member, total);
-    k.barrier();
-    const earlier = f`${k.member} >= ${distance} ? ${shared.load(f`max(${k.member} - ${distance}, 0)`)} : 0`;
-    k.barrier();
-    total = f`(${total} | ${earlier} | (${total} + ${earlier})) < 0 ? -1 : ${total} + ${earlier}`;
-  }
-  return total;
+  for (let distance = 1; distance < k.groupSize; distance *= 2)
+    total = arithmetic.combine(fromEarlier(total, distance), total);
+  return [fromEarlier(total, 1), total];
 }
