@@ -22,10 +22,15 @@ export class Blend {
 
   /** A pixel of weight 0 plays no part, whatever it holds. */
   add(given: Value, weight: Value): void {
+    this.addQuickly(f`${weight} == 0 ? 0 : ${convert(given, this.type)}`, weight);
+  }
+
+  /** The same, unless the result is NaN: a NaN or an infinity of weight 0 may have made it so. */
+  addQuickly(given: Value, weight: Value): void {
     const value = convert(given, this.type);
-    const isLeftOut = this.skipsMissing ? isMissing(value) : f`${weight} == 0`;
+    const isLeftOut = this.skipsMissing && isMissing(value);
     this.#sum.set(f`${this.#sum} + ${weight} * (${isLeftOut} ? 0 : ${value})`);
-    if (this.skipsMissing) this.#weight.set(f`${this.#weight} + (${isLeftOut} ? 0 : ${weight})`);
+    if (isLeftOut) this.#weight.set(f`${this.#weight} + (${isLeftOut} ? 0 : ${weight})`);
     this.#unseen.set(f`${this.#unseen} + (${isUnseen(value)} ? ${weight} : 0)`);
   }
 

@@ -13,6 +13,7 @@ import { type NDArray, resultOf } from "../../engine/arrays/ndarray.ts";
 import { producing } from "../../engine/arrays/results.ts";
 import { f } from "../../engine/language/functions.ts";
 import { forRuns } from "../../engine/language/indexing.ts";
+import type { Value } from "../../engine/language/ir.ts";
 import { convert, type Operand } from "../../engine/language/values.ts";
 import { run } from "../../engine/memory/launch.ts";
 import { BLEND_OPTIONS, type BlendOptions } from "../interpolate.ts";
@@ -90,16 +91,21 @@ export class Regridder {
           body: (k, { source, target, indices, weights, taps, sources, points }) =>
             forRuns(k.begin, k.end, [points, points], ([map, first], length) =>
               k.for(first, f`${first} + ${length}`, (point) => {
-                const blend = new Blend(k, real, skipMissing);
-                const take = (tap: Operand): void => {
-                  const at = f`${point} * ${unrolled ?? taps} + ${tap}`;
-                  // The table is the caller's to write to, so its indices are not trusted.
-                  const index = f`index(min(uint32(${indices.load(at)}), uint32(${sources} - 1)))`;
-                  blend.add(source.load(f`${map} * ${sources} + ${index}`), weights.load(at));
+                const blended = (method: "add" | "addQuickly"): Value => {
+                  const blend = new Blend(k, real, skipMissing);
+                  const take = (tap: Operand): void => {
+                    const at = f`${point} * ${unrolled ?? taps} + ${tap}`;
+                    // The table is the caller's to write to, so its indices are not trusted.
+                    const index = f`index(min(uint32(${indices.load(at)}), uint32(${sources} - 1)))`;
+                    blend[method](source.load(f`${map} * ${sources} + ${index}`), weights.load(at));
+                  };
+                  if (unrolled) times(unrolled, take);
+                  else k.for(0, taps, take);
+                  return convert(blend.result, dtype);
                 };
-                if (unrolled) times(unrolled, take);
-                else k.for(0, taps, take);
-                target.store(f`${map} * ${points} + ${point}`, convert(blend.result, dtype));
+                const [to, quick] = [f`${map} * ${points} + ${point}`, blended("addQuickly")];
+                target.store(to, quick);
+                if (!skipMissing) k.if(f`isNaN(${quick})`, () => target.store(to, blended("add")));
               }),
             ),
         });
