@@ -2,13 +2,16 @@
 import { numberOf } from "./arithmetic.ts";
 import { type Fold, foldOf, type Node, node, withArgs } from "./graph.ts";
 
-/** `test ? rare : usual`, where `rare` is worked out only when some lane wants it. */
-export function rarely(test: Node, rare: Node, usual: Node): Node {
-  return node("apply", usual.type, "rarely", [test, rare, usual]);
+/**
+ * A squared mass: `quick`, or where `test` holds `stable`, which is worked out only when some lane wants it. That one is
+ * never negative, and gives way if it is NaN, as for a term along the beam, which has no angles.
+ */
+export function mended(test: Node, stable: Node, quick: Node): Node {
+  return node("apply", quick.type, "mended", [test, stable, quick]);
 }
 
-export function isRarely({ op, detail }: Node): boolean {
-  return op === "apply" && detail === "rarely";
+export function isMended({ op, detail }: Node): boolean {
+  return op === "apply" && detail === "mended";
 }
 
 export function isLoad({ op, args }: Node): boolean {

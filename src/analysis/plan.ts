@@ -17,7 +17,7 @@ import {
   variable,
   withArgs,
 } from "./graph.ts";
-import { chooseFirst, countOfObjects, isLoad, isRarely, rarely, readsObjects, rowsIn } from "./patterns.ts";
+import { chooseFirst, countOfObjects, isLoad, isMended, mended, readsObjects, rowsIn } from "./patterns.ts";
 import { type Frame, ITEM, type Plan, rootsOf, rootsOfFill, type Stage, type Tabulated } from "./stages.ts";
 
 /** A property of an object that costs less is worked out again wherever a single loop needs it. */
@@ -134,9 +134,9 @@ class Planner {
           : this.#keepAnew(property, { frame, origin, collection: own });
         if (kept) return this.agenda.readAt(kept, lower(anchor));
       }
-      if (isRarely(x)) {
+      if (isMended(x)) {
         const [test, usual] = [lower(x.args[0]), lower(x.args[2])];
-        return rarely(test, this.#onDemand(x.args[1], { frame, origin, collection }, done), usual);
+        return mended(test, this.#onDemand(x.args[1], { frame, origin, collection }, done), usual);
       }
       const isOnce = x.cost >= COSTLY && x.variables.every(({ detail }) => detail === ITEM);
       const single =

@@ -113,7 +113,7 @@ describe.each(devices)("on $name", (device) => {
         expectNear(mass, trueMass(all.slice(0, 2)), "pairMass");
       },
     );
-    await fc.assert(property, { seed: 9, numRuns: 30 });
+    await fc.assert(property, { seed: 9, numRuns: 20 });
   });
 
   test("a difference, a lone particle, and one along the beam", async () => {

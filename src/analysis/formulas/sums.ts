@@ -5,7 +5,7 @@ import { nodeOf as f } from "../../engine/language/formula/build.ts";
 import { massesIn, SHARES, type Term } from "../../jagged/four-vector-formulas.ts";
 import { and, compare, constant, select } from "../arithmetic.ts";
 import { type Node, node } from "../graph.ts";
-import { rarely } from "../patterns.ts";
+import { mended } from "../patterns.ts";
 import { type Addend, itemwise, type List, type Particle, type Quantity, sampleOf } from "./meanings.ts";
 import { CARTESIAN, combine, isKinematic, kinematic, PARTS, particle, plainName } from "./particles.ts";
 import { accumulate, fold, isComplete } from "./reductions.ts";
@@ -23,11 +23,6 @@ function termOf(object: Particle): Required<Omit<Term<Node>, "sign">> {
 }
 
 const cancels = (squared: Node, energy: Node): Node => node("apply", "bool", "cancels", [squared, energy]);
-
-/** `quick` unless it cancels. A term along the beam has no angles to take differences of, and makes `stable` NaN. */
-function mended(test: Node, stable: Node, quick: Node): Node {
-  return rarely(test, PARTS.timelike(f`isNaN(${stable}) ? ${quick} : ${stable}`), quick);
-}
 
 /** Parts that `part` cannot give, as pz for MET, are left out. */
 function sumOf(

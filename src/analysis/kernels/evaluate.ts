@@ -1,6 +1,7 @@
 // Turns nodes into kernel values, for one event or object, or for a vector of them side by side.
 import type { FloatType } from "../../core/dtypes.ts";
 import { LIMITS } from "../../core/limits.ts";
+import { times } from "../../core/numbers.ts";
 import type { Builder } from "../../engine/language/builder.ts";
 import { when } from "../../engine/language/control.ts";
 import { emit, typed } from "../../engine/language/formula/emit.ts";
@@ -11,9 +12,9 @@ import type { KernelArray } from "../../engine/language/memory.ts";
 import { and, select } from "../../engine/language/operators.ts";
 import { type Operand, spread, toValue } from "../../engine/language/values.ts";
 import type { Doubts } from "../../histogram/loops.ts";
-import { cancels, deltaPhi, deltaR2 } from "../../jagged/kinematics.ts";
+import { cancels, deltaPhi, deltaR2, PARTS } from "../../jagged/kinematics.ts";
 import { COPIES, type Fold, foldOf, type Loop, type Node, nodesUnder } from "../graph.ts";
-import { isRarely } from "../patterns.ts";
+import { isMended } from "../patterns.ts";
 import { ITEM, type Kept, type Slot, type Tabulated } from "../stages.ts";
 import { heapSort } from "./heap-sort.ts";
 import { type At, type Block, positionsOf, read, write } from "./strips.ts";
@@ -163,7 +164,7 @@ export class Evaluator {
     for (const x of pending) {
       const isReady = x.variables.every((variable) => variable.op === "self" || this.#known(variable));
       if (isReady && x.op !== "fold") this.value(x);
-      else for (const arg of isRarely(x) ? x.args.toSpliced(1, 1) : x.args) pending.add(arg);
+      else for (const arg of isMended(x) ? x.args.toSpliced(1, 1) : x.args) pending.add(arg);
       if (x.op === "place") this.#startOf(String(x.detail));
     }
   }
@@ -257,20 +258,25 @@ export class Evaluator {
         k.if(f`any(!${this.value(x.args[1])})`, () => this.around.refusal?.store(0, 1));
         return this.value(first);
       default:
-        if (isRarely(x)) return this.#rarely(x.args);
+        if (isMended(x)) return this.#mended(x.args);
         return OPERATIONS[name]?.(...args()) ?? emit(x, (arg) => this.value(arg), this.around.real);
     }
   }
 
-  #rarely([condition, rare, usual]: readonly Node[]): Value {
-    const [test, result] = [
-      this.value(condition),
-      this.#k.variable(spread(this.value(usual), this.site.lanes)),
-    ];
+  #mended([condition, stable, quick]: readonly Node[]): Value {
+    const [k, { lanes }] = [this.#k, this.site];
+    const [test, result] = [this.value(condition), k.variable(spread(this.value(quick), lanes))];
     const mend = (): void => {
+      // The quick values wait in an array. Held across all this code, they would be spilled on the usual path too.
+      const [usual, held] = [PARTS.timelike(result.get()), k.privateArray(this.around.real, lanes + 1)];
+      for (let lane = 0; lane < lanes; lane++) held.store(lane, k.lane(usual, lane));
       this.#scopes.push(new Map());
-      result.set(f`${test} ? ${this.value(rare)} : ${result}`);
+      const better = spread(PARTS.timelike(this.value(stable)), lanes);
       this.#scopes.pop();
+      const isTaken = f`int32(${test} && !isNaN(${better}))`;
+      for (let lane = 0; lane < lanes; lane++)
+        held.store(f`${k.lane(isTaken, lane)} != 0 ? ${lane} : ${lanes}`, k.lane(better, lane));
+      result.set(lanes > 1 ? k.pack(times(lanes, (lane) => held.load(lane))) : held.load(0));
     };
     when(f`any(${test})`, mend, undefined, true);
     return result.get();

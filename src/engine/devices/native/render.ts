@@ -24,10 +24,22 @@ export function renderC(kernel: KernelIR, vectorBytes: number): string {
   return new CWriter(lower(kernel, vectorBytes, (value) => BIT_COUNTS.includes(value.op))).text();
 }
 
+/** A plain expectation still means one time in ten, which is enough for a long branch to take the registers. */
+const RARELY = [
+  "#if __GNUC__ >= 9 || __clang_major__ >= 13",
+  "#define RARELY(test) __builtin_expect_with_probability(test, 0, 0.9999)",
+  "#else",
+  "#define RARELY(test) __builtin_expect(test, 0)",
+  "#endif",
+].join("\n");
+
 export class CWriter extends SourceWriter {
   protected readonly loopKeyword = "for (;;)";
   protected readonly barrier = [];
-  protected override readonly unlikely = (test: string): string => `__builtin_expect(${test}, 0)`;
+  protected override readonly unlikely = (test: string): string => {
+    this.#prelude.declare("RARELY", RARELY);
+    return `RARELY(${test})`;
+  };
   readonly #prelude = new Prelude();
   #streams = false;
 
