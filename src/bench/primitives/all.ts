@@ -7,4 +7,5 @@ export const PRIMITIVES: readonly (() => Promise<{ readonly CASES: readonly Prim
   () => import("./compact.ts"),
   () => import("./gather.ts"),
   () => import("./scan.ts"),
+  () => import("./sort.ts"),
 ];
