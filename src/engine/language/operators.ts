@@ -176,13 +176,13 @@ export function select(condition: Operand, yes: Operand, no: Operand): Value {
 export function minimum(a: Operand, b: Operand): Value {
   const [x, y] = unify(a, b);
   if (isWordVector(x)) return emit("least", x, y);
-  return select(isNotANumber(y), y, select(and(compare("lt", y, x), surelyNotNaN(x)), y, x));
+  return select(isNotANumber(y), y, select(compare("lt", y, x), y, x));
 }
 
 export function maximum(a: Operand, b: Operand): Value {
   const [x, y] = unify(a, b);
   if (isWordVector(x)) return emit("greatest", x, y);
-  return select(isNotANumber(y), y, select(and(compare("lt", x, y), surelyNotNaN(x)), y, x));
+  return select(isNotANumber(y), y, select(compare("lt", x, y), y, x));
 }
 
 function isWordVector({ type, lanes }: Value): boolean {
@@ -194,9 +194,4 @@ export function extreme(op: ExtremeOp, a: Operand, b: Operand): Value {
   const [x, y] = unify(a, b);
   if (isFloat(x.type)) return emit(op, x, y);
   return op === "least" ? minimum(x, y) : maximum(x, y);
-}
-
-/** Some compilers turn compare-and-select into their own min and max, which drop NaN. */
-function surelyNotNaN(x: Value): Operand {
-  return recorder().target.exactFloats || not(isNotANumber(x));
 }

@@ -182,6 +182,7 @@ class WgslWriter extends SourceWriter {
       case "shl":
       case "shr":
         return `${a} ${INFIX[value.op]} u32(${b})`;
+      // Without the tests of bits, drivers also turn compare-and-select into their own min and max, which drop NaN.
       case "eq":
       case "lt":
       case "le":
