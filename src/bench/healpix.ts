@@ -163,8 +163,8 @@ async function lastChannel(
   result: NDArray,
   positions: readonly number[],
 ): Promise<Float32Array> {
-  // A GPU cannot take a region of an array that is past one binding.
-  if (result.device.name === "webgpu") {
+  // No launch can take a region of an array that is past one binding.
+  if (result.storage.buffer.parts) {
     const { data } = await result.read();
     return Float32Array.from(positions, (at) => Number(data[at]));
   }

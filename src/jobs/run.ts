@@ -1,12 +1,11 @@
 import type { AnalysisResult } from "../analysis/results.ts";
-import { checkChoice, checkFlag } from "../core/checks.ts";
+import { checkFlag } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { checkOptions } from "../core/options.ts";
 import { checkProgressHandler } from "../core/progress.ts";
-import { environment } from "../core/runtime.ts";
 import { checkSignal } from "../core/signals.ts";
 import { type ByteSize, checkByteSize } from "../core/sizes.ts";
-import { DEVICE_NAMES, Device, type DeviceChoice, device } from "../engine/devices/device.ts";
+import { Device, type DeviceChoice, device, traitsOf } from "../engine/devices/device.ts";
 import { isHttp } from "../io/urls.ts";
 import { type FollowOptions, runHere } from "../tasks/local.ts";
 import type { JobStage } from "../tasks/plan.ts";
@@ -71,15 +70,14 @@ function wishesOf(options: JobOptions): Wishes {
   ]);
   checkProgressHandler(options.onProgress);
   checkSignal(options.signal);
-  const { memory, cluster, device = environment("NEARFIELD_DEVICE") ?? "auto" } = options;
-  const name =
-    device instanceof Device ? device.name : checkChoice("The device", device, ["auto", ...DEVICE_NAMES]);
+  const { memory, cluster } = options;
+  const { processor } = traitsOf(options.device);
   const usual = cluster === undefined ? defaultMemory : () => USUAL_WORKER_MEMORY;
   return {
     budget: {
       memory: memory === undefined ? usual() : checkByteSize("memory", memory),
       workers: 1,
-      processor: name === "webgpu" ? "gpu" : "cpu",
+      processor,
     },
     isStrict: memory !== undefined,
     overwrite: checkFlag("overwrite", options.overwrite),

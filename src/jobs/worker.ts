@@ -5,7 +5,7 @@ import { fail } from "../core/errors.ts";
 import { checkOptions } from "../core/options.ts";
 import { type ByteSize, checkByteSize } from "../core/sizes.ts";
 import { formatBytes } from "../core/text.ts";
-import { Device, type DeviceChoice, device } from "../engine/devices/device.ts";
+import { Device, type DeviceChoice, device, traitsOf } from "../engine/devices/device.ts";
 import type { Task } from "../tasks/cluster/board.ts";
 import type { Opened } from "../tasks/cluster/server.ts";
 import { serveCluster } from "../tasks/cluster/server.ts";
@@ -79,7 +79,7 @@ export async function startWorker(cluster: string, options: WorkerOptions): Prom
   const bench = new Workbench(
     options.device instanceof Device ? options.device : await device(options.device),
   );
-  const processor = bench.device.name === "webgpu" ? "gpu" : "cpu";
+  const { processor } = traitsOf(bench.device);
   const open = (task: Task): Promise<Opened<Workbench>> =>
     openJob(task, { roots, memory, processor, notice });
   const stop = await serveCluster(cluster, { processor, tools: bench, lease, open, notice });

@@ -8,6 +8,7 @@ import { splitName, splitTerms } from "../../core/indexing/parse.ts";
 import { environment } from "../../core/runtime.ts";
 import { withoutSecrets } from "../../core/secrets.ts";
 import type { Shape } from "../../core/shapes.ts";
+import { traitsOf } from "../../engine/devices/device.ts";
 import { overNpyFile } from "../../formats/npy-views.ts";
 import { extensionOf, locationWithin } from "../../io/urls.ts";
 import { defaultMemory } from "../../jobs/budget.ts";
@@ -115,9 +116,8 @@ export async function findNamed(
 
 /** With the CF conventions applied, as in memory. */
 export function decodedInput({ name, view, input }: Found, flags: ArrayFlags & { dtype?: string }): JobInput {
-  const isGpu = (flags.device ?? environment("NEARFIELD_DEVICE")) === "webgpu";
-  const wanted =
-    flags.dtype === "float32" || flags.dtype === "float64" ? flags.dtype : isGpu ? "float32" : undefined;
+  const usual = traitsOf(flags.device).float64 ? undefined : "float32";
+  const wanted = flags.dtype === "float32" || flags.dtype === "float64" ? flags.dtype : usual;
   const { decoding, dtype } = decode(name, view, flags, wanted);
   return decoding ? { ...input, decode: dtype as "float32" | "float64" } : input;
 }

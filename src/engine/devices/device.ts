@@ -15,8 +15,6 @@ export interface DeviceOptions {
   readonly threads?: number;
 }
 
-export const DEVICE_NAMES: readonly DeviceName[] = ["native", "wasm", "webgpu"];
-
 /** A place where arrays live and kernels run. */
 export class Device {
   /** Which of the three it is. */
@@ -39,11 +37,40 @@ export class Device {
   }
 }
 
-const OPENERS: Readonly<Record<DeviceName, (threads: number) => Promise<Backend>>> = {
-  native: async (threads) => (await import("#native")).openNative(threads),
-  wasm: async (threads) => (await import("./wasm/open.ts")).openWasm(threads),
-  webgpu: async () => (await import("./webgpu/open.ts")).openWebGpu(),
+/** What is known of a device that has not been opened, as when only a cluster's workers have it. */
+export interface Traits {
+  readonly processor: "cpu" | "gpu";
+  readonly float64: boolean;
+}
+
+const CPU: Traits = { processor: "cpu", float64: true };
+
+const KINDS: Readonly<Record<DeviceName, Traits & { open(threads: number): Promise<Backend> }>> = {
+  native: { ...CPU, open: async (threads) => (await import("#native")).openNative(threads) },
+  wasm: { ...CPU, open: async (threads) => (await import("./wasm/open.ts")).openWasm(threads) },
+  webgpu: {
+    processor: "gpu",
+    float64: false,
+    open: async () => (await import("./webgpu/open.ts")).openWebGpu(),
+  },
 };
+
+export const DEVICE_NAMES = Object.keys(KINDS) as readonly DeviceName[];
+
+export function traitsOf(wanted: Device | DeviceChoice | undefined): Traits {
+  if (wanted instanceof Device)
+    return { processor: wanted.info.threads > 0 ? "cpu" : "gpu", float64: wanted.info.float64 };
+  const choice = checkDevice(wanted);
+  return choice === "auto" ? CPU : KINDS[choice];
+}
+
+function checkDevice(name: DeviceChoice | undefined): DeviceChoice {
+  const asked = name ?? environment("NEARFIELD_DEVICE") ?? "auto";
+  return checkChoice(name === undefined ? "NEARFIELD_DEVICE" : "The device", asked, [
+    "auto",
+    ...DEVICE_NAMES,
+  ]);
+}
 
 const opened = new Map<string, Promise<Device>>();
 
@@ -53,17 +80,15 @@ const opened = new Map<string, Promise<Device>>();
  */
 export async function device(name?: DeviceChoice, options: DeviceOptions = {}): Promise<Device> {
   checkOptions("device", options, ["threads"]);
-  const asked = name ?? environment("NEARFIELD_DEVICE") ?? "auto";
-  const choice = checkChoice(name === undefined ? "NEARFIELD_DEVICE" : "The device", asked, [
-    "auto",
-    ...DEVICE_NAMES,
-  ]);
-  const threads = choice === "webgpu" ? 0 : threadCount(options.threads);
+  const choice = checkDevice(name);
+  const threads = traitsOf(choice).processor === "gpu" ? 0 : threadCount(options.threads);
   const key = `${choice} ${threads}`;
   let opening = opened.get(key);
   if (!opening) {
     opening =
-      choice === "auto" ? openBest(threads) : OPENERS[choice](threads).then((backend) => new Device(backend));
+      choice === "auto"
+        ? openBest(threads)
+        : KINDS[choice].open(threads).then((backend) => new Device(backend));
     opened.set(key, opening);
     const forget = (): boolean => opened.delete(key);
     opening.then(({ backend }) => backend.lost?.then(forget), forget);
