@@ -1,4 +1,4 @@
-// Both methods on a GPU. An invocation finds one cell's sources, and moves them for several channels.
+// Both methods in workgroups. An invocation finds one cell's sources, and moves them for several channels.
 // Arrays past one binding come in parts: each pair of parts has a launch, which moves what lies within both.
 
 import { byteSize } from "../../core/dtypes.ts";
@@ -10,9 +10,9 @@ import type { Launch } from "../../engine/devices/backend.ts";
 import type { Builder } from "../../engine/language/builder.ts";
 import { f } from "../../engine/language/functions.ts";
 import { unravel } from "../../engine/language/indexing.ts";
-import { registerType, type Value } from "../../engine/language/ir.ts";
+import { bitsOf, registerType, type Value } from "../../engine/language/ir.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
-import { constant } from "../../engine/language/values.ts";
+import { constant, convert } from "../../engine/language/values.ts";
 import { launch } from "../../engine/memory/launch.ts";
 import { type Resident, Storage } from "../../engine/memory/storage.ts";
 import type { PadJob } from "./job.ts";
@@ -34,7 +34,7 @@ interface Part {
 export async function cellLaunches(call: Call, job: PadJob, method: PadMethod): Promise<Launch[]> {
   const { source, target, halo } = job;
   const largest = Math.max(sizeOf(source.shape), sizeOf(target.shape));
-  if (largest >= 2 ** 31) {
+  if (largest >= 2 ** 31 && call.backend.target.indexType === "int32") {
     const limit = `a GPU's limit is ${2 ** 31 - 1}. Pad fewer channels at once, or use a CPU device`;
     fail("LIMIT_EXCEEDED", `The padded array has ${largest} elements, and ${limit}.`);
   }
@@ -149,7 +149,7 @@ function cellLaunch(
                 own[n],
               );
               const place = f`${whole} - ${at.fromStart}`;
-              k.if(f`${own[n]} < ${channels} && uint32(${place}) < uint32(${at.fromLength})`, () =>
+              k.if(f`${own[n]} < ${channels} && ${isWithin(place, at.fromLength)}`, () =>
                 total.set(laterArrival(isAdjoint, isShared)(source.load(place), () => total.get())),
               );
             }
@@ -157,13 +157,19 @@ function cellLaunch(
           if (method === "indexed") forIndexed(k, table, f`${face} * ${side} * ${side} + ${cell}`, take);
           else forCovering(k, table, face, row, column, !isAdjoint, take);
           for (const [n, place] of places.entries()) {
-            k.if(f`${isFilled} && ${own[n]} < ${channels} && uint32(${place}) < uint32(${at.toLength})`, () =>
+            k.if(f`${isFilled} && ${own[n]} < ${channels} && ${isWithin(place, at.toLength)}`, () =>
               target.store(place, totals[n]),
             );
           }
         });
       }),
   });
+}
+
+/** As an unsigned number, a negative place is past any length. */
+function isWithin(place: Value, length: Value): Value {
+  const unsigned = `uint${bitsOf(place.type)}` as const;
+  return f`${convert(place, unsigned)} < ${convert(length, unsigned)}`;
 }
 
 /** The sources that the pieces give a cell. Going forward, a cell of a rectangle has no other. */
