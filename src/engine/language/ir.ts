@@ -129,7 +129,7 @@ export interface Target {
   readonly indexType: "int32" | "int64";
   /** Without 64-bit types, the library's own float64 arrays are pairs of float32. */
   readonly has64Bit: boolean;
-  /** Floats follow IEEE 754: subnormals are kept, NaN is heeded, and nothing is regrouped. */
+  /** Arithmetic follows IEEE 754: it keeps subnormals and NaN, and is not regrouped. Comparisons always heed NaN. */
   readonly exactFloats: boolean;
   /** A launch can take any number of arrays, and one buffer under several types. */
   readonly bindsFreely: boolean;
@@ -170,6 +170,11 @@ export function bitsOf(type: string): 32 | 64 {
 export function registerType(dtype: DType): Scalar {
   if (dtype === "int8" || dtype === "int16") return "int32";
   return dtype === "uint8" || dtype === "uint16" ? "uint32" : dtype;
+}
+
+/** Where a launch cannot bind each array by itself, arrays share a buffer of these, which hold their bits. */
+export function wordOf(dtype: DType): "int32" | "int64" {
+  return `int${bitsOf(dtype)}`;
 }
 
 export function maskTypeFor(type: string, lanes: number): Scalar {

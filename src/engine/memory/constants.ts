@@ -5,7 +5,7 @@ import { byteSize, type DType, dtypeOf, type TypedArray } from "../../core/dtype
 import { roundUp } from "../../core/numbers.ts";
 import type { Builder, UniformType } from "../language/builder.ts";
 import { f } from "../language/functions.ts";
-import { registerType, type Target, type Value } from "../language/ir.ts";
+import { registerType, type Target, type Value, wordOf } from "../language/ir.ts";
 import type { KernelArray } from "../language/memory.ts";
 import { bitcast, type Operand } from "../language/values.ts";
 import type { Bindings } from "./programs.ts";
@@ -63,7 +63,7 @@ export class Constants {
   }
 
   #storedAs(dtype: DType): DType {
-    return this.target.bindsFreely ? dtype : "int32";
+    return this.target.bindsFreely ? dtype : wordOf(dtype);
   }
 
   #once<T>(k: Builder, name: string, declare: () => T): T {
