@@ -12,12 +12,12 @@ import { Constants } from "../engine/memory/constants.ts";
 import type { Bindings } from "../engine/memory/programs.ts";
 import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import { realOf } from "../engine/memory/transfer.ts";
+import { type Sums, Tallies } from "../engine/primitives/scatter-add/tallies.ts";
 import type { Axis } from "./axis.ts";
 import { cellCount } from "./axis.ts";
 import { planCells } from "./cells.ts";
 import type { Entries } from "./entries.ts";
 import { type Doubts, inBunches, whileSure } from "./loops.ts";
-import { type Sums, Tallies } from "./tallies.ts";
 
 const BATCH = 512;
 /** Neighbouring entries of a small histogram go to different copies of it, so that none waits for the last one's sum. */

@@ -3,13 +3,13 @@ import { fail } from "../core/errors.ts";
 import { checkOptions } from "../core/options.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { operation } from "../engine/arrays/call.ts";
+import type { Sums } from "../engine/primitives/scatter-add/tallies.ts";
 import { byAxis, type Jagged } from "../jagged/arguments.ts";
 import { type Axis, type AxisOptions, cellCount, toAxis } from "./axis.ts";
 import { toCsv } from "./csv.ts";
 import { acceptEntries, FILL_OPTIONS, type FillOptions, loadEntries } from "./entries.ts";
 import { fillCells } from "./fill.ts";
 import { coarsen, moveCells } from "./regroup.ts";
-import type { Sums } from "./tallies.ts";
 import { type Contents, fromUhi, toUhi, type Uhi } from "./uhi.ts";
 
 export interface FlowOptions {

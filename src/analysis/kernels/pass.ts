@@ -6,8 +6,8 @@ import { declareArguments, storedType } from "../../engine/language/formula/emit
 import { f } from "../../engine/language/functions.ts";
 import { registerType, type Value } from "../../engine/language/ir.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
+import type { Part, Tallies } from "../../engine/primitives/scatter-add/tallies.ts";
 import type { CellSearch } from "../../histogram/cells.ts";
-import type { Part, Tallies } from "../../histogram/tallies.ts";
 import { arrayName } from "../formulas/names.ts";
 import type { Node } from "../graph.ts";
 import type { Plan, Slot } from "../stages.ts";

@@ -15,7 +15,7 @@ import { convert } from "../../engine/language/values.ts";
 import { run } from "../../engine/memory/launch.ts";
 import { bytesOf, type Resident } from "../../engine/memory/storage.ts";
 import { readResident, uploadData } from "../../engine/memory/transfer.ts";
-import { addWeight, CELL_WORDS, readCell } from "../../histogram/exact-sums.ts";
+import { addWeight, CELL_WORDS, readCell } from "../../engine/primitives/scatter-add/exact-sums.ts";
 import { checkGrid, pixelsOf } from "../grid.ts";
 import { isMissing } from "../kernels/maps.ts";
 import { type GridOptions, pixelsAt } from "../lookups.ts";

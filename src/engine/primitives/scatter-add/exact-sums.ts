@@ -1,10 +1,10 @@
 // Sums of weights on a GPU, which has no float atomics. A cell holds Σw and Σw² as integers long enough for any
 // float32, so integer atomics add them exactly, and their order makes no difference.
-import type { Builder } from "../engine/language/builder.ts";
-import { f } from "../engine/language/functions.ts";
-import type { Value } from "../engine/language/ir.ts";
-import type { KernelArray } from "../engine/language/memory.ts";
-import type { Operand } from "../engine/language/values.ts";
+import type { Builder } from "../../language/builder.ts";
+import { f } from "../../language/functions.ts";
+import type { Value } from "../../language/ir.ts";
+import type { KernelArray } from "../../language/memory.ts";
+import type { Operand } from "../../language/values.ts";
 
 /** Where the parts of a cell start: Σw in two's complement and units of 2^-149, Σw² in units of 2^-298, and flags. */
 const [SUM, SQUARES, FLAGS] = [0, 10, 29];

@@ -2,19 +2,19 @@
 // cores each part fills cells of its own, which are then added in a fixed order, so threads change no bit. On a GPU a
 // workgroup takes a part, and adds with integer atomics.
 
-import { LIMITS } from "../core/limits.ts";
-import { ceilDiv, clamp, roundUp } from "../core/numbers.ts";
-import type { Call } from "../engine/arrays/call.ts";
-import type { Program } from "../engine/devices/backend.ts";
-import type { Builder } from "../engine/language/builder.ts";
-import { f } from "../engine/language/functions.ts";
-import type { Target, Value } from "../engine/language/ir.ts";
-import { addToPair } from "../engine/language/lanes.ts";
-import { convert, type Operand } from "../engine/language/values.ts";
-import { type Bindings, launchOf } from "../engine/memory/programs.ts";
-import { bytesOf, type Resident } from "../engine/memory/storage.ts";
-import { readResident } from "../engine/memory/transfer.ts";
-import { totalsOf } from "../engine/primitives/fold/totals.ts";
+import { LIMITS } from "../../../core/limits.ts";
+import { ceilDiv, clamp, roundUp } from "../../../core/numbers.ts";
+import type { Call } from "../../arrays/call.ts";
+import type { Program } from "../../devices/backend.ts";
+import type { Builder } from "../../language/builder.ts";
+import { f } from "../../language/functions.ts";
+import type { Target, Value } from "../../language/ir.ts";
+import { addToPair } from "../../language/lanes.ts";
+import { convert, type Operand } from "../../language/values.ts";
+import { type Bindings, launchOf } from "../../memory/programs.ts";
+import { bytesOf, type Resident } from "../../memory/storage.ts";
+import { readResident } from "../../memory/transfer.ts";
+import { totalsOf } from "../fold/totals.ts";
 import { addWeight, CELL_WORDS, mergeWord, readCell } from "./exact-sums.ts";
 
 export interface Tally {
