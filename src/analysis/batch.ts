@@ -6,13 +6,15 @@ import { LIMITS } from "../core/limits.ts";
 import { ceilDiv, clamp, roundUp, times } from "../core/numbers.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
 import { copyLaunch } from "../engine/arrays/elementwise.ts";
-import type { Launch, Program } from "../engine/devices/backend.ts";
+import type { Launch } from "../engine/devices/backend.ts";
+import { storedType } from "../engine/language/formula/emit.ts";
 import { argumentFor, type Params } from "../engine/language/formula/params.ts";
-import type { Bindings } from "../engine/memory/programs.ts";
+import { typed } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { within } from "../engine/memory/strided.ts";
 import { readResident, uploadData } from "../engine/memory/transfer.ts";
-import type { Sums } from "../engine/primitives/scatter-add/tallies.ts";
+import type { Sums } from "../engine/primitives/scatter-add/parts.ts";
+import { compileTally, type TallyKernel, tally } from "../engine/primitives/scatter-add/tallies.ts";
 import type { ColumnInfo } from "../formats/tables/source.ts";
 import { lengthOf } from "../jagged/arguments.ts";
 import { loadRows } from "../jagged/rows.ts";
@@ -24,6 +26,8 @@ import {
   BLOCK_EVENTS,
   type Capacity,
   type Input,
+  type PassInputs,
+  type PassOutputs,
   scratchLayout,
   USUAL_ROW_ROOM,
   writePass,
@@ -139,45 +143,22 @@ export class BatchRun {
     }
     const room = (count: number, least: number): number =>
       2 ** Math.max(least, roundUp(Math.log2(count), count > 2 ** 18 ? 1 : 3));
-    return {
-      block: room(block, 15),
-      event: room(event, Math.log2(USUAL_ROW_ROOM)),
-      mayOverrun: this.workload.mayOverrun,
-    };
+    return { block: room(block, 15), event: room(event, Math.log2(USUAL_ROW_ROOM)) };
   }
 
-  program(): Promise<Program> {
-    const { pass, capacity } = this;
-    return this.call.program(
-      `${capacity.block} ${capacity.event} ${capacity.mayOverrun} ${pass.key}`,
-      () => ({
-        name: "analysis",
-        dtype: pass.usesReals ? pass.real : "float32",
-        // Two registers at a time hide the latency of sines and roots, where one holds only two doubles.
-        lanes: pass.usesReals && this.call.backend.target.vectorBytes === 16 ? 4 : undefined,
-        body: (k) => refusingDepth(() => writePass(k, pass, capacity)),
-      }),
-    );
+  /** Ahead of `run`, so that passes can compile side by side. */
+  async compile(call: Call, params: Params): Promise<void> {
+    await compileTally(call, await this.#kernel(call, [0, 0], params));
   }
 
   /** `call` holds the piece's memory. */
   async run(call: Call, piece: Piece, params: Params): Promise<Outcome> {
     const { pass } = this;
     const [first, end] = piece.map((block) => Math.min(block * BLOCK_EVENTS, this.batch.rows));
-    const words = new Int32Array(SURVEY_WORDS * pass.bound.surveys.length).fill(NOTHING_SEEN);
-    const extremes = words.length > 0 ? await uploadData(call, words) : undefined;
-    const refusal = pass.mayRefuse ? await call.allocateZeros([1], "int32") : undefined;
-    const overrun = this.workload.mayOverrun ? await call.allocateZeros([1], "int32") : undefined;
+    const kernel = await this.#kernel(call, piece, params);
+    const { extremes, refusal, overrun } = kernel.outputs;
     const perPart = clamp(roundUp((end - first) / 64, BLOCK_EVENTS), 4 * BLOCK_EVENTS, 64 * BLOCK_EVENTS);
-    const bindings: Bindings = {
-      ...(overrun && { overrun: overrun.storage }),
-      ...(refusal && { refusal: refusal.storage }),
-      ...(await pass.constants.bind(call)),
-      ...(await this.#inputs(call, piece)),
-      ...(extremes && { extremes: extremes.storage }),
-      numbers: pass.numbers.map((x) => (x.op === "param" ? argumentFor(x, params) : Number(x.detail))),
-    };
-    const sums = await pass.tallies.run(call, await this.program(), bindings, {
+    const sums = await tally(call, kernel, {
       count: end - first,
       cost: (this.#onGpu ? 0.5 + pass.size / 10 : pass.size / 40) + this.workload.cost(first, end),
       bytes: this.#bytes(piece),
@@ -196,16 +177,44 @@ export class BatchRun {
     }
     return {
       sums,
-      extremes: extremes ? ((await readResident(call.backend, extremes)) as Int32Array) : words,
+      extremes: extremes ? ((await readResident(call.backend, extremes)) as Int32Array) : new Int32Array(),
     };
   }
 
-  async #inputs(call: Call, piece: Piece): Promise<Bindings> {
-    const bindings: Bindings = {};
+  async #kernel(call: Call, piece: Piece, params: Params): Promise<TallyKernel<PassInputs, PassOutputs>> {
+    const { pass, capacity } = this;
+    const numbers = pass.numbers.map((x) =>
+      typed(storedType(x.type, pass.real), x.op === "param" ? argumentFor(x, params) : Number(x.detail)),
+    );
+    const words = new Int32Array(SURVEY_WORDS * pass.bound.surveys.length).fill(NOTHING_SEEN);
+    const work = this.#onGpu ? this.#work(piece) : undefined;
+    return {
+      name: "analysis",
+      key: `${capacity.block} ${capacity.event} ${pass.key}`,
+      dtype: pass.usesReals ? pass.real : "float32",
+      // Two registers at a time hide the latency of sines and roots, where one holds only two doubles.
+      lanes: pass.usesReals && call.backend.target.vectorBytes === 16 ? 4 : undefined,
+      tallies: pass.bound.tallies,
+      constants: pass.constants,
+      inputs: { ...(await this.#inputs(call, piece)), bases: work?.bases ?? [], numbers },
+      outputs: {
+        work: work && (await call.allocate([work.length + 1], "int32")),
+        extremes: words.length > 0 ? await uploadData(call, words) : undefined,
+        refusal: pass.mayRefuse ? await call.allocateZeros([1], "int32") : undefined,
+        overrun: this.workload.mayOverrun ? await call.allocateZeros([1], "int32") : undefined,
+      },
+      body: (k, args, part) => refusingDepth(() => writePass(k, pass, capacity, args, part)),
+    };
+  }
+
+  async #inputs(call: Call, piece: Piece): Promise<Pick<PassInputs, "arrays" | "shifts" | "lasts">> {
+    const arrays: Resident[] = [];
     const [shifts, lasts]: number[][] = [[], []];
     const copies: Launch[] = [];
     const words = this.#words(piece);
-    const packed = this.#onGpu ? await call.allocate([1 + (words.at(-1) as number)], "int32") : undefined;
+    const packed = call.backend.target.bindsFreely
+      ? undefined
+      : await call.allocate([1 + (words.at(-1) as number)], "int32");
     for (const [n, input] of this.pass.inputs.entries()) {
       const [from, to] = this.#range(input, piece);
       let { array, start } = await this.#load(call, input, from, to);
@@ -218,20 +227,12 @@ export class BatchRun {
           );
         [array, start] = [packed, words[n]];
       }
-      bindings[`input ${n}`] = array.storage;
+      arrays.push({ ...array, dtype: input.dtype });
       shifts.push(start - (input.collection === undefined ? 0 : this.#marks(input.collection)[piece[0]]));
       lasts.push(Math.max(0, lengthOf(array) - 1));
     }
-    if (!packed) return { ...bindings, shifts, lasts };
-    await call.run(copies);
-    const { bases, length } = this.#work(piece);
-    return {
-      inputs: packed.storage,
-      work: (await call.allocate([length + 1], "int32")).storage,
-      bases,
-      shifts,
-      lasts,
-    };
+    if (packed) await call.run(copies);
+    return { arrays: packed ? [packed] : arrays, shifts, lasts };
   }
 
   /** An array that holds these elements of an input, and where they start in it. */

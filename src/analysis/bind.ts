@@ -1,7 +1,7 @@
 // Follows a chain once for each variation, and gathers what must be selected and filled. Whatever a variation leaves
 // unchanged is the same node as before, and so is done once.
 import { param } from "../engine/language/formula/params.ts";
-import type { Tally } from "../engine/primitives/scatter-add/tallies.ts";
+import type { Tally } from "../engine/primitives/scatter-add/parts.ts";
 import { Axis, cellCount } from "../histogram/axis.ts";
 import { and, asNumber, constant, convert, select, whole } from "./arithmetic.ts";
 import { type Entries, entriesOf, type Fill, fillOf, type Selection } from "./entries.ts";

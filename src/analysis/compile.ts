@@ -6,7 +6,6 @@ import { storedType } from "../engine/language/formula/emit.ts";
 import type { Target } from "../engine/language/ir.ts";
 import { Constants } from "../engine/memory/constants.ts";
 import { realOf } from "../engine/memory/transfer.ts";
-import { Tallies } from "../engine/primitives/scatter-add/tallies.ts";
 import { type CellSearch, planCells } from "../histogram/cells.ts";
 import { planLumiMask } from "../jagged/lumi.ts";
 import { planLookup } from "../jagged/table.ts";
@@ -23,7 +22,7 @@ import { type Nesting, nestingsOf } from "./workload.ts";
 export interface Compiled extends Pass {
   readonly bound: Bound;
   readonly constants: Constants;
-  /** Everything that the kernel's code depends on. */
+  /** What the kernel's code depends on, besides its constants and tallies. */
   readonly key: string;
   /** Roughly its instructions. */
   readonly size: number;
@@ -90,7 +89,7 @@ function passOf(
   const perStage = planned.stages.map((stage) => nodesUnder(rootsOf(stage)));
   const nodes = new Set(perStage.flatMap((each) => [...each]));
   const real = realOf(target);
-  const [constants, tallies] = [new Constants(target), new Tallies(target, bound.tallies)];
+  const constants = new Constants(target);
   const searches = new Map<Node, CellSearch>();
   const planOnce = new Map<string, CellSearch>();
   for (const each of nodes) {
@@ -114,9 +113,8 @@ function passOf(
     numbers,
     real,
     constants,
-    tallies,
     searches,
-    key: `analysis ${constants.key} ${tallies.key} ${serialise(planned, inputs, numbers)}`,
+    key: serialise(planned, inputs, numbers),
     size: perStage.flatMap((each) => [...each]).reduce((sum, each) => sum + ownCost(each), 0),
     mayRefuse: [...nodes].some(({ op }) => op === "required"),
     nestings: nestingsOf(bound),

@@ -132,7 +132,8 @@ export class Reader {
           compile(steps, settingOf(batch.findings), target),
         );
         const runs = await Promise.all(passes.map((pass) => BatchRun.of(call, pass, batch)));
-        await Promise.all(runs.map((run) => run.program()));
+        if (runs.length > 1)
+          await Promise.all(runs.map((run) => this.#briefly((own) => run.compile(own, this.params))));
         for (const run of runs)
           for (const piece of run.pieces()) {
             const outcome = await this.#briefly((own) => run.run(own, piece, this.params));

@@ -3,7 +3,7 @@ import { fail } from "../core/errors.ts";
 import { checkOptions } from "../core/options.ts";
 import type { ArrayInput } from "../core/source.ts";
 import { operation } from "../engine/arrays/call.ts";
-import type { Sums } from "../engine/primitives/scatter-add/tallies.ts";
+import type { Sums } from "../engine/primitives/scatter-add/parts.ts";
 import { byAxis, type Jagged } from "../jagged/arguments.ts";
 import { type Axis, type AxisOptions, cellCount, toAxis } from "./axis.ts";
 import { toCsv } from "./csv.ts";

@@ -1,6 +1,5 @@
-// The two loops of a fill on cores: one finds cells in vectors, and the other adds to them one by one.
+// Finding cells in vectors by guesses, for as long as those leave no doubt.
 
-import { times } from "../core/numbers.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import type { Span } from "../engine/language/control.ts";
 import { f } from "../engine/language/functions.ts";
@@ -51,14 +50,4 @@ export function whileSure(k: Builder, length: Value, guess: (at: Span, doubts: D
     },
   );
   return done.get();
-}
-
-/**
- * Gives several places from 0 up to `length` at a time. `body` should load for them all before it adds any, since a load
- * after a store to an unknown place may have to wait.
- */
-export function inBunches(k: Builder, length: Value, body: (places: Value[]) => void, size = 4): void {
-  const whole = f`${length} & ${-size}`;
-  k.for(0, whole, (first) => body(times(size, (n) => f`${first} + ${n}`)), { step: size });
-  if (size > 1) k.for(whole, length, (n) => body([n]));
 }

@@ -4,7 +4,7 @@ import { fail } from "../core/errors.ts";
 import { times } from "../core/numbers.ts";
 import { describe } from "../core/text.ts";
 import { asInvalidFile, checkVersion } from "../core/versions.ts";
-import type { Sums } from "../engine/primitives/scatter-add/tallies.ts";
+import type { Sums } from "../engine/primitives/scatter-add/parts.ts";
 import { Axis, cellBounds, cellCount } from "./axis.ts";
 
 /** An axis in UHI. A log axis is a variable one with `log` in its metadata. */

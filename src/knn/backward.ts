@@ -1,7 +1,6 @@
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { refuseBooleans } from "../core/masks.ts";
-import { ceilDiv, clamp } from "../core/numbers.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import type { Bundle } from "../engine/arrays/bundle.ts";
@@ -10,18 +9,16 @@ import { load } from "../engine/arrays/elementwise.ts";
 import { fill } from "../engine/arrays/fill.ts";
 import type { NDArray } from "../engine/arrays/ndarray.ts";
 import { type Place, producing } from "../engine/arrays/results.ts";
-import type { Launch } from "../engine/devices/backend.ts";
-import type { Builder } from "../engine/language/builder.ts";
-import { type Bindings, launchOf } from "../engine/memory/programs.ts";
-import { bytesOf, type Resident } from "../engine/memory/storage.ts";
+import { run, typed } from "../engine/memory/launch.ts";
+import type { Resident } from "../engine/memory/storage.ts";
 import { uploadData } from "../engine/memory/transfer.ts";
-import { offsetsOf } from "../engine/primitives/scan.ts";
+import { addInOrder } from "../engine/primitives/scatter-add/owners.ts";
 import { nearBox } from "./box.ts";
 import { acceptCloud, type Cloud, checkMatch, checkShapeOf, readLengths, shapeOfCloud } from "./cloud.ts";
 import { frameOf, inFrame, shareFrame } from "./frames.ts";
 import { loadNeighbours } from "./indices.ts";
 import type { SpaceSpec } from "./kernels/metric.ts";
-import { fileLinks, queryGradients, targetGradientsByFile, targetGradientsByScan } from "./kernels/slopes.ts";
+import { forLinks, termsOf } from "./kernels/slopes.ts";
 import { LENGTH_OPTIONS, type Lengths } from "./options.ts";
 import { commonAxes } from "./packed.ts";
 import { checkGeometry, checkNorm, checkPrecision, kindOf, metricBindings, type Space } from "./space.ts";
@@ -126,6 +123,7 @@ export async function loadEnds(
   return ends;
 }
 
+/** Each point's terms are added in the order of their links, so the bits are the same on every run. */
 export async function addGradients(
   call: Call,
   space: Space,
@@ -137,64 +135,37 @@ export async function addGradients(
     shapeOfCloud("", from.points.shape),
     shapeOfCloud("", to.points.shape).size,
   ];
-  const links = sizeOf(indices.shape);
-  if (links === 0 || targets === 0) return;
+  if (sizeOf(indices.shape) === 0 || targets === 0) return;
   const spec: SpaceSpec = { ...kindOf(space), fixedAxes: commonAxes({ axes: columns }) };
   const lengths = await uploadData(call, Int32Array.from([...from.lengths, ...to.lengths]), [2, clouds]);
-  const shared: Bindings = {
-    ...metricBindings(space),
-    queries: from.points.storage,
-    targets: to.points.storage,
-    indices: indices.storage,
-    weights: weights.storage,
-    lengths: lengths.storage,
-    sizes: [clouds, size, targets, links / (clouds * size)],
-    axes: columns,
-  };
-  const plan = async (
-    name: string,
-    body: (k: Builder, spec: SpaceSpec) => void,
-    items: number,
-    own: Bindings,
-  ): Promise<Launch> => {
-    const define = () => ({ name, dtype: spec.dtype, body: (k: Builder) => body(k, spec) });
-    const work = {
-      size: items,
-      cost: ((3 + columns) * links) / items,
-      bytes: bytesOf(indices) + bytesOf(weights),
-    };
-    return launchOf(
-      await call.program(`${name} ${Object.values(spec)}`, define),
-      { ...shared, ...own },
-      work,
-    );
-  };
+  const [count, { metric, periods }] = [sizeOf(indices.shape) / (clouds * size), metricBindings(space)];
+  const links = { indices, lengths, clouds, queries: size, targets, count };
+  const numbers = { columns, metric: typed(spec.dtype, metric), periods: typed(spec.dtype, periods) };
+  const slopes = { queries: from.points, targets: to.points, weights, ...numbers };
+  const kernel = { key: `${Object.values(spec)}`, dtype: spec.dtype, inputs: { links, slopes } };
+  const linkCost = 3 + columns;
 
-  const ofQueries = await plan("query gradients", queryGradients, clouds * size, {
-    gradient: from.gradient.storage,
+  await run(call, {
+    ...kernel,
+    name: "query gradients",
+    outputs: { gradient: from.gradient },
+    size: clouds * size,
+    cost: linkCost * count,
+    body(k, { links, slopes, gradient }) {
+      const add = termsOf(k, spec, slopes, gradient, "query");
+      k.items((query) => forLinks(k, links, query, (link, target) => add(link, query, target)));
+    },
   });
-  const gradient = to.gradient.storage;
-  if (call.backend.target.schedule === "cores") {
-    const count = clamp(ceilDiv(call.backend.info.threads, clouds), 1, targets);
-    const stretches = [count, ceilDiv(targets, count)];
-    return call.run([
-      ofQueries,
-      await plan("target gradients", targetGradientsByScan, clouds * count, { gradient, stretches }),
-    ]);
-  }
-  const counts = await call.allocateZeros([clouds * targets], "int32");
-  await call.run([
-    ofQueries,
-    await plan("count links", (k) => fileLinks(k, false), clouds * size, { counters: counts.storage }),
-  ]);
-  const { offsets, total } = await offsetsOf(call, counts);
-  const files = {
-    counters: offsets.storage,
-    filed: (await call.allocate([total], "int32")).storage,
-    gradient,
-  };
-  await call.run([
-    await plan("file links", (k) => fileLinks(k, true), clouds * size, files),
-    await plan("filed gradients", targetGradientsByFile, clouds * targets, files),
-  ]);
+  await addInOrder(call, {
+    ...kernel,
+    name: "target gradients",
+    outputs: { gradient: to.gradient },
+    batches: clouds,
+    sources: size,
+    cells: targets,
+    width: count,
+    cost: linkCost,
+    forTerms: (k, { links }, query, visit) => forLinks(k, links, query, visit),
+    adder: (k, { slopes, gradient }) => termsOf(k, spec, slopes, gradient, "target"),
+  });
 }

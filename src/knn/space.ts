@@ -7,7 +7,6 @@ import { fail } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { OptionNames } from "../core/options.ts";
 import type { CallOptions } from "../engine/arrays/call.ts";
-import type { Bindings } from "../engine/memory/programs.ts";
 import type { MetricKind } from "./kernels/metric.ts";
 
 /** The Earth's mean radius in metres (IUGG), for `sphere`. */
@@ -98,7 +97,7 @@ export function kindOf({ dtype, p, periods, sphere }: Space): MetricKind {
   return { dtype, norm, periodicAxes: periods.length, onSphere: sphere !== undefined };
 }
 
-export function metricBindings({ p, sphere = 1, squared, periods }: Space): Bindings {
+export function metricBindings({ p, sphere = 1, squared, periods }: Space) {
   return { metric: [p, sphere, Number(squared)], periods };
 }
 

@@ -186,6 +186,18 @@ describe.each(devices)("$name", (device) => {
     expect(await listOf(bins.mean)).toEqual(only(3, -4, Number.NaN));
   });
 
+  test.runIf(device.info.float64)("binned float64 values keep their digits and their range", async () => {
+    const points = { lon: floats(45, 45, 180), lat: floats(40, 40, 0) };
+    const values = Float64Array.of(1, 2 ** -50, -1e300);
+    using bins = await binPoints(points, { nside: 1, order: "NEST", values, device });
+    expect(await listOf(bins.sum)).toEqual(
+      new Array(12)
+        .fill(0)
+        .with(0, 1 + 2 ** -50)
+        .with(6, -1e300),
+    );
+  });
+
   test("bad input is refused with its cause", async () => {
     const grid = { nside: 2, order: "RING", device };
     await expectError(

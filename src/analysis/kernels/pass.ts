@@ -2,11 +2,13 @@
 import { byteSize, type DType, type FloatType } from "../../core/dtypes.ts";
 import { roundUp } from "../../core/numbers.ts";
 import type { Builder } from "../../engine/language/builder.ts";
-import { declareArguments, storedType } from "../../engine/language/formula/emit.ts";
+import { storedType } from "../../engine/language/formula/emit.ts";
 import { f } from "../../engine/language/functions.ts";
 import { registerType, type Value } from "../../engine/language/ir.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
-import type { Part, Tallies } from "../../engine/primitives/scatter-add/tallies.ts";
+import type { Declared, Typed } from "../../engine/memory/launch.ts";
+import type { Resident } from "../../engine/memory/storage.ts";
+import type { Part } from "../../engine/primitives/scatter-add/parts.ts";
 import type { CellSearch } from "../../histogram/cells.ts";
 import { arrayName } from "../formulas/names.ts";
 import type { Node } from "../graph.ts";
@@ -36,7 +38,6 @@ export interface Pass {
   readonly real: FloatType;
   /** Whether any of its nodes is `required`. */
   readonly mayRefuse: boolean;
-  readonly tallies: Tallies;
   /** For each node that finds a cell or looks in a table. */
   readonly searches: ReadonlyMap<Node, CellSearch>;
 }
@@ -54,8 +55,6 @@ export const USUAL_ROW_ROOM = 2 ** 9;
 export interface Capacity {
   readonly block: number;
   readonly event: number;
-  /** Whether the loops of an event may pass the limit on trips. */
-  readonly mayOverrun: boolean;
 }
 
 /** The byte at which each slot starts in a worker's scratch, and then their end. */
@@ -69,41 +68,50 @@ export function scratchLayout({ plan, real }: Pass, capacity: Capacity): number[
   return starts;
 }
 
-/**
- * Its arguments: `input N`, or on a GPU all of them as 32-bit words in `inputs`; `shifts`, which turn the number of an
- * event or an offset into an index of each; `lasts`, their last indices; `numbers`; `extremes`; `refusal`; and `overrun`. On a GPU, slots of
- * objects lie in `work`, at `bases`.
- */
-export function writePass(k: Builder, pass: Pass, capacity: Capacity): void {
+export type PassInputs = {
+  /** One for each input, or where few can be bound, all of them as 32-bit words in one. */
+  readonly arrays: readonly Resident[];
+  /** They turn the number of an event or an offset into an index of each input. */
+  readonly shifts: readonly number[];
+  /** The last index of each. */
+  readonly lasts: readonly number[];
+  /** Where the slots of objects lie in `work`. */
+  readonly bases: readonly number[];
+  readonly numbers: readonly Typed[];
+};
+
+export type PassOutputs = {
+  /** In groups, which have no scratch. */
+  readonly work: Resident | undefined;
+  readonly extremes: Resident | undefined;
+  readonly refusal: Resident | undefined;
+  /** Where the loops of an event may pass the limit on trips. */
+  readonly overrun: Resident | undefined;
+};
+
+type PassArguments = Declared<PassInputs> & Declared<PassOutputs>;
+
+export function writePass(k: Builder, pass: Pass, capacity: Capacity, args: PassArguments, part: Part): void {
   const { plan, numbers, real, searches } = pass;
-  const blockAt = blocksOf(k, pass, capacity);
-  const values = declareArguments("numbers", numbers, real);
-  const raises = plan.stages.some(
-    (stage) => stage.kind === "fill" && stage.fills.some((fill) => fill.raises),
-  );
-  const extremes = raises ? k.output("extremes", "int32") : undefined;
-  const refusal = pass.mayRefuse ? k.output("refusal", "int32") : undefined;
-  const overrun = capacity.mayOverrun ? k.output("overrun", "int32") : undefined;
-  pass.tallies.forParts(k, (part) => {
-    const sink = sinkOf(k, part, extremes);
-    const visit = (first: Value): void => {
-      const events = k.schedule === "cores" ? f`min(${part.end} - ${first}, ${BLOCK_EVENTS})` : f`index(1)`;
-      const around: Surroundings = {
-        k,
-        real,
-        refusal,
-        block: blockAt(first, events),
-        slots: plan.slots,
-        overrun,
-        hasLongRows: capacity.event > USUAL_ROW_ROOM,
-        argument: (node) => values[numbers.indexOf(node)],
-        search: (node, point, doubts) => searches.get(node)?.(k, point, doubts) as Value,
-      };
-      if (k.schedule === "cores") new CoreSchedule(around, sink, events).run(plan.stages);
-      else runInGroups(around, sink, plan.stages);
+  const blockAt = blocksOf(k, pass, capacity, args);
+  const sink = sinkOf(k, part, args.extremes);
+  const visit = (first: Value): void => {
+    const events = k.schedule === "cores" ? f`min(${part.end} - ${first}, ${BLOCK_EVENTS})` : f`index(1)`;
+    const around: Surroundings = {
+      k,
+      real,
+      refusal: args.refusal,
+      block: blockAt(first, events),
+      slots: plan.slots,
+      overrun: args.overrun,
+      hasLongRows: capacity.event > USUAL_ROW_ROOM,
+      argument: (node) => args.numbers[numbers.indexOf(node)],
+      search: (node, point, doubts) => searches.get(node)?.(k, point, doubts) as Value,
     };
-    k.for(part.begin, part.end, visit, { step: k.schedule === "cores" ? BLOCK_EVENTS : part.step });
-  });
+    if (k.schedule === "cores") new CoreSchedule(around, sink, events).run(plan.stages);
+    else runInGroups(around, sink, plan.stages);
+  };
+  k.for(part.begin, part.end, visit, { step: k.schedule === "cores" ? BLOCK_EVENTS : part.step });
 }
 
 function sinkOf(k: Builder, { add }: Part, extremes?: KernelArray): Sink {
@@ -122,12 +130,15 @@ function sinkOf(k: Builder, { add }: Part, extremes?: KernelArray): Sink {
   };
 }
 
-function blocksOf(k: Builder, pass: Pass, capacity: Capacity): (first: Value, events: Value) => Block {
+function blocksOf(
+  k: Builder,
+  pass: Pass,
+  capacity: Capacity,
+  { arrays, shifts, lasts, bases, work }: PassArguments,
+): (first: Value, events: Value) => Block {
   const { inputs, plan } = pass;
-  const packed = k.target.bindsFreely ? undefined : k.input("inputs", "int32");
-  const arrays = inputs.map(({ dtype }, n) => packed ?? k.input(`input ${n}`, dtype));
-  const [shifts, lasts] = ["shifts", "lasts"].map((name) => k.uniforms(name, "index", inputs.length));
-  const slotAt = packed ? slotsInGroups(k, plan.slots) : slotsOnCores(k, pass, capacity);
+  const packed = k.target.bindsFreely ? undefined : arrays[0];
+  const slotAt = work ? slotsInGroups(k, plan.slots, work, bases) : slotsOnCores(k, pass, capacity);
 
   return (first, events) => {
     const strips = new Map<string, Strip>();
@@ -139,7 +150,7 @@ function blocksOf(k: Builder, pass: Pass, capacity: Capacity): (first: Value, ev
     for (const [n, { column, part, dtype, collection }] of inputs.entries()) {
       const start = f`${collection === undefined ? first : objects(collection).first} + ${shifts[n]}`;
       const base = collection === undefined ? start : f`min(${start}, ${lasts[n]})`;
-      const strip = { array: arrays[n], base, bitsOf: packed && registerType(dtype) };
+      const strip = { array: packed ?? arrays[n], base, bitsOf: packed && registerType(dtype) };
       strips.set(arrayName(column, part), strip);
       if (part !== "offsets") continue;
       const [from, to] = [f`int32(0)`, events].map((event) => read(k, strip, event));
@@ -167,9 +178,7 @@ function slotsOnCores(k: Builder, pass: Pass, capacity: Capacity): SlotFinder {
   };
 }
 
-function slotsInGroups(k: Builder, slots: readonly Slot[]): SlotFinder {
-  const work = k.output("work", "int32");
-  const bases = k.uniforms("bases", "index", slots.length);
+function slotsInGroups(k: Builder, slots: readonly Slot[], work: KernelArray, bases: Value[]): SlotFinder {
   const own = new Map<number, KernelArray>();
   return (slot, objects) => {
     const { type, collections } = slots[slot];

@@ -7,5 +7,6 @@ export const PRIMITIVES: readonly (() => Promise<{ readonly CASES: readonly Prim
   () => import("./compact.ts"),
   () => import("./gather.ts"),
   () => import("./scan.ts"),
+  () => import("./scatter-add.ts"),
   () => import("./sort.ts"),
 ];

@@ -2,20 +2,17 @@
 
 import type { FloatType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
-import { ceilDiv } from "../../core/numbers.ts";
 import { checkShape, formatShape, sameShape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import type { Bundle } from "../../engine/arrays/bundle.ts";
-import type { Call } from "../../engine/arrays/call.ts";
 import { load } from "../../engine/arrays/elementwise.ts";
 import type { NDArray } from "../../engine/arrays/ndarray.ts";
 import { producing } from "../../engine/arrays/results.ts";
 import { f } from "../../engine/language/functions.ts";
+import type { Value } from "../../engine/language/ir.ts";
 import { convert } from "../../engine/language/values.ts";
 import { run } from "../../engine/memory/launch.ts";
-import { bytesOf, type Resident } from "../../engine/memory/storage.ts";
-import { readResident, uploadData } from "../../engine/memory/transfer.ts";
-import { addWeight, CELL_WORDS, readCell } from "../../engine/primitives/scatter-add/exact-sums.ts";
+import { sumByCell } from "../../engine/primitives/scatter-add/sums.ts";
 import { checkGrid, pixelsOf } from "../grid.ts";
 import { isMissing } from "../kernels/maps.ts";
 import { type GridOptions, pixelsAt } from "../lookups.ts";
@@ -47,9 +44,6 @@ export type PointTotals = Bundle<{
   mean: NDArray<FloatType>;
 }>;
 
-/** Points between two checks for an abort. */
-const STRETCH = 2 ** 20;
-
 /** Counts the points in each pixel, and with `values` sums and averages those. */
 export function binPoints(
   angles: Angles,
@@ -74,13 +68,15 @@ export function binPoints(angles: Angles, options: BinPointsOptions): Promise<Po
     const values = given && (await load(call, given, dtype));
     const [pixels] = await pixelsAt(call, grid, positions, "uint32", call.allocate.bind(call));
     const count = await place(shape, "int32");
-    await call.backend.allocator.clear(count.storage.buffer, bytesOf(count));
-    const totals = await (call.backend.target.schedule === "groups" ? addAtomically : addInOrder)(
-      call,
-      pixels,
-      values,
-      count,
-    );
+    const totals = await sumByCell(call, {
+      name: "bin points",
+      length: sizeOf(pixels.shape),
+      inputs: { pixels, values },
+      counts: count,
+      keeps: ({ values }, point) => f`!${values ? isMissing(values.load(point)) : false}`,
+      cellAt: ({ pixels }, point) => pixels.load(point),
+      weights: values && { dtype, at: ({ values }, point) => values?.load(point) as Value },
+    });
     if (!totals) return;
     const [sum, mean] = [await place(shape, dtype), await place(shape, dtype)];
     await run(call, {
@@ -98,65 +94,4 @@ export function binPoints(angles: Angles, options: BinPointsOptions): Promise<Po
         }),
     });
   });
-}
-
-/** Each thread owns a share of the pixels, and goes through all the points for them. */
-async function addInOrder(
-  call: Call,
-  pixels: Resident,
-  values: Resident | undefined,
-  count: Resident,
-): Promise<Resident | undefined> {
-  const totals = values && (await call.allocateZeros([count.shape[0]], "float64"));
-  const [points, shares] = [sizeOf(pixels.shape), Math.max(1, call.backend.info.threads)];
-  for (let first = 0; first < points; first += STRETCH) {
-    const end = Math.min(points, first + STRETCH);
-    await run(call, {
-      name: "bin points",
-      inputs: { pixels, values, first, end, each: ceilDiv(count.shape[0], shares) },
-      outputs: { count, totals },
-      size: shares,
-      cost: 4 * (end - first),
-      body: (k, { pixels, values, first, end, each, count, totals }) =>
-        k.for(first, end, (point) => {
-          const [pixel, value] = [f`index(${pixels.load(point)})`, values?.load(point)];
-          const isOwn = f`${pixel} >= ${k.begin} * ${each} && ${pixel} < ${k.end} * ${each}`;
-          k.if(f`${isOwn} && !${value ? isMissing(value) : false}`, () => {
-            count.store(pixel, f`${count.load(pixel)} + 1`);
-            if (totals && value) totals.store(pixel, f`${totals.load(pixel)} + ${value}`);
-          });
-        }),
-    });
-  }
-  return totals;
-}
-
-/** A GPU adds exactly, in long integers, as it does for histograms. */
-async function addAtomically(
-  call: Call,
-  pixels: Resident,
-  values: Resident | undefined,
-  count: Resident,
-): Promise<Resident | undefined> {
-  const { shape } = count;
-  const cells = values && (await call.allocateZeros([shape[0] * CELL_WORDS], "uint32"));
-  await run(call, {
-    name: "bin points",
-    inputs: { pixels, values },
-    outputs: { count, cells },
-    size: sizeOf(pixels.shape),
-    cost: 40,
-    body: (k, { pixels, values, count, cells }) =>
-      k.items((point) => {
-        const [pixel, value] = [f`index(${pixels.load(point)})`, values?.load(point)];
-        k.if(f`!${value ? isMissing(value) : false}`, () => {
-          count.atomic("add", pixel, 1);
-          if (cells && value) addWeight(k, cells, f`${pixel} * ${CELL_WORDS}`, value);
-        });
-      }),
-  });
-  if (!cells) return undefined;
-  const words = (await readResident(call.backend, cells)) as Uint32Array;
-  const totals = new Float32Array(shape[0]).map((_, pixel) => readCell(words, pixel * CELL_WORDS)[0]);
-  return uploadData(call, totals);
 }

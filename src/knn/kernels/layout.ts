@@ -51,8 +51,9 @@ export class Axes {
   constructor(
     readonly k: Builder,
     readonly fixed: number | undefined,
+    count?: Value,
   ) {
-    this.count = fixed ?? k.uniform("axes", "index");
+    this.count = fixed ?? count ?? k.uniform("axes", "index");
   }
 
   each(body: (axis: Operand) => void): void {

@@ -25,11 +25,15 @@ export interface SpaceSpec extends MetricKind {
 export type Point = (axis: Operand) => Value;
 export type Box = (axis: Operand) => [low: Value, high: Value];
 
-/** Returns each axis's period, which is Infinity where it has none. */
 export function declarePeriods(k: Builder, dtype: FloatType, count: number): Point | undefined {
-  if (count === 0) return undefined;
-  const periods = k.privateArray(dtype, count);
-  for (const [axis, period] of k.uniforms("periods", dtype, count).entries()) periods.store(axis, period);
+  return periodsByAxis(k, dtype, k.uniforms("periods", dtype, count));
+}
+
+/** Returns each axis's period, which is Infinity where it has none. */
+export function periodsByAxis(k: Builder, dtype: FloatType, given: readonly Value[]): Point | undefined {
+  if (given.length === 0) return undefined;
+  const periods = k.privateArray(dtype, given.length);
+  for (const [axis, period] of given.entries()) periods.store(axis, period);
   return (axis) => periods.load(axis);
 }
 
@@ -44,9 +48,10 @@ export class Metric {
     k: Builder,
     readonly kind: MetricKind,
     readonly axes: Axes,
+    numbers?: readonly Value[],
   ) {
     this.#period = declarePeriods(k, kind.dtype, kind.periodicAxes);
-    [this.#p, this.#sphere, this.#squared] = k.uniforms("metric", kind.dtype, 3);
+    [this.#p, this.#sphere, this.#squared] = numbers ?? k.uniforms("metric", kind.dtype, 3);
   }
 
   /** From `from` to each of several points, which share its loads. */

@@ -28,6 +28,8 @@ const FLOAT64: FloatFormat = {
   signBit: 1n << 63n,
 };
 
+export const FORMATS = { float32: FLOAT32, float64: FLOAT64 } as const;
+
 export function formatOf(x: Value): FloatFormat {
   return x.type === "float64" ? FLOAT64 : FLOAT32;
 }
