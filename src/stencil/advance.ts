@@ -121,7 +121,8 @@ function scheduleOf(call: Call, run: Run, fields: readonly Resident[], steps: nu
     fields,
     steps: run.refresh ? 1 : steps,
     fuse: options.fuse === undefined ? undefined : checkInteger("fuse", options.fuse, 1, 1024),
-    bindings: { origin, cval: run.cval ?? 0 },
+    origin,
+    outside: run.cval ?? 0,
   });
 }
 

@@ -8,7 +8,9 @@ import type { NDArray } from "../engine/arrays/ndarray.ts";
 import type { Builder } from "../engine/language/builder.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
+import type { KernelArray } from "../engine/language/memory.ts";
 import { constant } from "../engine/language/values.ts";
+import { typed } from "../engine/memory/launch.ts";
 import { advance } from "./advance.ts";
 import { BOUNDARY_NAMES, type BoundaryName } from "./boundary.ts";
 import {
@@ -22,7 +24,7 @@ import {
   type SteppingOptions,
   snapshotHandler,
 } from "./options.ts";
-import type { Arithmetic, Cell, Rule } from "./rule.ts";
+import { type Cell, type Rule, taking } from "./rule.ts";
 
 export interface CorrelateOptions extends SteppingOptions<FloatArray> {
   /** What a `constant` boundary supplies; 0 by default. */
@@ -84,25 +86,22 @@ export async function weightsRule(call: Call, { shape, fetch }: Argument, dtype:
   const taps = [...values.keys()].filter((tap) => values[tap] !== 0);
   const common = { name: "correlate", updated: 1, radius, indexed: [] };
   if (taps.length > UNROLLED_TAPS) {
-    const { storage } = await call.upload(
+    const table = await call.upload(
       { name: "The weights", shape, dtype: "float64", fetch: () => values },
       dtype,
       true,
     );
-    const define = (k: Builder): Arithmetic => ({ update: loopOverWeights(k, shape, dtype) });
     return {
       ...common,
       key: `weights in a loop ${shape}`,
       weight: 6 * values.length,
-      bindings: { weights: storage },
-      define,
+      ...taking({ table }, (k, { table }) => ({ update: loopOverWeights(k, table, shape, dtype) })),
     };
   }
   const strides = stridesOf(shape);
   const offsetsOf = (tap: number): number[] =>
     shape.map((extent, axis) => (Math.floor(tap / strides[axis]) % extent) - radius[axis]);
-  const define = (k: Builder): Arithmetic => {
-    const weights = k.uniforms("weights", dtype, taps.length);
+  const arithmetic = taking({ weights: taps.map((tap) => typed(dtype, values[tap])) }, (_, { weights }) => {
     const update = (cell: Cell): Value[] => [
       taps.reduce(
         (sum, tap, n) => f`${sum} + ${weights[n]} * ${cell.at(0, offsetsOf(tap))}`,
@@ -110,13 +109,16 @@ export async function weightsRule(call: Call, { shape, fetch }: Argument, dtype:
       ),
     ];
     return { update };
-  };
-  const bindings = { weights: taps.map((tap) => values[tap]) };
-  return { ...common, key: `weights ${shape} at ${taps}`, weight: 3 * taps.length, bindings, define };
+  });
+  return { ...common, key: `weights ${shape} at ${taps}`, weight: 3 * taps.length, ...arithmetic };
 }
 
-function loopOverWeights(k: Builder, shape: Shape, dtype: FloatType): (cell: Cell) => Value[] {
-  const weights = k.input("weights", dtype);
+function loopOverWeights(
+  k: Builder,
+  weights: KernelArray,
+  shape: Shape,
+  dtype: FloatType,
+): (cell: Cell) => Value[] {
   return (cell) => {
     // Read here, the centre is in scope for everything that follows the loops.
     cell.at(0);

@@ -1,9 +1,10 @@
 // The explicit scheme for the heat equation, in its two forms.
+
 import type { FloatType } from "../core/dtypes.ts";
-import type { Builder } from "../engine/language/builder.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
-import { type Arithmetic, along, type Cell, type Rule } from "./rule.ts";
+import { typed } from "../engine/memory/launch.ts";
+import { along, type Cell, type Rule, taking } from "./rule.ts";
 
 /** `constant` has no field of diffusivities; the last two are the conservative form, by its mean at the faces. */
 export type Scheme = "constant" | "pointwise" | "arithmetic" | "harmonic";
@@ -15,8 +16,9 @@ export function diffusionRule(scheme: Scheme, rates: readonly number[], dtype: F
   const rank = rates.length;
   const largest = Math.max(...rates);
   const isotropic = rates.every((rate) => rate === largest);
-  const define = (k: Builder): Arithmetic => {
-    const [fastest, shares] = [k.uniform("fastest", dtype), k.uniforms("shares", dtype, rank)];
+  const shares = rates.map((rate) => (largest > 0 ? rate / largest : 0));
+  const inputs = { fastest: typed(dtype, largest), shares: typed(dtype, shares) };
+  const arithmetic = taking(inputs, (_, { fastest, shares }) => {
     // The rate and the diffusivity may be huge and tiny, so they meet before either meets the field.
     const prepare = (field: number, value: Value): Value => (field === D ? f`${fastest} * ${value}` : value);
     const update = (cell: Cell): Value[] => {
@@ -48,7 +50,7 @@ export function diffusionRule(scheme: Scheme, rates: readonly number[], dtype: F
       return [f`${centre} + ${scheme === "constant" ? fastest : cell.at(D)} * ${laplacian}`];
     };
     return { prepare, update };
-  };
+  });
   const weight = 4 + rank * { constant: 4, pointwise: 5, arithmetic: 14, harmonic: 26 }[scheme];
   return {
     name: "diffuse",
@@ -57,8 +59,7 @@ export function diffusionRule(scheme: Scheme, rates: readonly number[], dtype: F
     radius: rates.map(() => 1),
     indexed: [],
     weight,
-    bindings: { fastest: largest, shares: rates.map((rate) => (largest > 0 ? rate / largest : 0)) },
-    define,
+    ...arithmetic,
   };
 }
 

@@ -1,7 +1,7 @@
 // The rule for a user's update formulas: `u[-1, 0]` is a neighbour, `index[0]` the cell's place, `step` the step.
+
 import type { FloatType } from "../core/dtypes.ts";
 import { plural } from "../core/text.ts";
-import type { Builder } from "../engine/language/builder.ts";
 import { convert } from "../engine/language/formula/arithmetic.ts";
 import { build } from "../engine/language/formula/build.ts";
 import { emitGraph } from "../engine/language/formula/emit.ts";
@@ -11,8 +11,8 @@ import type { UserFormula } from "../engine/language/formula/inputs.ts";
 import type { Params } from "../engine/language/formula/params.ts";
 import { childrenOf, refuseAt, type Term, type TermOf } from "../engine/language/formula/tree.ts";
 import type { Value } from "../engine/language/ir.ts";
-import { recorder } from "../engine/language/recorder.ts";
-import type { Arithmetic, Cell, Rule } from "./rule.ts";
+import { typed } from "../engine/memory/launch.ts";
+import { type Cell, type Rule, taking } from "./rule.ts";
 
 export interface FormulaSystem {
   /** For the first fields, in order. */
@@ -52,13 +52,13 @@ export function formulaRule({ formulas, fields, given, params, rank, dtype }: Fo
   };
   for (const { text, root } of formulas) survey(text, root);
 
-  const define = (k: Builder): Arithmetic => {
-    const uniforms = k.uniforms("params", dtype, paramNames.length);
+  const numbers = paramNames.map((name) => typed(dtype, Number(params[name])));
+  const arithmetic = taking({ numbers }, (k, { numbers }) => {
     const reads: Read[] = [];
     const input = (read?: Read): Node | undefined => read && node("input", "real", reads.push(read) - 1);
     const named = (name: string): Read | undefined => {
       if (fields.includes(name)) return (cell) => cell.at(fields.indexOf(name));
-      if (paramNames.includes(name)) return () => uniforms[paramNames.indexOf(name)];
+      if (paramNames.includes(name)) return () => numbers[paramNames.indexOf(name)];
       return name === "step" ? (cell) => cell.step : undefined;
     };
     const scope: Scope<Node> = {
@@ -66,13 +66,13 @@ export function formulaRule({ formulas, fields, given, params, rank, dtype }: Fo
       index: (term) => input(meanings.get(term)),
       resolve: (name) => input(named(name)),
     };
-    const roots = withGraph({ real: dtype, has64Bit: recorder().target.has64Bit }, () =>
+    const roots = withGraph({ real: dtype, has64Bit: k.target.has64Bit }, () =>
       formulas.map((formula) => convert(build(formula, scope), "real")),
     );
     const update = (cell: Cell): Value[] =>
       emitGraph(roots, dtype, ({ detail }) => reads[Number(detail)](cell));
     return { update };
-  };
+  });
   return {
     name: "stencil",
     key: JSON.stringify([fields, paramNames, formulas.map(({ text }) => text)]),
@@ -80,8 +80,7 @@ export function formulaRule({ formulas, fields, given, params, rank, dtype }: Fo
     radius,
     indexed: [...indexed],
     weight: formulas.reduce((sum, { weight }) => sum + weight + 2, 0),
-    bindings: { params: paramNames.map((name) => Number(params[name])) },
-    define,
+    ...arithmetic,
   };
 }
 

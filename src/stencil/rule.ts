@@ -5,7 +5,7 @@ import type { Builder } from "../engine/language/builder.ts";
 import { f } from "../engine/language/functions.ts";
 import type { Value } from "../engine/language/ir.ts";
 import { convert, type Operand } from "../engine/language/values.ts";
-import type { Bindings } from "../engine/memory/programs.ts";
+import { type Arguments, type Declared, typed } from "../engine/memory/launch.ts";
 
 /** The cells being updated, a vector at a time, as they were after the last step. */
 export interface Cell {
@@ -18,7 +18,7 @@ export interface Cell {
 
 export interface Rule {
   readonly name: string;
-  /** Everything that `define` depends on. */
+  /** Everything that `define` depends on, besides the types and numbers of its inputs. */
   readonly key: string;
   /** The first this many fields are updated; the others are only read. */
   readonly updated: number;
@@ -28,9 +28,17 @@ export interface Rule {
   readonly indexed: readonly number[];
   /** Roughly how many vector instructions a cell takes. */
   readonly weight: number;
-  readonly bindings: Bindings;
-  /** Declares any arguments. */
-  define(k: Builder): Arithmetic;
+  readonly inputs: Arguments;
+  /** It is given `inputs` as a kernel sees them. */
+  define(k: Builder, inputs: unknown): Arithmetic;
+}
+
+/** The part of a rule that has arguments. */
+export function taking<Inputs extends Arguments>(
+  inputs: Inputs,
+  define: (k: Builder, inputs: Declared<Inputs>) => Arithmetic,
+): Pick<Rule, "inputs" | "define"> {
+  return { inputs, define };
 }
 
 export interface Arithmetic {
@@ -54,8 +62,8 @@ export function withHoles(rule: Rule, mask: number, dtype: FloatType): Rule {
   // A hole is prepared as all ones, since a blend goes by the sign.
   const choose = (hole: Value, ifHole: Value, ifLive: Value): Value => f`${hole} < 0 ? ${ifHole} : ${ifLive}`;
 
-  const define = (k: Builder): Arithmetic => {
-    const { update, prepare } = rule.define(k);
+  const define = (k: Builder, inputs: unknown): Arithmetic => {
+    const { update, prepare } = rule.define(k, inputs);
     return {
       prepare: (field, value) =>
         field === mask ? convert(f`${value} ? -1 : 0`, bitsType) : (prepare?.(field, value) ?? value),
@@ -73,13 +81,12 @@ export function withHoles(rule: Rule, mask: number, dtype: FloatType): Rule {
 
 /** Results smaller than `threshold` become 0, since many processors are slow on subnormal numbers. */
 export function withFlush(rule: Rule, threshold: number, dtype: FloatType): Rule {
-  const define = (k: Builder): Arithmetic => {
-    const [{ update, prepare }, least] = [rule.define(k), k.uniform("flushBelow", dtype)];
+  const arithmetic = taking({ inner: rule.inputs, least: typed(dtype, threshold) }, (k, { inner, least }) => {
+    const { update, prepare } = rule.define(k, inner);
     return {
       prepare,
       update: (cell) => update(cell).map((value) => f`abs(${value}) < ${least} ? 0 : ${value}`),
     };
-  };
-  const bindings = { ...rule.bindings, flushBelow: threshold };
-  return { ...rule, key: `flush ${rule.key}`, weight: rule.weight + 3 * rule.updated, bindings, define };
+  });
+  return { ...rule, ...arithmetic, key: `flush ${rule.key}`, weight: rule.weight + 3 * rule.updated };
 }

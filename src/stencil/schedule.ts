@@ -5,14 +5,14 @@ import { ceilDiv } from "../core/numbers.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { Call } from "../engine/arrays/call.ts";
 import type { Launch } from "../engine/devices/backend.ts";
-import { type Bindings, launchOf, type Work } from "../engine/memory/programs.ts";
+import { launcher, typed, type Work } from "../engine/memory/launch.ts";
 import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import { itemCost, STREAMING_BYTES, unrollFor } from "../engine/memory/tuning.ts";
 import type { Grid } from "./grid.ts";
 import { GridArguments } from "./kernels/arguments.ts";
 import { stepsInTiles } from "./kernels/fused.ts";
 import { GPU_ROWS, stepByColumns, stepByRows } from "./kernels/single.ts";
-import { sweepAxisOf } from "./kernels/tile.ts";
+import { sweepAxisOf, TileArguments, type TilePlan } from "./kernels/tile.ts";
 import type { Rule } from "./rule.ts";
 import { chooseTiling, fusionChoices, type Machine, type Tiling } from "./tiling.ts";
 
@@ -30,7 +30,10 @@ export interface Problem {
   /** The most steps that are taken in a row. */
   readonly steps: number;
   readonly fuse: number | undefined;
-  readonly bindings: Bindings;
+  /** The index of the first cell on each spatial axis. */
+  readonly origin: readonly number[];
+  /** What a `constant` side supplies. */
+  readonly outside: number;
 }
 
 /** Below this many cell updates, planning tiles takes longer than fusing saves. */
@@ -61,41 +64,45 @@ export async function scheduleFor(call: Call, problem: Problem): Promise<Schedul
   };
   const tiling = onGpu ? undefined : plan(problem, machine);
 
-  const program = await call.program(
-    `stencil ${tiling !== undefined} ${stream} ${grid.key} ${rule.key}`,
-    () => ({
-      name: tiling ? `${rule.name}, fused` : rule.name,
-      dtype: layout.dtype,
-      body(k) {
-        const args = new GridArguments(k, layout, rule);
-        if (onGpu) stepByColumns(args);
-        else if (tiling) stepsInTiles(args, { slab, unroll: fusedUnroll, stream });
-        else stepByRows(args, Math.min(unroll, 8), stream);
-      },
-    }),
-  );
-
-  const bindings: Bindings = { ...rule.bindings, ...problem.bindings, extents };
-  fields.forEach((field, n) => {
-    bindings[`source${n}`] = field.storage;
-    bindings[`strides${n}`] = grid.strides[n];
+  const updated = fields.slice(0, rule.updated);
+  const passing = await launcher(call, {
+    name: tiling ? `${rule.name}, fused` : rule.name,
+    key: `${stream} ${grid.key} ${rule.key}`,
+    dtype: layout.dtype,
+    inputs: {
+      sources: updated as readonly Resident[],
+      others: fields.slice(rule.updated),
+      extents,
+      strides: layout.fields.map(({ shared }, n) => (shared || n === 0 ? grid.strides[n] : undefined)),
+      origin: typed("int32", problem.origin),
+      outside: typed(layout.dtype, problem.outside),
+      ofRule: rule.inputs,
+      tiles: tiling && tilePlan(tiling),
+      firstStep: 0,
+      steps: 0,
+    },
+    outputs: { targets: updated as readonly Resident[] },
+    body(k, given) {
+      const args = new GridArguments(k, layout, rule, given);
+      if (onGpu) stepByColumns(args);
+      else if (given.tiles)
+        stepsInTiles(args, new TileArguments(args, given.tiles, given.steps), {
+          slab,
+          unroll: fusedUnroll,
+          stream,
+        });
+      else stepByRows(args, Math.min(unroll, 8), stream);
+    },
   });
-  if (tiling)
-    Object.assign(bindings, { counts: tiling.counts, cores: tiling.cores, pitches: tiling.pitches });
   const work = workOf(extents, onGpu, tiling, machine, bytes);
-
   return {
     fused: tiling?.steps ?? 1,
-    pass(sources, targets, firstStep, steps) {
-      targets.forEach((next, n) => {
-        bindings[`source${n}`] = sources[n].storage;
-        bindings[`target${n}`] = next.storage;
-      });
-      bindings.step = firstStep;
-      if (tiling) bindings.rings = [steps, tiling.depth, tiling.planeSize, tiling.lead];
-      return launchOf(program, bindings, work);
-    },
+    pass: (sources, targets, firstStep, steps) => passing(work, { sources, targets, firstStep, steps }),
   };
+}
+
+function tilePlan({ depth, planeSize, lead, counts, cores, pitches }: Tiling): TilePlan {
+  return { depth, planeSize, lead, counts, cores, pitches };
 }
 
 /** More planes share more loads, until their addresses no longer fit the registers. */

@@ -10,6 +10,21 @@ import type { Edge } from "../boundary.ts";
 import type { Axis, Layout } from "../grid.ts";
 import type { Arithmetic, Cell, Rule } from "../rule.ts";
 
+/** What every kernel is given. */
+interface Given {
+  /** The fields that are updated, as they are before and after, and those that are only read. */
+  readonly sources: KernelArray[];
+  readonly targets: KernelArray[];
+  readonly others: KernelArray[];
+  readonly extents: Value[];
+  /** For the first field, and any that lies otherwise than that. */
+  readonly strides: (Value[] | undefined)[];
+  readonly origin: Value[];
+  readonly outside: Value;
+  readonly firstStep: Value;
+  readonly ofRule: unknown;
+}
+
 export class GridArguments {
   readonly sources: KernelArray[];
   readonly targets: KernelArray[];
@@ -27,20 +42,17 @@ export class GridArguments {
     readonly k: Builder,
     readonly layout: Layout,
     readonly rule: Rule,
+    given: Given,
   ) {
-    const rank = layout.axes.length;
-    this.last = rank - 1;
-    this.sources = layout.fields.map(({ dtype }, n) => k.input(`source${n}`, dtype));
-    this.targets = layout.fields.slice(0, rule.updated).map(({ dtype }, n) => k.output(`target${n}`, dtype));
-    this.extents = k.uniforms("extents", "index", rank);
-    const common = k.uniforms("strides0", "index", this.last);
-    this.#strides = layout.fields.map(({ shared }, n) =>
-      shared ? k.uniforms(`strides${n}`, "index", this.last) : common,
-    );
-    this.#origins = k.uniforms("origin", "int32", rule.radius.length);
-    this.#outside = k.uniform("cval", layout.dtype);
-    this.firstStep = k.uniform("step", "index");
-    this.#arithmetic = rule.define(k);
+    this.last = layout.axes.length - 1;
+    this.sources = [...given.sources, ...given.others];
+    this.targets = given.targets;
+    this.extents = given.extents;
+    this.#strides = given.strides.map((own) => own ?? (given.strides[0] as Value[]));
+    this.#origins = given.origin;
+    this.#outside = given.outside;
+    this.firstStep = given.firstStep;
+    this.#arithmetic = rule.define(k, given.ofRule);
   }
 
   update(cell: Cell): Value[] {

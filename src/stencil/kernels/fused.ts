@@ -10,7 +10,7 @@ import type { Value } from "../../engine/language/ir.ts";
 import { convert, type Operand } from "../../engine/language/values.ts";
 import { type GridArguments, remembering } from "./arguments.ts";
 import { Rings } from "./rings.ts";
-import { Tile, TileArguments } from "./tile.ts";
+import { Tile, type TileArguments } from "./tile.ts";
 import { loadPlane, prefetchSlab, writePlane } from "./transfers.ts";
 
 export interface FusedShape {
@@ -21,9 +21,12 @@ export interface FusedShape {
 }
 
 /** An item is a tile. */
-export function stepsInTiles(grid: GridArguments, { slab, unroll, stream }: FusedShape): void {
+export function stepsInTiles(
+  grid: GridArguments,
+  tiles: TileArguments,
+  { slab, unroll, stream }: FusedShape,
+): void {
   const { k } = grid;
-  const tiles = new TileArguments(grid);
   k.items((item) => {
     const tile = new Tile(grid, tiles, item);
     const { start, end, coreStart, coreEnd, radius } = tile.sweepReach;

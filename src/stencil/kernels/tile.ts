@@ -1,10 +1,12 @@
 // A tile of the fused schedule: which cells it covers, and the planes of them that it holds in scratch memory.
+
 import { f } from "../../engine/language/functions.ts";
 import { offsetOf, unravel } from "../../engine/language/indexing.ts";
 import type { Scalar, Value } from "../../engine/language/ir.ts";
 import type { KernelArray, Position } from "../../engine/language/memory.ts";
 import { or } from "../../engine/language/operators.ts";
 import { bitcast, convert, type Operand, toValue } from "../../engine/language/values.ts";
+import type { Declared } from "../../engine/memory/launch.ts";
 import type { Layout } from "../grid.ts";
 import type { GridArguments } from "./arguments.ts";
 
@@ -33,6 +35,9 @@ export interface Reach {
   readonly atHigh: Value;
 }
 
+export type TilePlan = Record<"depth" | "planeSize" | "lead", number> &
+  Record<"counts" | "cores" | "pitches", readonly number[]>;
+
 export class TileArguments {
   readonly steps: Value;
   /** Planes in each ring. */
@@ -47,11 +52,12 @@ export class TileArguments {
   readonly scratch: KernelArray;
   readonly #types: Scalar[] = [];
 
-  constructor({ k, layout, last }: GridArguments) {
-    [this.steps, this.depth, this.planeSize, this.lead] = k.uniforms("rings", "index", 4);
-    this.counts = k.uniforms("counts", "index", last + 1);
-    this.cores = k.uniforms("cores", "index", last + 1);
-    this.pitches = [...k.uniforms("pitches", "index", last), convert(1, "index")];
+  constructor({ k, layout, last }: GridArguments, plan: Declared<TilePlan>, steps: Value) {
+    this.steps = steps;
+    ({ depth: this.depth, planeSize: this.planeSize, lead: this.lead } = plan);
+    this.counts = plan.counts;
+    this.cores = plan.cores;
+    this.pitches = [...plan.pitches.slice(0, last), convert(1, "index")];
     this.scratch = k.scratch(layout.dtype);
   }
 
