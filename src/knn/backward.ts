@@ -9,7 +9,7 @@ import { load } from "../engine/arrays/elementwise.ts";
 import { fill } from "../engine/arrays/fill.ts";
 import type { NDArray } from "../engine/arrays/ndarray.ts";
 import { type Place, producing } from "../engine/arrays/results.ts";
-import { run, typed } from "../engine/memory/launch.ts";
+import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { uploadData } from "../engine/memory/transfer.ts";
 import { addInOrder } from "../engine/primitives/scatter-add/owners.ts";
@@ -21,7 +21,7 @@ import type { SpaceSpec } from "./kernels/metric.ts";
 import { forLinks, termsOf } from "./kernels/slopes.ts";
 import { LENGTH_OPTIONS, type Lengths } from "./options.ts";
 import { commonAxes } from "./packed.ts";
-import { checkGeometry, checkNorm, checkPrecision, kindOf, metricBindings, type Space } from "./space.ts";
+import { checkGeometry, checkNorm, checkPrecision, kindOf, metricArguments, type Space } from "./space.ts";
 
 export interface KnnBackwardOptions extends CallOptions {
   /** What `knn` or `ballQuery` found. */
@@ -138,10 +138,15 @@ export async function addGradients(
   if (sizeOf(indices.shape) === 0 || targets === 0) return;
   const spec: SpaceSpec = { ...kindOf(space), fixedAxes: commonAxes({ axes: columns }) };
   const lengths = await uploadData(call, Int32Array.from([...from.lengths, ...to.lengths]), [2, clouds]);
-  const [count, { metric, periods }] = [sizeOf(indices.shape) / (clouds * size), metricBindings(space)];
+  const count = sizeOf(indices.shape) / (clouds * size);
   const links = { indices, lengths, clouds, queries: size, targets, count };
-  const numbers = { columns, metric: typed(spec.dtype, metric), periods: typed(spec.dtype, periods) };
-  const slopes = { queries: from.points, targets: to.points, weights, ...numbers };
+  const slopes = {
+    queries: from.points,
+    targets: to.points,
+    weights,
+    columns,
+    metric: metricArguments(space),
+  };
   const kernel = { key: `${Object.values(spec)}`, dtype: spec.dtype, inputs: { links, slopes } };
   const linkCost = 3 + columns;
 

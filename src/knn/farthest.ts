@@ -12,19 +12,20 @@ import { fill } from "../engine/arrays/fill.ts";
 import type { NDArray } from "../engine/arrays/ndarray.ts";
 import { producing } from "../engine/arrays/results.ts";
 import type { Launch } from "../engine/devices/backend.ts";
-import { type Bindings, launchOf } from "../engine/memory/programs.ts";
+import { lanesOf } from "../engine/language/record.ts";
+import { launch, launcher } from "../engine/memory/launch.ts";
 import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import { uploadData } from "../engine/memory/transfer.ts";
 import { acceptLengths, type Cloud, readLengths } from "./cloud.ts";
 import { gatherRows } from "./gather.ts";
 import { choosePick, narrowGaps } from "./kernels/farthest.ts";
-import { LEAF } from "./kernels/layout.ts";
-import type { SpaceSpec } from "./kernels/metric.ts";
+import { Clouds, LEAF } from "./kernels/layout.ts";
+import { Metric } from "./kernels/metric.ts";
 import type { Lengths } from "./options.ts";
-import { asTargets, commonAxes } from "./packed.ts";
+import { cloudArguments, commonAxes } from "./packed.ts";
 import { PointIndex } from "./point-index.ts";
 import { type Given, type Prepared, Problem } from "./problem.ts";
-import { kindOf, METRIC_OPTIONS, type MetricOptions, metricBindings } from "./space.ts";
+import { kindOf, METRIC_OPTIONS, type MetricOptions, metricArguments } from "./space.ts";
 
 export interface FarthestPointsOptions extends MetricOptions {
   /** How many to pick from every cloud, or from each. */
@@ -122,52 +123,51 @@ async function planPicks(
   indices: Resident,
 ): Promise<(pick: number) => Launch[]> {
   const { dtype } = space;
-  const spec: SpaceSpec = { ...kindOf(space), fixedAxes: commonAxes(targets.layout) };
-  const [narrow, choose] = await Promise.all([
-    call.program(`narrow gaps ${Object.values(spec)}`, () => ({
-      name: "narrow gaps",
-      dtype,
-      body: (k) => narrowGaps(k, spec),
-    })),
-    call.program(`choose pick ${dtype}`, () => ({
-      name: "choose pick",
-      dtype,
-      body: (k) => choosePick(k, dtype),
-    })),
-  ]);
+  const { target } = call.backend;
   const { clouds, slots, axes } = targets.layout;
-  const blockSize = call.backend.target.schedule === "groups" ? roundUp(Math.sqrt(slots), LEAF) : CORE_BLOCK;
+  // Where no register holds a vector, it is neighbouring items that should read neighbouring points.
+  const interleaves = target.vectorBytes === 0;
+  const blockSize = interleaves ? roundUp(Math.sqrt(slots), LEAF) : CORE_BLOCK;
   const blocks = ceilDiv(slots, blockSize);
   const [gaps, widest, places] = await call.allocateLike([
     { shape: [clouds, slots], dtype },
     { shape: [clouds, blocks], dtype },
     { shape: [clouds, blocks], dtype: "int32" },
   ]);
-  const bindings: Bindings = {
-    ...asTargets(targets),
-    ...metricBindings(space),
-    gaps: gaps.storage,
-    widest: widest.storage,
-    places: places.storage,
-    indices: indices.storage,
-    latest: (await uploadData(call, starts)).storage,
-    wanted: (await uploadData(call, wanted)).storage,
-    blocks: [blocks, blockSize],
-  };
+  const [latest, counts] = [await uploadData(call, starts), await uploadData(call, wanted)];
   await fill(call, gaps, Infinity);
   await fill(call, indices, -1);
 
-  const narrowing = launchOf(narrow, bindings, {
-    size: clouds * blocks,
-    cost: 30 + (slots / blocks) * (axes + 4) * (0.3 / narrow.kernel.lanes),
-    bytes: bytesOf(targets.points) + 2 * bytesOf(gaps),
-  });
-  const [picks, work] = [
-    indices.shape.at(-1) as number,
-    { size: clouds, cost: 10 + blocks, bytes: bytesOf(widest) },
-  ];
-  return (pick) => [
-    ...(pick > 0 ? [narrowing] : []),
-    launchOf(choose, [bindings, { pick: [pick, picks] }], work),
-  ];
+  const [of, kind, fixedAxes] = [cloudArguments(targets), kindOf(space), commonAxes(targets.layout)];
+  const [narrowing, choosing] = await Promise.all([
+    launch(call, {
+      name: "narrow gaps",
+      key: `${Object.values(kind)} ${fixedAxes}`,
+      dtype,
+      inputs: {
+        of,
+        metric: metricArguments(space),
+        latest,
+        blocks,
+        blockSize: interleaves ? undefined : blockSize,
+      },
+      outputs: { gaps, widest, places },
+      size: clouds * blocks,
+      cost: 30 + (slots / blocks) * (axes + 4) * (0.3 / lanesOf(target, { dtype })),
+      bytes: bytesOf(targets.points) + 2 * bytesOf(gaps),
+      body(k, args) {
+        const of = new Clouds(args.of, fixedAxes);
+        narrowGaps(k, of, new Metric(k, kind, of.axes, args.metric), args);
+      },
+    }),
+    launcher(call, {
+      name: "choose pick",
+      dtype,
+      inputs: { of, widest, places, wanted: counts, blocks, pick: 0, picks: indices.shape.at(-1) as number },
+      outputs: { latest, indices },
+      body: (k, args) => choosePick(k, new Clouds(args.of), args),
+    }),
+  ]);
+  const work = { size: clouds, cost: 10 + blocks, bytes: bytesOf(widest) };
+  return (pick) => [...(pick > 0 ? [narrowing] : []), choosing(work, { pick })];
 }

@@ -4,12 +4,19 @@ import { fail } from "../core/errors.ts";
 import type { Call } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
 import type { Launch } from "../engine/devices/backend.ts";
-import { type Bindings, launchOf } from "../engine/memory/programs.ts";
+import { launch, typed } from "../engine/memory/launch.ts";
 import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import { readResident } from "../engine/memory/transfer.ts";
 import { nearBox, wrapsRoughly } from "./box.ts";
 import { type Cloud, readLengths, screenRows } from "./cloud.ts";
-import { type Layout, layoutOf, pointsLength, rowsLength } from "./kernels/layout.ts";
+import {
+  type CloudArguments,
+  Clouds,
+  type Layout,
+  layoutOf,
+  pointsLength,
+  rowsLength,
+} from "./kernels/layout.ts";
 import { isTooFine, packPoints, SIGNS } from "./kernels/pack.ts";
 import type { Space } from "./space.ts";
 
@@ -28,21 +35,8 @@ export function commonAxes({ axes }: Pick<Layout, "axes">): number | undefined {
   return axes === 2 || axes === 3 ? axes : undefined;
 }
 
-export function asTargets({ layout, points, rows }: Packed): Bindings {
-  return {
-    "target points": points.storage,
-    "target rows": rows.storage,
-    "target layout": sizesIn(layout),
-    axes: layout.axes,
-  };
-}
-
-export function asQueries({ layout, points, rows }: Packed): Bindings {
-  return { "query points": points.storage, "query rows": rows.storage, "query layout": sizesIn(layout) };
-}
-
-function sizesIn({ clouds, slots, stride, leaves }: Layout): number[] {
-  return [clouds, slots, stride, leaves];
+export function cloudArguments({ layout, points, rows }: Packed): CloudArguments {
+  return { points, rows, layout: [layout.axes, layout.clouds, layout.slots, layout.stride, layout.leaves] };
 }
 
 export interface Order {
@@ -127,18 +121,19 @@ async function tryPacking(call: Call, packings: readonly Packing[], space: Space
   for (const { packed, source } of packings) {
     const { layout, size } = packed;
     const [fixedAxes, selects] = [commonAxes(layout), packed.counts !== undefined];
-    const program = await call.program(
-      `pack ${dtype} ${fixedAxes} ${selects} ${onSphere} ${periods.length}`,
-      () => ({
-        name: "pack",
-        dtype,
-        body: (k) => packPoints(k, { dtype, fixedAxes, selects, onSphere, periodicAxes: periods.length }),
-      }),
-    );
-    const bindings = [asTargets(packed), { source: source.storage, signs: signs.storage, size, periods }];
-    const cost = onSphere ? 30 : 0.6 * layout.axes;
     launches.push(
-      launchOf(program, bindings, { size: layout.clouds * layout.slots, cost, bytes: 2 * bytesOf(source) }),
+      await launch(call, {
+        name: "pack",
+        key: `${fixedAxes} ${selects} ${onSphere}`,
+        dtype,
+        inputs: { source, size, periods: typed(dtype, periods) },
+        outputs: { into: cloudArguments(packed), signs },
+        size: layout.clouds * layout.slots,
+        cost: onSphere ? 30 : 0.6 * layout.axes,
+        bytes: 2 * bytesOf(source),
+        body: (k, args) =>
+          packPoints(k, { dtype, selects, onSphere }, new Clouds(args.into, fixedAxes), args),
+      }),
     );
   }
   await call.run(launches);

@@ -5,6 +5,7 @@ import { fail } from "../core/errors.ts";
 import type { Shape } from "../core/shapes.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
+import type { Pending } from "../engine/primitives/sort/sort.ts";
 import { acceptCloud, type Cloud, type CloudShape, checkMatch, shapeOfCloud } from "./cloud.ts";
 import { type Framed, frameOf, inFrame, shareFrame } from "./frames.ts";
 import type { SceneSpec } from "./kernels/packet.ts";
@@ -21,7 +22,7 @@ import {
   type MetricOptions,
   type Space,
 } from "./space.ts";
-import { type Pending, planTrees } from "./tree.ts";
+import { planTrees } from "./tree.ts";
 
 interface Indexed extends CloudShape {
   readonly index: PointIndex;

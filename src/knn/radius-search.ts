@@ -4,19 +4,19 @@ import type { ProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
 import { copyOf } from "../engine/arrays/elementwise.ts";
 import { fill } from "../engine/arrays/fill.ts";
-import type { Bindings } from "../engine/memory/programs.ts";
+import { type Arguments, typed } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { uploadData } from "../engine/memory/transfer.ts";
 import { offsetsOf } from "../engine/primitives/scan.ts";
+import type { Pending } from "../engine/primitives/sort/sort.ts";
 import { locatingLaunch } from "./by-row.ts";
 import type { SceneSpec } from "./kernels/packet.ts";
-import { discountOwnRows, findWithin, type WithinSpec } from "./kernels/within.ts";
+import { type Ball, counting, discountOwnRows, findWithin, listing } from "./kernels/within.ts";
 import { checkMethod, type Sizes } from "./methods.ts";
 import type { Prepared, Problem } from "./problem.ts";
 import { closedRadius } from "./radii.ts";
-import { runPass } from "./search.ts";
+import { type Pass, runPass } from "./search.ts";
 import { kindOf } from "./space.ts";
-import type { Pending } from "./tree.ts";
 
 /** For all queries, or for each. */
 type Radius = number | Float64Array;
@@ -30,7 +30,7 @@ export class RadiusSearch {
   private constructor(
     readonly problem: Problem,
     readonly prepared: Prepared,
-    readonly scene: SceneSpec & Pick<WithinSpec, "walk">,
+    readonly scene: SceneSpec & { readonly walk: "tree" | "brute" },
     readonly sizes: Sizes,
     readonly onProgress: ProgressHandler | undefined,
   ) {
@@ -72,67 +72,73 @@ export class RadiusSearch {
     const { offsets, total } = await offsetsOf(call, counts);
     const indices = await call.allocate([total], "int32");
     const found = await call.allocate([total], this.scene.dtype);
-    const bindings = { offsets: offsets.storage, indices: indices.storage, distances: found.storage };
-    const spec = { ...this.scene, perQuery: "radii" in ball, order, givesUp: false };
-    await this.#pass(spec, { ...ball, ...bindings }, this.onProgress);
+    const spec = { ...this.scene, order };
+    await this.#pass({
+      name: "list within",
+      spec,
+      inputs: { ball, offsets },
+      outputs: { indices, distances: found },
+      onProgress: this.onProgress,
+      body: (scene, args) => findWithin(scene, spec.walk, args.ball, listing(scene, order, args)),
+    });
     return { offsets, indices, distances: found.dtype === dtype ? found : await copyOf(call, found, dtype) };
   }
 
-  async #ballOf(radius: Radius): Promise<Bindings> {
+  async #ballOf(radius: Radius): Promise<Ball> {
     const { call, dtype: reported } = this.problem;
     const precisions = { searched: this.scene.dtype, reported };
-    if (typeof radius === "number") return { radius: closedRadius(radius, precisions) };
+    if (typeof radius === "number")
+      return { radius: typed(this.scene.dtype, closedRadius(radius, precisions)) };
     const radii = radius.map((each) => closedRadius(each, precisions));
-    return { radii: (await uploadData(call, radii, [radii.length], this.scene.dtype)).storage };
+    return { radii: await uploadData(call, radii, [radii.length], this.scene.dtype) };
   }
 
-  async #count(
-    ball: Bindings,
-    counts: Resident,
-    givesUp: boolean,
-    onProgress?: ProgressHandler,
-  ): Promise<void> {
+  async #count(ball: Ball, counts: Resident, givesUp: boolean, onProgress?: ProgressHandler): Promise<void> {
     const { call } = this.problem;
     if (this.prepared.queries.counts) await fill(call, counts, 0);
-    const bindings: Bindings = { ...ball, counts: counts.storage };
-    if (givesUp) bindings.tally = (await call.allocateZeros([1], "int32")).storage;
+    const tally = givesUp ? await call.allocateZeros([1], "int32") : undefined;
     // A tree takes crowded nodes whole only if all their points count.
     const discounts = this.scene.pairs === "others" && this.scene.walk === "tree";
-    const pairs = discounts ? "all" : this.scene.pairs;
-    const spec: WithinSpec = { ...this.scene, pairs, perQuery: "radii" in ball, order: undefined, givesUp };
-    await this.#pass(spec, bindings, onProgress);
-    if (discounts) await this.#discountOwnRows({ ...spec, givesUp: false }, bindings);
+    const spec = { ...this.scene, pairs: discounts ? "all" : this.scene.pairs } as const;
+    await this.#pass({
+      name: "count within",
+      spec,
+      inputs: { ball },
+      outputs: { counts, tally },
+      onProgress,
+      body: (scene, { ball, counts, tally }) =>
+        findWithin(scene, spec.walk, ball, counting(scene, counts, tally)),
+    });
+    if (discounts) await this.#discountOwnRows(spec, ball, counts);
   }
 
-  async #discountOwnRows(spec: WithinSpec, given: Bindings): Promise<void> {
+  async #discountOwnRows(spec: SceneSpec, ball: Ball, counts: Resident): Promise<void> {
     const [{ call }, { targets }] = [this.problem, this.prepared];
     const places = await call.allocate([targets.layout.clouds, targets.size], "int32");
     if (targets.counts) await fill(call, places, -1);
-    const program = await call.program(`discount ${Object.values(spec)}`, () => ({
-      name: "discount own rows",
-      dtype: spec.dtype,
-      lanes: 1,
-      body: (k) => discountOwnRows(k, spec),
-    }));
-    const [sizes, bindings] = [
-      { ...this.sizes, targets: 1, count: 1 },
-      { ...given, places: places.storage },
-    ];
-    const pass = { program, walk: "brute", sizes, bindings, resultBytes: 0 } as const;
-    const launches = [await locatingLaunch(call, targets, places)];
-    await runPass(call, this.prepared, pass, { launches, spares: [places] });
+    await runPass(
+      call,
+      this.prepared,
+      {
+        name: "discount own rows",
+        spec,
+        lanes: 1,
+        walk: "brute",
+        sizes: { ...this.sizes, targets: 1, count: 1 },
+        inputs: { ball, places },
+        outputs: { counts },
+        resultBytes: 0,
+        body: (scene, { ball, places, counts }) => discountOwnRows(scene, ball, places, counts),
+      },
+      { launches: [await locatingLaunch(call, targets, places)], spares: [places] },
+    );
   }
 
-  async #pass(spec: WithinSpec, given: Bindings, onProgress?: ProgressHandler): Promise<void> {
-    const { call } = this.problem;
-    const program = await call.program(`within ${Object.values(spec)}`, () => ({
-      name: spec.order ? "list within" : "count within",
-      dtype: spec.dtype,
-      body: (k) => findWithin(k, spec),
-    }));
-    const bindings = { ...given, reach: 0 };
-    const pass = { program, walk: spec.walk, sizes: this.sizes, bindings, resultBytes: 0, onProgress };
-    await runPass(call, this.prepared, pass, this.#pending);
+  async #pass<Inputs extends Arguments, Outputs extends Arguments>(
+    kernel: Omit<Pass<Inputs, Outputs>, "walk" | "sizes" | "resultBytes">,
+  ): Promise<void> {
+    const pass = { ...kernel, walk: this.scene.walk, sizes: this.sizes, resultBytes: 0 };
+    await runPass(this.problem.call, this.prepared, pass, this.#pending);
     this.#pending = { launches: [], spares: [] };
   }
 }

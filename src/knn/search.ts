@@ -6,67 +6,97 @@ import type { ProgressHandler } from "../core/progress.ts";
 import { formatBytes } from "../core/text.ts";
 import type { Call } from "../engine/arrays/call.ts";
 import { fillLaunch } from "../engine/arrays/fill.ts";
-import type { Launch, Program } from "../engine/devices/backend.ts";
-import { type Bindings, launchOf } from "../engine/memory/programs.ts";
+import type { Launch } from "../engine/devices/backend.ts";
+import { groupSizeOf, lanesOf } from "../engine/language/record.ts";
+import { type Arguments, type Declared, type Kernel, launcher, typed } from "../engine/memory/launch.ts";
 import { bytesOf, type Resident } from "../engine/memory/storage.ts";
+import type { Pending } from "../engine/primitives/sort/sort.ts";
 import { LEAF } from "./kernels/layout.ts";
 import { fillMatrix, findNearest, type NearestSpec } from "./kernels/nearest.ts";
-import type { SceneSpec } from "./kernels/packet.ts";
+import { Scene, type SceneArguments, type SceneSpec, type WalkArguments } from "./kernels/packet.ts";
 import { lanesFor, packetCost, type Sizes, type Variant } from "./methods.ts";
 import type { NeighbourFill } from "./options.ts";
-import { asQueries, asTargets } from "./packed.ts";
+import { cloudArguments } from "./packed.ts";
 import type { Planned, Prepared } from "./problem.ts";
-import { kindOf, metricBindings } from "./space.ts";
-import type { Pending } from "./tree.ts";
+import { kindOf, metricArguments } from "./space.ts";
 
 /** In a core's nanoseconds: short enough for a progress bar, and for a GPU's watchdog. */
 const PART_COST = { reported: 1e8, gpu: 2e9 };
 
-export interface Pass {
-  readonly program: Program;
+/** A kernel over the packets of a scene. */
+export interface Pass<Inputs extends Arguments, Outputs extends Arguments>
+  extends Pick<Kernel<Inputs, Outputs>, "name" | "lanes" | "groupSize" | "inputs" | "outputs">,
+    WalkArguments {
+  /** Its values are the kernel's key, so it must hold all that the body depends on. */
+  readonly spec: SceneSpec;
   readonly walk: Variant["walk"];
   readonly sizes: Sizes;
-  readonly bindings: Bindings;
   readonly resultBytes: number;
   readonly onProgress?: ProgressHandler;
+  readonly body: (scene: Scene, args: Declared<Inputs> & Declared<Outputs>) => void;
 }
 
-/** The packets of each cloud. A workgroup that shares tiles must stay within one. */
-function packetsOf({ kernel }: Program, walk: Variant["walk"], { queries }: Prepared): number {
-  return roundUp(
-    ceilDiv(Math.min(queries.size, queries.layout.slots), kernel.lanes),
-    walk === "tiled" ? kernel.groupSize : 1,
-  );
+function packetsOf({ queries }: Prepared, lanes: number): number {
+  return ceilDiv(Math.min(queries.size, queries.layout.slots), lanes);
 }
 
 /** One launch over all packets, or several if it would be long. */
-export function passLaunches(call: Call, prepared: Prepared, pass: Pass): Launch[] {
+export async function passLaunches<Inputs extends Arguments, Outputs extends Arguments>(
+  call: Call,
+  prepared: Prepared,
+  pass: Pass<Inputs, Outputs>,
+): Promise<Launch[]> {
   const { queries, targets, space } = prepared;
-  const { program, walk, sizes } = pass;
-  const perCloud = packetsOf(program, walk, prepared);
-  const [total, cost] = [sizes.clouds * perCloud, packetCost(walk, program.kernel.lanes, sizes)];
-  const onGpu = call.backend.target.schedule === "groups";
-  const most = pass.onProgress && !onGpu ? PART_COST.reported : onGpu ? PART_COST.gpu : Infinity;
-  const part = Math.min(
-    total,
-    roundUp(Math.max(most / cost, 4 * call.backend.info.threads), program.kernel.groupSize),
-  );
-  const bindings = [asQueries(queries), asTargets(targets), metricBindings(space), pass.bindings];
+  const { name, spec, walk, sizes, reach, matrix } = pass;
+  const { target, info } = call.backend;
+  const { dtype } = space;
+  const [lanes, groupSize] = [lanesOf(target, { dtype, lanes: pass.lanes }), groupSizeOf(target, pass)];
+  // A workgroup that shares tiles must stay within one cloud.
+  const perCloud = roundUp(packetsOf(prepared, lanes), walk === "tiled" ? groupSize : 1);
+  const sceneFrom = (first: number): SceneArguments => ({
+    queries: cloudArguments(queries),
+    targets: cloudArguments(targets),
+    metric: metricArguments(space),
+    packets: [first, perCloud, queries.size],
+    reach,
+    matrix,
+  });
+  const launchPart = await launcher(call, {
+    name,
+    key: Object.values(spec).join(),
+    dtype,
+    lanes,
+    groupSize,
+    inputs: { scene: sceneFrom(0), read: pass.inputs },
+    outputs: { written: pass.outputs },
+    body: (k, { scene, read, written }) =>
+      pass.body(new Scene(k, spec, scene), {
+        ...(read as Declared<Inputs>),
+        ...(written as Declared<Outputs>),
+      }),
+  });
+
+  const [total, cost] = [sizes.clouds * perCloud, packetCost(walk, lanes, sizes)];
+  const most = target.schedule === "groups" ? PART_COST.gpu : pass.onProgress ? PART_COST.reported : Infinity;
+  const part = Math.min(total, roundUp(Math.max(most / cost, 4 * info.threads), groupSize));
   const bytes = bytesOf(queries.points) + bytesOf(targets.points) + pass.resultBytes;
   const launches: Launch[] = [];
   for (let first = 0; first < total; first += part) {
     const size = Math.min(part, total - first);
-    const packets = [first, perCloud, queries.size];
-    launches.push(
-      launchOf(program, [...bindings, { packets }], { size, cost, bytes: (bytes * size) / total }),
-    );
+    const work = { size, cost, bytes: (bytes * size) / total };
+    launches.push(launchPart(work, first > 0 ? { scene: sceneFrom(first) } : undefined));
   }
   return launches;
 }
 
 /** Runs what is pending and then a pass. */
-export async function runPass(call: Call, prepared: Prepared, pass: Pass, before: Pending): Promise<void> {
-  const launches = passLaunches(call, prepared, pass);
+export async function runPass<Inputs extends Arguments, Outputs extends Arguments>(
+  call: Call,
+  prepared: Prepared,
+  pass: Pass<Inputs, Outputs>,
+  before: Pending,
+): Promise<void> {
+  const launches = await passLaunches(call, prepared, pass);
   if (pass.onProgress) {
     const total = pass.sizes.clouds * pass.sizes.queries;
     await call.run(before.launches);
@@ -76,10 +106,6 @@ export async function runPass(call: Call, prepared: Prepared, pass: Pass, before
     }
   } else await call.run([...before.launches, ...launches]);
   for (const spare of before.spares) call.drop(spare);
-}
-
-function sceneKey({ dtype, norm, periodicAxes, onSphere, fixedAxes, pairs }: SceneSpec): string {
-  return `${dtype} ${norm} ${periodicAxes} ${onSphere} ${fixedAxes} ${pairs}`;
 }
 
 export interface NearestJob {
@@ -105,72 +131,66 @@ export async function searchNearest(
 ): Promise<void> {
   const { distances, indices, radius = Infinity, fill } = job;
   const { space } = prepared;
+  const { dtype } = space;
   const spec: NearestSpec = Object.assign(kindOf(space), variant, {
     pairs: job.pairs ?? "all",
     byRow: job.byRow ?? false,
-    isBounded: radius < Infinity,
   });
-  const lanes = lanesFor(call.backend, variant, sizes, space.dtype);
-  const program = await call.program(
-    `nearest ${lanes} ${sceneKey(spec)} ${spec.walk} ${spec.list} ${spec.fixedCount} ${spec.byRow} ${spec.isBounded}`,
-    () => ({
-      name: `nearest by ${variant.walk}`,
-      dtype: space.dtype,
-      lanes,
-      groupSize: 128,
-      body: (k) => findNearest(k, spec),
-    }),
-  );
-  const reach = REACH * Math.max(1, sizes.count / LEAF) ** (1 / sizes.axes);
-  const bindings: Bindings = {
-    distances: distances.storage,
-    indices: indices.storage,
-    count: sizes.count,
-    radius,
-    "missing distance": fill.distance,
-    "missing index": job.byRow ? -1 : fill.index,
-    reach: space.p === 2 ? reach ** 2 : reach,
-  };
   const [launches, spares] = [[...prepared.launches], [...prepared.spares]];
   if (prepared.queries.counts)
     launches.push(
       await fillLaunch(call, distances, fill.distance),
       await fillLaunch(call, indices, fill.index),
     );
-  if (variant.walk === "matrix") {
-    const matrix = await allocateMatrix(call, prepared, program);
-    const filler = await call.program(`matrix ${sceneKey(spec)}`, () => ({
-      name: "distance matrix",
-      dtype: space.dtype,
-      body: (k) => fillMatrix(k, spec),
-    }));
-    bindings.matrix = matrix.storage;
+  const matrix = variant.walk === "matrix" ? await allocateMatrix(call, prepared) : undefined;
+  if (matrix) {
+    const { fixedAxes, pairs } = spec;
     launches.push(
-      ...passLaunches(call, prepared, {
-        program: filler,
+      ...(await passLaunches(call, prepared, {
+        name: "distance matrix",
+        spec: { ...kindOf(space), fixedAxes, pairs },
         walk: "brute",
         sizes,
-        bindings,
+        inputs: {},
+        outputs: { matrix },
         resultBytes: bytesOf(matrix),
-      }),
+        body: (scene, { matrix }) => fillMatrix(scene, matrix),
+      })),
     );
     spares.push(matrix);
   }
-  const resultBytes = bytesOf(distances) + bytesOf(indices);
+  const reach = REACH * Math.max(1, sizes.count / LEAF) ** (1 / sizes.axes);
   await runPass(
     call,
     prepared,
-    { program, walk: variant.walk, sizes, bindings, resultBytes, onProgress: job.onProgress },
+    {
+      name: `nearest by ${variant.walk}`,
+      spec,
+      lanes: lanesFor(call.backend, variant, sizes, dtype),
+      groupSize: 128,
+      walk: variant.walk,
+      sizes,
+      reach: typed(dtype, space.p === 2 ? reach ** 2 : reach),
+      matrix,
+      inputs: {
+        radius: radius < Infinity ? typed(dtype, radius) : undefined,
+        count: sizes.count,
+        missingDistance: typed(dtype, fill.distance),
+        missingIndex: typed("int32", job.byRow ? -1 : fill.index),
+      },
+      outputs: { distances, indices },
+      resultBytes: bytesOf(distances) + bytesOf(indices),
+      onProgress: job.onProgress,
+      body: (scene, args) => findNearest(scene, spec, args),
+    },
     { launches, spares },
   );
 }
 
-function allocateMatrix(call: Call, prepared: Prepared, program: Program): Promise<Resident> {
-  const { clouds, slots } = prepared.targets.layout;
-  const matrix = {
-    shape: [clouds, packetsOf(program, "matrix", prepared), slots, program.kernel.lanes],
-    dtype: prepared.space.dtype,
-  };
+function allocateMatrix(call: Call, prepared: Prepared): Promise<Resident> {
+  const [{ clouds, slots }, { dtype }] = [prepared.targets.layout, prepared.space];
+  const lanes = lanesOf(call.backend.target, { dtype });
+  const matrix = { shape: [clouds, packetsOf(prepared, lanes), slots, lanes], dtype };
   if (bytesOf(matrix) >= 2 ** 32)
     fail(
       "LIMIT_EXCEEDED",

@@ -7,7 +7,8 @@ import { fail } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { OptionNames } from "../core/options.ts";
 import type { CallOptions } from "../engine/arrays/call.ts";
-import type { MetricKind } from "./kernels/metric.ts";
+import { typed } from "../engine/memory/launch.ts";
+import type { MetricArguments, MetricKind } from "./kernels/metric.ts";
 
 /** The Earth's mean radius in metres (IUGG), for `sphere`. */
 export const EARTH_RADIUS = 6_371_008.8;
@@ -92,13 +93,18 @@ export function checkPrecision(dtype: unknown, inputs: readonly DType[], { perio
   return chosen;
 }
 
-export function kindOf({ dtype, p, periods, sphere }: Space): MetricKind {
+export function kindOf({ dtype, p, sphere }: Space): MetricKind {
   const norm = p === 1 ? "L1" : p === 2 ? "L2" : p === Infinity ? "Linf" : "Lp";
-  return { dtype, norm, periodicAxes: periods.length, onSphere: sphere !== undefined };
+  return { dtype, norm, onSphere: sphere !== undefined };
 }
 
-export function metricBindings({ p, sphere = 1, squared, periods }: Space) {
-  return { metric: [p, sphere, Number(squared)], periods };
+export function metricArguments({ dtype, p, sphere = 1, squared, periods }: Space): MetricArguments {
+  return {
+    p: typed(dtype, p),
+    sphere: typed(dtype, sphere),
+    squared: typed(dtype, Number(squared)),
+    periods: typed(dtype, periods),
+  };
 }
 
 export function checkDistance(name: string, value: unknown): number {

@@ -17,7 +17,6 @@ const STACK = 32;
 export const descendTree: Walk = (scene) => {
   const { k, targets, metric, spec } = scene;
   const [nodes, ranks] = [k.privateArray("int32", STACK), k.privateArray(spec.dtype, STACK * k.lanes)];
-  const reach = k.uniform("reach", spec.dtype);
 
   function goRound(packet: Packet, collector: Collector): void {
     const [tree, count] = [targets.tree(packet.cloud), targets.count(packet.cloud)];
@@ -46,7 +45,7 @@ export const descendTree: Walk = (scene) => {
       if (collector.tightens && k.lanes > 1) {
         k.if(f`!${gathered}`, () => {
           const own = ranks.load(f`${depth} * ${k.lanes} + ctz(${leader})`);
-          const near = f`${rank} <= ${reach} * (${own} + ${metric.diagonal(boxOf(leaf))})`;
+          const near = f`${rank} <= ${scene.given.reach as Value} * (${own} + ${metric.diagonal(boxOf(leaf))})`;
           packet.active.set(f`${packet.lanesWhere(near)} | ${leader}`);
           gathered.set(true);
         });

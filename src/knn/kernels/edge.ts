@@ -25,7 +25,7 @@ export function firstBeyond(metric: Metric, radius: Value): Value {
 /** Steps float by float while the distance `misses`. Halving would not do: a rounded arc need not rise with its chord. */
 function approach(metric: Metric, radius: Value, step: 1 | -1, misses: (distance: Value) => Value): Value {
   if (metric.kind.norm !== "L2") return radius;
-  const { k } = metric.axes;
+  const { k } = metric;
   const slack = k.target.exactFloats && !metric.kind.onSphere ? SLACK.root : SLACK.other;
   const edge = k.variable(f`max(${bits(metric.roughMeasure(radius))} - ${step * slack}, 0)`);
   const measure = (): Value => bitcast(edge.get(), radius.type);

@@ -4,24 +4,36 @@ import type { Builder } from "../../engine/language/builder.ts";
 import { f } from "../../engine/language/functions.ts";
 import { unravel } from "../../engine/language/indexing.ts";
 import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
 import type { Operand } from "../../engine/language/values.ts";
-import { Axes, Clouds, NO_ROW } from "./layout.ts";
-import { Metric, type SpaceSpec } from "./metric.ts";
+import { type Clouds, NO_ROW } from "./layout.ts";
+import type { Metric } from "./metric.ts";
+
+/** For each block, the greatest gap and the place of its point. For each cloud, the place of the latest pick. */
+type Contest = Record<"widest" | "places" | "latest", KernelArray> & { readonly blocks: Value };
 
 /** Items are blocks. `gaps` holds each point's measure to the nearest pick so far. */
-export function narrowGaps(k: Builder, spec: SpaceSpec): void {
-  const axes = new Axes(k, spec.fixedAxes);
-  const [of, metric] = [new Clouds(k, "target", spec.dtype, axes), new Metric(k, spec, axes)];
-  const [latest, gaps] = [k.input("latest", "int32"), k.output("gaps", spec.dtype)];
-  const [widest, places] = [k.output("widest", spec.dtype), k.output("places", "int32")];
-  const [blocks, blockSize] = k.uniforms("blocks", "index", 2);
+export function narrowGaps(
+  k: Builder,
+  of: Clouds,
+  metric: Metric,
+  {
+    widest,
+    places,
+    latest,
+    blocks,
+    blockSize,
+    gaps,
+  }: Contest & { blockSize: Value | undefined; gaps: KernelArray },
+): void {
+  const { axes } = of;
   k.items((item) => {
     const [cloud, block] = unravel(item, [of.clouds, blocks]);
     const [first, count] = [of.firstSlot(cloud), of.count(cloud)];
     const read = (axis: Operand): Value => of.points.load(of.at(axis, f`${first} + ${latest.load(cloud)}`));
     const held = Array.from({ length: axes.fixed ?? 0 }, (_, axis) => read(axis));
     const pick = axes.fixed === undefined ? read : (axis: Operand): Value => held[axis as number];
-    const [best, bestPlace] = [k.variable(k.splat(-1), spec.dtype), k.variable(k.splat(0), "int32")];
+    const [best, bestPlace] = [k.variable(k.splat(-1), metric.kind.dtype), k.variable(k.splat(0), "int32")];
     const visit = (place: Value): void => {
       const [at, own] = [k.span(f`${first} + ${place}`), k.span(place).indices];
       const [measure] = metric.measures((axis) => of.points.load(at.plus(of.at(axis, 0))), [pick]);
@@ -30,8 +42,8 @@ export function narrowGaps(k: Builder, spec: SpaceSpec): void {
       bestPlace.set(f`${gap} > ${best} ? ${own} : ${bestPlace}`);
       best.set(f`greatest(${best}, ${gap})`);
     };
-    // Neighbours in a workgroup should read neighbouring points.
-    if (k.schedule === "groups") k.for(block, count, visit, { step: blocks });
+    // Blocks without a size are interleaved.
+    if (!blockSize) k.for(block, count, visit, { step: blocks });
     else
       k.for(f`${block} * ${blockSize}`, f`min(${count}, (${block} + 1) * ${blockSize})`, visit, {
         step: k.lanes,
@@ -46,15 +58,13 @@ export function narrowGaps(k: Builder, spec: SpaceSpec): void {
 }
 
 /** Items are clouds. At the first pick, `latest` holds the row to start from. */
-export function choosePick(k: Builder, dtype: FloatType): void {
-  const of = new Clouds(k, "target", dtype, new Axes(k, undefined));
-  const [widest, places, wanted] = [
-    k.input("widest", dtype),
-    k.input("places", "int32"),
-    k.input("wanted", "int32"),
-  ];
-  const [latest, indices] = [k.output("latest", "int32"), k.output("indices", "int32")];
-  const [[blocks], [pick, picks]] = [k.uniforms("blocks", "index", 2), k.uniforms("pick", "index", 2)];
+export function choosePick(
+  k: Builder,
+  of: Clouds,
+  args: Contest & Record<"wanted" | "indices", KernelArray> & Record<"pick" | "picks", Value>,
+): void {
+  const { widest, places, latest, blocks, wanted, indices, pick, picks } = args;
+  const dtype = widest.dtype as FloatType;
   k.items((cloud) => {
     const [best, place] = [k.variable(-1, dtype), k.variable(0, "int32")];
     const rowAt = (): Value => of.rows.load(f`${of.firstSlot(cloud)} + ${place}`);

@@ -1,16 +1,16 @@
 // Distances to targets that are known only by their rows.
-import type { FloatType } from "../../core/dtypes.ts";
+
 import type { Builder } from "../../engine/language/builder.ts";
 import { f } from "../../engine/language/functions.ts";
 import { unravel } from "../../engine/language/indexing.ts";
-import { Axes, Clouds } from "./layout.ts";
-import { Scene, type SceneSpec } from "./packet.ts";
+import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
+import type { Clouds } from "./layout.ts";
+import type { Scene } from "./packet.ts";
 import { shelfOf } from "./walks.ts";
 
 /** Items are slots. Each row is told its place in its cloud. */
-export function locateRows(k: Builder, dtype: FloatType): void {
-  const of = new Clouds(k, "target", dtype, new Axes(k, undefined));
-  const [places, size] = [k.output("places", "int32"), k.uniform("size", "index")];
+export function locateRows(k: Builder, of: Clouds, places: KernelArray, size: Value): void {
   k.items((slot) => {
     const [cloud, place] = unravel(slot, [of.clouds, of.slots]);
     k.if(f`${place} < ${of.count(cloud)}`, () =>
@@ -19,13 +19,15 @@ export function locateRows(k: Builder, dtype: FloatType): void {
   });
 }
 
+type Found = Record<"places" | "indices" | "distances", KernelArray> &
+  Record<"size" | "count" | "missingIndex", Value>;
+
 /** For packets of one query. */
-export function measureFound(k: Builder, spec: SceneSpec): void {
-  const scene = new Scene(k, spec);
-  const [{ metric }, size] = [scene, k.uniform("size", "index")];
-  const [places, indices] = [k.input("places", "int32"), k.output("indices", "int32")];
-  const missingIndex = k.uniform("missing index", "int32");
-  const [distances, count] = [k.output("distances", spec.dtype), k.uniform("count", "index")];
+export function measureFound(
+  scene: Scene,
+  { places, indices, distances, size, count, missingIndex }: Found,
+): void {
+  const { k, metric } = scene;
   scene.eachPacket((packet) =>
     packet.eachLane(packet.active, (_, query) =>
       k.for(f`${query} * ${count}`, f`(${query} + 1) * ${count}`, (at) => {

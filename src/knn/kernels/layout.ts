@@ -2,13 +2,15 @@
 //
 // Each cloud has a run of slots, and each axis is stored on its own. The tree needs no pointers: node 1 is the root,
 // node n has the children 2n and 2n + 1, and leaf l holds the slots from l * LEAF, in order of their rows.
-import type { FloatType } from "../../core/dtypes.ts";
+
 import { roundUp } from "../../core/numbers.ts";
-import type { Builder } from "../../engine/language/builder.ts";
+import { forRange } from "../../engine/language/control.ts";
 import { f } from "../../engine/language/functions.ts";
 import type { Value } from "../../engine/language/ir.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
-import type { Operand } from "../../engine/language/values.ts";
+import { type Operand, Variable } from "../../engine/language/values.ts";
+import type { Declared } from "../../engine/memory/launch.ts";
+import type { Resident } from "../../engine/memory/storage.ts";
 
 /** Points in a leaf. It is a whole number of vectors on every device. */
 export const LEAF = 16;
@@ -49,15 +51,14 @@ export class Axes {
   readonly count: Operand;
 
   constructor(
-    readonly k: Builder,
-    readonly fixed: number | undefined,
-    count?: Value,
+    count: Value,
+    readonly fixed?: number,
   ) {
-    this.count = fixed ?? count ?? k.uniform("axes", "index");
+    this.count = fixed ?? count;
   }
 
   each(body: (axis: Operand) => void): void {
-    if (this.fixed === undefined) this.k.for(0, this.count, body);
+    if (this.fixed === undefined) forRange(0, this.count, body);
     else for (let axis = 0; axis < this.fixed; axis++) body(axis);
   }
 
@@ -69,16 +70,24 @@ export class Axes {
         totals = terms(axis).map((term, n) => combine(totals[n], term));
       return totals;
     }
-    const running = totals.map((first) => this.k.variable(first));
-    this.k.for(1, this.count, (axis) => {
+    const running = totals.map((first) => new Variable(first));
+    forRange(1, this.count, (axis) => {
       for (const [n, term] of terms(axis).entries()) running[n].set(combine(running[n].get(), term));
     });
     return running.map((total) => total.get());
   }
 }
 
+export type CloudArguments = {
+  readonly points: Resident;
+  readonly rows: Resident;
+  /** The axes, clouds, slots, stride and leaves. */
+  readonly layout: readonly number[];
+};
+
 /** A batch of clouds as a kernel sees it. */
 export class Clouds {
+  readonly axes: Axes;
   readonly points: KernelArray;
   readonly rows: KernelArray;
   readonly clouds: Value;
@@ -86,16 +95,10 @@ export class Clouds {
   readonly stride: Value;
   readonly leaves: Value;
 
-  constructor(
-    k: Builder,
-    name: string,
-    dtype: FloatType,
-    readonly axes: Axes,
-    access: "input" | "output" = "input",
-  ) {
-    this.points = k[access](`${name} points`, dtype);
-    this.rows = k[access](`${name} rows`, "int32");
-    [this.clouds, this.slots, this.stride, this.leaves] = k.uniforms(`${name} layout`, "index", 4);
+  constructor({ points, rows, layout }: Declared<CloudArguments>, fixedAxes?: number) {
+    this.axes = new Axes(layout[0], fixedAxes);
+    [this.points, this.rows] = [points, rows];
+    [, this.clouds, this.slots, this.stride, this.leaves] = layout;
   }
 
   firstSlot(cloud: Operand): Value {

@@ -1,18 +1,18 @@
 // Distances in a kernel. Searches compare a measure, which grows with the distance and is cheaper: for L2, its square.
+
 import type { FloatType } from "../../core/dtypes.ts";
 import type { Builder } from "../../engine/language/builder.ts";
 import { f } from "../../engine/language/functions.ts";
 import type { Value } from "../../engine/language/ir.ts";
 import { exact } from "../../engine/language/math/basic.ts";
 import { constant, type Operand } from "../../engine/language/values.ts";
+import type { Declared, Typed } from "../../engine/memory/launch.ts";
 import type { Axes } from "./layout.ts";
 
 /** What the code of a metric depends on. */
 export interface MetricKind {
   readonly dtype: FloatType;
   readonly norm: "L1" | "L2" | "Linf" | "Lp";
-  /** The number of axes, if some are periodic. */
-  readonly periodicAxes: number;
   /** Points are unit vectors, and distances are arcs. */
   readonly onSphere: boolean;
 }
@@ -22,17 +22,21 @@ export interface SpaceSpec extends MetricKind {
   readonly fixedAxes: number | undefined;
 }
 
+export type MetricArguments = {
+  readonly p: Typed;
+  readonly sphere: Typed;
+  readonly squared: Typed;
+  /** One for each axis, or none. */
+  readonly periods: readonly Typed[];
+};
+
 export type Point = (axis: Operand) => Value;
 export type Box = (axis: Operand) => [low: Value, high: Value];
 
-export function declarePeriods(k: Builder, dtype: FloatType, count: number): Point | undefined {
-  return periodsByAxis(k, dtype, k.uniforms("periods", dtype, count));
-}
-
 /** Returns each axis's period, which is Infinity where it has none. */
-export function periodsByAxis(k: Builder, dtype: FloatType, given: readonly Value[]): Point | undefined {
+export function periodsOf(k: Builder, given: readonly Value[]): Point | undefined {
   if (given.length === 0) return undefined;
-  const periods = k.privateArray(dtype, given.length);
+  const periods = k.privateArray(given[0].type as FloatType, given.length);
   for (const [axis, period] of given.entries()) periods.store(axis, period);
   return (axis) => periods.load(axis);
 }
@@ -45,13 +49,13 @@ export class Metric {
   readonly #squared: Value;
 
   constructor(
-    k: Builder,
+    readonly k: Builder,
     readonly kind: MetricKind,
     readonly axes: Axes,
-    numbers?: readonly Value[],
+    { p, sphere, squared, periods }: Declared<MetricArguments>,
   ) {
-    this.#period = declarePeriods(k, kind.dtype, kind.periodicAxes);
-    [this.#p, this.#sphere, this.#squared] = numbers ?? k.uniforms("metric", kind.dtype, 3);
+    this.#period = periodsOf(k, periods);
+    [this.#p, this.#sphere, this.#squared] = [p, sphere, squared];
   }
 
   /** From `from` to each of several points, which share its loads. */
@@ -117,7 +121,6 @@ export class Metric {
 
   /** The gradient of the distance with respect to the separations, to be asked for each axis in order. */
   slope(apart: Point): Point {
-    const { k } = this.axes;
     const sign = (e: Value): Value => f`copysign(1, ${e} > 0 ? ${e} : -1)`;
     // At a separation of 0 the slope of L1 is -1, as in PyTorch3D.
     if (this.kind.norm === "L1") return (axis) => sign(apart(axis));
@@ -128,7 +131,7 @@ export class Metric {
     if (this.kind.norm === "Lp")
       return (axis) => f`${sign(apart(axis))} * pow(abs(${fraction(axis, measure)}), ${this.#p} - 1)`;
     // Of several largest separations, the first takes it all.
-    const isOpen = k.variable(true);
+    const isOpen = this.k.variable(true);
     return (axis) => {
       const takes = f`${isOpen} && abs(${apart(axis)}) == ${measure}`;
       isOpen.set(f`${isOpen} && !${takes}`);

@@ -1,14 +1,15 @@
 // The one kernel behind every method of `knn`: a walk, and a list of the best.
-import type { Builder } from "../../engine/language/builder.ts";
+
 import { f } from "../../engine/language/functions.ts";
 import type { Value } from "../../engine/language/ir.ts";
 import { bits } from "../../engine/language/math/format.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
 import { convert } from "../../engine/language/values.ts";
 import { descendTree } from "./descent.ts";
 import { firstBeyond } from "./edge.ts";
 import { LEAF } from "./layout.ts";
 import { type Answers, arrayList, heapList, type List, precedes, registerList } from "./lists.ts";
-import { type Collector, type Packet, Scene, type SceneSpec } from "./packet.ts";
+import type { Collector, Packet, Scene, SceneSpec } from "./packet.ts";
 import { bruteForce, matrixWriter, throughMatrix, tiledBruteForce } from "./walks.ts";
 
 const WALKS = { tree: descendTree, brute: bruteForce, tiled: tiledBruteForce, matrix: throughMatrix };
@@ -21,24 +22,29 @@ export interface NearestSpec extends SceneSpec {
   readonly fixedCount: number | undefined;
   /** Every target within the limit ranks alike, so that the lowest rows win. No distances are found. */
   readonly byRow: boolean;
-  /** Only targets nearer than a radius count. */
-  readonly isBounded: boolean;
 }
 
 type Intake = Pick<Collector, "note" | "flush">;
 
-export function findNearest(k: Builder, spec: NearestSpec): void {
-  const scene = new Scene(k, spec);
+interface NearestArguments {
+  /** Only targets nearer than this count. */
+  readonly radius: Value | undefined;
+  readonly count: Value;
+  readonly missingDistance: Value;
+  readonly missingIndex: Value;
+  readonly distances: KernelArray;
+  readonly indices: KernelArray;
+}
+
+export function findNearest(scene: Scene, spec: NearestSpec, args: NearestArguments): void {
+  const { k } = scene;
+  const { radius, missingDistance, missingIndex, distances, indices } = args;
   const walk = WALKS[spec.walk](scene);
-  const limit = spec.isBounded ? limitOf(scene, spec) : convert(Infinity, spec.dtype);
-  const [missingDistance, missingIndex] = [
-    k.uniform("missing distance", spec.dtype),
-    k.uniform("missing index", "int32"),
-  ];
+  const limit = radius ? limitOf(scene, radius, spec.byRow) : convert(Infinity, spec.dtype);
   const answers: Answers = {
-    distances: k.output("distances", spec.dtype),
-    indices: k.output("indices", "int32"),
-    count: spec.fixedCount ?? k.uniform("count", "index"),
+    distances,
+    indices,
+    count: spec.fixedCount ?? args.count,
     present: ([rank, row]) => [
       f`${row} < 0 ? ${missingDistance} : ${scene.metric.distance(rank)}`,
       f`${row} < 0 ? ${missingIndex} : ${row}`,
@@ -60,16 +66,14 @@ export function findNearest(k: Builder, spec: NearestSpec): void {
   });
 }
 
-function limitOf({ k, metric }: Scene, { dtype, byRow }: NearestSpec): Value {
-  const radius = k.uniform("radius", dtype);
+function limitOf({ metric }: Scene, radius: Value, byRow: boolean): Value {
   const edge = firstBeyond(metric, radius);
   // PyTorch3D compares squares with the square of a ball's radius, which decides points on the boundary.
   return byRow ? metric.ifSquared(f`max(${edge}, ${radius} * ${radius})`, edge) : edge;
 }
 
-export function fillMatrix(k: Builder, spec: SceneSpec): void {
-  const scene = new Scene(k, spec);
-  const [walk, matrix] = [bruteForce(scene), k.output("matrix", spec.dtype)];
+export function fillMatrix(scene: Scene, matrix: KernelArray): void {
+  const walk = bruteForce(scene);
   scene.eachPacket((packet) => walk(packet, matrixWriter(packet, matrix)));
 }
 

@@ -1,4 +1,5 @@
 // Copies callers' points into slots, and notices any that a search cannot take.
+
 import type { FloatType } from "../../core/dtypes.ts";
 import type { Builder } from "../../engine/language/builder.ts";
 import { f } from "../../engine/language/functions.ts";
@@ -6,9 +7,10 @@ import { forRuns } from "../../engine/language/indexing.ts";
 import type { Value } from "../../engine/language/ir.ts";
 import { bits, formatOf } from "../../engine/language/math/format.ts";
 import { sinCosOfDegrees } from "../../engine/language/math/trigonometric.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
 import { constant, type Operand } from "../../engine/language/values.ts";
-import { Axes, Clouds } from "./layout.ts";
-import { declarePeriods, type SpaceSpec } from "./metric.ts";
+import type { Clouds } from "./layout.ts";
+import { periodsOf } from "./metric.ts";
 
 /** Up to here, sums of squares stay finite. */
 export const LARGEST_COORDINATE: Readonly<Record<FloatType, number>> = {
@@ -34,7 +36,9 @@ export function isTooFine(signs: Int32Array): boolean {
   return signs[SIGNS.tiny] !== 0;
 }
 
-export interface PackSpec extends Omit<SpaceSpec, "norm"> {
+export interface PackSpec {
+  readonly dtype: FloatType;
+  readonly onSphere: boolean;
   /** The rows and counts are there already. Otherwise every row is taken. */
   readonly selects: boolean;
 }
@@ -42,13 +46,17 @@ export interface PackSpec extends Omit<SpaceSpec, "norm"> {
 /** Items are slots. */
 export function packPoints(
   k: Builder,
-  { dtype, fixedAxes, selects, onSphere, periodicAxes }: PackSpec,
+  { dtype, selects, onSphere }: PackSpec,
+  into: Clouds,
+  {
+    source,
+    signs,
+    size,
+    periods,
+  }: { source: KernelArray; signs: KernelArray; size: Value; periods: Value[] },
 ): void {
-  const axes = new Axes(k, fixedAxes);
-  const into = new Clouds(k, "target", dtype, axes, "output");
-  const [source, signs] = [k.input("source", dtype), k.output("signs", "int32")];
-  const size = k.uniform("size", "index");
-  const period = declarePeriods(k, dtype, periodicAxes);
+  const { axes } = into;
+  const [period, periodicAxes] = [periodsOf(k, periods), periods.length];
 
   // As integers, NaN is larger than any number.
   const limit = constant(LARGEST_COORDINATE[dtype], dtype);

@@ -1,19 +1,37 @@
 // Every search works on packets: as many queries as there are lanes, which meet each target together.
+
 import type { Builder } from "../../engine/language/builder.ts";
 import { f } from "../../engine/language/functions.ts";
 import { unravel } from "../../engine/language/indexing.ts";
 import type { Value } from "../../engine/language/ir.ts";
 import { forSetBits } from "../../engine/language/lanes.ts";
 import { type Operand, toValue, type Variable } from "../../engine/language/values.ts";
-import { Axes, Clouds } from "./layout.ts";
-import { Metric, type Point, type SpaceSpec } from "./metric.ts";
+import type { Declared, Typed } from "../../engine/memory/launch.ts";
+import type { Resident } from "../../engine/memory/storage.ts";
+import { type Axes, type CloudArguments, Clouds } from "./layout.ts";
+import { Metric, type MetricArguments, type Point, type SpaceSpec } from "./metric.ts";
 
 export interface SceneSpec extends SpaceSpec {
   /** Which targets count, by their row beside the query's. */
   readonly pairs: "all" | "others" | "later";
 }
 
-/** The arguments that all searches have. */
+export type SceneArguments = {
+  readonly queries: CloudArguments;
+  readonly targets: CloudArguments;
+  readonly metric: MetricArguments;
+  /** The launch's first packet, and the packets and the rows of each cloud. */
+  readonly packets: readonly number[];
+} & WalkArguments;
+
+export type WalkArguments = {
+  /** For a tree: how far from the packet's first lane another may lie and still go along. */
+  readonly reach?: Typed;
+  /** For the naive method: every measure. */
+  readonly matrix?: Resident;
+};
+
+/** What all searches have. */
 export class Scene {
   readonly axes: Axes;
   readonly metric: Metric;
@@ -25,18 +43,19 @@ export class Scene {
   constructor(
     readonly k: Builder,
     readonly spec: SceneSpec,
+    readonly given: Declared<SceneArguments>,
   ) {
-    this.axes = new Axes(k, spec.fixedAxes);
-    this.metric = new Metric(k, spec, this.axes);
-    this.queries = new Clouds(k, "query", spec.dtype, this.axes);
-    this.targets = new Clouds(k, "target", spec.dtype, this.axes);
+    this.queries = new Clouds(given.queries, spec.fixedAxes);
+    this.targets = new Clouds(given.targets, spec.fixedAxes);
+    this.axes = this.targets.axes;
+    this.metric = new Metric(k, spec, this.axes, given.metric);
     this.rowType = spec.dtype === "float64" ? "int64" : "int32";
   }
 
   /** Items are packets. In workgroups `body` stands in no branch, so it may hold barriers. */
   eachPacket(body: (packet: Packet) => void): void {
     const { k } = this;
-    const [firstItem, perCloud, rowsPerCloud] = k.uniforms("packets", "index", 3);
+    const [firstItem, perCloud, rowsPerCloud] = this.given.packets;
     const visit = (local: Value): void => {
       const item = f`${firstItem} + ${local}`;
       const [cloud, place] = unravel(item, [this.queries.clouds, perCloud]);

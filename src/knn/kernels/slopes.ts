@@ -6,11 +6,11 @@ import type { Value } from "../../engine/language/ir.ts";
 import { exact } from "../../engine/language/math/basic.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
 import type { Operand } from "../../engine/language/values.ts";
-import type { Declared, Typed } from "../../engine/memory/launch.ts";
+import type { Declared } from "../../engine/memory/launch.ts";
 import type { Resident } from "../../engine/memory/storage.ts";
 import type { Add } from "../../engine/primitives/scatter-add/owners.ts";
 import { Axes } from "./layout.ts";
-import { Metric, type Point, periodsByAxis, type SpaceSpec } from "./metric.ts";
+import { Metric, type MetricArguments, type Point, periodsOf, type SpaceSpec } from "./metric.ts";
 
 export type Links = {
   readonly indices: Resident;
@@ -30,8 +30,7 @@ export type Slopes = {
   /** One for each link. */
   readonly weights: Resident;
   readonly columns: number;
-  readonly metric: Typed[];
-  readonly periods: Typed[];
+  readonly metric: MetricArguments;
 };
 
 /** The real links of a query, each with its target. Queries and targets are numbered through the whole batch. */
@@ -54,13 +53,13 @@ export function forLinks(
 export function termsOf(
   k: Builder,
   spec: SpaceSpec,
-  { queries, targets, weights, columns, metric: numbers, periods }: Declared<Slopes>,
+  { queries, targets, weights, columns, metric: numbers }: Declared<Slopes>,
   gradient: KernelArray,
   side: "query" | "target",
 ): Add {
-  const axes = new Axes(k, spec.fixedAxes, columns);
-  const metric = new Metric(k, { ...spec, periodicAxes: 0 }, axes, numbers);
-  const period = periodsByAxis(k, spec.dtype, periods);
+  const axes = new Axes(columns, spec.fixedAxes);
+  const metric = new Metric(k, spec, axes, { ...numbers, periods: [] });
+  const period = periodsOf(k, numbers.periods);
   return (link, query, target) => {
     const at = (point: Value, axis: Operand): Value => f`${point} * ${axes.count} + ${axis}`;
     const apart: Point = (axis) => {

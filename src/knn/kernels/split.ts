@@ -7,7 +7,7 @@ import { unravel } from "../../engine/language/indexing.ts";
 import type { Value } from "../../engine/language/ir.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
 import { constant, convert, type Operand, type Variable } from "../../engine/language/values.ts";
-import { Axes, Clouds, LEAF, NO_ROW } from "./layout.ts";
+import { type Clouds, LEAF, NO_ROW } from "./layout.ts";
 
 /** Consecutive elements of an array. */
 interface Run {
@@ -15,12 +15,18 @@ interface Run {
   readonly count: Value;
 }
 
+interface Spares {
+  /** Room for the right halves, as long as the slots. */
+  readonly points: KernelArray;
+  readonly rows: KernelArray;
+  /** For each vector of slots, the lanes that go left. */
+  readonly sides: KernelArray;
+}
+
 /** Items are the nodes of `largest` slots. Each is worked down to its nodes of `smallest`. */
-export function splitNodes(k: Builder, dtype: FloatType, fixedAxes: number | undefined): void {
-  const axes = new Axes(k, fixedAxes);
-  const of = new Clouds(k, "target", dtype, axes, "output");
-  const splitter = new Splitter(k, of, dtype);
-  const [largest, smallest, nodes] = k.uniforms("sizes", "index", 3);
+export function splitNodes(k: Builder, of: Clouds, spare: Spares, [largest, smallest, nodes]: Value[]): void {
+  const [{ axes }, dtype] = [of, of.points.dtype as FloatType];
+  const splitter = new Splitter(k, of, spare);
 
   k.items((item) => {
     const [cloud, place] = unravel(item, [of.clouds, nodes]);
@@ -67,21 +73,13 @@ const GUESSES = 10;
 
 class Splitter {
   readonly #infinity: Value;
-  /** Room for the right halves, as long as the slots. */
-  readonly #sparePoints: KernelArray;
-  readonly #spareRows: KernelArray;
-  /** For each vector of slots, the lanes that go left. */
-  readonly #sides: KernelArray;
 
   constructor(
     readonly k: Builder,
     readonly of: Clouds,
-    dtype: FloatType,
+    readonly spare: Spares,
   ) {
-    this.#infinity = constant(Infinity, dtype);
-    this.#sparePoints = k.output("spare points", dtype);
-    this.#spareRows = k.output("spare rows", "int32");
-    this.#sides = k.output("sides", "uint32");
+    this.#infinity = constant(Infinity, of.points.dtype as FloatType);
   }
 
   range(run: Run): [Value, Value] {
@@ -102,8 +100,8 @@ class Splitter {
     this.#guessMedian(keys, half, { low, high, below, upTo });
     this.#settleMedian(keys, half, { low, high, below, upTo });
     this.#chooseSides(keys, slots.first, low.get(), f`${half} - ${below}`);
-    of.axes.each((each) => this.#partition(of.points, of.at(each, 0), this.#sparePoints, slots, half));
-    this.#partition(of.rows, 0, this.#spareRows, slots, half);
+    of.axes.each((each) => this.#partition(of.points, of.at(each, 0), this.spare.points, slots, half));
+    this.#partition(of.rows, 0, this.spare.rows, slots, half);
   }
 
   /** Guesses cuts by the secant method, and only counts. That is cheap, and soon exact unless the median is tied. */
@@ -170,7 +168,7 @@ class Splitter {
           room.set(f`${room} - 1`);
         },
       );
-      this.#sides.store(word, left);
+      this.spare.sides.store(word, left);
       word.set(f`${word} + 1`);
     });
   }
@@ -189,7 +187,7 @@ class Splitter {
     const word = k.variable(this.#wordOf(first));
     const end = f`${first} + ${count}`;
     const sortVector = (at: Span): void => {
-      const [x, sides] = [array.load(at.plus(offset)), this.#sides.load(word)];
+      const [x, sides] = [array.load(at.plus(offset)), this.spare.sides.load(word)];
       const [goesLeft, taken] = [f`(int32(${sides}) & ${laneBits}) != 0`, f`index(popcount(${sides}))`];
       array.store(k.span(left), f`compress(${x}, ${goesLeft})`);
       spare.store(k.span(right), f`compress(${x}, !${goesLeft})`);

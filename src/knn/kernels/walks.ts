@@ -7,7 +7,7 @@ import type { Operand } from "../../engine/language/values.ts";
 import { LEAF } from "./layout.ts";
 import type { Collector, Packet, Scene } from "./packet.ts";
 
-/** Declares its own arguments, and returns the walk of one packet. */
+/** Sets aside its own memory, and returns the walk of one packet. */
 export type Walk = (scene: Scene) => (packet: Packet, collector: Collector) => void;
 
 /** Targets by their place in a cloud or a tile. */
@@ -114,7 +114,7 @@ export function matrixWriter(packet: Packet, matrix: KernelArray): Collector {
 /** The second half: reads them back. */
 export const throughMatrix: Walk = (scene) => {
   const { k } = scene;
-  const matrix = k.input("matrix", scene.spec.dtype);
+  const matrix = scene.given.matrix as KernelArray;
   return (packet, collector) => {
     const count = f`${packet.active} ? ${scene.targets.count(packet.cloud)} : 0`;
     collector.begin();

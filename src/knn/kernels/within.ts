@@ -1,24 +1,20 @@
 // Counts or lists the targets within a radius.
-import type { Builder } from "../../engine/language/builder.ts";
+
 import { f } from "../../engine/language/functions.ts";
 import type { Value } from "../../engine/language/ir.ts";
+import type { KernelArray } from "../../engine/language/memory.ts";
 import type { Operand } from "../../engine/language/values.ts";
+import type { Declared, Typed } from "../../engine/memory/launch.ts";
+import type { Resident } from "../../engine/memory/storage.ts";
 import { type Entry, Heap } from "../../engine/primitives/sort/heap.ts";
 import { descendTree } from "./descent.ts";
 import { lastWithin } from "./edge.ts";
 import { precedes, Shelves } from "./lists.ts";
-import { type Collector, type Packet, Scene, type SceneSpec } from "./packet.ts";
+import type { Collector, Packet, Scene } from "./packet.ts";
 import { bruteForce, shelfOf } from "./walks.ts";
 
-export interface WithinSpec extends SceneSpec {
-  readonly walk: "tree" | "brute";
-  /** Each query has a radius of its own. */
-  readonly perQuery: boolean;
-  /** How to order each query's list, or undefined to count only. */
-  readonly order: "index" | "distance" | undefined;
-  /** Counts may stop, and be negative, once their total is past what lists can hold. */
-  readonly givesUp: boolean;
-}
+/** One radius for all queries, or an array with one for each. */
+export type Ball = { readonly radius?: Typed; readonly radii?: Resident };
 
 type Keeper = (
   packet: Packet,
@@ -28,11 +24,9 @@ type Keeper = (
 /** Counts are tallied in units of 2^12, so that short lists never contend for the tally. */
 const TALLY = { shift: 12, most: 2 ** 19 };
 
-export function findWithin(k: Builder, spec: WithinSpec): void {
-  const scene = new Scene(k, spec);
-  const walk = (spec.walk === "tree" ? descendTree : bruteForce)(scene);
-  const insideFor = ballsOf(scene, spec.perQuery);
-  const keep = spec.order ? listing(scene, spec.order) : counting(scene, spec.givesUp);
+export function findWithin(scene: Scene, walkBy: "tree" | "brute", ball: Declared<Ball>, keep: Keeper): void {
+  const walk = (walkBy === "tree" ? descendTree : bruteForce)(scene);
+  const insideFor = ballsOf(scene, ball);
   scene.eachPacket((packet) => {
     const inside = insideFor(packet);
     walk(packet, {
@@ -46,10 +40,14 @@ export function findWithin(k: Builder, spec: WithinSpec): void {
 }
 
 /** Takes from each count the target in the query's own row, if it was counted. For packets of one query. */
-export function discountOwnRows(k: Builder, spec: WithinSpec): void {
-  const scene = new Scene(k, spec);
-  const [places, counts] = [k.input("places", "int32"), k.output("counts", "int32")];
-  const insideFor = ballsOf(scene, spec.perQuery);
+export function discountOwnRows(
+  scene: Scene,
+  ball: Declared<Ball>,
+  places: KernelArray,
+  counts: KernelArray,
+): void {
+  const { k } = scene;
+  const insideFor = ballsOf(scene, ball);
   scene.eachPacket((packet) => {
     const inside = insideFor(packet);
     packet.eachLane(packet.active, (_, query) => {
@@ -66,13 +64,12 @@ export function discountOwnRows(k: Builder, spec: WithinSpec): void {
 /** For a packet, the lanes in whose ball a target of some measure lies. */
 function ballsOf(
   { k, spec, metric }: Scene,
-  perQuery: boolean,
+  { radius, radii }: Declared<Ball>,
 ): (packet: Packet) => (measure: Value) => Value {
-  if (!perQuery) {
-    const limit = lastWithin(metric, k.uniform("radius", spec.dtype));
+  if (!radii) {
+    const limit = lastWithin(metric, radius as Value);
     return () => (measure) => f`${measure} <= ${limit}`;
   }
-  const radii = k.input("radii", spec.dtype);
   return (packet) => {
     const own = k.privateArray(spec.dtype, k.lanes);
     own.store(k.span(0), 1);
@@ -82,9 +79,12 @@ function ballsOf(
   };
 }
 
-function counting({ k, rowType, spec }: Scene, givesUp: boolean): Keeper {
-  const counts = k.output("counts", "int32");
-  const tally = givesUp ? k.output("tally", "int32") : undefined;
+/** With a `tally`, counts may stop, and be negative, once their total is past what lists can hold. */
+export function counting(
+  { k, rowType, spec }: Scene,
+  counts: KernelArray,
+  tally: KernelArray | undefined,
+): Keeper {
   return (packet, inside) => {
     if (tally)
       k.if(f`${tally.load(0)} >= ${TALLY.most}`, () => {
@@ -116,9 +116,11 @@ function counting({ k, rowType, spec }: Scene, givesUp: boolean): Keeper {
 }
 
 /** The offsets come from counting with the same arithmetic, so each list fills its place exactly. */
-function listing({ k, spec, metric }: Scene, order: "index" | "distance"): Keeper {
-  const offsets = k.input("offsets", "int32");
-  const [distances, indices] = [k.output("distances", spec.dtype), k.output("indices", "int32")];
+export function listing(
+  { k, metric }: Scene,
+  order: "index" | "distance",
+  { offsets, distances, indices }: Record<"offsets" | "distances" | "indices", KernelArray>,
+): Keeper {
   const byRow = (a: Entry, b: Entry): Value => f`${a[1]} < ${b[1]}`;
   return (packet, inside) => {
     const [next, met] = [k.privateArray("int32", k.lanes), new Shelves(packet, 1).ranks];
