@@ -221,5 +221,7 @@ test("smooth takes Q and U together, in the file's own convention", async () => 
     [...written.fields.Q_STOKES.data, ...negated(written.fields.U_STOKES.data)],
     expected.subarray(768),
   );
+  await saveMap(at("out.zarr"), written);
+  expect((await loadMap(at("out.zarr"))).polarization).toBe("IAU");
   refuses("healpix smooth in.fits:Q_STOKES --fwhm 20 -o q.fits", /needs its partner/);
 });

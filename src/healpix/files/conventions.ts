@@ -9,16 +9,18 @@ import type { Attributes } from "../../zarr/metadata/model.ts";
 import type { AnyView } from "../../zarr/variables.ts";
 import { ZarrView } from "../../zarr/view.ts";
 import { type HealpixGrid, isXy, ORDERS, type Order } from "../grid.ts";
-import { FRAMES, type Frame } from "./map.ts";
+import { FRAMES, type HealpixMap, POLARIZATIONS } from "./map.ts";
 
 type Scheme = Order | "nuniq" | "zuniq";
 
+/** What a map's directions and signs refer to. */
+export type Reference = Pick<HealpixMap, "frame" | "polarization">;
+
 /** What the metadata says. Whatever it leaves out is undefined. */
-export interface Statement {
+export interface Statement extends Reference {
   readonly isHealpix: boolean;
   readonly nside?: number;
   readonly scheme?: Scheme;
-  readonly frame?: Frame;
   readonly hasEllipsoid: boolean;
   readonly axis: number;
   /** The indices of the pixels along that axis. */
@@ -100,6 +102,7 @@ export async function statementOf(view: AnyView): Promise<Statement> {
     // Only xdggs defines a default.
     scheme: agreed("the ordering", schemes.map(schemeNamed)) ?? (xdggs && "NEST"),
     frame: FRAMES.find((frame) => frame === mapping?.frame),
+    polarization: POLARIZATIONS.find((each) => each === mapping?.polarization),
     hasEllipsoid: stated.some((each) =>
       Boolean(each.ellipsoid ?? each.inverse_flattening ?? each.semi_minor_axis),
     ),
@@ -132,13 +135,19 @@ function schemeNamed(name: unknown): Scheme | undefined {
 /** The attributes of `crs`, of the coordinate `cell` and of the group, in every convention that can describe the grid. */
 export function attributesFor(
   { nside, order }: HealpixGrid,
-  frame: Frame | undefined,
+  { frame, polarization }: Reference,
 ): Record<"crs" | "cell" | "group", Attributes> {
   // Readers take any healpix_order but "nest" for RING, so an XY order must not stand there.
   const ordering = isXy(order) ? { nearfield_order: order } : { healpix_order: order.toLowerCase() };
   // No convention has a word for the sky's frames, and a store without one is of the Earth.
-  const celestial = frame !== "geographic" && { frame };
-  const crs = { grid_mapping_name: "healpix", healpix_nside: nside, ...ordering, ...celestial };
+  const celestial = frame && frame !== "geographic" && { frame };
+  const crs = {
+    grid_mapping_name: "healpix",
+    healpix_nside: nside,
+    ...ordering,
+    ...celestial,
+    ...(polarization && { polarization }),
+  };
   const level = Math.log2(nside);
   if (isXy(order) || !Number.isInteger(level)) return { crs, cell: {}, group: {} };
   const scheme = { indexing_scheme: order === "NEST" ? "nested" : "ring" };

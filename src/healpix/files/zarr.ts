@@ -65,7 +65,14 @@ export async function mapOfViews(
   const stated = await fieldsAmong(all);
   const names = chooseFields([...stated.keys()], options.fields);
   const views = Object.fromEntries(names.map((name) => [name, all[name]]));
-  const { nside, scheme, frame = "geographic", hasEllipsoid, cells } = stated.get(names[0]) as Statement;
+  const {
+    nside,
+    scheme,
+    frame = "geographic",
+    polarization,
+    hasEllipsoid,
+    cells,
+  } = stated.get(names[0]) as Statement;
   const other = names.find(
     (name) => stated.get(name)?.scheme !== scheme || stated.get(name)?.nside !== nside,
   );
@@ -109,7 +116,7 @@ export async function mapOfViews(
     : [];
   const labels = await labelsOf(views, (view) => [axisOf(view)]);
   return completed(
-    { ...map, frame, units: unitsOf(views), labels, notes },
+    { ...map, frame, ...(polarization && { polarization }), units: unitsOf(views), labels, notes },
     Number.NaN,
     options.sparse ?? false,
   );
@@ -125,7 +132,7 @@ export async function saveZarrMap(
   if (reserved)
     fail("INVALID_ARGUMENT", `A field in Zarr cannot be called "${reserved}", which describes the grid.`);
   const { place, finish } = await findDestination(location, { overwrite: options.overwrite });
-  const attributes = attributesFor(map, map.frame);
+  const attributes = attributesFor(map, map);
   const cells = convertData(
     map.pixels?.data ?? allPixels(map.nside),
     pixelsOf(map.nside) < 2 ** 31 ? "int32" : "int64",

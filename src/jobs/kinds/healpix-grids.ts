@@ -4,14 +4,12 @@ import { isFloat } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import type { Shape } from "../../core/shapes.ts";
 import type { ArraySource } from "../../core/source.ts";
-import { attributesFor, type Statement, statementOf } from "../../healpix/files/conventions.ts";
+import { attributesFor, type Reference, statementOf } from "../../healpix/files/conventions.ts";
 import type { Space } from "../../healpix/files/labels.ts";
 import { settleOrder } from "../../healpix/files/map.ts";
 import { type HealpixGrid, nsideAlong, type Order, pixelsOf } from "../../healpix/grid.ts";
 import type { Variable } from "../../zarr/dataset.ts";
 import type { AnyView } from "../../zarr/variables.ts";
-
-type Frame = NonNullable<Statement["frame"]>;
 
 /** Of a list of cells, this many are checked to be in order. */
 const CHECKED_CELLS = 4096;
@@ -20,10 +18,10 @@ const CHECKED_CELLS = 4096;
 export async function gridOfView(
   views: Readonly<Record<string, AnyView>>,
   given: Order | undefined,
-): Promise<HealpixGrid & { frame?: Frame }> {
+): Promise<HealpixGrid & Reference> {
   const grids = [];
   for (const [name, view] of Object.entries(views)) {
-    const { nside, scheme, frame, cells, axis } = await statementOf(view);
+    const { nside, scheme, frame, polarization, cells, axis } = await statementOf(view);
     const listed = cells && !isFloat(cells.dtype) ? (await cells.read(`:${CHECKED_CELLS}`)).data : [];
     const isInOrder = Array.from(listed as unknown[]).every((cell, n) => Number(cell) === n);
     const isWhole =
@@ -34,7 +32,7 @@ export async function gridOfView(
         `A job takes whole maps of one resolution along the last axis, which ${name} is not.`,
       );
     const order = settleOrder(scheme, given, "the store has no healpix_order or indexing_scheme");
-    grids.push({ nside: nsideAlong(name, view.shape[axis]), order, frame });
+    grids.push({ nside: nsideAlong(name, view.shape[axis]), order, frame, polarization });
   }
   const [first] = grids;
   if (grids.some(({ nside, order }) => nside !== first.nside || order !== first.order))
@@ -44,9 +42,9 @@ export async function gridOfView(
 
 export function mapSpace(
   grid: HealpixGrid,
-  frame: Frame,
+  reference: Reference,
 ): Space & { shape: Shape; group: Space["attributes"] } {
-  const [{ crs, cell, group }, shape] = [attributesFor(grid, frame), [pixelsOf(grid.nside)]];
+  const [{ crs, cell, group }, shape] = [attributesFor(grid, reference), [pixelsOf(grid.nside)]];
   const cells: ArraySource = {
     shape,
     dtype: shape[0] < 2 ** 31 ? "int32" : "int64",

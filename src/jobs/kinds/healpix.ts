@@ -94,7 +94,7 @@ export async function plan(context: Context): Promise<Work> {
     ? checkGrid((target as HealpixGrid)?.nside, (target as HealpixGrid)?.order, "to")
     : undefined;
   const space: Space & { shape: Shape; group?: Space["attributes"] } = map
-    ? mapSpace(map, source?.frame ?? "geographic")
+    ? mapSpace(map, source ?? {})
     : operation === "pad"
       ? {
           shape: [12, side, side],
