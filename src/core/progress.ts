@@ -1,5 +1,3 @@
-import { refuse } from "./checks.ts";
-
 /** How far a call has come, in a unit of its own such as steps or chunks. */
 export interface Progress {
   /** So far. */
@@ -10,8 +8,3 @@ export interface Progress {
 
 /** What `onProgress` takes. */
 export type ProgressHandler = (progress: Progress) => void;
-
-export function checkProgressHandler(given: unknown): ProgressHandler | undefined {
-  if (given === undefined || typeof given === "function") return given as ProgressHandler | undefined;
-  return refuse("onProgress", "a function", given);
-}

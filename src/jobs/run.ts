@@ -1,9 +1,6 @@
 import type { AnalysisResult } from "../analysis/results.ts";
-import { checkFlag } from "../core/checks.ts";
-import { fail } from "../core/errors.ts";
+import { fail, throwIfAborted } from "../core/errors.ts";
 import { checkOptions } from "../core/options.ts";
-import { checkProgressHandler } from "../core/progress.ts";
-import { checkSignal } from "../core/signals.ts";
 import { type ByteSize, checkByteSize } from "../core/sizes.ts";
 import { Device, type DeviceChoice, device, traitsOf } from "../engine/devices/device.ts";
 import { isHttp } from "../io/urls.ts";
@@ -68,8 +65,7 @@ function wishesOf(options: JobOptions): Wishes {
     "onProgress",
     "onNotice",
   ]);
-  checkProgressHandler(options.onProgress);
-  checkSignal(options.signal);
+  throwIfAborted(options.signal);
   const { memory, cluster } = options;
   const { processor } = traitsOf(options.device);
   const usual = cluster === undefined ? defaultMemory : () => USUAL_WORKER_MEMORY;
@@ -80,7 +76,7 @@ function wishesOf(options: JobOptions): Wishes {
       processor,
     },
     isStrict: memory !== undefined,
-    overwrite: checkFlag("overwrite", options.overwrite),
+    overwrite: options.overwrite === true,
   };
 }
 

@@ -18,7 +18,7 @@ import type { ArrayMetadata, Attributes } from "./metadata/model.ts";
 import { noteReach, reshaped, reshaping } from "./reshape.ts";
 import { type StoredArray, targetOf } from "./stored.ts";
 import type { ZarrValue } from "./values.ts";
-import { checkTransfer, TRANSFER_OPTIONS, ZarrView } from "./view.ts";
+import { TRANSFER_OPTIONS, ZarrView } from "./view.ts";
 
 function chunkShapeOf(grid: readonly GridAxis[]): ChunkShape {
   return grid.map((axis) =>
@@ -125,7 +125,7 @@ export class ZarrArray<D extends ZarrDType = DType> extends ZarrView<D> {
   /** Grows the array along one axis. The new shape is stored only after the values. */
   async append(value: ZarrValue | ZarrView<ZarrDType>, options: AppendOptions = {}): Promise<void> {
     checkOptions("append", options, ["axis", ...TRANSFER_OPTIONS]);
-    checkTransfer(options);
+    throwIfAborted(options.signal);
     const { axis: given = 0 } = options;
     const rank = this.shape.length;
     if (rank === 0) fail("INVALID_ARGUMENT", "An array with no axes cannot be appended to.");

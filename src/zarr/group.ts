@@ -1,8 +1,6 @@
-import { checkFlag } from "../core/checks.ts";
 import type { DType } from "../core/dtypes.ts";
-import { fail } from "../core/errors.ts";
+import { fail, throwIfAborted } from "../core/errors.ts";
 import { checkOptions, type OptionNames } from "../core/options.ts";
-import { checkSignal } from "../core/signals.ts";
 import { listNames, suggestion } from "../core/text.ts";
 import { Forbidden } from "../io/stores/requests.ts";
 import { checkPath } from "../io/stores/store.ts";
@@ -196,8 +194,9 @@ export class ZarrGroup {
   /** The children, or with `recursive` all descendants, in order of path. */
   async list(options: ListOptions = {}): Promise<{ path: string; kind: "array" | "group" }[]> {
     checkOptions("list", options, ["recursive", "signal"]);
+    throwIfAborted(options.signal);
     return Array.from(
-      await this.descriptions(checkFlag("recursive", options.recursive), checkSignal(options.signal)),
+      await this.descriptions(options.recursive === true, options.signal),
       ([path, { kind }]) => ({ path, kind }),
     );
   }

@@ -3,7 +3,7 @@ import { decodedTypeOf, type Packing, pack, packingOf, unpack, withoutPacking } 
 import { TimeAxis } from "../cf/times.ts";
 import { checkChoice, isRecord, refuse } from "../core/checks.ts";
 import { type DType, type FloatType, isFloat, type TypedArray } from "../core/dtypes.ts";
-import { fail } from "../core/errors.ts";
+import { fail, throwIfAborted } from "../core/errors.ts";
 import { andThen, locating } from "../core/eventually.ts";
 import { axisNamed, splitName, splitTerms, termsOf } from "../core/indexing/parse.ts";
 import { plainTarget, type Target } from "../core/indexing/plan.ts";
@@ -11,9 +11,7 @@ import type { Selection, Term } from "../core/indexing/terms.ts";
 import { compose, type Transform } from "../core/indexing/transform.ts";
 import { checkInto, readArguments, select, View } from "../core/indexing/view.ts";
 import { checkOptions, type OptionNames } from "../core/options.ts";
-import { checkProgressHandler } from "../core/progress.ts";
 import { sizeOf } from "../core/shapes.ts";
-import { checkSignal } from "../core/signals.ts";
 import type { Region } from "../core/source.ts";
 import { describe } from "../core/text.ts";
 import { lengthKeeper } from "../core/transfers.ts";
@@ -68,11 +66,6 @@ export const TRANSFER_OPTIONS: OptionNames = ["signal", "onProgress", "threads"]
 const READ_OPTIONS: OptionNames = ["into", ...TRANSFER_OPTIONS];
 const WRITE_OPTIONS: OptionNames = ["at", ...TRANSFER_OPTIONS];
 const NO_PACKING: Packing = { scale: 1, offset: 0, missing: [], wrap: 0 };
-
-export function checkTransfer({ signal, onProgress }: TransferOptions): void {
-  checkSignal(signal);
-  checkProgressHandler(onProgress);
-}
 
 /** A lazy selection from a stored array. Any function that takes an array accepts one. */
 export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
@@ -148,7 +141,7 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
   read(selection: Selection, options?: ReadOptions<D>): Promise<ReadResult<D>>;
   async read(first?: unknown, second?: ReadOptions<D>): Promise<ReadResult<D>> {
     const [selection, options] = readArguments(first, second, READ_OPTIONS, this.dimensionNames);
-    checkTransfer(options);
+    throwIfAborted(options.signal);
     const target = this.#targetOf(selection);
     const { stored, type, decoding } = this;
     const { into } = options;
@@ -181,7 +174,7 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     if (!isRecord(options) || "data" in options)
       fail("INVALID_ARGUMENT", "write takes the value first: write(value, { at: selection }).");
     checkOptions("write", options, WRITE_OPTIONS);
-    checkTransfer(options);
+    throwIfAborted((options as WriteOptions).signal);
     return this.stored.write(this.#targetOf(options.at), this.accept(value), options);
   }
 
@@ -226,6 +219,7 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
    */
   async dates(options: { readonly signal?: AbortSignal } = {}): Promise<string[]> {
     checkOptions("dates", options, ["signal"]);
+    throwIfAborted(options.signal);
     const { shown, metadata } = this.stored;
     const time =
       locating(shown, () => TimeAxis.of(variableOf(metadata))) ??
@@ -239,7 +233,8 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     options: { readonly signal?: AbortSignal } = {},
   ): Promise<Record<string, ZarrView<ZarrDType>>> {
     checkOptions("coordinates", options, ["signal"]);
-    const found = await findCoordinates(this.stored, this.transform, checkSignal(options.signal));
+    throwIfAborted(options.signal);
+    const found = await findCoordinates(this.stored, this.transform, options.signal);
     return Object.fromEntries(
       found.map(({ name, stored, transform }) => [name, new ZarrView(stored, transform)]),
     );
@@ -251,6 +246,7 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     options: SelOptions = {},
   ): Promise<ZarrView<D>> {
     checkOptions("sel", options, ["method", "signal"]);
+    throwIfAborted(options.signal);
     const isNearest = checkChoice("method", options.method ?? "exact", ["exact", "nearest"]) === "nearest";
     if (typeof labels !== "string" && !isRecord(labels)) refuse("The labels", "text or an object", labels);
     const entries: [string, unknown][] =
@@ -258,12 +254,7 @@ export class ZarrView<D extends ZarrDType = DType> extends View<ZarrView<D>> {
     const names = entries.map(([name]) => name);
     if (new Set(names).size < names.length) refuse("The dimensions of sel", "distinct", names);
     for (const name of names) axisNamed(name, this.dimensionNames);
-    const coordinates = await findCoordinates(
-      this.stored,
-      this.transform,
-      checkSignal(options.signal),
-      names,
-    );
+    const coordinates = await findCoordinates(this.stored, this.transform, options.signal, names);
     const terms = entries.map(async ([name, label]): Promise<[string, Term]> => {
       const found = coordinates.find((each) => each.name === name && each.axes.length === 1);
       if (!found)

@@ -25,9 +25,10 @@ export function readArguments<Options extends object>(
   const isPlain = second === undefined && isRecord(first) && first.constructor === Object;
   const isOptions =
     isPlain && Object.keys(first).every((key) => known.includes(key as OptionName) && !names.includes(key));
+  // Without names, an object can only be options, even if one is misspelt.
+  if (isOptions || (isPlain && !isArray(first) && names.every((name) => name === null)))
+    checkOptions("read", first, known);
   if (isOptions) return [undefined, first as Options];
-  // Without names, an object can only be options, of which one is misspelt.
-  if (isPlain && !isArray(first) && names.every((name) => name === null)) checkOptions("read", first, known);
   if (second !== undefined) checkOptions("read", second, known);
   return [first, second ?? ({} as Options)];
 }

@@ -1,5 +1,5 @@
 // Queries stream past one index of the targets, which each process builds once and keeps.
-import { checkFlag, checkInteger } from "../../core/checks.ts";
+import { checkInteger } from "../../core/checks.ts";
 import { byteSize, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { checkKeys, checkOptions, type OptionName } from "../../core/options.ts";
@@ -42,7 +42,7 @@ export async function plan({ job, inputs, output, budget, trial }: Context): Pro
   ]);
   checkKeys("inputs", job.inputs, ["queries", "targets"]);
   const { k: givenK = 1, excludeSelf, ...given } = job.options as KnnOptions;
-  const [k, dropsSelf] = [checkInteger("k", givenK, 1), checkFlag("excludeSelf", excludeSelf)];
+  const [k, dropsSelf] = [checkInteger("k", givenK, 1), excludeSelf === true];
   const queries = await inputs.numbers("queries");
   const location = job.inputs.targets?.location ?? "";
   // A cloud's size is known only once it is read.

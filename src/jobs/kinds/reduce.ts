@@ -1,6 +1,6 @@
 // Reductions. A tile holds all the values of its results, so each is folded just as in memory.
 
-import { checkChoice, checkFlag } from "../../core/checks.ts";
+import { checkChoice } from "../../core/checks.ts";
 import { byteSize, type DType } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { slice } from "../../core/indexing/terms.ts";
@@ -56,7 +56,7 @@ export async function plan(context: Context): Promise<Work> {
   using tried = await REDUCERS[reduction](sampleOf(view), { ...options, device: trial });
   const dtype: DType = tried.dtype;
   const axes = checkAxes(options.axes ?? [...shape.keys()], shape.length);
-  const keepsAxes = checkFlag("keepDims", options.keepDims);
+  const keepsAxes = options.keepDims === true;
   const count = sizeOf(axes.map((axis) => shape[axis]));
   if (count === 0) fail("SHAPE_MISMATCH", "A job cannot reduce an axis that has no values.");
   const kept = (list: Shape, otherwise: number): number[] =>

@@ -1,5 +1,5 @@
 // A stencil's fields and options, and the reading of a window of them.
-import { checkFlag, refuse } from "../../core/checks.ts";
+import { refuse } from "../../core/checks.ts";
 import { byteSize } from "../../core/dtypes.ts";
 import type { Shape } from "../../core/shapes.ts";
 import type { ArrayInput, HostArray, Region } from "../../core/source.ts";
@@ -46,7 +46,7 @@ export class Stepping {
     for (const [n, field] of described.entries()) checkFieldShape(field, this.geometry, n < rule.updated);
     if (mask) checkFieldShape({ name: "The mask", shape: mask.shape }, this.geometry, false);
     this.steps = checkSteps(steps);
-    this.findsHoles = checkFlag("holes", holes);
+    this.findsHoles = holes === true;
     this.shared = { ...given, dtype: this.geometry.dtype };
   }
 
