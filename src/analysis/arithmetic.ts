@@ -1,5 +1,5 @@
 // The engine's arithmetic on nodes, and the little that indices and bins add to it.
-import { apply, convert, type Operand, roundedDown } from "../engine/language/formula/arithmetic.ts";
+import { convert, type Operand, roundedDown } from "../engine/language/formula/arithmetic.ts";
 import { machine } from "../engine/language/formula/graph.ts";
 import { calculate, numberOf } from "../engine/language/formula/plain.ts";
 import { type Node, node } from "./graph.ts";
@@ -21,12 +21,4 @@ export function whole(operator: "+" | "-" | "*", a: Operand, b: Operand): Node {
   if (args.every((x) => x.op === "constant")) return convert(calculate(operator, ...args), "int");
   if (operator === "+" && numberOf(args[0]) === 0) return args[1];
   return operator !== "*" && numberOf(args[1]) === 0 ? args[0] : node("apply", "int", operator, args);
-}
-
-export function total(terms: readonly Node[]): Node {
-  return terms.reduce((sum, term) => apply("+", sum, term));
-}
-
-export function squared(x: Node): Node {
-  return apply("*", x, x);
 }
