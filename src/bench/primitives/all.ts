@@ -9,4 +9,5 @@ export const PRIMITIVES: readonly (() => Promise<{ readonly CASES: readonly Prim
   () => import("./scan.ts"),
   () => import("./scatter-add.ts"),
   () => import("./sort.ts"),
+  () => import("./transpose.ts"),
 ];

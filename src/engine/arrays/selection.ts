@@ -8,7 +8,7 @@ import {
   strided,
   type Transform,
 } from "../../core/indexing/transform.ts";
-import { type Shape, sizeOf, stridesOf } from "../../core/shapes.ts";
+import { mergeAxes, type Shape, sizeOf, stridesOf } from "../../core/shapes.ts";
 import type { Resident } from "../memory/storage.ts";
 import type { Strided } from "../memory/strided.ts";
 import { broadcast } from "../memory/strided.ts";
@@ -20,6 +20,27 @@ function walkOf(array: Resident, transform: Transform): Strided | undefined {
   if (transform.maps.some(({ kind }) => kind === "table")) return undefined;
   const { start, strides } = restride(transform, stridesOf(array.shape));
   return { array, strides, offset: start };
+}
+
+/** In elements. Smaller copies take less time than planning tiles, and longer runs use the cache well as they are. */
+const [LEAST_TILED, LONG_RUN] = [4096, 128];
+
+/** Whether a walk in C order would jump back and forth in either array. */
+function needsTiles(whole: Shape, source: Strided, target: Strided): boolean {
+  if (sizeOf(whole) < LEAST_TILED) return false;
+  const { shape, strides } = mergeAxes(whole, [source.strides, target.strides]);
+  if (shape[shape.length - 1] >= LONG_RUN && strides.every((own) => own.at(-1) === 1)) return false;
+  return strides.some((own) => {
+    const steps = own.filter((stride) => stride !== 0).map(Math.abs);
+    return steps.some((step, n) => n > 0 && step > steps[n - 1]);
+  });
+}
+
+async function copyStrided(call: Call, shape: Shape, source: Strided, target: Strided): Promise<void> {
+  if (!needsTiles(shape, source, target)) return call.run([await copyLaunch(call, shape, source, target)]);
+  // Every bundle holds this file, and few transpose.
+  const { copyInTiles } = await import("../primitives/transpose/transpose.ts");
+  return copyInTiles(call, shape, source, target);
 }
 
 function offsetsIn({ shape }: Resident, transform: Transform): Float64Array {
@@ -66,7 +87,7 @@ export async function gather(call: Call, array: Resident, transform: Transform):
   const part = await call.allocate(shape, array.dtype);
   if (sizeOf(shape) === 0) return part;
   const walk = walkOf(array, transform);
-  if (walk) await call.run([await copyLaunch(call, shape, walk, broadcast(part))]);
+  if (walk) await copyStrided(call, shape, walk, broadcast(part));
   else await copyListed(call, array, offsetsIn(array, transform), part);
   return part;
 }
@@ -101,7 +122,7 @@ export async function scatter(
   if (sizeOf(shape) === 0) return;
   const used = axesOfAll(maps);
   const walk = shape.every((extent, axis) => extent === 1 || used.includes(axis)) && walkOf(array, transform);
-  if (walk) return call.run([await copyLaunch(call, shape, { array: value, strides, offset: 0 }, walk)]);
+  if (walk) return copyStrided(call, shape, { array: value, strides, offset: 0 }, walk);
   const [to, from] = lastWrites(
     offsetsIn(array, transform),
     offsetsOf(shape, strides, 0),
