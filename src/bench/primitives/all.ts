@@ -5,6 +5,7 @@ import type { PrimitiveCase } from "./case.ts";
 export const PRIMITIVES: readonly (() => Promise<{ readonly CASES: readonly PrimitiveCase[] }>)[] = [
   // In alphabetical order.
   () => import("./compact.ts"),
+  () => import("./contraction.ts"),
   () => import("./gather.ts"),
   () => import("./scan.ts"),
   () => import("./scatter-add.ts"),
