@@ -99,9 +99,8 @@ ${this.#dispatcher()}`;
   #dispatcher() {
     const { groupSize, lanes, uniforms } = this.kernel;
     const [sizeAt, reportAt] = [2, 1].map((back) => uniformOffset(this.kernel, uniforms.length - back));
-    return `void run(const char *args, char *scratch, long long first, long long last) {
+    return `void run(const char *args, Workgroup *all, long long first, long long last) {
   const long long size = *(const long long *)(args + ${sizeAt});
-  Workgroup *const all = (Workgroup *)scratch;
   for (long long group = first; group < last; group++) {
     __builtin_memset(all, ${GARBAGE}, sizeof *all);
     for (int phase = 0; phase == 0 || all->frames[0].line != 0; phase++) {
