@@ -9,6 +9,7 @@ import { copyLaunch } from "../engine/arrays/elementwise.ts";
 import type { Launch } from "../engine/devices/backend.ts";
 import { storedType } from "../engine/language/formula/emit.ts";
 import { argumentFor, type Params } from "../engine/language/formula/params.ts";
+import { wordOf } from "../engine/language/ir.ts";
 import { typed } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { within } from "../engine/memory/strided.ts";
@@ -32,6 +33,7 @@ import {
   USUAL_ROW_ROOM,
   writePass,
 } from "./kernels/pass.ts";
+import { allocateWords, largestBuffer, type Packing, packingOf } from "./kernels/words.ts";
 import { NOTHING_SEEN, SURVEY_WORDS } from "./survey.ts";
 import { type Lengths, Workload } from "./workload.ts";
 
@@ -96,15 +98,15 @@ export interface Outcome {
   readonly extremes: Int32Array;
 }
 
-/** The most that one launch reads. On a GPU, all of it and the slots must each fit the least that WebGPU can bind. */
-const PIECE_BYTES = { cores: 2 ** 29, groups: 2 ** 26 };
+/** The most that one launch reads, or keeps in slots. When packed, it must fit the least that WebGPU can bind. */
+const PIECE_BYTES = { free: 2 ** 29, packed: 2 ** 26 };
 
 /** Blocks from `from` up to `to`. */
 type Piece = readonly [from: number, to: number];
 
 /** A pass over one batch. */
 export class BatchRun {
-  readonly #onGpu: boolean;
+  readonly #inGroups: boolean;
 
   static async of(call: Call, pass: Compiled, batch: CheckedBatch): Promise<BatchRun> {
     const lengthsOf = (column: string): Lengths => batch.offsets.get(column) as Offsets;
@@ -117,16 +119,16 @@ export class BatchRun {
     readonly batch: CheckedBatch,
     readonly workload: Workload,
   ) {
-    this.#onGpu = call.backend.target.schedule === "groups";
+    this.#inGroups = call.backend.target.schedule === "groups";
   }
 
   /** They depend on the data alone, so every CPU device adds weights in the same order. */
   pieces(piece: Piece = [0, ceilDiv(this.batch.rows, BLOCK_EVENTS)]): Piece[] {
     const [from, to] = piece;
-    const bytes = this.#onGpu
-      ? 4 * Math.max(this.#words(piece).at(-1) as number, this.#work(piece).length)
-      : this.#bytes(piece);
-    if (to - from === 1 || bytes <= PIECE_BYTES[this.call.backend.target.schedule]) return [piece];
+    const [read, most] = this.call.backend.target.bindsFreely
+      ? [this.#bytes(piece), PIECE_BYTES.free]
+      : [largestBuffer(this.#packedInputs(piece)), PIECE_BYTES.packed];
+    if (to - from === 1 || Math.max(read, largestBuffer(this.#work(piece))) <= most) return [piece];
     const middle = (from + to) >> 1;
     return [...this.pieces([from, middle]), ...this.pieces([middle, to])];
   }
@@ -134,7 +136,7 @@ export class BatchRun {
   /** It is a constant in the code, so it goes up in long strides. */
   get capacity(): Capacity {
     let [block, event] = [1, 1];
-    for (const { column, part } of this.#onGpu ? [] : this.pass.inputs) {
+    for (const { column, part } of this.#inGroups ? [] : this.pass.inputs) {
       if (part !== "offsets") continue;
       const { marks, longest } = this.batch.offsets.get(column) as Offsets;
       event = Math.max(event, longest);
@@ -160,11 +162,11 @@ export class BatchRun {
     const perPart = clamp(roundUp((end - first) / 64, BLOCK_EVENTS), 4 * BLOCK_EVENTS, 64 * BLOCK_EVENTS);
     const sums = await tally(call, kernel, {
       count: end - first,
-      cost: (this.#onGpu ? 0.5 + pass.size / 10 : pass.size / 40) + this.workload.cost(first, end),
+      cost: (this.#inGroups ? 0.5 + pass.size / 10 : pass.size / 40) + this.workload.cost(first, end),
       bytes: this.#bytes(piece),
       perPart,
       mostPerPart: this.workload.mostPerPart(first, end, perPart),
-      scratchBytes: this.#onGpu ? 0 : scratchLayout(pass, this.capacity).at(-1),
+      scratchBytes: this.#inGroups ? 0 : scratchLayout(pass, this.capacity).at(-1),
     });
     if (refusal && (await readResident(call.backend, refusal))[0])
       fail(
@@ -187,7 +189,7 @@ export class BatchRun {
       typed(storedType(x.type, pass.real), x.op === "param" ? argumentFor(x, params) : Number(x.detail)),
     );
     const words = new Int32Array(SURVEY_WORDS * pass.bound.surveys.length).fill(NOTHING_SEEN);
-    const work = this.#onGpu ? this.#work(piece) : undefined;
+    const work = this.#work(piece);
     return {
       name: "analysis",
       key: `${capacity.block} ${capacity.event} ${pass.key}`,
@@ -196,9 +198,9 @@ export class BatchRun {
       lanes: pass.usesReals && call.backend.target.vectorBytes === 16 ? 4 : undefined,
       tallies: pass.bound.tallies,
       constants: pass.constants,
-      inputs: { ...(await this.#inputs(call, piece)), bases: work?.bases ?? [], numbers },
+      inputs: { ...(await this.#inputs(call, piece)), bases: work.bases, numbers },
       outputs: {
-        work: work && (await call.allocate([work.length + 1], "int32")),
+        work: await allocateWords(call, work),
         extremes: words.length > 0 ? await uploadData(call, words) : undefined,
         refusal: pass.mayRefuse ? await call.allocateZeros([1], "int32") : undefined,
         overrun: this.workload.mayOverrun ? await call.allocateZeros([1], "int32") : undefined,
@@ -207,32 +209,34 @@ export class BatchRun {
     };
   }
 
-  async #inputs(call: Call, piece: Piece): Promise<Pick<PassInputs, "arrays" | "shifts" | "lasts">> {
+  async #inputs(
+    call: Call,
+    piece: Piece,
+  ): Promise<Pick<PassInputs, "arrays" | "words" | "shifts" | "lasts">> {
     const arrays: Resident[] = [];
     const [shifts, lasts]: number[][] = [[], []];
     const copies: Launch[] = [];
-    const words = this.#words(piece);
-    const packed = call.backend.target.bindsFreely
-      ? undefined
-      : await call.allocate([1 + (words.at(-1) as number)], "int32");
+    const packing = call.backend.target.bindsFreely ? undefined : this.#packedInputs(piece);
+    const words = packing && (await allocateWords(call, packing));
     for (const [n, input] of this.pass.inputs.entries()) {
       const [from, to] = this.#range(input, piece);
       let { array, start } = await this.#load(call, input, from, to);
-      if (packed) {
-        const source = byteSize(array.dtype) === 4 ? { ...array, dtype: "int32" as const } : array;
-        const [shape, target] = [[to - from], { start: [words[n]], shape: [to - from] }];
+      if (words) {
+        const packed = words[wordOf(input.dtype)];
+        const source = byteSize(array.dtype) < 4 ? array : { ...array, dtype: packed.dtype };
+        const [shape, target] = [[to - from], { start: [packing.starts[n]], shape: [to - from] }];
         if (to > from)
           copies.push(
             await copyLaunch(call, shape, within(source, { start: [start], shape }), within(packed, target)),
           );
-        [array, start] = [packed, words[n]];
+        [array, start] = [packed, packing.starts[n]];
       }
       arrays.push({ ...array, dtype: input.dtype });
       shifts.push(start - (input.collection === undefined ? 0 : this.#marks(input.collection)[piece[0]]));
       lasts.push(Math.max(0, lengthOf(array) - 1));
     }
-    if (packed) await call.run(copies);
-    return { arrays: packed ? [packed] : arrays, shifts, lasts };
+    if (words) await call.run(copies);
+    return { arrays: words ? [] : arrays, words, shifts, lasts };
   }
 
   /** An array that holds these elements of an input, and where they start in it. */
@@ -271,23 +275,18 @@ export class BatchRun {
     );
   }
 
-  /** Where each input starts when they are packed, and then their end. */
-  #words(piece: Piece): number[] {
-    const starts = [0];
-    for (const [n, length] of this.#lengths(piece).entries()) starts.push(starts[n] + length);
-    return starts;
+  #packedInputs(piece: Piece): Packing {
+    return packingOf(this.#lengths(piece).map((length, n) => ({ dtype: this.pass.inputs[n].dtype, length })));
   }
 
-  /** On a GPU: what to add to an object's offset to find it in each slot, and the length of them all. */
-  #work([from, to]: Piece): { bases: number[]; length: number } {
-    let length = 0;
-    const bases = this.pass.plan.slots.map(({ collections }) => {
+  /** In groups the slots of objects are device memory. A base, added to an object's offset, finds it in a slot. */
+  #work([from, to]: Piece): Packing & { bases: number[] } {
+    const slots = (this.#inGroups ? this.pass.plan.slots : []).map(({ type, collections }) => {
       const sumAt = (block: number): number =>
         collections.reduce((sum, name) => sum + this.#marks(name)[block], 0);
-      const base = length - sumAt(from);
-      length += sumAt(to) - sumAt(from);
-      return base;
+      return { dtype: storedType(type, this.pass.real), first: sumAt(from), length: sumAt(to) - sumAt(from) };
     });
-    return { bases, length };
+    const packing = packingOf(slots);
+    return { ...packing, bases: slots.map(({ first }, n) => packing.starts[n] - first) };
   }
 }

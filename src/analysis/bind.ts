@@ -1,6 +1,7 @@
 // Follows a chain once for each variation, and gathers what must be selected and filled. Whatever a variation leaves
 // unchanged is the same node as before, and so is done once.
 import { param } from "../engine/language/formula/params.ts";
+import type { Target } from "../engine/language/ir.ts";
 import type { Tally } from "../engine/primitives/scatter-add/parts.ts";
 import { Axis, cellCount } from "../histogram/axis.ts";
 import { and, asNumber, constant, convert, select, whole } from "./arithmetic.ts";
@@ -57,7 +58,7 @@ export interface Setting {
   readonly catalog: Catalog;
   /** With the size of each that is whole. */
   readonly params: readonly (readonly [name: string, bits: number])[];
-  readonly onGpu: boolean;
+  readonly target: Target;
 }
 
 export function variationsOf(steps: readonly Step[]): string[] {
@@ -80,7 +81,7 @@ export function axesOf(step: HistogramStep): readonly Axis[] {
 
 /** While any axis lacks a range, this only surveys those axes. Nodes name a step by its position in `allSteps`. */
 export function bind(steps: readonly Step[], variations: readonly string[], setting: Setting): Bound {
-  const binder = new Binder(allSteps(steps), setting.onGpu);
+  const binder = new Binder(allSteps(steps), setting.target.vectorBytes > 0);
   const params = setting.params.map(([name, bits]) => [name, quantity(param(name, bits))] as const);
   const scope = new Scope(setting.catalog, new Map(params));
   const outputs = new Map(
@@ -97,7 +98,7 @@ class Binder {
 
   constructor(
     readonly all: readonly Step[],
-    readonly onGpu: boolean,
+    readonly hasLanes: boolean,
   ) {
     this.#surveys = surveysOf(all);
   }
@@ -198,7 +199,7 @@ class Binder {
     cellOf: (point: readonly Node[]) => Node,
   ): number {
     const size = cells + SPARE_CELLS;
-    const copies = this.onGpu || size > SMALL_TALLY ? 1 : COPIES;
+    const copies = this.hasLanes && size <= SMALL_TALLY ? COPIES : 1;
     const fill = fillOf(source, ({ point, weight, live, ok }) => ({
       cell: whole(
         "+",

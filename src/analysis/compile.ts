@@ -3,7 +3,6 @@
 import type { DType } from "../core/dtypes.ts";
 import { ceilDiv, times } from "../core/numbers.ts";
 import { storedType } from "../engine/language/formula/emit.ts";
-import type { Target } from "../engine/language/ir.ts";
 import { Constants } from "../engine/memory/constants.ts";
 import { realOf } from "../engine/memory/transfer.ts";
 import { type CellSearch, planCells } from "../histogram/cells.ts";
@@ -34,8 +33,8 @@ export interface Compiled extends Pass {
 const LARGEST_PASS = 50 * COSTLY;
 const WEIGHTS_IN_A_PASS = 32;
 
-const inGraph = <T>({ onGpu }: Setting, work: () => T): T =>
-  refusingDepth(() => withAnalysisGraph(!onGpu, work));
+const inGraph = <T>({ target }: Setting, work: () => T): T =>
+  refusingDepth(() => withAnalysisGraph(target.has64Bit, work));
 
 /** Checks every formula, and names the columns and collections that the results depend on. */
 export function discover(steps: readonly Step[], setting: Setting): { bound: Bound; used: Set<string> } {
@@ -47,11 +46,11 @@ export function discover(steps: readonly Step[], setting: Setting): { bound: Bou
   });
 }
 
-export function compile(steps: readonly Step[], setting: Setting, target: Target): Compiled[] {
+export function compile(steps: readonly Step[], setting: Setting): Compiled[] {
   const passFor = (variations: readonly string[]): Compiled =>
     inGraph(setting, () => {
       const bound = bind(steps, variations, setting);
-      return passOf(allSteps(steps), bound, plan(bound, !setting.onGpu), setting.catalog, target);
+      return passOf(allSteps(steps), bound, plan(bound, setting.target.schedule === "cores"), setting);
     });
   const variations = variationsOf(steps);
   const whole = passFor(variations);
@@ -79,13 +78,7 @@ function onlyReweights({ outputs, fills }: Bound, variation: string): boolean {
   });
 }
 
-function passOf(
-  steps: readonly Step[],
-  bound: Bound,
-  planned: Plan,
-  catalog: Catalog,
-  target: Target,
-): Compiled {
+function passOf(steps: readonly Step[], bound: Bound, planned: Plan, { catalog, target }: Setting): Compiled {
   const perStage = planned.stages.map((stage) => nodesUnder(rootsOf(stage)));
   const nodes = new Set(perStage.flatMap((each) => [...each]));
   const real = realOf(target);

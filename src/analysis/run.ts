@@ -116,7 +116,7 @@ export class Reader {
     const settingOf = (findings?: Findings): Setting => ({
       catalog: catalogOf(table, findings),
       params,
-      onGpu: target.schedule === "groups",
+      target,
     });
     const schemaKey = JSON.stringify([target, params, table.columns, table.unreadable]);
     const { bound, columns } = planned(steps, schemaKey, () => {
@@ -129,7 +129,7 @@ export class Reader {
       await this.#briefly(async (call) => {
         const batch = await checkBatch(call, accepted, columns, kinOf);
         const passes = planned(steps, `${JSON.stringify([...batch.findings])} ${schemaKey}`, () =>
-          compile(steps, settingOf(batch.findings), target),
+          compile(steps, settingOf(batch.findings)),
         );
         const runs = await Promise.all(passes.map((pass) => BatchRun.of(call, pass, batch)));
         if (runs.length > 1)

@@ -1,4 +1,4 @@
-// The stages on a GPU, where each invocation takes one event through them all, and a filter is a branch.
+// The stages in workgroups, where each invocation takes one event through them all, and a filter is a branch.
 import { f } from "../../engine/language/functions.ts";
 import type { Value } from "../../engine/language/ir.ts";
 import type { Variable } from "../../engine/language/values.ts";

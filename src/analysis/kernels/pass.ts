@@ -4,7 +4,7 @@ import { roundUp } from "../../core/numbers.ts";
 import type { Builder } from "../../engine/language/builder.ts";
 import { storedType } from "../../engine/language/formula/emit.ts";
 import { f } from "../../engine/language/functions.ts";
-import { registerType, type Value } from "../../engine/language/ir.ts";
+import { registerType, type Value, wordOf } from "../../engine/language/ir.ts";
 import type { KernelArray } from "../../engine/language/memory.ts";
 import type { Declared, Typed } from "../../engine/memory/launch.ts";
 import type { Resident } from "../../engine/memory/storage.ts";
@@ -12,11 +12,12 @@ import type { Part } from "../../engine/primitives/scatter-add/parts.ts";
 import type { CellSearch } from "../../histogram/cells.ts";
 import { arrayName } from "../formulas/names.ts";
 import type { Node } from "../graph.ts";
-import type { Plan, Slot } from "../stages.ts";
+import type { Plan } from "../stages.ts";
 import { CoreSchedule, type Sink } from "./cores.ts";
 import type { Surroundings } from "./evaluate.ts";
 import { runInGroups } from "./groups.ts";
 import { type Block, read, type Strip } from "./strips.ts";
+import type { Words } from "./words.ts";
 
 /** Events that go through the stages together on a core. */
 export const BLOCK_EVENTS = 1024;
@@ -69,8 +70,10 @@ export function scratchLayout({ plan, real }: Pass, capacity: Capacity): number[
 }
 
 export type PassInputs = {
-  /** One for each input, or where few can be bound, all of them as 32-bit words in one. */
+  /** One for each input. */
   readonly arrays: readonly Resident[];
+  /** Or all of them packed, where few arrays can be bound. */
+  readonly words: Words | undefined;
   /** They turn the number of an event or an offset into an index of each input. */
   readonly shifts: readonly number[];
   /** The last index of each. */
@@ -82,7 +85,7 @@ export type PassInputs = {
 
 export type PassOutputs = {
   /** In groups, which have no scratch. */
-  readonly work: Resident | undefined;
+  readonly work: Words;
   readonly extremes: Resident | undefined;
   readonly refusal: Resident | undefined;
   /** Where the loops of an event may pass the limit on trips. */
@@ -134,11 +137,11 @@ function blocksOf(
   k: Builder,
   pass: Pass,
   capacity: Capacity,
-  { arrays, shifts, lasts, bases, work }: PassArguments,
+  args: PassArguments,
 ): (first: Value, events: Value) => Block {
-  const { inputs, plan } = pass;
-  const packed = k.target.bindsFreely ? undefined : arrays[0];
-  const slotAt = work ? slotsInGroups(k, plan.slots, work, bases) : slotsOnCores(k, pass, capacity);
+  const { inputs } = pass;
+  const { arrays, words, shifts, lasts } = args;
+  const slotAt = k.schedule === "cores" ? slotsOnCores(k, pass, capacity) : slotsInGroups(k, pass, args);
 
   return (first, events) => {
     const strips = new Map<string, Strip>();
@@ -150,7 +153,9 @@ function blocksOf(
     for (const [n, { column, part, dtype, collection }] of inputs.entries()) {
       const start = f`${collection === undefined ? first : objects(collection).first} + ${shifts[n]}`;
       const base = collection === undefined ? start : f`min(${start}, ${lasts[n]})`;
-      const strip = { array: packed ?? arrays[n], base, bitsOf: packed && registerType(dtype) };
+      const strip = words
+        ? { array: words[wordOf(dtype)], base, bitsOf: registerType(dtype) }
+        : { array: arrays[n], base };
       strips.set(arrayName(column, part), strip);
       if (part !== "offsets") continue;
       const [from, to] = [f`int32(0)`, events].map((event) => read(k, strip, event));
@@ -178,13 +183,13 @@ function slotsOnCores(k: Builder, pass: Pass, capacity: Capacity): SlotFinder {
   };
 }
 
-function slotsInGroups(k: Builder, slots: readonly Slot[], work: KernelArray, bases: Value[]): SlotFinder {
+function slotsInGroups(k: Builder, { plan, real }: Pass, { work, bases }: PassArguments): SlotFinder {
   const own = new Map<number, KernelArray>();
   return (slot, objects) => {
-    const { type, collections } = slots[slot];
-    const dtype = storedType(type, "float32");
+    const { type, collections } = plan.slots[slot];
+    const dtype = storedType(type, real);
     const base = collections.reduce((sum, name) => f`${sum} + ${objects(name).first}`, bases[slot]);
-    if (collections.length > 0) return { array: work, base, bitsOf: dtype };
+    if (collections.length > 0) return { array: work[wordOf(dtype)], base, bitsOf: dtype };
     own.set(slot, own.get(slot) ?? k.privateArray(dtype, 1));
     return { array: own.get(slot) as KernelArray, base: 0 };
   };
