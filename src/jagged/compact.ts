@@ -36,7 +36,7 @@ export async function liveElements(
     source: ranks,
     target: offsets,
     inputs: { old: rows.offsets, first },
-    rowAt: ({ old, first }, row) => f`${old.load(row)} - ${first}`,
+    rowAt: ({ old, first }, row) => ({ from: f`${old.load(row)} - ${first}` }),
   });
   call.drop(ranks);
   return { offsets, content: kept };

@@ -37,8 +37,7 @@ export function scatter<Target extends ArrayInput>(
       source: await load(call, what, source.dtype),
       target: await copyTo(call, source, await place(source.shape, source.dtype)),
       inputs: { positions },
-      rowAt: (_, n) => n,
-      placeAt: ({ positions }, n) => positions.load(n),
+      rowAt: ({ positions }, n) => ({ from: n, to: positions.load(n) }),
     });
   });
 }

@@ -62,7 +62,7 @@ export function filter<Content extends ArrayInput>(
 
 /** The rows that go are empty already, so only their ends have to. */
 async function dropRows(call: Call, offsets: Resident, rowMask: Resident): Promise<Resident> {
-  const { kept } = await compact(call, {
+  const { kept, ranks } = await compact(call, {
     key: "ends of rows",
     length: lengthOf(rowMask) + 1,
     dtype: "int32",
@@ -70,6 +70,7 @@ async function dropRows(call: Call, offsets: Resident, rowMask: Resident): Promi
     keeps: ({ rowMask }, at) => f`${at} == 0 || ${rowMask.load(f`max(${at} - 1, 0)`)}`,
     valueAt: ({ offsets }, at) => offsets.load(at),
   });
+  call.drop(ranks);
   return kept;
 }
 

@@ -71,9 +71,8 @@ export function gatherRows(
     inputs: { indices, lengths, size, perCloud: length / clouds, count: indices.shape.at(-1) ?? 1 },
     rowAt({ indices, lengths, size, perCloud, count }, at) {
       const [[cloud], row] = [unravel(at, [0, perCloud]), indices.load(at)];
-      const isReal = f`${row} >= 0 && ${lengths ? f`${at} % ${count} < ${lengths.load(cloud)}` : true}`;
-      return f`${isReal} ? ${cloud} * ${size} + ${row} : -1`;
+      const isFound = f`${row} >= 0 && ${lengths ? f`${at} % ${count} < ${lengths.load(cloud)}` : true}`;
+      return { from: f`${cloud} * ${size} + ${row}`, isFound };
     },
-    fill: () => 0,
   });
 }

@@ -26,8 +26,11 @@ describe.each(devices)("gather on $name", (on) => {
             source,
             target,
             inputs: { rows: await upload(Int32Array.from(rows)), length },
-            rowAt: ({ rows }, n) => rows.load(n),
-            placeAt: reversed ? ({ length }, n) => f`${length} - 1 - ${n}` : undefined,
+            rowAt: ({ rows, length }, n) => ({
+              from: rows.load(n),
+              to: reversed ? f`${length} - 1 - ${n}` : undefined,
+              isFound: f`${rows.load(n)} >= 0`,
+            }),
             fill: () => FILL,
           });
           const expected = (reversed ? rows.toReversed() : rows).flatMap((row) =>

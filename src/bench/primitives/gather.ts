@@ -23,7 +23,7 @@ export const CASES: readonly PrimitiveCase[] = [1, 16].map((width) => ({
           source,
           target,
           inputs: { rows },
-          rowAt: ({ rows }, n) => rows.load(n),
+          rowAt: ({ rows }, n) => ({ from: rows.load(n) }),
         });
         return target;
       },

@@ -67,8 +67,7 @@ async function copyListed(
     source,
     target,
     inputs: { from: await upload(from), to: to && (await upload(to)) },
-    rowAt: ({ from }, n) => from.load(n),
-    placeAt: ({ to }, n) => to?.load(n) ?? n,
+    rowAt: ({ from, to }, n) => ({ from: from.load(n), to: to?.load(n) }),
   });
 }
 

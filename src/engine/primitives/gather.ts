@@ -13,7 +13,7 @@ import type { Resident } from "../memory/storage.ts";
 import type { Workspace } from "../memory/workspace.ts";
 
 export interface Gather<Inputs extends Arguments> {
-  /** Tells the functions from all others. */
+  /** Tells `rowAt` and `fill` from all others. */
   readonly key: string;
   /** The number of rows to copy. */
   readonly length: number;
@@ -22,19 +22,25 @@ export interface Gather<Inputs extends Arguments> {
   readonly source: Resident;
   readonly target: Resident;
   readonly inputs: Inputs;
-  /** The row of the source that is copied `n`th. It must exist, unless it is negative and there is a `fill`. */
-  rowAt(inputs: Declared<Inputs>, n: Value): Value;
-  /** The row of the target that it goes to, if not `n`. No two may be the same. */
-  placeAt?(inputs: Declared<Inputs>, n: Value): Value;
-  /** For every element of a missing row. */
+  /** The row that is copied `n`th. */
+  rowAt(inputs: Declared<Inputs>, n: Value): Row;
+  /** For every element of a row that is not found: 0 by default. */
   fill?(inputs: Declared<Inputs>): Operand;
+}
+
+export interface Row {
+  /** In the source. It must exist, unless it is not found. */
+  readonly from: Value;
+  /** In the target, if not `n`. No two may be the same. */
+  readonly to?: Value;
+  readonly isFound?: Value;
 }
 
 /** Rough nanoseconds for a row that may miss the cache. */
 const ROW_COST = 2;
 
 export function gather<Inputs extends Arguments>(call: Workspace, job: Gather<Inputs>): Promise<void> {
-  const { key, length, width = 1, source, target, inputs, rowAt, placeAt, fill } = job;
+  const { key, length, width = 1, source, target, inputs, rowAt, fill } = job;
   const byElement = call.backend.target.schedule === "groups";
   return run(call, {
     name: "gather",
@@ -46,18 +52,17 @@ export function gather<Inputs extends Arguments>(call: Workspace, job: Gather<In
     bytes: length * (4 + 2 * width * byteSize(source.dtype)),
     body(k, { source, target, width, ...rest }) {
       const given = rest.given as Declared<Inputs>;
-      const copy = (n: Value, forColumns: (visit: (column: Operand) => void) => void): void => {
-        const row = rowAt(given, n);
-        const [from, to] = [row, placeAt?.(given, n) ?? n].map((at) => f`index(${at}) * ${width ?? 1}`);
-        const write = (valueAt: (column: Operand) => Operand) => (): void =>
-          forColumns((column) => target.store(f`${to} + ${column}`, valueAt(column)));
+      forRows(k, width, (n, forColumns) => {
+        const { from, to = n, isFound = true } = rowAt(given, n);
+        const [read, written] = [from, to].map((row) => f`index(${row}) * ${width ?? 1}`);
+        const write = (valueAt: (column: Operand) => Operand): void =>
+          forColumns((column) => target.store(f`${written} + ${column}`, valueAt(column)));
         k.if(
-          fill ? f`${row} >= 0` : true,
-          write((column) => source.load(f`${from} + ${column}`)),
-          fill && write(() => fill(given)),
+          isFound,
+          () => write((column) => source.load(f`${read} + ${column}`)),
+          () => write(() => fill?.(given) ?? 0),
         );
-      };
-      forRows(k, width, copy);
+      });
     },
   });
 }

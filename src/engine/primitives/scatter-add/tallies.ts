@@ -67,13 +67,16 @@ function scheduleFor(tallies: readonly Tally[], target: Target): Schedule {
 
 function launcherFor<Inputs extends Arguments, Outputs extends Arguments>(
   call: Workspace,
-  { tallies, key, inputs, outputs, body, ...definition }: TallyKernel<Inputs, Outputs>,
+  { name, key, dtype, lanes, constants, tallies, inputs, outputs, body }: TallyKernel<Inputs, Outputs>,
   schedule: Schedule,
   arrays: readonly Resident[],
   [count, perPart]: readonly number[],
 ) {
   return launcher(call, {
-    ...definition,
+    name,
+    dtype,
+    lanes,
+    constants,
     key: `${tallies.map(({ weighted }) => +weighted).join("")} ${schedule.key} ${key}`,
     inputs: { read: inputs, count, perPart, layout: schedule.layout },
     outputs: { written: outputs, arrays },
