@@ -34,7 +34,7 @@ export interface BenchReport {
   readonly family: string;
   /** Where they ran. */
   readonly device: DeviceInfo;
-  /** `shareOfRoof` is the rate over that of the first, this device's own triad or copy. Work in the cache can exceed 1. */
+  /** `shareOfRoof` is the rate over this device's own triad, copy or arithmetic. Work in the cache can exceed 1. */
   readonly timings: readonly (Timing & { readonly shareOfRoof: number })[];
 }
 
