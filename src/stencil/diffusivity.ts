@@ -10,7 +10,7 @@ import type { Resident } from "../engine/memory/storage.ts";
 import { broadcast } from "../engine/memory/strided.ts";
 import { readResident } from "../engine/memory/transfer.ts";
 import { type Accumulator, extreme } from "../engine/primitives/fold/accumulators.ts";
-import { runReduction } from "../engine/primitives/fold/passes.ts";
+import { runReduction } from "../engine/primitives/fold/fold.ts";
 
 /** Holes do not count. */
 export function largestDiffusivity(

@@ -4,7 +4,7 @@ import { fail } from "../../core/errors.ts";
 import { checkAxes, formatShape, sizeOf } from "../../core/shapes.ts";
 import type { ArrayInput, DTypeOf } from "../../core/source.ts";
 import { extreme, total } from "../primitives/fold/accumulators.ts";
-import { runReduction } from "../primitives/fold/passes.ts";
+import { runReduction } from "../primitives/fold/fold.ts";
 import { DOUBLES, PAIRS } from "../primitives/fold/wide.ts";
 import { type CallOptions, operation } from "./call.ts";
 import { load } from "./elementwise.ts";

@@ -7,7 +7,7 @@ import { type Shape, sizeOf, stridesOf } from "../../core/shapes.ts";
 import type { HostArray, Region } from "../../core/source.ts";
 import { map } from "../../engine/arrays/map.ts";
 import { max, min, type StdOptions, sum } from "../../engine/arrays/reduce.ts";
-import { OUTPUT_BLOCK, RUN_BLOCK } from "../../engine/primitives/fold/passes.ts";
+import { OUTPUT_BLOCK, RUN_BLOCK } from "../../engine/primitives/fold/fold.ts";
 import type { Facts } from "../../tasks/plan.ts";
 import { grainOf } from "../../zarr/copy.ts";
 import type { AnyView } from "../../zarr/variables.ts";

@@ -6,7 +6,7 @@ import type { Resident } from "../../memory/storage.ts";
 import { readResident } from "../../memory/transfer.ts";
 import type { Workspace } from "../../memory/workspace.ts";
 import { extreme, total } from "./accumulators.ts";
-import { runReduction } from "./passes.ts";
+import { runReduction } from "./fold.ts";
 import { DOUBLES, PAIRS } from "./wide.ts";
 
 /** The sums or the extremes over some axes, in the order of the others. Where there are no values they are 0. */

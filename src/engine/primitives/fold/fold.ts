@@ -8,7 +8,7 @@ import { type Bindings, launchOf } from "../../memory/programs.ts";
 import { bytesOf, type Resident } from "../../memory/storage.ts";
 import type { Workspace } from "../../memory/workspace.ts";
 import type { Accumulator } from "./accumulators.ts";
-import { acrossOutputs, alongRuns, OUTPUT_TILE, type PassLayout, RUN_LANES } from "./kernels.ts";
+import { acrossOutputs, alongRuns, OUTPUT_TILE, type PassLayout, RUN_LANES } from "./cores.ts";
 
 /** Positions folded one after another before states are merged. Short blocks keep sums accurate and tasks brief. */
 export const RUN_BLOCK = 8192;
