@@ -22,11 +22,10 @@ export {
   max,
   mean,
   min,
-  type ReduceOptions,
-  type StdOptions,
   std,
   sum,
 } from "./engine/arrays/reduce.ts";
+export type { ReduceOptions, StdOptions } from "./engine/arrays/reduction.ts";
 export type { OutOptions } from "./engine/arrays/results.ts";
 export type { DeviceInfo, DeviceName } from "./engine/devices/backend.ts";
 export { type Device, type DeviceChoice, type DeviceOptions, device } from "./engine/devices/device.ts";

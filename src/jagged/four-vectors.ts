@@ -11,14 +11,14 @@ import { convert } from "../engine/language/values.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { realOf } from "../engine/memory/transfer.ts";
+import { summing } from "../engine/primitives/fold/accumulators.ts";
+import { foldRows } from "../engine/primitives/segments/fold.ts";
 import { acceptColumns, checkLength, lengthOf, loadAll, loadMask } from "./arguments.ts";
 import type { Cartesian, Polar } from "./four-vector-formulas.ts";
-import { SUM } from "./kernels/reducers.ts";
 import * as kinematics from "./kinematics.ts";
 import { mendMasses } from "./light-sums.ts";
-import { accumulateRows } from "./reduce.ts";
 import { loadRows } from "./rows.ts";
-import { acceptSelection, MASKS, type MaskOptions } from "./selection.ts";
+import { acceptSelection, MASKS, type MaskOptions, rowElements } from "./selection.ts";
 
 type Column = NDArray<FloatType>;
 
@@ -132,8 +132,10 @@ export function sumP4(
       const terms = await loadAll(call, columns);
       const parts = await apply(call, TO_CARTESIAN, terms, (shape, dtype) => call.allocate(shape, dtype));
       const sums = await call.allocateLike(parts.map(({ dtype }) => ({ shape: [rows.count], dtype })));
-      for (const [n, content] of parts.entries())
-        await accumulateRows(call, SUM, { rows, content, rowMask, contentMask }, sums[n]);
+      for (const [n, content] of parts.entries()) {
+        const elements = rowElements({ rows, content, rowMask, contentMask });
+        await foldRows(call, { accumulator: summing(call.backend.target), elements, results: [sums[n]] });
+      }
       const [, , , mass] = await apply(call, TO_POLAR, sums, place);
       await mendMasses(call, { rows, contentMask }, { terms, energy: sums[3], mass });
     },

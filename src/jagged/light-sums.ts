@@ -7,7 +7,7 @@ import type { Value } from "../engine/language/ir.ts";
 import { convert } from "../engine/language/values.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
-import { pieceLength } from "../engine/primitives/segments/long-rows.ts";
+import { longestWalk } from "../engine/primitives/segments/long-rows.ts";
 import { type Polar, SHARES } from "./four-vector-formulas.ts";
 import { cancels, MASSES, PARTS } from "./kinematics.ts";
 import type { Selection } from "./selection.ts";
@@ -25,15 +25,12 @@ export function mendMasses(
   { rows, contentMask }: Pick<Selection, "rows" | "contentMask">,
   { terms, energy, mass }: Sums,
 ): Promise<void> {
-  const { target } = call.backend;
   const real = mass.dtype as FloatType;
-  // One invocation of a GPU cannot walk a row of any length.
-  const longest = target.schedule === "groups" ? pieceLength(target) : rows.longest;
   return run(call, {
     name: "light sums",
     dtype: real,
     lanes: 1,
-    inputs: { offsets: rows.offsets, terms, contentMask, energy, longest },
+    inputs: { offsets: rows.offsets, terms, contentMask, energy, longest: longestWalk(call.backend.target) },
     outputs: { mass },
     size: rows.count,
     cost: 2,

@@ -9,22 +9,24 @@ import { type OutOptions, producing } from "../engine/arrays/results.ts";
 import { f } from "../engine/language/functions.ts";
 import { isUnsigned, type Value } from "../engine/language/ir.ts";
 import type { Position } from "../engine/language/memory.ts";
+import { constant } from "../engine/language/values.ts";
 import { Constants } from "../engine/memory/constants.ts";
 import { run } from "../engine/memory/launch.ts";
 import { bytesOf, type Resident } from "../engine/memory/storage.ts";
 import { realOf } from "../engine/memory/transfer.ts";
+import type { Accumulator } from "../engine/primitives/fold/accumulators.ts";
+import { MOST_ELEMENTS } from "../engine/primitives/scan.ts";
+import { foldRows } from "../engine/primitives/segments/fold.ts";
 import type { Rows } from "../engine/primitives/segments/rows.ts";
 import { meanLength, rowArguments } from "../engine/primitives/segments/rows.ts";
 import { perElement, spread } from "../engine/primitives/segments/spread.ts";
 import { planSweep } from "../engine/primitives/segments/sweep.ts";
 import { fillOutside } from "./aligned.ts";
 import { acceptColumns, acceptMatching, type Jagged, lengthOf, loadMask, loadValues } from "./arguments.ts";
-import { foldRows } from "./fold.ts";
 import { anyWithin, nearestWithin } from "./kernels/nearness.ts";
-import { FIRST_OF_EACH_SIGN, reversed } from "./kernels/reducers.ts";
 import type { RowOptions } from "./reduce.ts";
 import { acceptOffsets, checkSameRows, loadRows } from "./rows.ts";
-import { acceptSelection, loadSelection, MASKS } from "./selection.ts";
+import { acceptSelection, loadSelection, MASKS, rowElements } from "./selection.ts";
 
 /** A content mask that marks each row's first live element and the first later one of the other sign, or neither. Charges of 0 are passed over. */
 export function oppositeSign(charges: Jagged, options: RowOptions = {}): Promise<NDArray<"uint8">> {
@@ -34,16 +36,37 @@ export function oppositeSign(charges: Jagged, options: RowOptions = {}): Promise
       fail("UNSUPPORTED_DTYPE", `Charges need a sign, but the content is ${selection.content.dtype}.`);
     const marks = await place(selection.content.shape, "uint8");
     await call.backend.allocator.clear(marks.storage.buffer, bytesOf(marks));
-    await foldRows(call, selection, {
-      reducer: FIRST_OF_EACH_SIGN,
+    await foldRows(call, {
+      accumulator: firstOfEachSign(),
+      elements: rowElements(selection),
+      ending: {
+        key: "marks",
+        shortest: 2,
+        finish: (_, { state, results, forEach }) =>
+          forEach(f`min(${state[0]}, ${state[1]}) > 0`, state, (pair) => {
+            for (const position of pair) results[0].store(reversed(position), 1);
+          }),
+      },
       results: [marks],
-      shortest: 2,
-      finish: (_, { state, results, forEach }) =>
-        forEach(f`min(${state[0]}, ${state[1]}) > 0`, state, (pair) => {
-          for (const position of pair) results[0].store(reversed(position), 1);
-        }),
     });
   });
+}
+
+/** Counts back from the last possible position, so that the first of several is the greatest and 0 stands for none. */
+const reversed = (position: Value): Value => f`${MOST_ELEMENTS} - ${position}`;
+
+/** Keeps the reversed positions of the first positive element and the first negative one. */
+function firstOfEachSign(): Accumulator<Value> {
+  return {
+    name: "oppositeSign",
+    identity: [constant(0, "int32"), constant(0, "int32")],
+    neutral: 0,
+    lift([charge], live, position) {
+      const place = f`${live} ? ${reversed(position)} : 0`;
+      return [f`${charge} > 0 ? ${place} : 0`, f`${charge} < 0 ? ${place} : 0`];
+    },
+    merge: (a, b) => a.map((first, n) => f`max(${first}, ${b[n]})`),
+  };
 }
 
 /** The directions of a collection's elements. */

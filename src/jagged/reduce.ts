@@ -3,13 +3,21 @@
 import { type DType, isFloat } from "../core/dtypes.ts";
 import type { ArrayInput, DTypeOf } from "../core/source.ts";
 import type { Bundle } from "../engine/arrays/bundle.ts";
-import type { Call } from "../engine/arrays/call.ts";
 import type { NDArray } from "../engine/arrays/ndarray.ts";
 import { type OutOptions, producing } from "../engine/arrays/results.ts";
 import { f } from "../engine/language/functions.ts";
+import type { Value } from "../engine/language/ir.ts";
 import { Constants } from "../engine/memory/constants.ts";
 import { run } from "../engine/memory/launch.ts";
-import type { Resident } from "../engine/memory/storage.ts";
+import {
+  type Extreme,
+  extreme,
+  locatedExtreme,
+  multiplying,
+  summing,
+  tally,
+} from "../engine/primitives/fold/accumulators.ts";
+import { foldRows } from "../engine/primitives/segments/fold.ts";
 import { rowRuns } from "../engine/primitives/segments/sweep.ts";
 import { contentLength } from "./aligned.ts";
 import {
@@ -21,16 +29,6 @@ import {
   loadMask,
   type RowLayout,
 } from "./arguments.ts";
-import { foldRows } from "./fold.ts";
-import {
-  counter,
-  type Extreme,
-  floatExtreme,
-  locatedExtreme,
-  PRODUCT,
-  type Reducer,
-  SUM,
-} from "./kernels/reducers.ts";
 import { acceptOffsets, loadRows, rowCount } from "./rows.ts";
 import {
   acceptSelection,
@@ -38,7 +36,7 @@ import {
   MASKS,
   type MaskOptions,
   planValue,
-  type Selection,
+  rowElements,
 } from "./selection.ts";
 
 export interface RowOptions extends MaskOptions, OutOptions {}
@@ -69,11 +67,8 @@ export function count(layout: RowLayout, options: RowOptions = {}): Promise<NDAr
     const [rowMask, counts] = [await loadMask(call, givenRowMask), await place([rows.count], "int32")];
     if (flags) {
       const selection = { rows, rowMask, content: await loadMask(call, flags) };
-      return foldRows(call, selection, {
-        reducer: NON_ZERO,
-        results: [counts],
-        finish: (_, { state, store }) => store(state[0]),
-      });
+      const elements = rowElements(selection, NON_ZERO);
+      return foldRows(call, { accumulator: tally(), elements, results: [counts] });
     }
     return run(call, {
       name: "rowLengths",
@@ -88,12 +83,12 @@ export function count(layout: RowLayout, options: RowOptions = {}): Promise<NDAr
 
 /** The sum of the live elements, accumulated in order and returned as float64, whatever the content. None give 0. */
 export function sum(jagged: Jagged, options: RowOptions = {}): Promise<NDArray<"float64">> {
-  return accumulate(SUM, jagged, options);
+  return accumulate("sum", jagged, options);
 }
 
 /** Their product, in the same way as `sum`. None give 1. */
 export function prod(jagged: Jagged, options: RowOptions = {}): Promise<NDArray<"float64">> {
-  return accumulate(PRODUCT, jagged, options);
+  return accumulate("prod", jagged, options);
 }
 
 /** 1 where some live element is not zero. */
@@ -111,7 +106,7 @@ export function min<Content extends ArrayInput>(
   jagged: Jagged<Content>,
   options: PickOptions = {},
 ): Promise<Picked<DTypeOf<Content>>> {
-  return extreme("min", jagged, options);
+  return pick("min", jagged, options);
 }
 
 /** The greatest live value. NaN is skipped. */
@@ -119,7 +114,7 @@ export function max<Content extends ArrayInput>(
   jagged: Jagged<Content>,
   options: PickOptions = {},
 ): Promise<Picked<DTypeOf<Content>>> {
-  return extreme("max", jagged, options);
+  return pick("max", jagged, options);
 }
 
 /** Where in its row the first least value is, or -1. */
@@ -132,63 +127,57 @@ export function argmax(jagged: Jagged, options: RowOptions = {}): Promise<NDArra
   return locate("max", jagged, options);
 }
 
-const NON_ZERO = counter("countNonZero", (value) => f`${value} != 0`);
-const ZERO = counter("countZero", (value) => f`${value} == 0`);
+const NON_ZERO = { name: "non-zero", of: (value: Value): Value => f`int32(${value} != 0)` };
+const ZERO = { name: "zero", of: (value: Value): Value => f`int32(${value} == 0)` };
 
-function accumulate(reducer: Reducer, jagged: Jagged, options: RowOptions): Promise<NDArray<"float64">> {
-  return producing({ name: reducer.name, known: MASKS }, [jagged], options, async (call, masks, place) => {
+function accumulate(name: "sum" | "prod", jagged: Jagged, options: RowOptions): Promise<NDArray<"float64">> {
+  return producing({ name, known: MASKS }, [jagged], options, async (call, masks, place) => {
     const selection = await loadSelection(call, acceptSelection(call, jagged, masks));
-    await accumulateRows(call, reducer, selection, await place([selection.rows.count], "float64"));
-  });
-}
-
-export function accumulateRows(
-  call: Call,
-  reducer: Reducer,
-  selection: Selection,
-  result: Resident,
-): Promise<void> {
-  const paired = result.dtype === "float64" && !call.backend.target.has64Bit;
-  return foldRows(call, selection, {
-    reducer,
-    key: `${paired}`,
-    results: [result],
-    finish(_, { state, at, results, store }) {
-      if (paired) for (const [n, word] of state.entries()) results[0].store(f`2 * ${at.start} + ${n}`, word);
-      else store(state[0]);
-    },
+    await foldRows(call, {
+      accumulator: (name === "sum" ? summing : multiplying)(call.backend.target),
+      elements: rowElements(selection),
+      results: [await place([selection.rows.count], "float64")],
+    });
   });
 }
 
 function test(name: "any" | "all", jagged: Jagged, options: RowOptions): Promise<NDArray<"uint8">> {
   return producing({ name, known: MASKS }, [jagged], options, async (call, masks, place) => {
     const selection = await loadSelection(call, acceptSelection(call, jagged, masks), true);
-    await foldRows(call, selection, {
-      reducer: name === "any" ? NON_ZERO : ZERO,
-      key: name,
+    await foldRows(call, {
+      accumulator: tally(),
+      elements: rowElements(selection, name === "any" ? NON_ZERO : ZERO),
+      ending: {
+        key: name,
+        finish: (_, { state: [found], store }) =>
+          store([name === "any" ? f`${found} > 0` : f`${found} == 0`]),
+      },
       results: [await place([selection.rows.count], "uint8")],
-      finish: (_, { state: [found], store }) => store(name === "any" ? f`${found} > 0` : f`${found} == 0`),
     });
   });
 }
 
 export const PICK = { known: [...MASKS, "fill"], parts: ["values", "valid"] } as const;
 
-function extreme<Result>(name: Extreme, jagged: Jagged, options: PickOptions): Promise<Result> {
+function pick<Result>(name: Extreme, jagged: Jagged, options: PickOptions): Promise<Result> {
   return producing({ name, ...PICK }, [jagged], options, async (call, masks, place) => {
     const selection = await loadSelection(call, acceptSelection(call, jagged, masks));
     const [{ dtype }, shape] = [selection.content, [selection.rows.count]];
     const constants = new Constants(call.backend.target);
     const fill = planValue(constants, "fill", masks.fill, dtype);
-    await foldRows(call, selection, {
-      reducer: (isFloat(dtype) ? floatExtreme : locatedExtreme)(name, dtype),
-      key: "value",
-      results: [await place(shape, dtype), await place(shape, "uint8")],
-      constants,
-      finish(k, { state: [best, position], store }) {
-        const valid = position ? f`${position} >= 0` : f`!isNaN(${best})`;
-        store(f`${valid} ? ${best} : ${fill(k)}`, valid);
+    await foldRows(call, {
+      // No integer can stand for none, so their position tells.
+      accumulator: isFloat(dtype) ? extreme(name, dtype, true) : locatedExtreme(name, dtype),
+      elements: rowElements(selection),
+      ending: {
+        key: "value",
+        constants,
+        finish(k, { state: [best, position], store }) {
+          const valid = position ? f`${position} >= 0` : f`!isNaN(${best})`;
+          store([f`${valid} ? ${best} : ${fill(k)}`], [valid]);
+        },
       },
+      results: [await place(shape, dtype), await place(shape, "uint8")],
     });
   });
 }
@@ -196,11 +185,15 @@ function extreme<Result>(name: Extreme, jagged: Jagged, options: PickOptions): P
 function locate(which: Extreme, jagged: Jagged, options: RowOptions): Promise<NDArray<"int32">> {
   return producing({ name: `arg${which}`, known: MASKS }, [jagged], options, async (call, masks, place) => {
     const selection = await loadSelection(call, acceptSelection(call, jagged, masks));
-    await foldRows(call, selection, {
-      reducer: locatedExtreme(which, selection.content.dtype),
+    await foldRows(call, {
+      accumulator: locatedExtreme(which, selection.content.dtype),
+      elements: rowElements(selection),
+      ending: {
+        key: "local index",
+        finish: (_, { state: [, position], start, store }) =>
+          store([f`${position} < 0 ? -1 : ${position} - ${start}`]),
+      },
       results: [await place([selection.rows.count], "int32")],
-      finish: (_, { state: [, position], start, store }) =>
-        store(f`${position} < 0 ? -1 : ${position} - ${start}`),
     });
   });
 }

@@ -2,14 +2,13 @@
 
 import { refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
-import { ceilDiv } from "../core/numbers.ts";
 import { plural } from "../core/text.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
-import type { Span } from "../engine/language/control.ts";
 import { f } from "../engine/language/functions.ts";
-import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { readResident } from "../engine/memory/transfer.ts";
+import { extreme } from "../engine/primitives/fold/accumulators.ts";
+import { foldToHost } from "../engine/primitives/fold/totals.ts";
 import { MOST_ELEMENTS } from "../engine/primitives/scan.ts";
 import type { Extent, Rows } from "../engine/primitives/segments/rows.ts";
 import { acceptColumn, isJagged, lengthOf, loadIndices } from "./arguments.ts";
@@ -63,43 +62,25 @@ const SHORT_LIST = 4096;
 /** Undefined if an offset is negative or decreases. */
 async function measure(call: Call, offsets: Resident): Promise<Extent | undefined> {
   const count = lengthOf(offsets) - 1;
-  const onGpu = call.backend.target.schedule === "groups";
-  const block = onGpu ? 256 : 16384;
-  const parts = ceilDiv(count, block);
-  const report = await call.allocate([parts + 2], "uint32");
-  await run(call, {
-    name: "measureRows",
-    inputs: { offsets, count, parts },
-    outputs: { report },
-    size: parts,
-    cost: block / 4,
-    body: (k, { offsets, count, parts, report }) =>
-      k.items((part) => {
-        // As uint32, a negative length or offset is longer than any valid row.
-        const longest = k.variable(k.splat(f`uint32(0)`));
-        const measureAt = (at: Span): void => {
-          const [start, end] = [offsets.load(at), offsets.load(at.plus(1))];
-          longest.set(f`max(${longest}, uint32((${end} - ${start}) | ((${start} | ${end}) >> 31)))`);
-        };
-        if (onGpu) k.for(part, count, (row) => measureAt(k.span(row)), { step: parts });
-        else
-          k.forVectors(f`${part} * ${block}`, f`min((${part} + 1) * ${block}, ${count})`, measureAt, {
-            unroll: 2,
-          });
-        report.store(
-          f`${part} + 2`,
-          k.reduce(longest, (a, b) => f`max(${a}, ${b})`),
-        );
-        k.if(f`${part} == 0`, () => {
-          report.store(0, offsets.load(0));
-          report.store(1, offsets.load(count));
-        });
+  const [longest, first, last] = await foldToHost(call, 3, "uint32", {
+    accumulator: { ...extreme("max", "uint32"), name: "measureRows" },
+    elements: {
+      key: "row lengths",
+      shape: [count],
+      sources: [0, 1].map((offset) => ({ array: offsets, strides: [1], offset })),
+      // As uint32, a negative length or offset is longer than any valid row.
+      elementOf: ([start, end]) => ({
+        values: [f`uint32((${end} - ${start}) | ((${start} | ${end}) >> 31))`],
       }),
+    },
+    axes: [0],
+    ending: {
+      key: "with both ends",
+      inputs: { offsets, count },
+      resultsOf: (state, { offsets, count }) => [state, [offsets.load(0)], [offsets.load(count)]],
+    },
   });
-  const found = (await readResident(call.backend, report)) as Uint32Array;
-  call.drop(report);
-  const longest = found.subarray(2).reduce((most, length) => Math.max(most, length));
-  return longest > MOST_ELEMENTS ? undefined : { first: found[0], last: found[1], longest };
+  return longest > MOST_ELEMENTS ? undefined : { first, last, longest };
 }
 
 export function checkSameRows(a: Argument, b: Argument): void {

@@ -39,9 +39,9 @@ export function planSearch(
   const thresholds = thresholdsOf(edges, type, strictFrom);
   const slots = chooseSlots(thresholds, real);
   const steps = 32 - Math.clz32(slots.crowd);
-  // Cores gain from unrolling the bisections. A GPU loops, and so compiles once for all edges.
-  const onGpu = constants.target.schedule === "groups";
-  constants.note(`search ${onGpu || steps}`);
+  // Vectors gain from unrolling the bisections. Scalars loop, and so compile once for all edges.
+  const loops = constants.target.vectorBytes === 0;
+  constants.note(`search ${loops || steps}`);
   const depth = constants.number(steps, "int32");
 
   const padded = newTypedArray(type, thresholds.length + 2 ** steps);
@@ -64,7 +64,7 @@ export function planSearch(
       const edge = threshold(k, f`${count} + (${stride} - 1)`);
       count.set(f`${count} + (${comparable(edge)} <= ${comparable(x)} ? ${stride} : 0)`);
     };
-    if (onGpu) k.for(0, depth(k), (step) => bisect(f`1 << (${depth(k)} - 1 - ${step})`));
+    if (loops) k.for(0, depth(k), (step) => bisect(f`1 << (${depth(k)} - 1 - ${step})`));
     else for (let stride = (2 ** steps) >> 1; stride > 0; stride >>= 1) bisect(stride);
     return isFloat(type) ? f`isNaN(${x}) ? ${total(k)} : ${count}` : f`min(${count}, ${total(k)})`;
   };

@@ -5,9 +5,10 @@ import { type DType, integerRange, isFloat } from "../core/dtypes.ts";
 import type { ArrayInput } from "../core/source.ts";
 import type { Argument, Call, CallOptions } from "../engine/arrays/call.ts";
 import type { UniformType } from "../engine/language/builder.ts";
-import { registerType } from "../engine/language/ir.ts";
+import { registerType, type Value } from "../engine/language/ir.ts";
 import type { Constants } from "../engine/memory/constants.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import type { RowElements } from "../engine/primitives/segments/fold.ts";
 import type { Rows } from "../engine/primitives/segments/rows.ts";
 import { acceptColumn, acceptMatching, type Jagged, lengthOf, loadMask, loadValues } from "./arguments.ts";
 import { acceptOffsets, loadRows, rowCount } from "./rows.ts";
@@ -88,4 +89,23 @@ export function planValue(
     dtype.endsWith("int64") ? BigInt(value) : Number(value),
     registerType(dtype) as UniformType,
   );
+}
+
+/** The live elements, to be folded. With a `term`, they are that function of the content. */
+export function rowElements(
+  { rows, rowMask, content, contentMask }: Selection,
+  term?: { readonly name: string; of(value: Value): Value },
+): RowElements<{ content: Resident; contentMask: Resident | undefined }> {
+  return {
+    key: term?.name ?? "content",
+    rows,
+    rowMask,
+    inputs: { content, contentMask },
+    length: lengthOf(content),
+    dtype: content.dtype,
+    elementAt({ content, contentMask }, at) {
+      const value = content.load(at);
+      return { values: [term?.of(value) ?? value], live: contentMask?.load(at) };
+    },
+  };
 }

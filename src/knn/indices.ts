@@ -8,7 +8,7 @@ import type { Argument, Call } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
 import type { Resident } from "../engine/memory/storage.ts";
 import { uploadData } from "../engine/memory/transfer.ts";
-import { totalsOf } from "../engine/primitives/fold/totals.ts";
+import { elementsOf, rangeOf } from "../engine/primitives/fold/totals.ts";
 import type { CloudShape } from "./cloud.ts";
 
 /** As int32, each a row of `of` or -1. */
@@ -16,10 +16,9 @@ export async function loadNeighbours(call: Call, indices: Argument, of: CloudSha
   const { name, shape } = indices;
   const resident = call.inPlace(indices);
   if (resident?.dtype === "int32") {
-    const [[least], [most]] = await resident.storage.fact("range of indices", async () => [
-      await totalsOf(call, resident, "min", [...shape.keys()]),
-      await totalsOf(call, resident, "max", [...shape.keys()]),
-    ]);
+    const [least, most] = await resident.storage.fact("range of indices", () =>
+      rangeOf(call, elementsOf(resident), "int32"),
+    );
     if (least >= -1 && most < of.size) return load(call, indices);
   }
   await refuseByteMask(indices, [of.size, of.clouds * of.size, of.clouds * of.size * of.columns]);

@@ -5,14 +5,13 @@ import { times } from "../core/numbers.ts";
 import { sizeOf } from "../core/shapes.ts";
 import type { Argument, Call } from "../engine/arrays/call.ts";
 import { load } from "../engine/arrays/elementwise.ts";
-import { map } from "../engine/arrays/map.ts";
-import { NDArray } from "../engine/arrays/ndarray.ts";
-import { max, min } from "../engine/arrays/reduce.ts";
 import { f } from "../engine/language/functions.ts";
 import { forRuns } from "../engine/language/indexing.ts";
 import { Constants } from "../engine/memory/constants.ts";
 import { run } from "../engine/memory/launch.ts";
 import type { Resident } from "../engine/memory/storage.ts";
+import { broadcast } from "../engine/memory/strided.ts";
+import { finiteRangeOf } from "../engine/primitives/fold/totals.ts";
 import { type ColormapName, colorAt } from "./colormaps.ts";
 import type { Extremes } from "./frame.ts";
 import type { Style } from "./options.ts";
@@ -34,17 +33,8 @@ function paletteOf(colormap: ColormapName): Int32Array {
 
 /** Only these numbers leave the device. */
 async function extremesOf(call: Call, values: Resident, isLog: boolean): Promise<Extremes> {
-  // Not `using`, which fails in a browser that lacks Symbol.dispose.
-  const held = [new NDArray(call.device, values)];
-  try {
-    const shown = await map({ x: held[0] }, `isFinite(x) ${isLog ? "&& x > 0" : ""} ? x : NaN`);
-    held.push(shown);
-    for (const reduce of [min, max]) held.push(await reduce(shown, { skipNaN: true }));
-    const [least, most] = await Promise.all(held.slice(-2).map((each) => each.item()));
-    return { least, leastPositive: least, most };
-  } finally {
-    for (const each of held) each.dispose();
-  }
+  const [least, most] = await finiteRangeOf(call, values.shape, [broadcast(values)], isLog);
+  return { least, leastPositive: least, most };
 }
 
 /** A word of RGBA for each cell, in rows that are `pitch` apart. */

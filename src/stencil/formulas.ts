@@ -6,7 +6,7 @@ import type { ArrayInput } from "../core/source.ts";
 import { describe, suggestion } from "../core/text.ts";
 import { type Bundle, bundle } from "../engine/arrays/bundle.ts";
 import { type Argument, type Call, repeatable } from "../engine/arrays/call.ts";
-import { acceptNamed } from "../engine/arrays/map.ts";
+import { acceptNamed } from "../engine/arrays/formula.ts";
 import type { NDArray } from "../engine/arrays/ndarray.ts";
 import { userFormula } from "../engine/language/formula/inputs.ts";
 import { checkParams, type Params } from "../engine/language/formula/params.ts";

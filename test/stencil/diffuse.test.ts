@@ -181,7 +181,7 @@ describe.each(devices)("$name", (device) => {
     );
     using out = await zeros([9, 9], { device });
     const step = () => diffuse(field, { diffusivity, dt: 0.2, out });
-    expect(launches((await profile(step)).trace)).toEqual(["max", "diffuse"]);
+    expect(launches((await profile(step)).trace)).toEqual(["range", "diffuse"]);
     for (let again = 0; again < 3; again++)
       expect(launches((await profile(step)).trace)).toEqual(["diffuse"]);
     await diffusivity.reshape([81]).write(Float32Array.of(2), { start: [5] });

@@ -6,6 +6,7 @@ export const PRIMITIVES: readonly (() => Promise<{ readonly CASES: readonly Prim
   // In alphabetical order.
   () => import("./compact.ts"),
   () => import("./contraction.ts"),
+  () => import("./fold.ts"),
   () => import("./gather.ts"),
   () => import("./scan.ts"),
   () => import("./scatter-add.ts"),

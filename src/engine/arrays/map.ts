@@ -1,25 +1,10 @@
-import { isRecord, refuse } from "../../core/checks.ts";
-import {
-  checkDType,
-  convertData,
-  type DType,
-  type FloatType,
-  floatTypeFor,
-  isFloat,
-} from "../../core/dtypes.ts";
-import { fail } from "../../core/errors.ts";
-import { LIMITS } from "../../core/limits.ts";
-import { broadcastShapes, checkShape, formatShape, type Shape } from "../../core/shapes.ts";
+import type { DType, FloatType } from "../../core/dtypes.ts";
 import type { ArrayInput } from "../../core/source.ts";
-import { declareArguments, emitGraph } from "../language/formula/emit.ts";
-import { userFormula } from "../language/formula/inputs.ts";
-import { argumentFor, bitsOfParam, checkParams, type Params } from "../language/formula/params.ts";
-import type { Value } from "../language/ir.ts";
-import type { Resident } from "../memory/storage.ts";
+import type { Params } from "../language/formula/params.ts";
 import { broadcast } from "../memory/strided.ts";
-import { type Argument, type Call, type CallOptions, repeatable } from "./call.ts";
-import { elementwise, load } from "./elementwise.ts";
-import { planMap, precisionFor } from "./map-plan.ts";
+import { type CallOptions, repeatable } from "./call.ts";
+import { elementwise } from "./elementwise.ts";
+import { acceptFormula } from "./formula.ts";
 import { type NDArray, resultOf } from "./ndarray.ts";
 
 export interface MapOptions<D extends DType = DType> extends CallOptions {
@@ -42,102 +27,25 @@ export function map<D extends DType = FloatType>(
   options: MapOptions<D> = {},
 ): Promise<NDArray<NoInfer<D>>> {
   return repeatable("map", [inputs, formula], options, ["params", "dtype", "out"], async (call, options) => {
-    const parsed = userFormula(formula);
-    const given = acceptNamed(call, "inputs", inputs);
-    const out = call.acceptOut("out", options.out);
-    const params = checkParams(options.params, Object.keys(inputs));
-    const shape = resultShape(given, out);
-    const used = given.filter(({ name }) => parsed.names.has(name));
-    const natural = floatTypeFor((used.length > 0 ? used : given).map((each) => each.dtype));
-    const dtype = checkDType("dtype", options.dtype ?? out?.dtype ?? natural);
-    const dtypes = used.map((each) => each.dtype);
-    const wanted = precisionFor(used.length > 0 || isFloat(dtype) ? dtypes : [natural], dtype);
-
+    const { shape, dtype, out, load } = acceptFormula(call, inputs, formula, options);
     await call.open();
-    const { has64Bit } = call.backend.target;
-    const real = has64Bit ? wanted : "float32";
-    const arrays: Resident[] = [];
-    for (const argument of used) {
-      const isNarrowed = !has64Bit && argument.dtype.endsWith("64") && dtype === "float32";
-      arrays.push(await (isNarrowed ? narrowExactly(call, argument) : load(call, argument)));
-    }
-    // Among floats alone a number is a float too, whatever its value.
-    const mayBeWhole = ![...dtypes, dtype].every(isFloat);
-    const plan = planMap(
-      {
-        formula,
-        arrays: used.map(({ name }, n) => [name, arrays[n].dtype]),
-        params: Object.entries(params)
-          .filter(([name]) => parsed.names.has(name))
-          .map(([name, value]) => [name, mayBeWhole || typeof value === "bigint" ? bitsOfParam(value) : 0]),
-        result: dtype,
-        real,
-        has64Bit,
-      },
-      [...Object.keys(inputs), ...Object.keys(params)],
-    );
-    if (plan.rounds && dtype !== "float32") call.checkDType("The precision that this result needs", wanted);
-    call.checkDType("The result", dtype);
+    const { key, real, weight, sources, params, compute } = await load();
     const target = await call.output(out, shape, dtype);
-
-    const compute = () => {
-      const uniforms = declareArguments("params", plan.params, real);
-      return (values: Value[]): Value =>
-        emitGraph([plan.root], real, (leaf) =>
-          leaf.op === "param" ? uniforms[plan.params.indexOf(leaf)] : values[Number(leaf.detail)],
-        )[0];
-    };
     const launch = await elementwise(call, {
       name: "map",
-      key: plan.key,
+      key,
       shape,
-      sources: arrays.map((array) => broadcast(array, shape.length)),
+      sources,
       target: broadcast(target),
       dtype: real,
-      weight: parsed.weight,
-      bindings: { params: plan.params.map((each) => argumentFor(each, params)) },
-      compute,
+      weight,
+      bindings: Object.fromEntries(params.map(({ value }, n) => [`param ${n}`, value])),
+      compute(k) {
+        const uniforms = params.map(({ type }, n) => k.uniform(`param ${n}`, type));
+        return (values) => compute(values, uniforms);
+      },
     });
     await call.run([launch]);
     return resultOf(call, target, out);
   });
-}
-
-export function acceptNamed(call: Call, what: string, arrays: unknown): Argument[] {
-  const isOneArray =
-    isRecord(arrays) && Array.isArray(arrays.shape) && ("data" in arrays || "dtype" in arrays);
-  if (!isRecord(arrays) || isOneArray)
-    refuse(`The ${what}`, "an object that names each array, such as { u: field }", arrays);
-  const names = Object.keys(arrays);
-  if (names.length > LIMITS.fields)
-    fail("LIMIT_EXCEEDED", `There are ${names.length} ${what}; the limit is ${LIMITS.fields}.`);
-  return names.map((name) => call.accept(name, arrays[name]));
-}
-
-/** A device without 64 bits takes such an array only if 32 hold every value of it. */
-async function narrowExactly(call: Call, argument: Argument): Promise<Resident> {
-  const [wide, dtype] = [await argument.fetch(), argument.dtype.replace("64", "32") as DType];
-  const narrow = convertData(wide, dtype);
-  const changed = narrow.findIndex((value, n) => value < wide[n] || value > wide[n]);
-  if (changed >= 0)
-    fail(
-      "UNSUPPORTED_DTYPE",
-      `${argument.name} is ${argument.dtype}, which ${call.device.name} does not have, and ${dtype} cannot hold its ${wide[changed]}. ` +
-        `Use a CPU device, or round it first with array(${argument.name}, { dtype: "float32" }).`,
-    );
-  return call.upload({ name: argument.name, shape: argument.shape, dtype, fetch: () => narrow });
-}
-
-/** Like NumPy, inputs also broadcast up to the shape of `out`. */
-function resultShape(inputs: readonly Argument[], out: Argument | undefined): Shape {
-  const shapes = inputs.map(({ shape }) => shape);
-  const shape = broadcastShapes(shapes);
-  if (!shape) {
-    const list = inputs.map((input) => `${input.name} ${formatShape(input.shape)}`).join(", ");
-    fail(
-      "SHAPE_MISMATCH",
-      `These shapes do not broadcast together: ${list}. From the right, extents must be equal or 1.`,
-    );
-  }
-  return (out && broadcastShapes([shape, out.shape])) ?? checkShape("The result's shape", shape);
 }

@@ -5,9 +5,10 @@ import { isFloat, newTypedArray, type TypedArray, viewAs } from "../../core/dtyp
 import { ceilDiv, clamp } from "../../core/numbers.ts";
 import { type Shape, sizeOf, stridesOf } from "../../core/shapes.ts";
 import type { HostArray, Region } from "../../core/source.ts";
-import { map } from "../../engine/arrays/map.ts";
-import { max, min, type StdOptions, sum } from "../../engine/arrays/reduce.ts";
-import { OUTPUT_BLOCK, RUN_BLOCK } from "../../engine/primitives/fold/fold.ts";
+import { max, min, sum } from "../../engine/arrays/reduce.ts";
+import { reduceFormula } from "../../engine/arrays/reduce-formula.ts";
+import type { StdOptions } from "../../engine/arrays/reduction.ts";
+import { OUTPUT_BLOCK, RUN_BLOCK } from "../../engine/primitives/fold/cores.ts";
 import type { Facts } from "../../tasks/plan.ts";
 import { grainOf } from "../../zarr/copy.ts";
 import type { AnyView } from "../../zarr/variables.ts";
@@ -76,9 +77,10 @@ export function inBlocks(
     const total = async (formula?: string): Promise<Float64Array> => {
       const arrays = { x: values, ...(centres && { centre: centres }) };
       const dtype = lane.call.device.info.float64 ? "float64" : "float32";
-      using terms = formula === undefined ? undefined : await map(arrays, formula, { ...lane.call, dtype });
-      using sums = await sum(terms ?? values, { ...lane.call, axes: 1, skipNaN: skipNaN && !terms });
-      return (await sums.read()).data;
+      using sums = await (formula === undefined
+        ? sum(values, { ...lane.call, axes: 1, skipNaN })
+        : reduceFormula("sum", arrays, formula, { ...lane.call, axes: 1, dtype }));
+      return (await sums.read()).data as Float64Array;
     };
     if (extreme) {
       using found = await extreme(values, { ...lane.call, axes: 1, skipNaN });

@@ -34,13 +34,6 @@ export function typed(value: Value, { type }: Node, real: FloatType): Value {
   return type === "bool" ? nonZero(value) : convert(value, storedType(type, real));
 }
 
-/** One list of uniforms, each in the type of its node. */
-export function declareArguments(name: string, nodes: readonly Node[], real: FloatType): Value[] {
-  return nodes.map(({ type }, element) =>
-    recorder().uniform({ name, element, type: storedType(type, real) }),
-  );
-}
-
 /** A constant or an operation, before it is `typed`. */
 export function emit(x: Node, emitted: (arg: Node) => Value, real: FloatType): Value {
   const { op, detail, args } = x;

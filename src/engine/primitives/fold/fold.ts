@@ -1,103 +1,181 @@
-// Plans a reduction: one pass over the data, then passes over its partial states until one is left for each output.
+// A fold over some axes, or all: one pass over the elements, then passes over its partial states until one is left for
+// each output.
 
-import { byteSize } from "../../../core/dtypes.ts";
+import { byteSize, type DType, type FloatType } from "../../../core/dtypes.ts";
 import { ceilDiv } from "../../../core/numbers.ts";
 import { mergeAxes, type Shape, sizeOf, stridesOf } from "../../../core/shapes.ts";
 import type { Launch } from "../../devices/backend.ts";
-import { type Bindings, launchOf } from "../../memory/programs.ts";
+import { f } from "../../language/functions.ts";
+import { offsetOf, unravel } from "../../language/indexing.ts";
+import type { Value } from "../../language/ir.ts";
+import { lanesOf } from "../../language/record.ts";
+import { type Arguments, type Declared, launch } from "../../memory/launch.ts";
 import { bytesOf, type Resident } from "../../memory/storage.ts";
+import type { Strided } from "../../memory/strided.ts";
+import { itemCost } from "../../memory/tuning.ts";
 import type { Workspace } from "../../memory/workspace.ts";
-import type { Accumulator } from "./accumulators.ts";
-import { acrossOutputs, alongRuns, OUTPUT_TILE, type PassLayout, RUN_LANES } from "./cores.ts";
+import { type Accumulator, type Element, keyOf } from "./accumulators.ts";
+import { ACROSS_OUTPUTS, ALONG_RUNS } from "./cores.ts";
+import { interleaved } from "./groups.ts";
+import type { Schedule } from "./pass.ts";
+import { storeWide, type Wide } from "./wide.ts";
 
-/** Positions folded one after another before states are merged. Short blocks keep sums accurate and tasks brief. */
-export const RUN_BLOCK = 8192;
-export const OUTPUT_BLOCK = 256;
-
-export interface Reduction {
-  readonly accumulator: Accumulator;
-  readonly source: Resident;
-  readonly axes: readonly number[];
-  readonly target: Resident;
-  /** The mean of each output's group, as float64. */
-  readonly centres?: Resident;
-  readonly divisor?: number;
-}
-
-interface Walk {
+/** Elements that are worked out on the way. They fold to the same bits as an array of them would. */
+export interface Elements<Inputs extends Arguments = Arguments> {
+  /** Tells `elementOf` from every other. */
+  readonly key: string;
   readonly shape: Shape;
-  readonly strides: Shape;
+  /** Along the last axis that is longer than 1, each must be contiguous or repeat, unless it holds pairs. */
+  readonly sources: readonly Strided[];
+  readonly inputs?: Inputs;
+  /** The type of untyped fractions in `elementOf`, and roughly how many vector instructions it takes. */
+  readonly real?: FloatType;
+  readonly weight?: number;
+  /** `values` has one from each source. */
+  elementOf(values: Value[], inputs: Declared<Inputs>): Element;
 }
 
-export async function runReduction(
+/** What becomes of a final state. */
+export interface Ending<Inputs extends Arguments = Arguments> {
+  /** Tells `resultsOf` from every other. */
+  readonly key: string;
+  readonly inputs?: Inputs;
+  resultsOf(state: Value[], inputs: Declared<Inputs>): Wide[];
+}
+
+export interface Fold<Inputs extends Arguments, EndingInputs extends Arguments> {
+  readonly accumulator: Accumulator;
+  readonly elements: Elements<Inputs>;
+  readonly axes: readonly number[];
+  /** By default the state is the one result. */
+  readonly ending?: Ending<EndingInputs>;
+  /** For each result in turn, its value for every output. */
+  readonly target: Resident;
+}
+
+/** Each word of the state is a result. */
+export const WORDS: Ending = { key: "words", resultsOf: (state) => state.map((word) => [word]) };
+
+export async function fold<Inputs extends Arguments, EndingInputs extends Arguments>(
   call: Workspace,
-  { accumulator, source, axes, target, centres, divisor = 0 }: Reduction,
+  job: Fold<Inputs, EndingInputs>,
 ): Promise<void> {
-  const onGpu = call.backend.target.schedule === "groups";
-  const outputs = sizeOf(target.shape);
+  const { accumulator, elements, axes } = job;
+  const outputs = sizeOf(elements.shape.filter((_, axis) => !axes.includes(axis)));
   if (outputs === 0) return;
+  const words = accumulator.identity.length;
   const launches: Launch[] = [];
-  let input = source;
-  let kept = walkOver(source.shape, (axis) => !axes.includes(axis));
-  let reduced = walkOver(source.shape, (axis) => axes.includes(axis));
+  let step: Fold<Arguments, Arguments> = job;
+  let count = sizeOf(elements.shape) / outputs;
+  let reducesRuns = axes.includes(elements.shape.findLastIndex((extent) => extent !== 1));
+  for (;;) {
+    const schedule =
+      call.backend.target.schedule === "groups"
+        ? interleaved(reducesRuns)
+        : reducesRuns || count === 0
+          ? ALONG_RUNS
+          : ACROSS_OUTPUTS;
+    const parts = Math.max(1, ceilDiv(count, schedule.block));
+    if (parts === 1) return call.run([...launches, await passOf(call, schedule, step, 1)]);
 
-  for (let first = true; input !== target; first = false) {
-    const count = sizeOf(reduced.shape);
-    const reducesRuns = count !== 1 && reduced.strides.at(-1) === 1 && (first || accumulator.words === 1);
-    const along = !onGpu && (reducesRuns || count === 0);
-    const block = along ? RUN_BLOCK : OUTPUT_BLOCK;
-    const parts = Math.max(1, ceilDiv(count, block));
-    const output =
-      parts === 1 ? target : await call.allocate([parts, accumulator.words, outputs], accumulator.dtype);
-    const layout: PassLayout = {
-      accumulator,
-      input: first ? source.dtype : undefined,
-      output: parts === 1 ? target.dtype : undefined,
-      centred: first && centres !== undefined,
-      keptRank: kept.shape.length,
-      reducedRank: reduced.shape.length,
-      reducesRuns,
-    };
-    const key = `reduce ${along} ${accumulator.key} ${accumulator.dtype} ${Object.values(layout).slice(1)}`;
-    const program = await call.program(key, () => ({
-      name: accumulator.key.split(" ")[0],
-      dtype: accumulator.dtype,
-      lanes: along ? RUN_LANES : undefined,
-      body: (k) => (along ? alongRuns : acrossOutputs)(k, layout),
-    }));
-
-    const rowLength = kept.shape[kept.shape.length - 1];
-    const tilesInRow = ceilDiv(rowLength, along || onGpu ? 1 : OUTPUT_TILE);
-    const tiles = (outputs / rowLength) * tilesInRow;
-    const bindings: Bindings = {
-      source: input.storage,
-      target: output.storage,
-      centres: (centres ?? input).storage,
-      keptShape: kept.shape,
-      keptStrides: kept.strides,
-      reducedShape: reduced.shape,
-      reducedStrides: reduced.strides,
-      counts: [count, outputs, parts, block],
-      tiles: [tilesInRow, tiles],
-      divisor: !call.backend.target.has64Bit
-        ? [Math.fround(divisor), divisor - Math.fround(divisor)]
-        : [divisor],
-    };
-    const cost =
-      10 + Math.min(block, count) * Math.max(along ? 0 : 2, ((outputs / tiles) * byteSize(input.dtype)) / 20);
-    launches.push(
-      launchOf(program, bindings, { size: parts * tiles, cost, bytes: bytesOf(input) + bytesOf(output) }),
-    );
-
-    input = output;
-    kept = { shape: [outputs], strides: [1] };
-    reduced = { shape: [parts], strides: [accumulator.words * outputs] };
+    const states = await call.allocate([parts, words, outputs], accumulator.identity[0].type as DType);
+    launches.push(await passOf(call, schedule, { ...step, ending: WORDS, target: states }, parts));
+    step = { ...job, ...overStates(accumulator, states), axes: [0] };
+    [count, reducesRuns] = [parts, words * outputs === 1];
   }
-  await call.run(launches);
 }
 
-function walkOver(shape: Shape, includes: (axis: number) => boolean): Walk {
-  const only = (list: Shape): number[] => list.filter((_, axis) => includes(axis));
-  const merged = mergeAxes(only(shape), [only(stridesOf(shape))]);
-  return { shape: merged.shape, strides: merged.strides[0] };
+function overStates(
+  accumulator: Accumulator,
+  states: Resident,
+): Pick<Fold<Arguments, Arguments>, "accumulator" | "elements"> {
+  const [parts, words, outputs] = states.shape;
+  const strides = [words * outputs, 1];
+  const sources = accumulator.identity.map((_, word) => ({ array: states, strides, offset: word * outputs }));
+  return {
+    accumulator: { ...accumulator, lift: (state) => [...state] },
+    elements: {
+      key: "partial states",
+      shape: [parts, outputs],
+      sources,
+      elementOf: (values) => ({ values }),
+    },
+  };
+}
+
+function passOf(
+  call: Workspace,
+  schedule: Schedule,
+  { accumulator, elements, axes, ending, target }: Fold<Arguments, Arguments>,
+  parts: number,
+): Promise<Launch> {
+  const { shape, sources, weight = 0 } = elements;
+  const walk = (isReduced: boolean, over: readonly Strided[]): ReturnType<typeof mergeAxes> => {
+    const only = (list: Shape): number[] => list.filter((_, axis) => axes.includes(axis) === isReduced);
+    return mergeAxes(only(shape), [...over.map(({ strides }) => strides), stridesOf(shape)].map(only));
+  };
+  const [kept, reduced] = [walk(false, sources), walk(true, sources)];
+  const [outputs, count] = [sizeOf(kept.shape), sizeOf(reduced.shape)];
+  const wholeRun = walk(true, []).shape.at(-1);
+  const isAlong = schedule === ALONG_RUNS;
+  const repeats = (isAlong ? reduced : kept).strides.map((strides) => strides.at(-1) === 0);
+
+  const rowLength = kept.shape[kept.shape.length - 1];
+  const tiles = (outputs / rowLength) * ceilDiv(rowLength, schedule.tile);
+  const [stateType, machine] = [accumulator.identity[0].type as DType, call.backend.target];
+  const arrays = sources.map(({ array }) => array);
+  const elementBytes = arrays.reduce((sum, { dtype }) => sum + byteSize(dtype), 0);
+  const elementCost = itemCost(machine, weight, byteSize(stateType), 3 * elementBytes);
+  return launch(call, {
+    name: accumulator.name,
+    key: `${schedule.name} ${repeats} ${keyOf(accumulator)} ${ending?.key} ${elements.key}`,
+    dtype: elements.real ?? stateType,
+    lanes: schedule.lanes ?? lanesOf(machine, { dtype: stateType }),
+    inputs: {
+      arrays,
+      offsets: sources.map(({ offset }) => offset),
+      keptStrides: kept.strides.slice(0, -1),
+      reducedStrides: reduced.strides.slice(0, -1),
+      sizes: {
+        keptShape: kept.shape,
+        reducedShape: reduced.shape,
+        outputs,
+        count,
+        parts,
+        wholeRun: isAlong && wholeRun !== reduced.shape.at(-1) ? wholeRun : undefined,
+      },
+      ofElements: elements.inputs,
+      ofEnding: ending?.inputs,
+    },
+    outputs: { target },
+    size: parts * tiles,
+    cost: 10 + Math.min(schedule.block, count) * Math.max(isAlong ? 0 : 2, (outputs / tiles) * elementCost),
+    bytes: [...new Set(arrays), target].reduce((sum, array) => sum + bytesOf(array), 0),
+    body: (k, { arrays, offsets, keptStrides, reducedStrides, sizes, ...args }) =>
+      schedule.body(k, {
+        ...sizes,
+        accumulator,
+        originsOf(output) {
+          const cell = unravel(output, sizes.keptShape);
+          return offsets.map((offset, n) => f`${offset} + ${offsetOf(cell, keptStrides[n])}`);
+        },
+        statesFrom(origins, cell) {
+          const starts = origins.map((origin, n) => f`${origin} + ${offsetOf(cell, reducedStrides[n])}`);
+          return (span) => {
+            const loaded = arrays.map((array, n) =>
+              array.load(repeats[n] ? starts[n] : span.plus(starts[n])),
+            );
+            const { values, live = true } = elements.elementOf(loaded, args.ofElements ?? {});
+            return accumulator.lift(values, live, undefined);
+          };
+        },
+        store(part, at, state) {
+          const results = ending?.resultsOf(state, args.ofEnding ?? {}) ?? [state];
+          for (const [n, words] of results.entries()) {
+            const plane = f`${part} * ${results.length} + ${n}`;
+            storeWide(args.target, target.dtype, at.plus(f`${plane} * ${sizes.outputs}`), words);
+          }
+        },
+      }),
+  });
 }

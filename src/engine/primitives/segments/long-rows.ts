@@ -5,11 +5,17 @@ import type { Target } from "../../language/ir.ts";
 import { run } from "../../memory/launch.ts";
 import { readResident } from "../../memory/transfer.ts";
 import type { Workspace } from "../../memory/workspace.ts";
+import { MOST_ELEMENTS } from "../scan.ts";
 import type { Rows } from "./rows.ts";
 
 /** Sums depend on it in their last bits, so all CPUs share one. It is no power of two, which would crowd a cache. */
 export function pieceLength({ schedule }: Target): number {
   return schedule === "groups" ? 2064 : 4112;
+}
+
+/** The longest row that one task may walk by itself. An invocation in a group must not run for long. */
+export function longestWalk(target: Target): number {
+  return target.schedule === "groups" ? pieceLength(target) : MOST_ELEMENTS;
 }
 
 export interface Pieces {

@@ -13,7 +13,7 @@ import type { Runs } from "./sweep.ts";
 export const TILE_ROWS = 512;
 const MOST_STEPS = 4;
 
-export interface RowFold {
+export interface RowWalk {
   readonly identity: readonly Value[];
   /** From `planSweep`. */
   readonly eager: number;
@@ -25,7 +25,7 @@ export interface RowFold {
 }
 
 /** Folds the `count` rows from `first`, at most `TILE_ROWS`. What it returns reads the states of rows within the tile. */
-export function foldInRounds(k: Builder, first: Value, count: Value, job: RowFold): (slots: Span) => Value[] {
+export function foldInRounds(k: Builder, first: Value, count: Value, job: RowWalk): (slots: Span) => Value[] {
   // Slots start after a spare vector, so that the zeros that pad a queue are rows of no length with a slot of their own.
   const states = job.identity.map(({ type }) => k.privateArray(type as DType, TILE_ROWS + 2 * k.lanes));
   const queue = new Queue(k, TILE_ROWS);
@@ -78,7 +78,7 @@ export function foldLongEnough(
   k: Builder,
   first: Value,
   count: Value,
-  job: RowFold,
+  job: RowWalk,
   shortest: number,
   visit: (states: Value[]) => void,
 ): void {
