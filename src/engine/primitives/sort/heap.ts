@@ -1,18 +1,23 @@
-// A binary heap of neighbours in the result arrays themselves, for lists of any length.
+// A binary heap that one task keeps in place, for the best few of many or to sort inside a kernel.
 import type { Builder } from "../../language/builder.ts";
 import { f } from "../../language/functions.ts";
 import type { Value } from "../../language/ir.ts";
-import type { KernelArray } from "../../language/memory.ts";
 import type { Operand } from "../../language/values.ts";
 
 /** One value from each column. */
 export type Entry = readonly Value[];
 
+/** An array, or something that stands for one. */
+export interface Column {
+  load(position: Value): Value;
+  store(position: Value, value: Operand): void;
+}
+
 /** The entry that comes last is on top. */
 export class Heap {
   constructor(
     readonly k: Builder,
-    readonly columns: readonly KernelArray[],
+    readonly columns: readonly Column[],
     readonly first: Value,
     readonly precedes: (a: Entry, b: Entry) => Value,
   ) {}
