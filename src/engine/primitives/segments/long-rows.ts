@@ -50,7 +50,7 @@ export function cutLongRows(call: Workspace, rows: Rows): Promise<Pieces> {
 }
 
 /** The number, start and end of each, in any order. */
-async function findLongRows(
+export async function findLongRows(
   call: Workspace,
   { offsets, count, first, last }: Rows,
   most: number,
