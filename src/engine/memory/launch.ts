@@ -1,6 +1,6 @@
 // Launches a kernel whose arguments are declared from what is passed, so that its key and its bindings cannot disagree.
 
-import type { Launch } from "../devices/backend.ts";
+import type { DeviceBuffer, Launch } from "../devices/backend.ts";
 import type { Builder, UniformType } from "../language/builder.ts";
 import { isPaired, type Value } from "../language/ir.ts";
 import type { KernelArray } from "../language/memory.ts";
@@ -84,18 +84,21 @@ export async function launcher<Inputs extends Arguments, Outputs extends Argumen
   kernel: Kernel<Inputs, Outputs>,
 ): Promise<Launcher<Inputs & Outputs>> {
   const { name, dtype, lanes, groupSize, inputs, outputs, constants } = kernel;
-  const first = new Flattened(kernel);
+  const first = new Flattened([name, kernel.key, dtype, lanes, groupSize, constants?.key]);
+  first.addRecord(inputs);
+  first.addRecord(outputs);
   const body = (k: Builder): void =>
     kernel.body(k, { ...declare(k, "input", inputs), ...declare(k, "output", outputs) } as never);
-  const program = await call.program(
-    `launch ${name} ${kernel.key} ${dtype} ${lanes} ${groupSize} ${constants?.key} ${first.types}`,
-    () => ({ name, dtype, lanes, groupSize, body }),
-  );
+  const program = await call.program(keyOf(name, first.form), () => ({
+    name,
+    dtype,
+    lanes,
+    groupSize,
+    body,
+  }));
   const planned = constants && (await constants.bind(call));
   return ({ size, cost, bytes, scratchBytes = 0 }, changed) => {
-    const given = changed ? new Flattened(kernel, changed as Arguments) : first;
-    if (given.types !== first.types) throw new Error(`"${name}" takes ${first.types}, not ${given.types}`);
-    let { buffers, uniforms } = given;
+    let { buffers, uniforms } = changed ? first.with(changed as Arguments) : first;
     if (planned) {
       // The body declares constants as it meets them, so they follow the arguments.
       const tables = program.kernel.memories.filter(({ space }) => space === "buffer").slice(buffers.length);
@@ -103,49 +106,83 @@ export async function launcher<Inputs extends Arguments, Outputs extends Argumen
       buffers = buffers.concat(tables.map(({ name }) => (planned[name] as Storage).buffer));
       uniforms = uniforms.concat(numbers.map(({ name }) => planned[name] as number));
     }
-    return { program, buffers, uniforms, size, cost, bytes: bytes ?? given.bytes, scratchBytes };
+    return { program, buffers, uniforms, size, cost, bytes: bytes ?? first.bytes, scratchBytes };
   };
+}
+
+/** All that a kernel's code depends on, as a list that no other list begins with. */
+type Form = (string | number | undefined)[];
+
+const latestKeys = new Map<string, { readonly form: Form; readonly key: string }>();
+
+/** Joining and hashing a key would be a tenth of a small call, so each kernel's latest is kept. */
+function keyOf(name: string, form: Form): string {
+  const latest = latestKeys.get(name);
+  if (latest && isAt(latest.form, 0, form)) return latest.key;
+  const key = form.join("|");
+  latestKeys.set(name, { form, key });
+  return key;
+}
+
+function isAt(whole: Form, start: number, part: Form): boolean {
+  for (let n = 0; n < part.length; n++) if (whole[start + n] !== part[n]) return false;
+  return true;
 }
 
 /** Arguments in the order in which `declare` declares them. */
 class Flattened {
-  readonly buffers: Launch["buffers"][number][] = [];
+  readonly buffers: DeviceBuffer[] = [];
   readonly uniforms: (number | bigint)[] = [];
-  types = "";
   bytes = 0;
+  /** Where each of the outermost arguments begins. */
+  readonly #starts: { name: string; form: number; buffers: number; uniforms: number }[] = [];
 
-  constructor({ inputs, outputs }: { inputs: Arguments; outputs: Arguments }, changed?: Arguments) {
-    this.#addRecord(inputs, changed);
-    this.#addRecord(outputs, changed);
+  constructor(readonly form: Form = []) {}
+
+  addRecord(record: Arguments, isOutermost = true): void {
+    const { form, buffers, uniforms } = this;
+    for (const name in record) {
+      form.push(name);
+      if (isOutermost)
+        this.#starts.push({ name, form: form.length, buffers: buffers.length, uniforms: uniforms.length });
+      this.#add(record[name]);
+    }
+    form.push("}");
   }
 
-  #addRecord(record: Arguments, changed?: Arguments): void {
-    for (const name in record) {
-      this.types += name;
-      this.#add(changed?.[name] ?? record[name]);
+  with(changed: Arguments): Pick<Flattened, "buffers" | "uniforms"> {
+    const [buffers, uniforms] = [this.buffers.slice(), this.uniforms.slice()];
+    for (const name in changed) {
+      if (changed[name] === undefined) continue;
+      const start = this.#starts.find((each) => each.name === name);
+      const part = new Flattened();
+      part.#add(changed[name]);
+      if (!start || !isAt(this.form, start.form, part.form))
+        throw new Error(`"${this.form[0]}" was not compiled for this type of "${name}"`);
+      for (let n = 0; n < part.buffers.length; n++) buffers[start.buffers + n] = part.buffers[n];
+      for (let n = 0; n < part.uniforms.length; n++) uniforms[start.uniforms + n] = part.uniforms[n];
     }
-    this.types += ";";
+    return { buffers, uniforms };
   }
 
   #add(given: Argument): void {
     if (typeof given === "number") {
+      this.form.push("#");
       this.uniforms.push(given);
-      this.types += "#";
-    } else if (given === undefined) this.types += "?";
+    } else if (given === undefined) this.form.push("?");
     else if (given instanceof Typed) {
+      this.form.push(":", given.type);
       this.uniforms.push(given.value);
-      this.types += `#${given.type} `;
     } else if (Array.isArray(given)) {
-      this.types += "[";
+      this.form.push(given.length);
       for (const each of given) this.#add(each);
-      this.types += "]";
     } else if (isResident(given)) {
+      this.form.push(given.dtype);
       this.buffers.push(given.storage.buffer);
       this.bytes += bytesOf(given);
-      this.types += `:${given.dtype} `;
     } else {
-      this.types += "{";
-      this.#addRecord(given as Arguments);
+      this.form.push("{");
+      this.addRecord(given as Arguments, false);
     }
   }
 }
