@@ -10,7 +10,7 @@ export type Bundle<Parts> = Readonly<Parts> &
 /** The methods are not enumerable, so spreading or listing a bundle gives only its parts. */
 export function bundle<Parts extends object>(parts: Parts): Bundle<Parts> {
   // Users name some parts, and assigning one called `dispose` would fail.
-  return Object.create(DISPOSABLE, Object.getOwnPropertyDescriptors(parts));
+  return Object.setPrototypeOf({ ...parts }, DISPOSABLE);
 }
 
 function dispose(this: object): void {
