@@ -56,13 +56,18 @@ export class Scene {
   eachPacket(body: (packet: Packet) => void): void {
     const { k } = this;
     const [firstItem, perCloud, rowsPerCloud] = this.given.packets;
+    const inGroups = k.schedule === "groups";
+    // Members that only fill up a workgroup have no active lane, but must still read within the arrays.
     const visit = (local: Value): void => {
-      const item = f`${firstItem} + ${local}`;
+      const item = f`${firstItem} + ${inGroups ? f`min(${local}, ${k.end} - 1)` : local}`;
       const [cloud, place] = unravel(item, [this.queries.clouds, perCloud]);
       const count = f`${local} < ${k.end} ? ${this.queries.count(cloud)} : 0`;
-      body(new Packet(this, item, cloud, f`${place} * ${k.lanes}`, count, f`${cloud} * ${rowsPerCloud}`));
+      const slot = f`${place} * ${k.lanes}`;
+      const hasSlot = !inGroups || f`${slot} < ${this.queries.slots}`;
+      const [first, counted] = [slot, count].map((each) => f`${hasSlot} ? ${each} : 0`);
+      body(new Packet(this, item, cloud, first, counted, f`${cloud} * ${rowsPerCloud}`));
     };
-    if (k.schedule === "groups") visit(k.begin);
+    if (inGroups) visit(k.begin);
     else k.items(visit);
   }
 }
