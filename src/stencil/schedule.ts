@@ -47,7 +47,7 @@ export async function scheduleFor(call: Call, problem: Problem): Promise<Schedul
   const bytes = fields.reduce((sum, field, n) => sum + bytesOf(field) * (n < rule.updated ? 2 : 1), 0);
   const itemBytes = byteSize(layout.dtype);
   const onGpu = target.schedule === "groups";
-  const stream = !onGpu && bytes > STREAMING_BYTES;
+  const stream = target.streams && bytes > STREAMING_BYTES;
   // Light rules on large arrays have rows long enough for still longer trips.
   const unroll = unrollFor(target, rule.weight) * (stream && rule.weight <= 16 ? 2 : 1);
   // With wide vectors, a slab's planes are unrolling enough.

@@ -20,5 +20,6 @@ export function outgrowsCaches({ target }: PadJob): boolean {
 
 /** Narrow vectors mean WebAssembly, which has no streaming stores, or a processor that gains little by them. */
 export function streamsTo(call: Call, job: PadJob): boolean {
-  return call.backend.target.vectorBytes > 16 && outgrowsCaches(job);
+  const { streams, vectorBytes } = call.backend.target;
+  return streams && vectorBytes > 16 && outgrowsCaches(job);
 }
