@@ -1,4 +1,5 @@
 // Imports in src/ point only up this list, never form a cycle, and keep Node's modules out of what browsers load.
+// Families also leave schedules and raw launches to the engine.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 
@@ -74,6 +75,34 @@ for (const file of browserFiles) {
     if (inBrowser && graph.has(target)) browserFiles.add(target);
     if (inBrowser && /^(node:|koffi$|commander$)/.test(target))
       problems.push(`${file} would bring ${target} into a browser`);
+  }
+}
+
+/** What only the engine and these places may name, and what to do instead. */
+const RESERVED = [
+  {
+    pattern: /\bschedule\b/,
+    places: [
+      "stencil/",
+      ...["tree", "methods", "problem", "search", "kernels/packet"].map((name) => `knn/${name}.ts`),
+      "healpix/pad/",
+      ...["compile", "batch", "kernels/pass"].map((name) => `analysis/${name}.ts`),
+    ],
+    advice: "Use a primitive, or ask the target for the capability that is meant",
+  },
+  {
+    pattern: /\blaunchOf\b|\.program\(/,
+    places: [],
+    advice: "Use launch or run, of engine/memory/launch.ts",
+  },
+];
+
+for (const file of files) {
+  const code = readFileSync(file, "utf8").replace(/\/\*.*?\*\/|^\s*\/\/[^\n]*/gms, "");
+  for (const { pattern, places, advice } of RESERVED) {
+    const [found] = pattern.exec(code) ?? [];
+    if (found && !["engine/", ...places].some((place) => file.startsWith(`src/${place}`)))
+      problems.push(`${file} uses ${found}. ${advice}.`);
   }
 }
 
