@@ -30,6 +30,13 @@ test("one file is searched against itself, with bad points skipped and rows kept
   expect(readFileSync(at("others.txt"), "utf8")).toBe("1\n0\n-1\n1\n");
 });
 
+test("a PLY file leaves out an attribute that it would round, and says so", async () => {
+  const { succeed, at } = workspace({ "ids.csv": "x,y,id,run\n0,0,9007199254740993,7\n3,4,1,8\n" });
+  expect(succeed("knn", "ids.csv", "-o", "out.ply").stderr).toMatch(/left "id" out.*9007199254740993/);
+  const { attributes } = await loadPoints(at("out.ply"));
+  expect([attributes.id, [...attributes.run]]).toEqual([undefined, [7, 8]]);
+});
+
 test("points come from Zarr, and neighbours go to it", async () => {
   const { succeed, at } = workspace();
   await zarr.save(at("cloud.zarr/points"), [

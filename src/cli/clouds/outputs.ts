@@ -7,6 +7,7 @@ import { fail } from "../../core/errors.ts";
 import { withoutSecrets } from "../../core/secrets.ts";
 import type { Shape } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
+import { describe } from "../../core/text.ts";
 import type { ArrayFormat } from "../../formats/dataset.ts";
 import type { PointCloud } from "../../formats/points/cloud.ts";
 import { formatOfPath } from "../../formats/registry.ts";
@@ -15,6 +16,7 @@ import { checkCanWrite } from "../../io/files.ts";
 import { colorOptions } from "../flags.ts";
 import { checkArrayOutput, checkDistinct, isPng, type Output, writeOutputs } from "../outputs.ts";
 import { splitNamed } from "../parsers.ts";
+import { notice } from "../terminal.ts";
 import type { CloudFlags } from "./inputs.ts";
 
 export interface Found {
@@ -103,13 +105,19 @@ function lastDistances({ distances: { data, shape } }: Found): Float32Array | Fl
 }
 
 async function coloredCloud(found: Found, flags: CloudFlags): Promise<Uint8Array> {
-  const [{ pointColors }, { encodePoints }] = await Promise.all([
+  const [{ pointColors }, { encodePoints, firstUnwritable }] = await Promise.all([
     import("../../plot/points.ts"),
     import("../../formats/points/ply-write.ts"),
   ]);
   const distance = lastDistances(found);
   const colors = await pointColors(distance, colorOptions(flags));
-  return encodePoints(found.queries, { attributes: { ...found.queries.attributes, distance }, colors });
+  const kept = Object.entries(found.queries.attributes).filter(([name, values]) => {
+    const value = firstUnwritable(values);
+    if (value)
+      notice(`left ${describe(name)} out of the PLY file, since no type of PLY keeps ${value} exactly.`);
+    return !value;
+  });
+  return encodePoints(found.queries, { attributes: { ...Object.fromEntries(kept), distance }, colors });
 }
 
 async function picture(found: Found, flags: CloudFlags): Promise<Uint8Array> {

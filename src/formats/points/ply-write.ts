@@ -90,17 +90,20 @@ function propertyName(name: string): string {
   return STANDARD.includes(name) ? name : SCALAR_PREFIX + name.replace(/[^!-~]+/g, "_").slice(0, 200);
 }
 
-/** PLY has no 64-bit integers. */
+/** PLY has no 64-bit integers. This is the first of them that a double would round. */
+export function firstUnwritable(values: TypedArray): bigint | undefined {
+  if (!(values instanceof BigInt64Array || values instanceof BigUint64Array)) return undefined;
+  return values.find((value) => value !== BigInt(Number(value)));
+}
+
 function inPlyType(name: string, values: TypedArray): TypedArray {
-  if (PLY_TYPES.has(dtypeOf(values))) return values;
-  const doubles = convertData(values, "float64");
-  for (let n = 0; n < values.length; n++)
-    if (values[n] < doubles[n] || values[n] > doubles[n])
-      fail(
-        "INVALID_ARGUMENT",
-        `Attribute ${describe(name)} holds ${values[n]}, which no type of PLY keeps exactly. Leave it out of attributes, or split it in two.`,
-      );
-  return doubles;
+  const unwritable = firstUnwritable(values);
+  if (unwritable)
+    fail(
+      "INVALID_ARGUMENT",
+      `Attribute ${describe(name)} holds ${unwritable}, which no type of PLY keeps exactly. Leave it out of attributes, or split it in two.`,
+    );
+  return PLY_TYPES.has(dtypeOf(values)) ? values : convertData(values, "float64");
 }
 
 /** Colours come from 0 to 1, in 8 bits or, from LAS, in 16. */

@@ -9,6 +9,7 @@ import { type Layout, openText } from "../text/layout.ts";
 import type { Row } from "../text/lines.ts";
 import { type NamedColumns, nameColumns } from "../text/names.ts";
 import type { Targets } from "../text/scan-rows.ts";
+import { LongWholes, noteRounded } from "../text/wholes.ts";
 import { checkRows } from "./ascii.ts";
 import { attributesOf, roomFor } from "./assemble.ts";
 import type { PointCloud, PointRequest } from "./cloud.ts";
@@ -52,14 +53,33 @@ export async function decode(file: Input, request: PointRequest): Promise<PointC
     if (promised) scans.push({ start, promised: Number(promised) });
     return Boolean(promised);
   };
-  const count = reader.read(targets, room, { steps, isDispensable, numeric, isAside });
+  const longs = new LongWholes();
+  const count = reader.read(targets, room, {
+    steps,
+    isDispensable,
+    numeric,
+    isAside,
+    onLongWhole: longs.add,
+  });
   reader.noteSkipped(notes);
   for (const [scan, { start, promised }] of scans.entries())
     checkRows(promised, (scans[scan + 1]?.start ?? count) - start, "point");
   if (scans.length > 1) notes.push(`Joined ${plural(scans.length, "scan")} in the order of the file.`);
 
-  const others = targets.flatMap((target, column) =>
-    target && !axisOf.has(column) ? { name: names[column], values: () => target.subarray(0, count) } : [],
+  const others = targets.flatMap((target, column) => {
+    if (!target || axisOf.has(column)) return [];
+    const floats = target.subarray(0, count);
+    // An attribute has no nulls, so only a float can have a gap.
+    const [type] = longs.has(column) && !floats.includes(Number.NaN) ? longs.typesFor(column, floats) : [];
+    if (type) targets[column] = undefined;
+    return {
+      name: names[column],
+      values: () => (type ? longs.fill(column, floats, roomFor(type, count)) : floats),
+    };
+  });
+  noteRounded(
+    targets.map((target, column) => (target ? longs.countRounded(column) : 0)),
+    notes,
   );
   const isAnonymous = !named.names && axes.length <= 3;
   return {

@@ -7,8 +7,9 @@ import { describeDialect } from "./dialect.ts";
 import { checkTextSize } from "./encoding.ts";
 import { type Layout, openText } from "./layout.ts";
 import { filledWidth, type Row } from "./lines.ts";
-import { countsFrom, isText, isWord, noteRounding } from "./numbers.ts";
-import { RowReader } from "./rows.ts";
+import { countsFrom, isText, isWord } from "./numbers.ts";
+import type { RowReader } from "./rows.ts";
+import { LongWholes, noteRounded } from "./wholes.ts";
 
 export { encode } from "./write.ts";
 
@@ -31,11 +32,15 @@ export async function decode(file: Uint8Array, request: DecodeRequest): Promise<
   const targets = numeric.map((isNumeric, column) =>
     isNumeric ? values.subarray(column - skipped) : undefined,
   );
-  const height = reader.read(targets, room, { steps: numeric.map(() => columns), numeric });
+  const longs = new LongWholes();
+  const steps = numeric.map(() => columns);
+  const height = reader.read(targets, room, { steps, numeric, onLongWhole: longs.add });
   const data = values.slice(0, height * columns);
   if (reader.emptyCells > 0) notes.push(`Read ${plural(reader.emptyCells, "empty cell")} as NaN.`);
-  if (passesWholeNumbers(data))
-    noteRounding(new RowReader(reader.bytes, reader.dialect, layout.start).ahead(), notes);
+  noteRounded(
+    targets.map((target, column) => (target ? longs.countRounded(column) : 0)),
+    notes,
+  );
   reader.noteSkipped(notes);
   const shape = height === 1 || columns === 1 ? [data.length] : [height, columns];
   const stored = describeDialect(reader.dialect, columns === 1);
@@ -91,11 +96,4 @@ function labelsRows({ rows, header }: Layout, width: number): boolean {
   if (rest.length !== width - 1 || rest.includes("") || corner.endsWith(":")) return false;
   if (corner === "" || (isText(corner) && !rest.some(isText))) return true;
   return (countsFrom(0, edge) || countsFrom(1, edge)) && INDEX_NAME.test(corner);
-}
-
-/** Whether any value lies where float64 no longer has every whole number. */
-function passesWholeNumbers(data: Float64Array): boolean {
-  for (let n = 0; n < data.length; n++)
-    if (Math.abs(data[n]) >= 2 ** 53 && Number.isFinite(data[n])) return true;
-  return false;
 }

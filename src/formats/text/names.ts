@@ -2,7 +2,7 @@
 import { fail } from "../../core/errors.ts";
 import type { Layout } from "./layout.ts";
 import { filledWidth, splitCells } from "./lines.ts";
-import { countsFrom, isValue, noteRounding } from "./numbers.ts";
+import { countsFrom, isValue } from "./numbers.ts";
 
 export interface NamedColumns {
   /** One for each column, or undefined if there is no header. */
@@ -11,8 +11,7 @@ export interface NamedColumns {
 }
 
 export function nameColumns(layout: Layout): NamedColumns {
-  const { header, above, numeric, rows, notes } = layout;
-  noteRounding(rows, notes);
+  const { header, above, numeric, rows } = layout;
   const refuseWidth = (count: number): never =>
     fail("INVALID_FILE", `The header names ${count} columns, but the first row has ${rows[0].cells.length}.`);
   // Names over twice as many cells are the usual sign of commas that do two jobs.

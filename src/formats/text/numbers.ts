@@ -1,7 +1,7 @@
 // The ways in which one cell spells a number.
 
 import { fail } from "../../core/errors.ts";
-import { describe, plural } from "../../core/text.ts";
+import { describe } from "../../core/text.ts";
 
 export type Decimal = "." | ",";
 
@@ -21,12 +21,17 @@ const GROUPED: Readonly<Record<Decimal, RegExp>> = {
   ",": /^[-+]?[1-9]\d{0,2}([.'’\u00a0\u202f\u2009])\d{3}(?:\1\d{3})*(?:,\d*)?$/,
 };
 
+/** With an ASCII minus, and no marks between thousands. */
+export function plainSpelling(cell: string, decimal: Decimal): string {
+  const text = cell.replace(/[−–]/g, "-");
+  const groupMark = GROUPED[decimal].exec(text)?.[1];
+  return groupMark ? text.replaceAll(groupMark, "") : text;
+}
+
 /** The value of a cell, NaN if it is empty or marked as missing, and undefined if it is no number. */
 export function parseNumber(cell: string, decimal: Decimal): number | undefined {
   if (decimal === "." && PLAIN.test(cell)) return Number(cell);
-  let text = cell.replace(/[−–]/g, "-");
-  const groupMark = GROUPED[decimal].exec(text)?.[1];
-  if (groupMark) text = text.replaceAll(groupMark, "");
+  let text = plainSpelling(cell, decimal);
   if (decimal === ",") {
     if (text.includes(".")) return undefined;
     text = text.replace(",", ".");
@@ -72,14 +77,6 @@ export function isValue(cell: string): boolean {
 
 export function isNumber(cell: string): boolean {
   return cell !== "" && isValue(cell);
-}
-
-export function noteRounding(rows: Iterable<{ cells: readonly string[] }>, notes: string[]): void {
-  let count = 0;
-  for (const { cells } of rows)
-    for (const cell of cells)
-      if (/^-?\d{16,308}$/.test(cell) && BigInt(cell) !== BigInt(Number(cell))) count++;
-  if (count > 0) notes.push(`Rounded ${plural(count, "whole number")} too long for float64.`);
 }
 
 export function refuseCell(line: number, column: number, cell: string, decimal: Decimal): never {

@@ -14,8 +14,9 @@ import {
   splitCells,
   withoutComment,
 } from "./lines.ts";
-import { isNumber, parseCell, refuseCell } from "./numbers.ts";
+import { isNumber, parseCell, plainSpelling, refuseCell } from "./numbers.ts";
 import { countLineBreaks, scanRow, type Targets } from "./scan-rows.ts";
+import { LONG_DIGITS, longWholeAt, type OnLongWhole } from "./wholes.ts";
 
 const [LF, CR] = [10, 13];
 /** A number or a colour. Any other label after a # belongs to a row that has been commented out. */
@@ -30,6 +31,8 @@ export interface RowRules {
   readonly numeric?: readonly boolean[];
   /** Whether a line that comes before row `index` is no row. */
   readonly isAside?: (row: Row, index: number) => boolean;
+  /** It hears of columns without a target too. */
+  readonly onLongWhole?: OnLongWhole;
 }
 
 export class RowReader extends LineCursor {
@@ -59,24 +62,24 @@ export class RowReader extends LineCursor {
   /** Reads up to `most` rows, and gives how many there were. */
   read(targets: Targets, most: number, rules: RowRules = {}): number {
     const steps = Int32Array.from(targets, (_, column) => rules.steps?.[column] ?? 1);
-    for (let index = this.#scan(targets, steps, 0, most); index < most; ) {
+    for (let index = this.#scan(targets, steps, 0, most, rules); index < most; ) {
       const row = this.nextRow(targets.length);
       if (!row) return index;
       if (!rules.isAside?.(row, index)) this.store(row, targets, index++, rules);
-      index = this.#scan(targets, steps, index, most);
+      index = this.#scan(targets, steps, index, most, rules);
     }
     return most;
   }
 
   /** Reads ordinary rows, and gives the index of the first other. */
-  #scan(targets: Targets, steps: Int32Array, first: number, most: number): number {
+  #scan(targets: Targets, steps: Int32Array, first: number, most: number, { onLongWhole }: RowRules): number {
     const delimiter = this.dialect.delimiter.charCodeAt(0);
     const mark = this.dialect.decimal?.charCodeAt(0) ?? -1;
     // Then only quotes tell the two apart.
     if (mark === delimiter || delimiter >= 128) return first;
     let index = first;
     for (; index < most && this.at < this.#wholeLines; index++) {
-      const end = scanRow(this.bytes, this.at, delimiter, mark, targets, steps, index);
+      const end = scanRow(this.bytes, this.at, delimiter, mark, targets, steps, index, onLongWhole);
       if (end < 0) break;
       this.passLineBreak(end);
     }
@@ -130,7 +133,12 @@ export class RowReader extends LineCursor {
     );
   }
 
-  store(row: Row, targets: Targets, index: number, { steps, isDispensable, numeric }: RowRules = {}): void {
+  store(
+    row: Row,
+    targets: Targets,
+    index: number,
+    { steps, isDispensable, numeric, onLongWhole }: RowRules = {},
+  ): void {
     const { cells, line } = row;
     const { dialect } = this;
     this.#checkWidth(row, targets.length, numeric?.at(-1) === false);
@@ -143,8 +151,13 @@ export class RowReader extends LineCursor {
     }
     const decimal = dialect.decimal ?? ".";
     for (const [column, target] of targets.entries()) {
-      if (!target) continue;
       const cell = cells[column] ?? "";
+      if (cell.length >= LONG_DIGITS && onLongWhole) {
+        const digits = new TextEncoder().encode(plainSpelling(cell, decimal));
+        const whole = longWholeAt(digits, 0, digits.length);
+        if (whole) onLongWhole(column, index, whole);
+      }
+      if (!target) continue;
       if (cell === "") this.emptyCells++;
       const value = parseCell(cell, decimal);
       if (value !== undefined) target[index * (steps?.[column] ?? 1)] = value;

@@ -1,4 +1,5 @@
 import { scanNumber } from "./scan.ts";
+import { LONG_DIGITS, longWholeAt, type OnLongWhole } from "./wholes.ts";
 
 const [TAB, LF, CR, END_OF_TEXT, SPACE, QUOTE, HASH, BACKTICK] = [9, 10, 13, 26, 32, 34, 35, 96];
 
@@ -41,6 +42,7 @@ export function scanRow(
   targets: Targets,
   steps: Int32Array,
   index: number,
+  onLongWhole: OnLongWhole | undefined,
 ): number {
   const padding = delimiter === SPACE ? TAB : SPACE;
   let at = start;
@@ -50,10 +52,13 @@ export function scanRow(
     if (column > 0) at++;
     while (bytes[at] === SPACE || bytes[at] === padding) at++;
     const target = targets[column];
-    const end = target
-      ? scanNumber(bytes, at, mark, target, index * steps[column])
-      : passCell(bytes, at, delimiter);
+    const place = index * steps[column];
+    const end = target ? scanNumber(bytes, at, mark, target, place) : passCell(bytes, at, delimiter);
     if (end < 0 || (end === at && delimiter === SPACE)) return -1;
+    if (end - at >= LONG_DIGITS && onLongWhole && (!target || Math.abs(target[place]) >= 2 ** 53)) {
+      const value = longWholeAt(bytes, at, end);
+      if (value) onLongWhole(column, index, value);
+    }
     hasValue ||= end > at;
     at = end;
     if (delimiter !== SPACE) while (bytes[at] === SPACE) at++;

@@ -1,0 +1,87 @@
+// Whole numbers that float64 would round, such as the ids of events, and the columns that keep them as 64-bit integers.
+import { plural } from "../../core/text.ts";
+
+const [SPACE, QUOTE, PLUS, MINUS, ZERO] = [32, 34, 43, 45, 48];
+/** The digits of 2^53. */
+export const LONG_DIGITS = 16;
+/** Longer numbers are past float64's range. */
+const MOST_DIGITS = 308;
+
+export type WholeType = "int64" | "uint64";
+
+/** Takes a cell of plain digits that is 2^53 or more in size. A cell may come twice. */
+export type OnLongWhole = (column: number, index: number, value: bigint) => void;
+
+/** The value of the cell from `start` to `end`, if it is such a number. */
+export function longWholeAt(bytes: Uint8Array, start: number, end: number): bigint | undefined {
+  let at = bytes[start] === QUOTE ? start + 1 : start;
+  const isNegative = bytes[at] === MINUS;
+  if (isNegative || bytes[at] === PLUS) at++;
+  const first = at;
+  while (at < end && (bytes[at] - ZERO) >>> 0 <= 9) at++;
+  const last = at;
+  while (at < end && (bytes[at] === SPACE || bytes[at] === QUOTE)) at++;
+  if (at < end || last - first < LONG_DIGITS || last - first > MOST_DIGITS) return undefined;
+  let value = 0n;
+  for (at = first; at < last; ) {
+    let [piece, scale] = [0, 1];
+    for (; at < last && scale < 1e15; scale *= 10) piece = 10 * piece + (bytes[at++] - ZERO);
+    value = value * BigInt(scale) + BigInt(piece);
+  }
+  return value < 2n ** 53n ? undefined : isNegative ? -value : value;
+}
+
+/** The long numbers of some rows, beside the floats that those rows are read into. */
+export class LongWholes {
+  readonly #columns = new Map<number, bigint[]>();
+
+  readonly add: OnLongWhole = (column, index, value) => {
+    const values = this.#columns.get(column) ?? [];
+    this.#columns.set(column, values);
+    values[index] = value;
+  };
+
+  has(column: number): boolean {
+    return this.#columns.has(column);
+  }
+
+  /** Those of `types` that hold every value of a column but NaN. */
+  typesFor(
+    column: number,
+    floats: Float64Array,
+    types: readonly WholeType[] = ["int64", "uint64"],
+  ): WholeType[] {
+    const longs = this.#columns.get(column) ?? [];
+    let [least, most]: (number | bigint)[] = [0, 0];
+    for (let n = 0; n < floats.length; n++) {
+      if (longs[n] === undefined && !Number.isSafeInteger(floats[n]) && !Number.isNaN(floats[n])) return [];
+      const value = longs[n] ?? floats[n];
+      if (value < least) least = value;
+      if (value > most) most = value;
+    }
+    return types.filter((type) =>
+      type === "int64" ? least >= -(2n ** 63n) && most < 2n ** 63n : least >= 0 && most < 2n ** 64n,
+    );
+  }
+
+  /** NaN becomes 0. */
+  fill<Target extends BigInt64Array | BigUint64Array>(
+    column: number,
+    floats: Float64Array,
+    target: Target,
+  ): Target {
+    const longs = this.#columns.get(column) ?? [];
+    for (let n = 0; n < floats.length; n++) target[n] = longs[n] ?? BigInt(floats[n] || 0);
+    return target;
+  }
+
+  countRounded(column: number): number {
+    return this.#columns.get(column)?.filter((value) => value !== BigInt(Number(value))).length ?? 0;
+  }
+}
+
+/** `counts` has an entry for each column. */
+export function noteRounded(counts: readonly number[], notes: string[]): void {
+  const count = counts.reduce((sum, each) => sum + each, 0);
+  if (count > 0) notes.push(`Rounded ${plural(count, "whole number")} too long for float64.`);
+}
