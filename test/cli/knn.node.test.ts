@@ -37,6 +37,12 @@ test("a PLY file leaves out an attribute that it would round, and says so", asyn
   expect([attributes.id, [...attributes.run]]).toEqual([undefined, [7, 8]]);
 });
 
+test("a job does not advise converting a scan with slice, which cannot read one", () => {
+  const { run } = workspace({ "scan.xyz": "0 0 0\n1 1 1\n" });
+  const { status, stderr } = run("knn", "scan.xyz", "--memory", "64MiB", "-o", "out.zarr");
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/got scan.xyz.*Search it in memory/)]);
+});
+
 test("points come from Zarr, and neighbours go to it", async () => {
   const { succeed, at } = workspace();
   await zarr.save(at("cloud.zarr/points"), [

@@ -9,6 +9,7 @@ import { environment } from "../../core/runtime.ts";
 import { withoutSecrets } from "../../core/secrets.ts";
 import type { Shape } from "../../core/shapes.ts";
 import { traitsOf } from "../../engine/devices/device.ts";
+import { CLOUD_EXTENSIONS } from "../../formats/extensions.ts";
 import { overNpyFile } from "../../formats/npy-views.ts";
 import { extensionOf, locationWithin } from "../../io/urls.ts";
 import { defaultMemory } from "../../jobs/budget.ts";
@@ -50,10 +51,11 @@ export function allows(flags: JobFlags, obstacle: string | false | undefined): b
 
 export function inputObstacle(sources: readonly (string | undefined)[]): string | undefined {
   const whole = sources.find((source) => source !== undefined && !isChunked(source));
-  return (
-    whole &&
-    `A job reads Zarr or .npy, but got ${whole}. Convert it with: nearfield slice ${whole} -o NAME.zarr`
-  );
+  if (!whole) return undefined;
+  const advice = extensionOf(whole, CLOUD_EXTENSIONS)
+    ? "Only the targets of knn may be in that format. Search it in memory instead."
+    : `Convert it with: nearfield slice ${whole} -o NAME.zarr`;
+  return `A job reads Zarr or .npy, but got ${whole}. ${advice}`;
 }
 
 export function outputObstacle({ output = [] }: JobFlags): string | undefined {
