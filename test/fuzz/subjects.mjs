@@ -139,8 +139,28 @@ const TEXTS = {
   "german.txt": "sep=;\r\nx;y\r\n1,5;2\r\n3;4.000,5\r\n",
   "counted.xyz": "3\n1.5 -2.25 3 7\n4 5.125 6000 8\n1 2 3 4\n",
   "scans.pts": "2\n0 0 0 9\n1 0.5 0 9\n1\n0 1 0 9\n",
+  "ids.csv": 'x,y,id\n1,2,9007199254740993\n3,4,"18446744073709551615"\n5,6,7\n',
   "column.csv": "1.5\n\n#N/D\n3.5\n",
 };
+
+/** Each text of a coordinate system, which is put in a LAS file's record after the damage. */
+function wktSubjects() {
+  const las = Buffer.from(bytesAt(inTests("formats/fixtures/points/keys.las")));
+  const read = (damaged) => {
+    // A record's length has 16 bits.
+    const text = damaged.subarray(0, 2 ** 16 - 1);
+    const head = Buffer.from(las.subarray(0, las.readUInt16LE(94) + 54));
+    head.writeUInt32LE(head.length + text.length, 96);
+    head.writeUInt32LE(1, 100);
+    head.writeUInt16LE(2112, head.length - 36);
+    head.writeUInt16LE(text.length, head.length - 34);
+    return readPoints(Buffer.concat([head, text, las.subarray(las.readUInt32LE(96))]), "las");
+  };
+  const { systems } = JSON.parse(readFileSync(inTests("formats/fixtures/points/systems.json"), "utf8"));
+  return Object.entries(systems).flatMap(([code, texts]) =>
+    texts.map((text, n) => subject("las", `wkt-${code}-${n}`, utf8(text), read, { isBinary: false })),
+  );
+}
 
 function formatSubjects() {
   const unreadable =
@@ -155,6 +175,8 @@ function formatSubjects() {
   return [
     ...[...fixtures, ...texts, ["wide.tsv", wide]].flatMap(([name, bytes]) => subjectsOfFile(name, bytes)),
     ...subjectsOfFile("stations.csv", stations).slice(1),
+    ...subjectsOfFile("own-counters.root", bytesAt(inTests("analysis/fixtures/own-counters.root"))),
+    ...wktSubjects(),
     subject("npz", "points", bytesAt(inTests("formats/fixtures/version1.npy")), (bytes) =>
       readPoints(bytes, "npy"),
     ),
@@ -176,6 +198,11 @@ async function fitsSubjects() {
     subjects.push(...subjectsOfFile(name, bytesAt(join(folder, name))));
   }
   rmSync(folder, { recursive: true });
+  // These hold no map, so even the sound file is refused.
+  for (const name of readdirSync(inTests("healpix/spectra")).filter((each) => each.endsWith(".fits"))) {
+    const bytes = bytesAt(inTests(`healpix/spectra/${name}`));
+    subjects.push({ ...subject("fits", name, bytes, readMap), sound: {} });
+  }
   return subjects;
 }
 
