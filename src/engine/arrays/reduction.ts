@@ -108,8 +108,8 @@ function withoutNaN(elements: Elements): Elements {
     ...elements,
     key: `no NaN ${elements.key}`,
     elementOf(...given) {
-      const { values } = elements.elementOf(...given);
-      return { values, live: f`!isNaN(${values[0]})` };
+      const { values, live = true } = elements.elementOf(...given);
+      return { values, live: f`${live} && !isNaN(${values[0]})` };
     },
   };
 }

@@ -7,7 +7,7 @@ import { mergeAxes, type Shape, sizeOf, stridesOf } from "../../../core/shapes.t
 import type { Launch } from "../../devices/backend.ts";
 import { f } from "../../language/functions.ts";
 import { offsetOf, unravel } from "../../language/indexing.ts";
-import type { Value } from "../../language/ir.ts";
+import type { Target, Value } from "../../language/ir.ts";
 import { lanesOf } from "../../language/record.ts";
 import { type Arguments, type Declared, launch } from "../../memory/launch.ts";
 import { bytesOf, type Resident } from "../../memory/storage.ts";
@@ -69,12 +69,7 @@ export async function fold<Inputs extends Arguments, EndingInputs extends Argume
   let count = sizeOf(elements.shape) / outputs;
   let reducesRuns = axes.includes(elements.shape.findLastIndex((extent) => extent !== 1));
   for (;;) {
-    const schedule =
-      call.backend.target.schedule === "groups"
-        ? interleaved(reducesRuns)
-        : reducesRuns || count === 0
-          ? ALONG_RUNS
-          : ACROSS_OUTPUTS;
+    const schedule = scheduleFor(call.backend.target, reducesRuns, count);
     const parts = Math.max(1, ceilDiv(count, schedule.block));
     if (parts === 1) return call.run([...launches, await passOf(call, schedule, step, 1)]);
 
@@ -83,6 +78,12 @@ export async function fold<Inputs extends Arguments, EndingInputs extends Argume
     step = { ...job, ...overStates(accumulator, states), axes: [0] };
     [count, reducesRuns] = [parts, words * outputs === 1];
   }
+}
+
+/** `reducesRuns` if the contiguous axis is among those that are reduced. */
+function scheduleFor({ schedule }: Target, reducesRuns: boolean, count: number): Schedule {
+  if (schedule === "groups") return interleaved(reducesRuns);
+  return reducesRuns || count === 0 ? ALONG_RUNS : ACROSS_OUTPUTS;
 }
 
 function overStates(
@@ -110,14 +111,17 @@ function passOf(
   parts: number,
 ): Promise<Launch> {
   const { shape, sources, weight = 0 } = elements;
-  const walk = (isReduced: boolean, over: readonly Strided[]): ReturnType<typeof mergeAxes> => {
+  // The strides of a whole array go last, and keep apart the axes that it could not merge.
+  const strides = [...sources.map(({ strides }) => strides), stridesOf(shape)];
+  const [kept, reduced] = [false, true].map((isReduced) => {
     const only = (list: Shape): number[] => list.filter((_, axis) => axes.includes(axis) === isReduced);
-    return mergeAxes(only(shape), [...over.map(({ strides }) => strides), stridesOf(shape)].map(only));
-  };
-  const [kept, reduced] = [walk(false, sources), walk(true, sources)];
+    return mergeAxes(only(shape), strides.map(only));
+  });
   const [outputs, count] = [sizeOf(kept.shape), sizeOf(reduced.shape)];
-  const wholeRun = walk(true, []).shape.at(-1);
   const isAlong = schedule === ALONG_RUNS;
+  const wholeRun = sizeOf(
+    shape.slice(shape.findLastIndex((extent, axis) => extent > 1 && !axes.includes(axis)) + 1),
+  );
   const repeats = (isAlong ? reduced : kept).strides.map((strides) => strides.at(-1) === 0);
 
   const rowLength = kept.shape[kept.shape.length - 1];
@@ -142,7 +146,7 @@ function passOf(
         outputs,
         count,
         parts,
-        wholeRun: isAlong && wholeRun !== reduced.shape.at(-1) ? wholeRun : undefined,
+        wholeRun: isAlong && count > 0 && wholeRun !== reduced.shape.at(-1) ? wholeRun : undefined,
       },
       ofElements: elements.inputs,
       ofEnding: ending?.inputs,
