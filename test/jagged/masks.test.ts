@@ -1,5 +1,5 @@
 // A mask is never taken for the indices 0 and 1, in any family.
-import { array, mask } from "nearfield";
+import { array, map, mask } from "nearfield";
 import { neighbours, pix2ang } from "nearfield/healpix";
 import * as jagged from "nearfield/jagged";
 import { gather } from "nearfield/knn";
@@ -21,7 +21,8 @@ describe.each(devices)("on $name", (device) => {
     ["neighbours", 12, (pixels) => neighbours(pixels, grid)],
   ])("%s refuses a mask, and takes int32 zeros and ones", async (_, length, use) => {
     const bytes = Uint8Array.from({ length }, (_, n) => n % 2);
-    for (const given of [bytes, await array(bytes, { device }), Array.from(bytes, Boolean)])
+    const condition = await map({ bytes }, "bytes > 0", { device });
+    for (const given of [bytes, await array(bytes, { device }), condition, Array.from(bytes, Boolean)])
       await expectError(use(given), "INVALID_ARGUMENT", /must hold indices, but .* mask/);
     (await use(Int32Array.from(bytes))).dispose();
   });
