@@ -33,6 +33,16 @@ test("they are exact however they are spelt, and a gap is a null", async () => {
   expect(values).toEqual([ODD, ODD, -ODD, ODD, null, null, 3n]);
 });
 
+test.each([
+  `${ODD}.0;0.5`,
+  `${ODD},00;0,5`,
+  '"9,007,199,254,740,993";0.5',
+  "9.007.199.254.740.993;0,5",
+  "9\u202f007\u202f199\u202f254\u202f740\u202f993;0,5",
+])("the only long number may be that of %s", async (row) => {
+  expect((await columnOf(`id;x\n${row}\n7;1\n`)).values).toEqual([ODD, 7n]);
+});
+
 test("any 64-bit integers come back, with any delimiter", async () => {
   const ids = fc.array(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n));
   await fc.assert(

@@ -1,5 +1,5 @@
 import { scanNumber } from "./scan.ts";
-import { LONG_DIGITS, longWholeAt, type OnLongWhole } from "./wholes.ts";
+import { isFraction, LONG_DIGITS, longWholeAt, mayBeGrouped, type OnLongWhole } from "./wholes.ts";
 
 const [TAB, LF, CR, END_OF_TEXT, SPACE, QUOTE, HASH, BACKTICK] = [9, 10, 13, 26, 32, 34, 35, 96];
 
@@ -52,12 +52,18 @@ export function scanRow(
     if (column > 0) at++;
     while (bytes[at] === SPACE || bytes[at] === padding) at++;
     const target = targets[column];
-    const place = index * steps[column];
-    const end = target ? scanNumber(bytes, at, mark, target, place) : passCell(bytes, at, delimiter);
+    const end = target
+      ? scanNumber(bytes, at, mark, target, index * steps[column])
+      : passCell(bytes, at, delimiter);
     if (end < 0 || (end === at && delimiter === SPACE)) return -1;
-    if (end - at >= LONG_DIGITS && onLongWhole && (!target || Math.abs(target[place]) >= 2 ** 53)) {
+    if (
+      end - at >= LONG_DIGITS &&
+      onLongWhole &&
+      (target ? Math.abs(target[index * steps[column]]) >= 2 ** 53 : !isFraction(bytes, at))
+    ) {
       const value = longWholeAt(bytes, at, end);
       if (value) onLongWhole(column, index, value);
+      else if (!target && mayBeGrouped(bytes, at, end)) return -1;
     }
     hasValue ||= end > at;
     at = end;

@@ -1,7 +1,7 @@
 // Whole numbers that float64 would round, such as the ids of events, and the columns that keep them as 64-bit integers.
 import { plural } from "../../core/text.ts";
 
-const [SPACE, QUOTE, PLUS, MINUS, ZERO] = [32, 34, 43, 45, 48];
+const [SPACE, QUOTE, PLUS, COMMA, MINUS, POINT, ZERO] = [32, 34, 43, 44, 45, 46, 48];
 /** The digits of 2^53. */
 export const LONG_DIGITS = 16;
 /** Longer numbers are past float64's range. */
@@ -9,8 +9,29 @@ const MOST_DIGITS = 308;
 
 export type WholeType = "int64" | "uint64";
 
-/** Takes a cell of plain digits that is 2^53 or more in size. A cell may come twice. */
+/** Takes a whole number without an exponent that is 2^53 or more in size. A cell may come twice. */
 export type OnLongWhole = (column: number, index: number, value: bigint) => void;
+
+const isDigit = (byte: number): boolean => (byte - ZERO) >>> 0 <= 9;
+
+/** Rules out most long cells within a few bytes. */
+export function isFraction(bytes: Uint8Array, start: number): boolean {
+  let at = start + 1;
+  while (isDigit(bytes[at])) at++;
+  return at - start < LONG_DIGITS && (bytes[at] === POINT || bytes[at] === COMMA) && isDigit(bytes[at + 4]);
+}
+
+/** Whether a cell starts as a number with marks between its thousands does. */
+export function mayBeGrouped(bytes: Uint8Array, start: number, end: number): boolean {
+  let at = start;
+  for (let run = 0; run < 2; run++) {
+    while (at < end && !isDigit(bytes[at])) at++;
+    const first = at;
+    for (; at < end && isDigit(bytes[at]); at++) if (at - first === 3) return false;
+    if (run === 1 && at - first < 3) return false;
+  }
+  return at < end;
+}
 
 /** The value of the cell from `start` to `end`, if it is such a number. */
 export function longWholeAt(bytes: Uint8Array, start: number, end: number): bigint | undefined {
@@ -18,10 +39,13 @@ export function longWholeAt(bytes: Uint8Array, start: number, end: number): bigi
   const isNegative = bytes[at] === MINUS;
   if (isNegative || bytes[at] === PLUS) at++;
   const first = at;
-  while (at < end && (bytes[at] - ZERO) >>> 0 <= 9) at++;
+  while (at < end && isDigit(bytes[at])) at++;
   const last = at;
+  if (last - first < LONG_DIGITS || last - first > MOST_DIGITS) return undefined;
+  if (at < end && (bytes[at] === POINT || bytes[at] === COMMA)) at++;
+  while (at < end && bytes[at] === ZERO) at++;
   while (at < end && (bytes[at] === SPACE || bytes[at] === QUOTE)) at++;
-  if (at < end || last - first < LONG_DIGITS || last - first > MOST_DIGITS) return undefined;
+  if (at < end) return undefined;
   let value = 0n;
   for (at = first; at < last; ) {
     let [piece, scale] = [0, 1];
