@@ -1,9 +1,10 @@
 // A workgroup takes a tile, one entry for each member at a time. Members with the same digit set their bits in one mask,
 // and the bits below a member's own tell how far past the cursor its entry goes.
 
-import { ceilDiv, times } from "../../../core/numbers.ts";
+import { ceilDiv } from "../../../core/numbers.ts";
 import { f } from "../../language/functions.ts";
 import type { Value } from "../../language/ir.ts";
+import type { Operand } from "../../language/values.ts";
 import { eachDigit, type Schedule } from "./pass.ts";
 
 const SHORTEST_TILE = 2048;
@@ -18,18 +19,16 @@ export const IN_GROUPS: Schedule = {
   place(k, { from, to, longest }, { digits, entryAt }, cursors) {
     const words = k.groupSize / 32;
     const masks = k.groupArray("uint32", words * digits);
-    const wordAt = (word: Value | number, digit: Value): Value => f`${word} * ${digits} + ${digit}`;
+    const wordAt = (word: Value, digit: Value): Value => f`${word} * ${digits} + ${digit}`;
     const [ownWord, ownBit] = [f`${k.member} >> 5`, f`uint32(1) << uint32(${k.member} & 31)`];
-    const membersWith = (digit: Value, among: (word: number) => Value): Value =>
-      times(words, (word) => f`int32(popcount(${masks.load(wordAt(word, digit))} & ${among(word)}))`).reduce(
-        (sum, count) => f`${sum} + ${count}`,
-      );
-    const everyone = (): Value => f`~uint32(0)`;
-    const earlier = (word: number): Value =>
-      f`${word} < ${ownWord} ? ${everyone()} : ${word} == ${ownWord} ? ${ownBit} - 1 : 0`;
-    const clear = (digit: Value): void => {
-      for (let word = 0; word < words; word++) masks.store(wordAt(word, digit), 0);
+    const countIn = (mask: Value): Value => f`int32(popcount(${mask}))`;
+    /** Past the entries of the members in the first `count` words. */
+    const cursorAfter = (count: Operand, digit: Value): Value => {
+      const cursor = k.variable(cursors.load(digit));
+      k.for(0, count, (word) => cursor.set(f`${cursor} + ${countIn(masks.load(wordAt(word, digit)))}`));
+      return cursor.get();
     };
+    const clear = (digit: Value): void => k.for(0, words, (word) => masks.store(wordAt(word, digit), 0));
 
     eachDigit(k, digits, clear);
     const takeTurn = (done: Value): void => {
@@ -39,11 +38,12 @@ export const IN_GROUPS: Schedule = {
       k.barrier();
       k.if(f`${at} < ${to}`, () => {
         const { digit, moveTo } = entryAt(at);
-        moveTo(f`${cursors.load(digit)} + ${membersWith(digit, earlier)}`);
+        const below = f`${masks.load(wordAt(ownWord, digit))} & (${ownBit} - 1)`;
+        moveTo(f`${cursorAfter(ownWord, digit)} + ${countIn(below)}`);
       });
       k.barrier();
       eachDigit(k, digits, (digit) => {
-        cursors.store(digit, f`${cursors.load(digit)} + ${membersWith(digit, everyone)}`);
+        cursors.store(digit, cursorAfter(words, digit));
         clear(digit);
       });
     };
