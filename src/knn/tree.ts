@@ -10,7 +10,6 @@ import type { Pending } from "../engine/primitives/sort/sort.ts";
 import { fitNodes } from "./kernels/fit.ts";
 import { Clouds, LEAF } from "./kernels/layout.ts";
 import { splitNodes } from "./kernels/split.ts";
-import { planOrdering } from "./ordering.ts";
 import { cloudArguments, commonAxes, type Packed } from "./packed.ts";
 
 /** A node of this many slots is finished in one task, within the cache. */
@@ -24,6 +23,8 @@ export function splitCost(vectorBytes: number, axes: number): number {
 export async function planTrees(call: Call, clouds: readonly Packed[]): Promise<Pending> {
   if (clouds.length === 0) return { launches: [], spares: [] };
   if (call.backend.target.schedule === "cores") return planSplits(call, clouds);
+  // Bundles that search only on cores need not load the sort.
+  const { planOrdering } = await import("./ordering.ts");
   const [launches, spares]: [Launch[], Resident[]] = [[], []];
   for (const packed of clouds) {
     const ordering = await planOrdering(call, packed);
