@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { convertData } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
-import { withoutSecrets } from "../core/secrets.ts";
+import { publicLocation } from "../core/secrets.ts";
 import { describe, listNames, suggestion } from "../core/text.ts";
 import type { Device } from "../engine/devices/device.ts";
 import type { ArrayFormat, FileArray } from "../formats/dataset.ts";
@@ -101,7 +101,7 @@ export function soleArray(source: string, { arrays }: Input): InputArray {
   if (names.length === 1) return arrays[names[0]];
   return fail(
     "INVALID_ARGUMENT",
-    `${source} holds ${listNames(names)}. Choose one, as in ${withoutSecrets(source)}:${names[0] ?? "NAME"}.`,
+    `${source} holds ${listNames(names)}. Choose one, as in ${publicLocation(source)}:${names[0] ?? "NAME"}.`,
   );
 }
 

@@ -1,8 +1,10 @@
 import { fail, messageOf, NearfieldError } from "./errors.ts";
+import { publicLocation } from "./secrets.ts";
 
-/** A path as messages give it: in full, and quoted only if it is empty or would break the line. */
+/** A path as messages give it: in full but for secrets, and quoted only if it is empty or would break the line. */
 export function showPath(path: string): string {
-  return /^\P{Cc}+$/u.test(path) ? path : JSON.stringify(path);
+  const shown = publicLocation(path);
+  return /^\P{Cc}+$/u.test(shown) ? shown : JSON.stringify(shown);
 }
 
 const REASONS: Readonly<Record<string, string>> = {

@@ -1,11 +1,11 @@
-import { withoutSecrets } from "./secrets.ts";
+import { publicLocation } from "./secrets.ts";
 // Wording shared by error messages and reports.
 
 /** A short, one-line account of any value that a caller passed. */
 export function describe(value: unknown, depth = 0): string {
   if (typeof value === "string") {
     // Cutting a URL short first could hide that it has a password.
-    const text = withoutSecrets(value.slice(0, 2 ** 14));
+    const text = publicLocation(value.slice(0, 2 ** 14));
     return JSON.stringify(text.length > 60 ? `${text.slice(0, 57)}...` : text);
   }
   if (typeof value === "function") return "a function";

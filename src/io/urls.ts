@@ -18,9 +18,9 @@ export function isS3(location: string): boolean {
   return schemeOf(location) === "s3";
 }
 
-/** The part that names something, and the query that follows it in an HTTP URL. */
+/** The part that names something, and the query that follows it in a URL. In S3, "?" is a letter of a key. */
 export function splitQuery(location: string): [name: string, query: string] {
-  const end = isHttp(location) ? location.search(/[?#]/) : -1;
+  const end = isRemote(location) && !isS3(location) ? location.search(/[?#]/) : -1;
   return end < 0 ? [location, ""] : [location.slice(0, end), location.slice(end)];
 }
 

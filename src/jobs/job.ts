@@ -5,7 +5,7 @@ import { checkChoice, checkFlag, isRecord, refuse } from "../core/checks.ts";
 import type { FloatType } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { checkKeys, checkOptions } from "../core/options.ts";
-import { withoutSecrets } from "../core/secrets.ts";
+import { publicLocation } from "../core/secrets.ts";
 import { describe } from "../core/text.ts";
 import { checkVersion } from "../core/versions.ts";
 import { localPath } from "../io/disk/paths.node.ts";
@@ -149,7 +149,7 @@ export function checkJob(given: unknown): CheckedJob {
 export function publicJob(job: CheckedJob): CheckedJob {
   const inputs = Object.entries(job.inputs).map(([name, input]) => [
     name,
-    { ...input, location: withoutSecrets(input.location) },
+    { ...input, location: publicLocation(input.location) },
   ]);
   return { ...job, inputs: Object.fromEntries(inputs) };
 }

@@ -6,6 +6,7 @@ import { NearfieldError } from "nearfield";
 import { analysis } from "nearfield/analysis";
 import { encode, encodePoints, load, loadPoints, openTable, save } from "nearfield/formats";
 import { loadMap, saveMap } from "nearfield/healpix";
+import { runJob } from "nearfield/jobs";
 import * as zarr from "nearfield/zarr";
 import { describe, expect, test } from "vitest";
 import { start, succeeds } from "../jobs/processes.ts";
@@ -105,6 +106,13 @@ describe("commands", () => {
     expect(await facts(remote)).toEqual(await facts(args));
   });
 
+  test.each(["slice", "diffuse"])("%s draws the same picture of a URL as of a path", async (command) => {
+    const { launch, secretly, at } = await scene();
+    await succeeds(launch(command, "grid.npy", "-o", "path.png"));
+    await succeeds(launch(command, secretly("grid.npy"), "-o", "url.png"));
+    expect(readFileSync(at("url.png")).equals(readFileSync(at("path.png")))).toBe(true);
+  });
+
   test("give away no secret, wherever the URL is put", async () => {
     const { launch, secretly } = await scene();
     const url = secretly("s.zarr");
@@ -129,6 +137,40 @@ describe("commands", () => {
       ]);
     }
   });
+});
+
+test("a secret may hold spaces and quotes", async () => {
+  const { secretly, launch, at } = await scene();
+  const oddly = (name) => secretly(name).replace("PASSWORD", "A PASSWORD").replace("?", '?f={"a": 1}&');
+  const array = await zarr.open(oddly("s.zarr"));
+  const said = [];
+  for (const call of [
+    () => load(oddly("cloud.ply")),
+    () => load(oddly("cloud.ply"), { format: "npy" }),
+    () => save(oddly("grid.npy"), GRID),
+    () => save(at("grid.npy"), oddly("grid.npy")),
+    () => array.read(oddly("s.zarr")),
+  ])
+    said.push(await (async () => call())().then(expect.unreachable, ({ message }) => message));
+  said.push((await launch("reduce", oddly("s.zarr"), "sum").ended).stderr);
+  const job = {
+    kind: "map",
+    inputs: { x: oddly("s.zarr") },
+    options: { formula: "x" },
+    output: at("o.zarr"),
+  };
+  let record: string | undefined;
+  await runJob(job, {
+    onProgress: () => {
+      record ??= readFileSync(at("o.zarr/.nearfield-job/record.json"), "utf8");
+    },
+  });
+  for (const text of [...said, record]) expect(text).not.toMatch(/PASSWORD|SECRET/);
+});
+
+test("a URL of an unknown scheme is refused for that, without its query", async () => {
+  await expect(load("abfss://files@account/a.npy?sig=SECRET")).rejects.toThrow("no store for abfss://");
+  expect(new NearfieldError("FILE_ACCESS", "No gs://b/a.npy?sig=SECRET.").message).toBe("No gs://b/a.npy.");
 });
 
 test("an error drops any login and query, and keeps the rest", () => {

@@ -1,6 +1,6 @@
 import { floatTypeFor } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
-import { withoutSecrets } from "../../core/secrets.ts";
+import { publicLocation } from "../../core/secrets.ts";
 import type { HostArray } from "../../core/source.ts";
 import { plural } from "../../core/text.ts";
 import type { Device } from "../../engine/devices/device.ts";
@@ -64,7 +64,7 @@ export async function readClouds(given: readonly string[], flags: CloudFlags): P
   const device = await openDevice(flags);
   const originals: PointCloud[] = [];
   for (const source of given) originals.push(await readCloud(source, flags));
-  const sources = given.map(withoutSecrets);
+  const sources = given.map(publicLocation);
   const [first, last] = [originals[0], originals[originals.length - 1]];
   if (first.shape[1] !== last.shape[1]) {
     const [a, b] = originals.map(

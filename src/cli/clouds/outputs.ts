@@ -4,7 +4,7 @@ import { basename, resolve, sep } from "node:path";
 import { refuse } from "../../core/checks.ts";
 import { dtypeOf } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
-import { withoutSecrets } from "../../core/secrets.ts";
+import { publicLocation } from "../../core/secrets.ts";
 import type { Shape } from "../../core/shapes.ts";
 import type { HostArray } from "../../core/source.ts";
 import { describe } from "../../core/text.ts";
@@ -47,7 +47,7 @@ export async function planOutputs(
 ): Promise<Planned> {
   if (flags.view !== undefined && flags.view.length !== 2)
     refuse("--view", "an azimuth and an elevation", flags.view);
-  const title = sources.map((source) => basename(withoutSecrets(source))).join(" to ");
+  const title = sources.map((source) => basename(publicLocation(source))).join(" to ");
   const targets = (flags.output ?? []).map((target) => targetFor(target, { title, ...flags }));
   const paths = targets.map(({ path }) => path);
   checkDistinct(paths);

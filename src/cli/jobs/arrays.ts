@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { fail } from "../../core/errors.ts";
 import { splitName, splitTerms } from "../../core/indexing/parse.ts";
 import { environment } from "../../core/runtime.ts";
-import { withoutSecrets } from "../../core/secrets.ts";
+import { publicLocation } from "../../core/secrets.ts";
 import type { Shape } from "../../core/shapes.ts";
 import { traitsOf } from "../../engine/devices/device.ts";
 import { CLOUD_EXTENSIONS } from "../../formats/extensions.ts";
@@ -162,7 +162,7 @@ export function outputOf(
 /** Where a job keeps its record when its result goes to files, or nowhere. The same command gets the same place. */
 export function workFolder(flags: JobFlags, identity: unknown): string {
   const [output] = flags.output ?? [];
-  if (flags.work !== undefined || output !== undefined) return flags.work ?? `${withoutSecrets(output)}.job`;
+  if (flags.work !== undefined || output !== undefined) return flags.work ?? `${publicLocation(output)}.job`;
   const name = `nearfield-${createHash("sha256")
     .update(JSON.stringify([process.cwd(), identity]))
     .digest("hex")

@@ -2,7 +2,7 @@
 
 import { once } from "node:events";
 import { fail } from "../../core/errors.ts";
-import { withoutSecrets } from "../../core/secrets.ts";
+import { publicLocation } from "../../core/secrets.ts";
 import type { JobStatus } from "../../jobs/manage.ts";
 import { cancelJob, followJob, listJobs } from "../../jobs/manage.ts";
 import { startWorker } from "../../jobs/worker.ts";
@@ -24,7 +24,7 @@ export async function runWorker(flags: WorkerFlags): Promise<void> {
   const device = await openDevice(flags);
   await watched(async ({ signal }) => {
     const worker = await startWorker(cluster, { roots, device, memory, lease, onNotice: notice });
-    const shown = withoutSecrets(cluster);
+    const shown = publicLocation(cluster);
     const line = `serving ${shown} on ${describeDevice(device.info)}, within ${roots.join(", ")}`;
     report(flags, { facts: { cluster: shown, roots }, lines: [line], device: device.info });
     if (!signal?.aborted) await once(signal as AbortSignal, "abort");

@@ -1,7 +1,7 @@
 // Draws the first field of a result.
 
 import { basename } from "node:path";
-import { withoutSecrets } from "../../core/secrets.ts";
+import { publicLocation } from "../../core/secrets.ts";
 import { formatShape } from "../../core/shapes.ts";
 import { SOLE_NAME } from "../../formats/dataset.ts";
 import { withNaN } from "../../healpix/files/map.ts";
@@ -32,7 +32,7 @@ export async function draw(
     plane.data.length < field.data.length ? region.start.filter((_, axis) => !drawn.includes(axis)) : [];
   const own = String(
     labels?.fields[name]?.attributes.long_name ??
-      (name === SOLE_NAME ? basename(withoutSecrets(source)) : name),
+      (name === SOLE_NAME ? basename(publicLocation(source)) : name),
   );
   const { title = own + (at.length > 0 ? ` ${formatShape(at)}` : ""), label = units?.[name] } = flags;
   const style = { ...colorOptions(flags), title, label };

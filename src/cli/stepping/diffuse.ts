@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { gaussianDemo } from "../../bench/gaussian.ts";
 import { refuse } from "../../core/checks.ts";
 import { fail } from "../../core/errors.ts";
-import { withoutSecrets } from "../../core/secrets.ts";
+import { publicLocation } from "../../core/secrets.ts";
 import type { HostArray } from "../../core/source.ts";
 import type { Device } from "../../engine/devices/device.ts";
 import { diffuse, stableTimeStep } from "../../stencil/diffuse.ts";
@@ -41,7 +41,7 @@ export async function runDiffuse(input: string | undefined, flags: DiffuseFlags)
     diffusivity: isNumber(diffusivity) ? Number(diffusivity) : await read(diffusivity, false),
     spacing: oneOrEach(flags.spacing),
   };
-  return runStepping(diffusionJob(device, withoutSecrets(input), field, settings, flags), flags);
+  return runStepping(diffusionJob(device, publicLocation(input), field, settings, flags), flags);
 }
 
 function diffusionJob(

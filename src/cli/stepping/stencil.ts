@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { fail } from "../../core/errors.ts";
-import { withoutSecrets } from "../../core/secrets.ts";
+import { publicLocation } from "../../core/secrets.ts";
 import type { HostArray } from "../../core/source.ts";
 import type { Device } from "../../engine/devices/device.ts";
 import { userFormula } from "../../engine/language/formula/inputs.ts";
@@ -30,7 +30,7 @@ export async function runStencil(inputs: string[], flags: StencilFlags): Promise
       ? formulaJob(device, fields, flags)
       : await weightsJob(device, fields, flags.weights, flags);
   const title = (name: string): string =>
-    Object.keys(fields).length === 1 ? basename(withoutSecrets(splitNamed(inputs[0]).value)) : name;
+    Object.keys(fields).length === 1 ? basename(publicLocation(splitNamed(inputs[0]).value)) : name;
   return runStepping({ ...job, title }, flags);
 }
 

@@ -2,7 +2,7 @@
 
 import { fail } from "../../core/errors.ts";
 import { splitName, splitTerms } from "../../core/indexing/parse.ts";
-import { withoutSecrets } from "../../core/secrets.ts";
+import { publicLocation } from "../../core/secrets.ts";
 import { listNames } from "../../core/text.ts";
 import type { ZarrNode } from "../../zarr/group.ts";
 import type { Attributes } from "../../zarr/metadata/model.ts";
@@ -33,7 +33,7 @@ export function openPath(path: string): Promise<ZarrNode> {
 }
 
 export function chooseOne(source: string, names: readonly string[]): never {
-  const { path } = splitSelection(withoutSecrets(source));
+  const { path } = splitSelection(publicLocation(source));
   if (names.length === 0)
     fail("INVALID_ARGUMENT", `${path} holds no array of data. See what it has with: nearfield info ${path}`);
   return fail(

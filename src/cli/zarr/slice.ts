@@ -4,6 +4,7 @@ import { basename } from "node:path";
 import { byteSize, convertData, type DType, isFloat, type TypedArray } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
 import { slice } from "../../core/indexing/terms.ts";
+import { publicLocation } from "../../core/secrets.ts";
 import { sizeOf } from "../../core/shapes.ts";
 import type { ArraySource } from "../../core/source.ts";
 import { overMemory, overNpyFile } from "../../formats/npy-views.ts";
@@ -169,7 +170,9 @@ class Slicing {
     const frameAt = (index: number): AnyView =>
       view.view(view.shape.map((_, axis) => (axis === axes[0] ? index : null)));
     const first = isFilm ? frameAt(0) : view;
-    const title = isZarr(this.source) ? String(view.attributes.long_name ?? name) : basename(this.source);
+    const title = isZarr(this.source)
+      ? String(view.attributes.long_name ?? name)
+      : basename(publicLocation(this.source));
     const subject = { shape: first.shape, spatialAxes: longAxes(first.shape), title: () => title };
     const pictures = new Pictures(
       { ...(await styleFor(first, subject.spatialAxes)), ...this.flags },

@@ -3,7 +3,7 @@
 import { TimeAxis } from "../../cf/times.ts";
 import type { TypedArray } from "../../core/dtypes.ts";
 import { NearfieldError } from "../../core/errors.ts";
-import { withoutSecrets } from "../../core/secrets.ts";
+import { publicLocation } from "../../core/secrets.ts";
 import { formatShape } from "../../core/shapes.ts";
 import { formatBytes, plural } from "../../core/text.ts";
 import type { ZarrArray } from "../../zarr/array.ts";
@@ -150,7 +150,7 @@ class Survey {
 export async function showStore(source: string, flags: InputFlags & { json?: boolean }): Promise<void> {
   const root = await openPath(source);
   const survey = new Survey(flags);
-  const file = withoutSecrets(source).replace(/\/$/, "");
+  const file = publicLocation(source).replace(/\/$/, "");
   const top = await survey.describe(root, root.kind === "array" ? nameOf(root) : "");
   const members = root.kind === "group" ? [...(await root.descriptions(true))] : [];
   const entries = await Promise.all(

@@ -1,6 +1,7 @@
 // Selections as text, as NumPy takes them between square brackets, and by dimension name.
 import { isRecord, refuse } from "../checks.ts";
 import { fail } from "../errors.ts";
+import { publicLocation } from "../secrets.ts";
 import { describe, suggestion } from "../text.ts";
 import { type CheckedTerm, checkTerm, ELLIPSIS, isArray, Mask, NEW_AXIS, Range, WHOLE } from "./terms.ts";
 
@@ -102,8 +103,10 @@ function byName(entries: readonly (readonly [string, unknown])[], names: AxisNam
 
 export function termsOf(selection: unknown, names: AxisNames): Terms {
   if (typeof selection === "string") {
-    const parts = splitTerms(selection);
-    return selection.includes("=")
+    // A complaint quotes a part, in which the secret of a misplaced URL could no longer be told.
+    const text = publicLocation(selection);
+    const parts = splitTerms(text);
+    return text.includes("=")
       ? byName(parts.map(splitName), names)
       : { terms: parts.map(parseTerm), isByName: false };
   }

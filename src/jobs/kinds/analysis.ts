@@ -13,7 +13,7 @@ import { byteSize } from "../../core/dtypes.ts";
 import { fail, NearfieldError } from "../../core/errors.ts";
 import { ceilDiv, times } from "../../core/numbers.ts";
 import { checkKeys } from "../../core/options.ts";
-import { withoutSecrets } from "../../core/secrets.ts";
+import { publicLocation } from "../../core/secrets.ts";
 import { type CallOptions, operation } from "../../engine/arrays/call.ts";
 import { checkParams } from "../../engine/language/formula/params.ts";
 import { splitTree } from "../../formats/extensions.ts";
@@ -59,7 +59,7 @@ async function partsOf(inputs: Inputs, location: string, options: OpenTableOptio
   const open = (): Promise<TableSource> => openTable(location, options);
   const parts = Math.max(1, ceilDiv(bytes, TASK_BYTES));
   return times(parts, (part) => ({
-    location: withoutSecrets(location),
+    location: publicLocation(location),
     part,
     parts,
     bytes: bytes / parts,
