@@ -1,4 +1,5 @@
 // Every reader takes every kind of location, and no message gives away a URL's secrets.
+import { getEventListeners } from "node:events";
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import fc from "fast-check";
@@ -83,6 +84,27 @@ test("a file and a zipped store are saved to S3, and a web server is refused", a
   expect((await load(`${url}/grid.npy`, options)).data).toEqual(GRID.data);
   expect((await (await zarr.save(`${url}/a.zarr.zip`, GRID, options)).read()).data).toEqual(GRID.data);
   await expect(save("http://127.0.0.1:1/grid.npy", GRID)).rejects.toThrow("only paths and s3://");
+});
+
+test("many requests put one listener on a signal, which stops them all and is then removed", async () => {
+  const { url, fetch, s3 } = mockS3();
+  await zarr.save(`${url}/a.zarr`, new Int32Array(40).fill(1), { chunks: [1], fetch, s3 });
+  const controller = new AbortController();
+  const stalled = [];
+  let listeners = 0;
+  const stalling = (address, init) => {
+    if (!address.includes("/c/")) return fetch(address, init);
+    if (stalled.push(init.signal) === 12) {
+      listeners = getEventListeners(controller.signal, "abort").length;
+      controller.abort();
+    }
+    return new Promise(() => undefined);
+  };
+  const array = await zarr.open(`${url}/a.zarr`, { fetch: stalling, s3 });
+  await expect(array.read(":", { signal: controller.signal })).rejects.toMatchObject({ code: "ABORTED" });
+  expect(listeners).toBe(1);
+  expect(stalled.slice(0, 12).every(({ aborted }) => aborted)).toBe(true);
+  expect(getEventListeners(controller.signal, "abort")).toEqual([]);
 });
 
 describe("commands", () => {

@@ -68,15 +68,36 @@ function checkLasting(answer: Answer): Answer {
   throw new PassingFault(message, isBusy || wait > 0 ? "busy" : undefined, wait);
 }
 
+const listenersOf = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Gives the call that stops listening. Requests share one listener, since Node warns of a leak past ten. */
+function onAbort(signal: AbortSignal | undefined, listener: () => void): () => void {
+  const listeners = (signal && listenersOf.get(signal)) ?? new Set();
+  if (signal && !listenersOf.has(signal)) {
+    listenersOf.set(signal, listeners);
+    signal.addEventListener("abort", callListeners);
+  }
+  listeners.add(listener);
+  return () => {
+    if (!signal || !listeners.delete(listener) || listeners.size > 0) return;
+    listenersOf.delete(signal);
+    signal.removeEventListener("abort", callListeners);
+  };
+}
+
+function callListeners(this: AbortSignal): void {
+  for (const listener of listenersOf.get(this) ?? []) listener();
+}
+
 function pause(seconds: number, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve) => {
     const end = (): void => {
       clearTimeout(timer);
-      signal?.removeEventListener("abort", end);
+      stopListening();
       resolve();
     };
     const timer = setTimeout(end, signal?.aborted ? 0 : 1000 * seconds);
-    signal?.addEventListener("abort", end);
+    const stopListening = onAbort(signal, end);
   });
 }
 
@@ -142,7 +163,7 @@ export class Requester {
       clearTimeout(timer);
       if (!controller.signal.aborted) timer = setTimeout(stop, Math.min(1000 * seconds, 2 ** 31 - 1));
     };
-    signal?.addEventListener("abort", stop);
+    const stopListening = onAbort(signal, stop);
     allow(timeout + (question.body?.length ?? 0) / SLOWEST_UPLOAD_BYTES);
     try {
       const answer = exchange(question, fetch, controller.signal, () => allow(timeout));
@@ -154,7 +175,7 @@ export class Requester {
       throw timedOut ? new PassingFault(`the server was silent for ${timeout} s`) : faultOf(error);
     } finally {
       clearTimeout(timer);
-      signal?.removeEventListener("abort", stop);
+      stopListening();
     }
   }
 }
