@@ -69,12 +69,15 @@ export async function findDestination(
   await checkVacancy(place, options.overwrite, advice);
   const finish = async (): Promise<void> => {
     const bytes = await writeZip(Array.from(files, ([name, contents]) => [name.slice(1), contents]));
+    const refuseChanged = (): never =>
+      fail("FILE_ACCESS", `Cannot write ${store.show(key)}: another writer has changed it meanwhile.`);
     const guard = async (): Promise<void> => {
-      if ((await versionAt(store, key)) !== version)
-        fail("FILE_ACCESS", `Cannot write ${store.show(key)}: another writer has changed it meanwhile.`);
+      if ((await versionAt(store, key)) !== version) refuseChanged();
     };
-    if (!store.adopt) await guard();
-    await store.set?.(key, [bytes], options.signal, { guard });
+    if (!store.swap) return store.set?.(key, [bytes], options.signal, { guard });
+    // The look is for a server that ignores conditions. The condition covers the time of the upload.
+    await guard();
+    if (!(await store.swap(key, [bytes], version, options.signal))) refuseChanged();
   };
   return { place, finish };
 }

@@ -277,3 +277,19 @@ test("a server that cannot copy still takes a save, and an overwrite", async () 
   ]);
   expect([...objects.keys()].sort()).toEqual(["a.zarr/c/0", "a.zarr/zarr.json"]);
 });
+
+test.each([true, false])(
+  "a zip file on S3 keeps what a rival adds during the upload (new: %s)",
+  async (isNew) => {
+    const [ours, theirs] = [mockS3(), mockS3()];
+    const zip = `${ours.url}/z.zarr.zip`;
+    if (!isNew) await zarr.save(`${zip}/old`, [0], ours.options);
+    await zarr.save(`${zip}/theirs`, [1], theirs.options);
+    const fetch = (address, init) => {
+      if (init.method === "PUT") ours.objects.set("z.zarr.zip", theirs.objects.get("z.zarr.zip"));
+      return ours.fetch(address, init);
+    };
+    await expect(zarr.save(`${zip}/ours`, [2], { s3: ours.s3, fetch })).rejects.toThrow("another writer");
+    expect(await valuesOf(zarr.open(`${zip}/theirs`, ours.options))).toEqual([1]);
+  },
+);
