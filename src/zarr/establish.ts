@@ -107,23 +107,28 @@ export function draftPlace(store: Store): Place {
 
 type Builder<Built> = (place: Place) => Promise<Built>;
 
-async function buildAndPublish<Built>(
+async function buildAndPublish<Built extends Description>(
   place: Place,
   overwrite: boolean | undefined,
   build: Builder<Built>,
 ): Promise<Built> {
   const { store, path } = place;
+  const enrolled = async (built: Built): Promise<Built> => {
+    await enrol(place, built.format, built.kind === "group");
+    return built;
+  };
   // In a draft, only what a first attempt wrote is ever written over.
   const isTaken = !(place.isDraft && overwrite) && (await checkVacancy(place, overwrite));
-  if (place.isDraft) return build(place);
+  if (place.isDraft) return enrolled(await build(place));
   const replacement = store.replacement?.(path);
   if (replacement) {
     const built = await build(draftPlace(replacement.store));
     replacement.publish();
-    return built;
+    return enrolled(built);
   }
   // A caller's own store would have to hand every chunk back to have it copied.
-  if (!isTaken && !store.pathOf && !store.copy) return build(draftPlace(storeWithin(store, path)));
+  if (!isTaken && !store.pathOf && !store.copy)
+    return enrolled(await build(draftPlace(storeWithin(store, path))));
   const draft = new Draft(store, path, newDraftId(), METADATA_FILES);
   try {
     await draft.claim();
@@ -134,7 +139,8 @@ async function buildAndPublish<Built>(
       (await draft.state().catch(() => "live")) ? Promise.reject(error) : draft.refuseSuperseded(),
     );
     await draft.publish();
-    return built;
+    // Removing the old data may take long, and until this, consolidated metadata still describes it.
+    return await enrolled(built);
   } finally {
     // What stays is hidden, and the next writer removes it.
     await draft.discard().catch(() => undefined);
@@ -147,11 +153,9 @@ export function establish<Built extends Description>(
   overwrite: boolean | undefined,
   build: Builder<Built>,
 ): Promise<Built> {
-  return exclusively(`new ${joinKey(place.store.id, place.path)}`, async () => {
-    const built = await buildAndPublish(place, overwrite, build).finally(() => place.cache?.clear());
-    await enrol(place, built.format, built.kind === "group");
-    return built;
-  });
+  return exclusively(`new ${joinKey(place.store.id, place.path)}`, () =>
+    buildAndPublish(place, overwrite, build).finally(() => place.cache?.clear()),
+  );
 }
 
 /** Removes an array or group at a stroke, as if nothing had been written in its place. */

@@ -293,3 +293,20 @@ test.each([true, false])(
     expect(await valuesOf(zarr.open(`${zip}/theirs`, ours.options))).toEqual([1]);
   },
 );
+
+test("a group describes its new member before the old one's data is removed", async () => {
+  const { url, options, s3, fetch } = mockS3();
+  await zarr.save(`${url}/g.zarr/x`, Int32Array.of(1, 1), options);
+  await (await zarr.openGroup(`${url}/g.zarr`, options)).consolidate();
+  let isKilled = false;
+  const dying = async (address, init) => {
+    isKilled ||= init.method === "DELETE" && address.includes("/old/");
+    return isKilled ? s3Error(500, "InternalError") : fetch(address, init);
+  };
+  await zarr
+    .save(`${url}/g.zarr/x`, Float32Array.of(2, 2), { s3, fetch: dying, retries: 0, overwrite: true })
+    .catch(() => undefined);
+  expect(isKilled).toBe(true);
+  const served = await zarr.openGroup(`${s3.endpoint}/bucket/g.zarr`, { fetch });
+  expect(await valuesOf(served.open("x"))).toEqual([2, 2]);
+});
