@@ -103,7 +103,7 @@ test("many requests put one listener on a signal, which stops them all and is th
   const array = await zarr.open(`${url}/a.zarr`, { fetch: stalling, s3 });
   await expect(array.read(":", { signal: controller.signal })).rejects.toMatchObject({ code: "ABORTED" });
   expect(listeners).toBe(1);
-  expect(stalled.slice(0, 12).every(({ aborted }) => aborted)).toBe(true);
+  expect(stalled.map(({ aborted }) => aborted)).toEqual(Array(12).fill(true));
   expect(getEventListeners(controller.signal, "abort")).toEqual([]);
 });
 

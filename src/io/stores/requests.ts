@@ -153,6 +153,8 @@ export class Requester {
   }
 
   async #exchange(question: Question, signal: AbortSignal | undefined): Promise<Answer> {
+    // It may have been aborted while the question was signed, and would not say so again.
+    throwIfAborted(signal);
     const { timeout = 30, fetch = network.fetch } = this.#options;
     const controller = new AbortController();
     const stop = (): void => controller.abort();
