@@ -102,6 +102,19 @@ test.each([
   expect(existsSync(at("out.zarr"))).toBe(false);
 });
 
+test("a zipped group is no more replaced by a result of its member than a folder is", async () => {
+  const { run, json, at } = workspace();
+  for (const name of ["a", "b"]) await zarr.save(at(`in.zarr.zip/${name}`), [1, 2]);
+  const args = ["map", "in.zarr.zip/a", "--formula", "x + 1", "--overwrite", "-o"];
+  expect(run(...args, "in.zarr.zip").stderr).toMatch(/would lose the input's other arrays/);
+  json(...args, "in.zarr.zip/a");
+  const valuesOf = async (name) => [...(await (await zarr.open(at(`in.zarr.zip/${name}`))).read()).data];
+  expect([await valuesOf("a"), await valuesOf("b")]).toEqual([
+    [2, 3],
+    [1, 2],
+  ]);
+});
+
 test.each([2, 3])(
   "a copy of a group of format %i keeps inner groups, bounds and lone coordinates",
   async (format) => {

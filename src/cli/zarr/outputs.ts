@@ -10,7 +10,7 @@ import { liesWithin } from "../../io/disk/paths.node.ts";
 import { joinKey } from "../../io/stores/store.ts";
 import { grainOf } from "../../zarr/copy.ts";
 import { saveGroupAt } from "../../zarr/dataset.ts";
-import { findDestination } from "../../zarr/destination.ts";
+import { findDestination, zipFileAt } from "../../zarr/destination.ts";
 import type { Place } from "../../zarr/location.ts";
 import type { DataTypeName } from "../../zarr/metadata/data-types.ts";
 import { defineArray } from "../../zarr/metadata/define.ts";
@@ -94,10 +94,13 @@ export function layoutOf({ shape, origin }: Planned, flags: OutputFlags, isAlone
   };
 }
 
-function isMemberOf(array: Place, group: Place): boolean {
+/** `location` is the group's. In a zip file, its place is only a copy in memory. */
+function isMemberOf(array: Place, group: Place, location: string): boolean {
   const [inner, outer] = [array, group].map(({ store, path }) => store.pathOf?.(path));
   if (inner && outer) return liesWithin(dirname(inner), outer);
-  return joinKey(array.store.id, array.path).startsWith(`${joinKey(group.store.id, group.path)}/`);
+  const zip = zipFileAt(location, {});
+  const root = zip ? joinKey(zip.store.id, zip.key) : group.store.id;
+  return joinKey(array.store.id, array.path).startsWith(`${joinKey(root, group.path)}/`);
 }
 
 /** Fails as writing would, so that it can be known before the work is done. */
@@ -111,7 +114,7 @@ export async function checkZarrOutput(
   for (const array of planned) {
     defineArray({ ...layoutOf(array, flags, planned.length === 1), shape: array.shape, dtype: array.dtype });
     const source = array.origin?.stored.place;
-    if (source && isMemberOf(source, place))
+    if (source && isMemberOf(source, place, path))
       fail(
         "INVALID_ARGUMENT",
         `Writing ${path} would lose the input's other arrays. Choose another store, or name an array in it, as in ${path.replace(/\/$/, "")}/result.`,
