@@ -1,6 +1,6 @@
 // Every reader takes every kind of location, and no message gives away a URL's secrets.
 import { getEventListeners } from "node:events";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import fc from "fast-check";
 import { NearfieldError } from "nearfield";
@@ -133,6 +133,13 @@ describe("commands", () => {
     await succeeds(launch(command, "grid.npy", "-o", "path.png"));
     await succeeds(launch(command, secretly("grid.npy"), "-o", "url.png"));
     expect(readFileSync(at("url.png")).equals(readFileSync(at("path.png")))).toBe(true);
+  });
+
+  test("a job whose output is a file: URL removes its work", async () => {
+    const { launch, at } = await scene();
+    const { href } = pathToFileURL(at("a sum.csv"));
+    await succeeds(launch("reduce", "sum", "grid.npy", "--memory", "1MiB", "-o", href));
+    expect([readFileSync(at("a sum.csv"), "utf8"), existsSync(at("a sum.csv.job"))]).toEqual(["66\n", false]);
   });
 
   test("give away no secret, wherever the URL is put", async () => {

@@ -4,6 +4,7 @@ import { rmdirSync } from "node:fs";
 import type { AxisNames } from "../../core/indexing/parse.ts";
 import { times } from "../../core/numbers.ts";
 import { checkAxes, formatShape } from "../../core/shapes.ts";
+import { localPath } from "../../io/disk/paths.node.ts";
 import { isRemote } from "../../io/urls.ts";
 import { REDUCERS, withoutAxes } from "../../jobs/kinds/reduce.ts";
 import { removeNode } from "../../zarr/establish.ts";
@@ -77,7 +78,7 @@ async function reduceAsJob(reduction: string, source: string, flags: ReduceFlags
   if (!done) return true;
   await deliver(reduction, await readArray(output, { raw: true }), origin, flags, done);
   await removeNode(await findPlace(output, {}));
-  if (flags.work === undefined && !isRemote(folder)) rmdirSync(folder);
+  if (flags.work === undefined && !isRemote(folder)) rmdirSync(localPath(folder));
   return true;
 }
 
