@@ -47,6 +47,13 @@ export function frameOf(points: unknown): Frame {
   return { ...statedReference(points), geographic: typeof geographic === "boolean" ? geographic : undefined };
 }
 
+/** Rows of a cloud are in its frame. An `out` may still be in that of an earlier call. */
+export function inFrameOf<Rows extends object>(cloud: unknown, rows: Rows): Rows {
+  const { crs, units, geographic } = frameOf(cloud);
+  const areBare = [cloud, rows].every((each) => frameOf(each) === NO_FRAME);
+  return areBare ? rows : Object.assign(rows, { crs, units, geographic });
+}
+
 /** Distances are in the first unit that an index has, or else the last cloud. `remedy` says how to do without the check. */
 export function shareFrame(
   clouds: readonly Framed[],

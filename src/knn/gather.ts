@@ -12,6 +12,7 @@ import type { Resident } from "../engine/memory/storage.ts";
 import { uploadData } from "../engine/memory/transfer.ts";
 import { gather as gatherByIndex } from "../engine/primitives/gather.ts";
 import { acceptLengths, type CloudShape, readLengths, shapeOfCloud } from "./cloud.ts";
+import { inFrameOf } from "./frames.ts";
 import { loadNeighbours } from "./indices.ts";
 import type { Lengths } from "./options.ts";
 
@@ -22,14 +23,14 @@ export interface GatherOptions extends OutOptions {
 
 /**
  * The rows of `values` that `indices` names, and zeros for a missing neighbour. `values` is `[M]`, `[M, U]` or, for a
- * batch, `[N, M, U]`. The result has the shape of `indices`, followed by U.
+ * batch, `[N, M, U]`. The result has the shape of `indices`, followed by U. Rows of a cloud keep its `crs` and `units`.
  */
-export function gather<Values extends ArrayInput>(
+export async function gather<Values extends ArrayInput>(
   values: Values,
   indices: ArrayInput,
   options: GatherOptions = {},
 ): Promise<NDArray<DTypeOf<Values>>> {
-  return producing(
+  const gathered: NDArray<DTypeOf<Values>> = await producing(
     { name: "gather", known: ["lengths"] },
     [values, indices],
     options,
@@ -51,6 +52,7 @@ export function gather<Values extends ArrayInput>(
       await gatherRows(call, of, from, chosen, await place(shape, source.dtype), counts);
     },
   );
+  return inFrameOf(values, gathered);
 }
 
 export function gatherRows(

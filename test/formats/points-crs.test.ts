@@ -1,5 +1,14 @@
 import { encodePoints, loadPoints } from "nearfield/formats";
-import { buildIndex, chamfer, farthestPoints, importIndex, knn, knnBackward, recenter } from "nearfield/knn";
+import {
+  buildIndex,
+  chamfer,
+  farthestPoints,
+  gather,
+  importIndex,
+  knn,
+  knnBackward,
+  recenter,
+} from "nearfield/knn";
 import { describe, expect, test } from "vitest";
 import { listsOf } from "../knn/plain.ts";
 import { expectClose } from "../support/arrays.ts";
@@ -142,6 +151,15 @@ describe("heights in feet over metres", async () => {
     expectClose(await nearest(narrowed, narrowed, { excludeSelf: true }), [13, 13], 1e-6);
     expect([...(await listsOf(farthestPoints(cloud, { k: 2, device }))).points]).toEqual([...given]);
     expect(cloud.data).toEqual(given);
+  });
+
+  test("gathered rows keep the units, until their array is filled from bare numbers", async () => {
+    const rows = await gather(cloud, [1, 0], { device });
+    expectClose(await nearest(rows, cloud, { k: 2 }), [0, 13, 0, 13], 1e-12);
+    expectClose(await nearest(rows, rows, { excludeSelf: true }), [13, 13], 1e-12);
+    expect((await loadPoints(await encodePoints(rows), { format: "ply" })).units).toEqual(cloud.units);
+    await gather({ data: given, shape: [2, 3] }, [1, 0], { out: rows });
+    expect(rows.units).toBeUndefined();
   });
 
   test("gradients are those of the converted points", async () => {
