@@ -3,9 +3,9 @@ import { getEventListeners } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import fc from "fast-check";
-import { NearfieldError } from "nearfield";
+import { map, NearfieldError } from "nearfield";
 import { analysis } from "nearfield/analysis";
-import { encode, encodePoints, load, loadPoints, openTable, save } from "nearfield/formats";
+import { encode, encodePoints, load, loadPoints, openTable, save, savePoints } from "nearfield/formats";
 import { loadMap, saveMap } from "nearfield/healpix";
 import { runJob } from "nearfield/jobs";
 import * as zarr from "nearfield/zarr";
@@ -78,11 +78,20 @@ test.each([
   );
 });
 
-test("a file and a zipped store are saved to S3, and a web server is refused", async () => {
+test("files, maps and a zipped store are saved to S3, and a web server is refused", async () => {
   const { url, options } = mockS3();
   await save(`${url}/grid.npy`, GRID, options);
   expect((await load(`${url}/grid.npy`, options)).data).toEqual(GRID.data);
   expect((await (await zarr.save(`${url}/a.zarr.zip`, GRID, options)).read()).data).toEqual(GRID.data);
+  await savePoints(`${url}/cloud.ply`, GRID, options);
+  expect((await loadPoints(`${url}/cloud.ply`, options)).data).toEqual(GRID.data);
+  for (const name of ["sky.fits", "sky.zarr"]) {
+    const sky = { nside: 1, order: "RING", fields: { t: GRID.data } };
+    const saving = () => saveMap(`${url}/${name}`, sky, { ...options, overwrite: false });
+    await saving();
+    expect((await loadMap(`${url}/${name}`, options)).fields.t.data).toEqual(GRID.data);
+    await expect(saving()).rejects.toThrow("overwrite: true");
+  }
   await expect(save("http://127.0.0.1:1/grid.npy", GRID)).rejects.toThrow("only paths and s3://");
 });
 
@@ -179,6 +188,7 @@ test("a secret may hold spaces and quotes", async () => {
     () => save(oddly("grid.npy"), GRID),
     () => save(at("grid.npy"), oddly("grid.npy")),
     () => array.read(oddly("s.zarr")),
+    () => map({ x: GRID }, secretly("s.zarr")),
   ])
     said.push(await (async () => call())().then(expect.unreachable, ({ message }) => message));
   said.push((await launch("reduce", oddly("s.zarr"), "sum").ended).stderr);

@@ -43,7 +43,7 @@ test("the browser opens our PNG and GIF", async () => {
 test("files are bytes in a browser", async () => {
   for (const format of ["npy", "npz", "csv"] as const)
     expect((await loadAll(await encode(field, format), { format })).arrays.data).toMatchObject(field);
-  await expect(load("field.npy")).rejects.toThrow(/Pass a File/);
+  await expect(load("field.npy")).rejects.toThrow(/field.npy: there is no such file/);
 });
 
 // matplotlib's viridis at 0, 1/2 and 1.

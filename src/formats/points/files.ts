@@ -2,9 +2,10 @@
 
 import { checkFlag, refuse } from "../../core/checks.ts";
 import { fail, throwIfAborted } from "../../core/errors.ts";
+import { checkOptions } from "../../core/options.ts";
 import type { ArrayInput } from "../../core/source.ts";
 import { writeFiles } from "../../io/files.ts";
-import { REMOTE_OPTIONS } from "../../io/remote.ts";
+import { REMOTE_OPTIONS, type RemoteOptions } from "../../io/remote.ts";
 import type { FileSource } from "../../io/source.ts";
 import { nameOfSource, originOf } from "../../io/source.ts";
 import { extensionOf } from "../../io/urls.ts";
@@ -58,11 +59,13 @@ export async function loadPoints(source: FileSource, options: LoadPointsOptions 
 export async function savePoints(
   path: string,
   points: ArrayInput,
-  options: SavePointsOptions = {},
+  options: SavePointsOptions & RemoteOptions = {},
 ): Promise<void> {
+  checkOptions("savePoints", options, ["attributes", "colors", ...REMOTE_OPTIONS]);
   if (typeof path !== "string" || pointFormatOf(path) !== "ply")
     refuse("The path", "a name that ends in .ply", path);
-  await writeFiles([{ path, bytes: await encodePoints(points, options) }]);
+  const { attributes, colors } = options;
+  await writeFiles([{ path, bytes: await encodePoints(points, { attributes, colors }) }], options);
 }
 
 function checkPointOptions(options: LoadPointsOptions): void {

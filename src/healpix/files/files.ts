@@ -7,7 +7,7 @@ import type { ArrayInput } from "../../core/source.ts";
 import { isFits } from "../../formats/extensions.ts";
 import { readSource } from "../../formats/sources.ts";
 import { fileExists, writeFiles } from "../../io/files.ts";
-import { REMOTE_OPTIONS } from "../../io/remote.ts";
+import { REMOTE_OPTIONS, type RemoteOptions } from "../../io/remote.ts";
 import type { FileSource } from "../../io/source.ts";
 import { schemeOf } from "../../io/urls.ts";
 import type { ZarrGroup } from "../../zarr/group.ts";
@@ -20,7 +20,8 @@ import { fetchMap, type HealpixMap, type LoadMapOptions } from "./map.ts";
 
 /** `chunks`, `shards`, `codec` and `format` apply only to Zarr. */
 export interface SaveMapOptions
-  extends Pick<SaveOptions, "chunks" | "shards" | "codec" | "format" | "signal"> {
+  extends Pick<SaveOptions, "chunks" | "shards" | "codec" | "format" | "signal">,
+    RemoteOptions {
   /** Whether to replace what is there. By default a FITS file is replaced, as other files are, and a Zarr store is not. */
   readonly overwrite?: boolean;
 }
@@ -58,7 +59,7 @@ export async function saveMap(
   options: SaveMapOptions = {},
 ): Promise<void> {
   const layoutOptions: OptionNames = isFitsFile(target) ? [] : ["chunks", "shards", "codec", "format"];
-  checkOptions("saveMap", options, [...layoutOptions, "overwrite", "signal"]);
+  checkOptions("saveMap", options, [...layoutOptions, "overwrite", "signal", ...REMOTE_OPTIONS]);
   throwIfAborted(options.signal);
   if (isFitsFile(target)) return saveFits(String(target), map, options);
   if (typeof target === "string" && !/\.zarr($|[./\\])/i.test(target) && !schemeOf(target))
@@ -66,19 +67,20 @@ export async function saveMap(
       "INVALID_ARGUMENT",
       `The format of ${showPath(target)} is unknown: a map goes to .fits, .fits.gz or .zarr.`,
     );
-  const { format, overwrite, ...layout } = options;
+  const { chunks, shards, codec, signal, ...placing } = options;
   const fetched = await fetchMap(map);
-  await (await import("./zarr.ts")).saveZarrMap(target, fetched, { format, overwrite }, () => layout);
+  await (await import("./zarr.ts")).saveZarrMap(target, fetched, placing, () => ({
+    chunks,
+    shards,
+    codec,
+    signal,
+  }));
 }
 
-async function saveFits(
-  path: string,
-  map: HealpixMap<ArrayInput>,
-  { overwrite, signal }: SaveMapOptions,
-): Promise<void> {
+async function saveFits(path: string, map: HealpixMap<ArrayInput>, options: SaveMapOptions): Promise<void> {
   const bytes = await encodeFits(map, { gzip: /\.gz$/i.test(path) });
-  throwIfAborted(signal);
-  if (overwrite === false && (await fileExists(path)))
+  throwIfAborted(options.signal);
+  if (options.overwrite === false && (await fileExists(path, options)))
     fail("FILE_ACCESS", `${showPath(path)} exists already. Pass overwrite: true to replace it.`);
-  await writeFiles([{ path, bytes }]);
+  await writeFiles([{ path, bytes }], options);
 }

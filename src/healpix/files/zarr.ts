@@ -5,6 +5,7 @@ import { fail } from "../../core/errors.ts";
 import { mapValues } from "../../core/records.ts";
 import type { HostArray } from "../../core/source.ts";
 import { describe } from "../../core/text.ts";
+import type { RemoteOptions } from "../../io/remote.ts";
 import { saveGroupAt, type Variable } from "../../zarr/dataset.ts";
 import { findDestination } from "../../zarr/destination.ts";
 import { openNodeAt, ZarrGroup } from "../../zarr/group.ts";
@@ -125,13 +126,13 @@ export async function mapOfViews(
 export async function saveZarrMap(
   location: ZarrLocation,
   map: HealpixMap,
-  options: Pick<SaveOptions, "format" | "overwrite">,
+  options: Pick<SaveOptions, "format" | "overwrite"> & RemoteOptions,
   layoutOf: Parameters<typeof variablesOf>[2],
 ): Promise<void> {
   const reserved = ["crs", "cell"].find((name) => Object.hasOwn(map.fields, name));
   if (reserved)
     fail("INVALID_ARGUMENT", `A field in Zarr cannot be called "${reserved}", which describes the grid.`);
-  const { place, finish } = await findDestination(location, { overwrite: options.overwrite });
+  const { place, finish } = await findDestination(location, options);
   const attributes = attributesFor(map, map);
   const cells = convertData(
     map.pixels?.data ?? allPixels(map.nside),

@@ -1,5 +1,6 @@
 // What the parser yields. Each family gives its own meaning to names, members, indexing and calls.
 import { fail } from "../../../core/errors.ts";
+import { withoutSecretsOf } from "../../../core/secrets.ts";
 
 export interface Extent {
   readonly start: number;
@@ -35,10 +36,9 @@ export function refuseAt(text: string, { start, end }: Extent, problem: string, 
   };
   const marked = `${clip(text.slice(0, start), "tail")}»${clip(text.slice(start, end), "head")}«${clip(text.slice(end), "head")}`;
   const line = marked.replace(/[\s\p{Cc}]+/gu, " ").trim();
-  return fail(
-    "INVALID_FORMULA",
-    `${problem} at column ${start + 1}: ${line}.${advice && ` ${advice.trim()}`}`,
-  );
+  const message = `${problem} at column ${start + 1}: ${line}.${advice && ` ${advice.trim()}`}`;
+  // The marks would hide a URL, given here by mistake, from the usual filter.
+  return fail("INVALID_FORMULA", withoutSecretsOf([text], message));
 }
 
 export function childrenOf(term: Term): readonly Term[] {
