@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { bundleCli } from "./bundle-cli.mjs";
+import { dropComments } from "./drop-comments.mjs";
 import { inlinePackages } from "./inline-packages.mjs";
 import { trimTypes } from "./trim-types.mjs";
 
@@ -13,4 +14,5 @@ try {
 }
 trimTypes();
 await inlinePackages();
+dropComments();
 await bundleCli();

@@ -1,10 +1,10 @@
-// Of these packages we use a few kB, but their other builds, maps and types would add 1.8 MB to every install. So the
+// Of these packages we use a few kB, but their other builds, maps and types would add 2.3 MB to every install. So the
 // modules that import them take in what they use, and the licences ship beside them.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { build } from "rolldown";
 
-const PACKAGES = ["fflate", "flatbuffers", "gifenc", "txml"];
+const PACKAGES = ["chardet", "fflate", "flatbuffers", "gifenc", "txml", "xxhash-wasm"];
 
 function licenceOf(name) {
   const folder = `node_modules/${name}`;
