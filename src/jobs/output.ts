@@ -10,7 +10,7 @@ import { ZarrArray } from "../zarr/array.ts";
 import { listDescriptions, writeCatalogue } from "../zarr/catalogue.ts";
 import type { Variable } from "../zarr/dataset.ts";
 import { writeDescription } from "../zarr/documents.ts";
-import { defineGroup, draftPlace, enrol, formatAt } from "../zarr/establish.ts";
+import { defineGroup, draftPlace, enrol, formatAt, publishAt } from "../zarr/establish.ts";
 import { type Place, placeWithin } from "../zarr/location.ts";
 import type { DataTypeName } from "../zarr/metadata/data-types.ts";
 import { checkAttributes } from "../zarr/metadata/define.ts";
@@ -145,7 +145,8 @@ export class Output {
     if (!this.holdsArrays) return;
     const planned = await this.#plan();
     if (await this.#isUndecided()) await this.#describe(planned);
-    await this.draft?.publish();
-    await enrol(this.place, planned[0].metadata.format, this.#isGroup);
+    const [{ metadata }] = planned;
+    if (!this.draft) return enrol(this.place, metadata.format, this.#isGroup);
+    await publishAt(this.place, this.draft, this.#isGroup ? defineGroup(metadata.format) : metadata);
   }
 }

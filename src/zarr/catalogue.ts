@@ -110,33 +110,57 @@ export function writeCatalogue(place: Place, group: Description, catalogue: Cata
   return writeDocument(place, HOLDER[group.format], consolidated(group, catalogue));
 }
 
-/**
- * Brings the consolidated metadata of the groups above a place up to date, or other readers would not see a change.
- * `replacement` has the place's descendants, if the place is new.
- */
-export async function announce(place: Place, replacement?: Catalogue): Promise<void> {
-  const chain = [place, ...ancestorsOf(place)];
-  for (const [depth, ancestor] of chain.entries()) {
-    const group = await readAncestor(ancestor);
-    if (group?.kind !== "group" || !(await readEntries(ancestor, group))) continue;
+type Entries = [key: string, entry: unknown][];
+
+/** Changes the consolidated metadata of each of these groups that has any. */
+async function changeEntries(
+  groups: readonly Place[],
+  change: (old: Entries, format: Format, holder: Place) => Entries | Promise<Entries>,
+): Promise<void> {
+  for (const place of groups) {
+    const group = await readAncestor(place);
+    if (group?.kind !== "group" || !(await readEntries(place, group))) continue;
     const { format } = group;
-    const relative = ({ path }: Place): string => path.slice(ancestor.path.length).replace(/^\//, "");
-    await changeDocument(ancestor, HOLDER[format], async (holder) => {
-      const old = naming(ancestor, () => entriesIn(format, holder));
+    await changeDocument(place, HOLDER[format], async (holder) => {
+      const old = naming(place, () => entriesIn(format, holder));
       if (!holder || !old) return holder;
-      const isNew = replacement !== undefined && depth > 0;
-      const within = `${relative(place)}/`;
-      const entries = Object.entries(old).filter(([key]) => !(isNew && key.startsWith(within)));
-      for (const [path, each] of isNew ? replacement : [])
-        entries.push(...entriesFor(format, within + path, each));
-      for (const between of chain.slice(0, format === 2 ? depth + 1 : depth)) {
-        const description = await readDescription(between);
-        if (description) entries.push(...entriesFor(format, relative(between), description));
-      }
+      const entries = await change(Object.entries(old), format, place);
       for (const [, entry] of entries) if (isRecord(entry)) keepText(entry);
       return withEntries(format, holder, Object.fromEntries(entries));
     });
   }
+}
+
+function pathFrom(ancestor: Place, { path }: Place): string {
+  return path.slice(ancestor.path.length).replace(/^\//, "");
+}
+
+/**
+ * Brings the consolidated metadata of the groups above a place up to date, or other readers would not see a change.
+ * `replacement` has the place's descendants, if the place is new.
+ */
+export function announce(place: Place, replacement?: Catalogue): Promise<void> {
+  const chain = [place, ...ancestorsOf(place)];
+  return changeEntries(chain, async (old, format, ancestor) => {
+    const depth = chain.indexOf(ancestor);
+    const isNew = replacement !== undefined && depth > 0;
+    const within = `${pathFrom(ancestor, place)}/`;
+    const entries = old.filter(([key]) => !(isNew && key.startsWith(within)));
+    for (const [path, each] of isNew ? replacement : [])
+      entries.push(...entriesFor(format, within + path, each));
+    for (const between of chain.slice(0, format === 2 ? depth + 1 : depth)) {
+      const description = await readDescription(between);
+      if (description) entries.push(...entriesFor(format, pathFrom(ancestor, between), description));
+    }
+    return entries;
+  });
+}
+
+/** Takes a place, and all within it, out of the consolidated metadata of the groups above it. */
+export function withdraw(place: Place): Promise<void> {
+  return changeEntries([...ancestorsOf(place)], (old, _, ancestor) =>
+    old.filter(([key]) => !`${key}/`.startsWith(`${pathFrom(ancestor, place)}/`)),
+  );
 }
 
 /** Deep enough for any real tree, and short of a loop of links. */

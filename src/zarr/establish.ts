@@ -6,7 +6,7 @@ import { Draft, newDraftId } from "../io/drafts/draft.ts";
 import { JOB_RECORD, WORK_FOLDER } from "../io/drafts/mover.ts";
 import { joinKey, type Store } from "../io/stores/store.ts";
 import { storeWithin } from "../io/stores/within.ts";
-import { announce, listDescriptions } from "./catalogue.ts";
+import { announce, listDescriptions, withdraw } from "./catalogue.ts";
 import {
   changing,
   checkWritable,
@@ -18,6 +18,7 @@ import {
 } from "./documents.ts";
 import { ancestorsOf, type Place } from "./location.ts";
 import { checkFormat } from "./metadata/define.ts";
+import { textOfDocument } from "./metadata/json.ts";
 import type { Attributes, GroupMetadata } from "./metadata/model.ts";
 import { findUnfinished } from "./unfinished.ts";
 
@@ -100,6 +101,26 @@ export async function enrol(place: Place, format: 2 | 3, isGroup: boolean): Prom
     await announce(place, isGroup && place.store.list ? await listDescriptions(place, true) : new Map());
 }
 
+/**
+ * Puts a draft in its place. Readers that trust consolidated metadata would meanwhile get a mixture, or take the new bytes
+ * for the old type, so that forgets the place first. Only renames among chunks of one layout can do without.
+ */
+export async function publishAt(place: Place, draft: Draft, built: Description): Promise<void> {
+  const describe = (): Promise<Description | undefined> => readDescription(place).catch(() => undefined);
+  const old = place.path !== "" && (await draft.state()) === "live" ? await describe() : undefined;
+  const isAlike = old?.kind === "array" && textOfDocument(old.document) === textOfDocument(built.document);
+  const withdraws = old !== undefined && !(isAlike && place.store.pathOf);
+  try {
+    if (withdraws) await withdraw(place);
+    await draft.publish();
+  } catch (error) {
+    const left = withdraws && !(await draft.isHalfway().catch(() => true)) && (await describe());
+    if (left) await enrol(place, left.format, left.kind === "group").catch(() => undefined);
+    throw error;
+  }
+  await enrol(place, built.format, built.kind === "group");
+}
+
 /** The root of a store that nobody else can see yet. */
 export function draftPlace(store: Store): Place {
   return { store, path: "", ownsRoot: true, isDraft: true };
@@ -138,9 +159,8 @@ async function buildAndPublish<Built extends Description>(
     const built = await build(draftPlace(draft.contents())).catch(async (error) =>
       (await draft.state().catch(() => "live")) ? Promise.reject(error) : draft.refuseSuperseded(),
     );
-    await draft.publish();
-    // Removing the old data may take long, and until this, consolidated metadata still describes it.
-    return await enrolled(built);
+    await publishAt(place, draft, built);
+    return built;
   } finally {
     // What stays is hidden, and the next writer removes it.
     await draft.discard().catch(() => undefined);

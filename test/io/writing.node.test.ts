@@ -310,3 +310,36 @@ test("a group describes its new member before the old one's data is removed", as
   const served = await zarr.openGroup(`${s3.endpoint}/bucket/g.zarr`, { fetch });
   expect(await valuesOf(served.open("x"))).toEqual([2, 2]);
 });
+
+test.each([2, 3])(
+  "wherever a writer stops, consolidated metadata of format %i gives the old member, the new one or none",
+  async (format) => {
+    const outcomes = new Set();
+    for (let lifetime = 0, isKilled = true; isKilled; lifetime++) {
+      const { url, options, s3, fetch } = mockS3();
+      const saving = { format, chunks: [1], ...options };
+      await zarr.save(`${url}/g.zarr/x`, Int32Array.of(1, 1), saving);
+      await zarr.save(`${url}/g.zarr/xy`, Int32Array.of(3), saving);
+      await (await zarr.openGroup(`${url}/g.zarr`, options)).consolidate();
+      let writes = 0;
+      const dying = async (address, init) => {
+        if (init.method === "PUT" || init.method === "DELETE") writes++;
+        isKilled = writes > lifetime;
+        return isKilled ? s3Error(500, "InternalError") : fetch(address, init);
+      };
+      await zarr
+        .save(`${url}/g.zarr/x`, Float32Array.of(2, 2), {
+          ...saving,
+          fetch: dying,
+          retries: 0,
+          overwrite: true,
+        })
+        .catch(() => undefined);
+      const served = await zarr.openGroup(`${s3.endpoint}/bucket/g.zarr`, { fetch });
+      const listed = (await served.list()).map(({ path }) => path);
+      expect(listed).toContain("xy");
+      outcomes.add(listed.includes("x") ? String(await valuesOf(served.open("x"))) : "none");
+    }
+    expect([...outcomes]).toEqual(["1,1", "none", "2,2"]);
+  },
+);
