@@ -30,7 +30,8 @@ export class Storage {
 
   static async allocate(allocator: Allocator, bytes: number): Promise<Storage> {
     const pool = MemoryPool.of(allocator);
-    return new Storage(await pool.acquire(bytes), pool);
+    // Even an empty array has room for one element, which `loadWhere` reads in the lanes that want none.
+    return new Storage(await pool.acquire(bytes || 8), pool);
   }
 
   retain(): this {
