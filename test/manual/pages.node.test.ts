@@ -71,8 +71,14 @@ const withCode = PAGES.filter(
 
 test.each(withCode)("the code in $page runs", async ({ text }) => {
   const blocks = blocksOf(text).filter(({ code }) => valkey || !code.includes("valkey-server"));
-  // Text is output, or a setting of another program.
-  expect(blocks.filter(({ language }) => !["js", "sh", "python", "text"].includes(language))).toEqual([]);
+  // Text is output, or a setting of another program. TypeScript quotes the file of the source that the page names.
+  const languages = ["js", "sh", "python", "text", "ts"];
+  expect(blocks.filter(({ language }) => !languages.includes(language))).toEqual([]);
+  const bare = (code) => code.replace(/\/\/.*|\s/g, "");
+  for (const { code } of blocks.filter(({ language }) => language === "ts")) {
+    const [, path] = [...text.slice(0, text.indexOf(code)).matchAll(/`(src\/[^`]+\.ts)`/g)].at(-1);
+    expect(bare(readFileSync(inProject(path), "utf8"))).toContain(bare(code));
+  }
   const programIn = (wanted) =>
     blocks.flatMap(({ language, code }) => (language === wanted ? [code] : [])).join("\n");
   const folderFor = async (language) => {
