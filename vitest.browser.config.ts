@@ -9,19 +9,7 @@ export default defineConfig({
   define: { IS_ISOLATED: !isPlain },
   assetsInclude: ["**/*.npy"],
   optimizeDeps: {
-    include: [
-      "acorn",
-      "chardet",
-      "fast-check",
-      "fflate",
-      "flatbuffers",
-      "gifenc",
-      "xz-decompress",
-      "xxhash-wasm",
-      "@hpcc-js/wasm-zstd",
-      "aws4fetch",
-      "txml/txml",
-    ],
+    include: ["acorn", "fast-check", "fflate", "xz-decompress", "@hpcc-js/wasm-zstd", "aws4fetch"],
   },
   server: {
     headers: isPlain

@@ -80,7 +80,7 @@ async function encodeGif(
     levels: GIF_COLORS - FIXED_COLORS,
   };
   const gifenc = await import("gifenc");
-  const encoder = (gifenc.GIFEncoder ?? gifenc.default.GIFEncoder)();
+  const encoder = gifenc.GIFEncoder();
   const pause = timeSlicer();
   // A GIF counts in hundredths of a second. Rounding each start, not each length, keeps the rate.
   const startOf = (index: number): number => 10 * Math.round((100 * index) / fps);

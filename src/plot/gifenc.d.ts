@@ -12,8 +12,5 @@ declare module "gifenc" {
     bytes(): Uint8Array;
   }
 
-  /** Bundlers find this export. Node finds it only on the default one. */
-  export const GIFEncoder: (() => Encoder) | undefined;
-  const commonJs: { readonly GIFEncoder: () => Encoder };
-  export default commonJs;
+  export const GIFEncoder: () => Encoder;
 }
