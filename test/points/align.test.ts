@@ -1,4 +1,5 @@
 // Known motions of simulated scenes and of real scans, and what must not pass for an alignment.
+import fc from "fast-check";
 import { loadPoints } from "nearfield/formats";
 import { align, move } from "nearfield/points";
 import { describe, expect, test } from "vitest";
@@ -55,10 +56,15 @@ const [quickest] = devices;
 
 describe.each(devices)("$name", (device) => {
   test("strips that overlap in part meet within 3 cm, and the transform does the same", async () => {
-    const { cloud, converged, fitness, rmse, transform } = await align(cloudOf(astray), cloudOf(east), {
-      device,
-    });
+    const { cloud, converged, fitness, rmse, transform, held, uncertainty } = await align(
+      cloudOf(astray),
+      cloudOf(east),
+      {
+        device,
+      },
+    );
     expect([converged, errorOf(cloud, west) < 0.03]).toEqual([true, true]);
+    expect([held, errorOf(cloud, west) < uncertainty, uncertainty < 0.05]).toEqual([0, true, true]);
     expect(fitness).toBeCloseTo(0.46, 1);
     expect(rmse).toBeLessThan(1.2);
     expect((await move(cloudOf(astray), transform)).data).toEqual(cloud.data);
@@ -97,6 +103,88 @@ test("clouds that lie far apart need an initial transform", async () => {
   const initial = [0.999, -0.035, 0, ORIGIN[0], 0.035, 0.999, 0, ORIGIN[1], 0, 0, 1, ORIGIN[2], 0, 0, 0, 1];
   expect(errorOf((await align(local, east, { initial, device: quickest })).cloud, west)).toBeLessThan(0.03);
 });
+
+/** Two simulated surveys, in a coordinate system, of mounds on level ground. Between them some were heaped anew. */
+function earthworks(seed, changed) {
+  const next = random(seed);
+  const between = (low, high) => low + (high - low) * next();
+  const before = times(6, () => [
+    between(9, 51),
+    between(9, 51),
+    between(1, 3),
+    between(6, 12),
+    between(6, 12),
+  ]);
+  const after = before.map(([x, y, ...sizes], n) =>
+    n < changed
+      ? [x + between(-1.5, 1.5), y + between(-1.5, 1.5), ...sizes.map((size) => size * between(0.7, 1.3))]
+      : [x, y, ...sizes],
+  );
+  const noise = gaussian(seed);
+  return [after, before].map((mounds) =>
+    times(3000, () => {
+      const [x, y] = [between(0, 60), between(0, 60)];
+      const heights = mounds.map(
+        ([u, v, top, a, b]) => top * Math.max(0, 1 - ((x - u) / a) ** 2 - ((y - v) / b) ** 2) ** 2,
+      );
+      return [x, y, heights.reduce((sum, height) => sum + height, 0.03 * noise())].map(
+        (value, axis) => value + ORIGIN[axis],
+      );
+    }),
+  );
+}
+
+const surveyed = (points) =>
+  cloudOf(points, { crs: { name: "UTM 10N", horizontal: { kind: "projected", epsg: 32610 } } });
+
+describe.each(devices)("a reshaped site on $name", (device) => {
+  const [later, earlier] = earthworks(1, 6);
+  const raised = displaced(later, 0.5, [1, 1, 0], [0, 0, 0.4]);
+
+  test("gets its height and tilt, and keeps its surveyed place", async () => {
+    const { cloud, converged, held } = await align(surveyed(raised), surveyed(earlier), { device });
+    expect([converged, held, errorOf(cloud, later) < 0.03]).toEqual([true, 3, true]);
+    expect(cloud.notes).toEqual(expect.arrayContaining([expect.stringMatching(/left as surveyed/)]));
+  });
+
+  test.each([
+    ["has no coordinate system", cloudOf(raised)],
+    ["lies metres from any fit", surveyed(displaced(later, 8, [0, 0, 1], [2, 1, 0]))],
+  ])("does not pass for aligned if it %s", async (_, moving) => {
+    expect(await align(moving, surveyed(earlier), { device })).toMatchObject({
+      converged: false,
+      held: 0,
+      reason: expect.stringMatching(/differ too much/),
+    });
+  });
+});
+
+test("a fit to points that stops short does not pass for aligned", async () => {
+  const [points, others] = earthworks(1, 0);
+  const moving = displaced(points, 3, [0, 0, 1], [1, 1, 0]);
+  const { cloud, reason } = await align(moving, others, {
+    method: "point",
+    iterations: 300,
+    device: quickest,
+  });
+  expect([errorOf(cloud, points) > 0.5, reason]).toEqual([true, expect.stringMatching(/stopped short/)]);
+});
+
+test("however much of a site has changed, an alignment that converges leaves it near its place", () =>
+  fc.assert(
+    fc.asyncProperty(
+      fc.integer({ min: 1, max: 1e6 }),
+      fc.integer({ min: 0, max: 6 }),
+      async (seed, changed) => {
+        const [later, earlier] = earthworks(seed, changed);
+        const moving = surveyed(displaced(later, 0, [0, 0, 1], [0, 0, 0.4]));
+        const { cloud, converged } = await align(moving, surveyed(earlier), { device: quickest });
+        expect(converged || changed > 0).toBe(true);
+        if (converged) expect(errorOf(cloud, later)).toBeLessThan(0.5);
+      },
+    ),
+    { seed: 17, numRuns: 16 },
+  ));
 
 const hills = (seed, size, next = random(seed)) =>
   times(1000, () => [30 * next(), 30 * next()]).map(([x, y]) => [
@@ -151,5 +239,20 @@ describe.runIf(sharedFile("points"))("real scans", () => {
     const { cloud, converged } = await align(moving, fixed, { device: quickest });
     expect(converged).toBe(true);
     expect(errorOf(cloud, truth)).toBeLessThan(tolerance);
+  });
+
+  // Both are georeferenced, and the track on the site was rebuilt between them. A free fit slides by two metres.
+  test.each([
+    [2023, 2010],
+    [2010, 2023],
+  ])("the survey of %i keeps its place on that of %i", async (...years) => {
+    const [moving, fixed] = await Promise.all(
+      years.map((year) => loadPoints(sharedFile(`points/autzen-bmx-${year}.las`))),
+    );
+    const { cloud, converged, held } = await align(moving, fixed, { device: quickest });
+    const slides = listed(cloud).map(([x, y], row) =>
+      Math.hypot(x - moving.data[3 * row], y - moving.data[3 * row + 1]),
+    );
+    expect([converged, held, Math.max(...slides) < 0.15]).toEqual([true, 3, true]);
   });
 });

@@ -153,7 +153,9 @@ test.runIf(python && sharedFile("points"))(
     const [earlier, later] = [2010, 2023].map((year) => sharedFile(`points/autzen-bmx-${year}.las`));
     succeed("points", "clean", earlier, "-o", "2010.las");
     const { kept } = json("points", "clean", later, "-o", "2023.las");
-    succeed("points", "align", "2023.las", "2010.las", "-o", "moved.las");
+    expect(succeed("points", "align", "2023.las", "2010.las", "-o", "moved.las").stdout).toMatch(
+      /turn of 0\.\d+ degrees; 3 of 6 motions were left as surveyed/,
+    );
     const { change, measured } = json(
       ..."compare moved.las 2010.las --signed --radius 1.5 --normal-radius 3 -o bmx.laz -o bmx.png".split(
         " ",

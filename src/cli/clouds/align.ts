@@ -48,14 +48,18 @@ function linesOf({
   maxDistance,
   rmse,
   transform,
+  held,
+  uncertainty,
 }: Omit<Alignment, "cloud">): string[] {
-  const [near, error] = [maxDistance, rmse].map((length) => formatNumber(Number(length.toPrecision(3))));
+  const [near, error, doubt] = [maxDistance, rmse, uncertainty].map((length) =>
+    formatNumber(Number(length.toPrecision(3))),
+  );
   // The trace is the same whatever unit each axis has.
   const cosine = clamp((transform[0] + transform[5] + transform[10] - 1) / 2, -1, 1);
   const degrees = (Math.acos(cosine) * 180) / Math.PI;
   return [
-    `${converged ? "converged" : "did NOT converge"} in ${plural(iterations, "step")}, with a turn of ${degrees.toFixed(2)} degrees`,
-    `fitness ${fitness.toFixed(3)} (the share of points within ${near}), rmse ${error}`,
+    `${converged ? "converged" : "did NOT converge"} in ${plural(iterations, "step")}, with a turn of ${degrees.toFixed(2)} degrees${held > 0 ? `; ${held} of 6 motions were left as surveyed` : ""}`,
+    `fitness ${fitness.toFixed(3)} (the share of points within ${near}), rmse ${error}, uncertainty ${doubt}`,
     // In full, since map coordinates multiply the rounding of a rotation by millions.
     ...[0, 4, 8, 12].map((first) =>
       transform

@@ -36,6 +36,13 @@ export interface Alignment {
   readonly converged: boolean;
   /** Why it did not converge, in a sentence. */
   readonly reason?: string;
+  /**
+   * How many of the six motions were left as they started: 0, unless two surveys in a coordinate system differ too much to
+   * fix their place along the ground. A note of `cloud` then says so.
+   */
+  readonly held: number;
+  /** How closely the surfaces fix the place of a typical point: twice its standard error. It is NaN after some failures. */
+  readonly uncertainty: number;
   /** The share of the moving points that are matched: those within `maxDistance` of a fixed one. */
   readonly fitness: number;
   /** The root of the mean square of their distances to it, or NaN if there are none. */
@@ -50,6 +57,9 @@ const OPTIONS: OptionNames = ["initial", "method", "maxDistance", "iterations", 
 
 /** In spreads of the fixed cloud. */
 const USUAL_MATCH = 2;
+
+const HELD =
+  "The surfaces differ too much to fix their place along each other, so that was left as surveyed. Only the gap and the tilt between them were fitted.";
 
 /**
  * Finds the rigid motion that takes `moving` onto `fixed`, by iterative closest point from coarse to fine. The clouds may
@@ -89,9 +99,10 @@ export function align(moving: Cloud, fixed: Cloud, options: AlignOptions = {}): 
     const whole = await place(call, finest.moving);
     const { thickness } = await textureOf(call, finest.moving, whole.tree, rounding);
     const noise = Math.max(finest.texture.thickness, thickness || 0);
-    const { motion, steps, doubt } = await search(
+    const { motion, steps, doubt, scatter, held } = await search(
       { call, levels, extent: onto.extent, noise, toPlanes, mostSteps },
       madeRigid(composed(shifting(end, -1), toLengths, initial, toOwn, shifting(start))),
+      !options.initial && Object.values(given).every(({ crs }) => crs),
     );
 
     const { maxDistance = USUAL_MATCH * spread } = options;
@@ -107,6 +118,7 @@ export function align(moving: Cloud, fixed: Cloud, options: AlignOptions = {}): 
       ...notes,
       ...measured.notes,
       ...noteSkipped(skipped, "not used"),
+      ...(held > 0 ? [HELD] : []),
     ]);
     const fitness = pairs / whole.tree.count;
     return {
@@ -114,6 +126,8 @@ export function align(moving: Cloud, fixed: Cloud, options: AlignOptions = {}): 
       cloud,
       converged: !doubt,
       ...(doubt && { reason: doubt }),
+      held,
+      uncertainty: 2 * (scatter?.error ?? Number.NaN),
       fitness,
       rmse,
       maxDistance,

@@ -6,6 +6,9 @@ import { composed, type Motion, shifting, turning } from "../motion.ts";
 
 type Matrix = number[][];
 
+/** What `SUMS` lists. */
+export type Sums = Float32Array | Float64Array;
+
 export interface Equations {
   /** Of all the pairs. The other sums are divided by it. */
   readonly weight: number;
@@ -29,7 +32,14 @@ export interface Mode {
 /** Below this, a stiffness may be the rounding of float32. */
 const LEAST_STIFFNESS = 1e-6;
 
-export function equationsOf(sums: Float64Array, centre: readonly number[], lever?: number): Equations {
+export function totalOf(parts: readonly Sums[]): Sums {
+  const total = new Float64Array(SUMS.length);
+  for (const part of parts) for (let n = 0; n < SUMS.length; n++) total[n] += part[n];
+  return total;
+}
+
+export function equationsOf(parts: readonly Sums[], centre: readonly number[], lever?: number): Equations {
+  const sums = totalOf(parts);
   const weight = sums[SUMS.weight];
   const length = lever ?? (Math.sqrt(sums[SUMS.lever] / weight) || 1);
   const unit = (n: number): number => (n < 3 ? length : 1);
@@ -74,11 +84,33 @@ export function modesOf(matrix: Matrix): Mode[] {
   return vectors.map((vector, n) => ({ value: a[n][n], vector })).sort((x, y) => x.value - y.value);
 }
 
-/** The step of Gauss and Newton, but none along a motion that only noise holds. */
-export function solve({ stiffness, slope, noise }: Equations): number[] {
-  const held = modesOf(stiffness).filter(({ value }) => value > noise);
-  return times(6, (n) =>
-    held.reduce((sum, { value, vector }) => sum - (vector[n] * inner(vector, slope)) / value, 0),
+/** The sum of the vectors, each times its share. */
+export function mixed(vectors: readonly (readonly number[])[], shares: readonly number[]): number[] {
+  return times(6, (n) => vectors.reduce((sum, vector, m) => sum + shares[m] * vector[n], 0));
+}
+
+/** The step of Gauss and Newton, but none along a motion that only noise holds, nor outside the orthogonal `allowed`. */
+export function solve({ stiffness, slope, noise }: Equations, allowed?: Matrix): number[] {
+  const firm = (allowed ? modesAmong(stiffness, allowed) : modesOf(stiffness)).filter(
+    ({ value }) => value > noise,
+  );
+  return mixed(
+    firm.map(({ vector }) => vector),
+    firm.map(({ value, vector }) => -inner(vector, slope) / value),
+  );
+}
+
+/** The modes of a matrix among the mixtures of some motions, which count as their units. */
+function modesAmong(matrix: Matrix, motions: Matrix): Mode[] {
+  return modesOf(motions.map((a) => motions.map((b) => inner(a, mixed(matrix, b))))).map(
+    ({ value, vector }) => ({ value, vector: mixed(motions, vector) }),
+  );
+}
+
+/** Six independent motions, each of which changes the pairs' distances by one unit. */
+export function unitsOf({ stiffness }: Equations): Matrix {
+  return modesOf(stiffness).map(({ value, vector }) =>
+    vector.map((part) => part / Math.sqrt(Math.max(value, LEAST_STIFFNESS))),
   );
 }
 
@@ -89,16 +121,5 @@ export function motionOf(step: readonly number[], { centre, lever }: Equations):
 
 /** Of what `all` the pairs say about a motion, the least share that comes from `some`. Both have one centre and lever. */
 export function leastShare(some: Equations, all: Equations): number {
-  const units = modesOf(all.stiffness).map(({ value, vector }) =>
-    vector.map((part) => part / Math.sqrt(Math.max(value, LEAST_STIFFNESS))),
-  );
-  const relative = units.map((a) =>
-    units.map((b) =>
-      inner(
-        a,
-        some.stiffness.map((row) => inner(row, b)),
-      ),
-    ),
-  );
-  return (modesOf(relative)[0].value * some.weight) / all.weight;
+  return (modesAmong(some.stiffness, unitsOf(all))[0].value * some.weight) / all.weight;
 }

@@ -1,137 +1,64 @@
-// Iterative closest point from coarse to fine.
+// Which descents an alignment tries, and which of their ends it takes.
 
-import type { Call } from "../../engine/arrays/call.ts";
-import { THICKNESSES } from "../kernels/pairs.ts";
-import type { Coordinates } from "../lengths.ts";
-import { composed, type Motion, movePoints } from "../motion.ts";
-import { type Equations, equationsOf, inner, modesOf, motionOf, solve } from "./equations.ts";
-import { type Extent, type Level, sampleNear } from "./levels.ts";
-import { Mover, place } from "./surface.ts";
-import { doubtAbout, NO_OVERLAP } from "./verdict.ts";
+import { type Motion, movePoints } from "../motion.ts";
+import { descend, type Job, OPENING, type Outcome } from "./descent.ts";
+import { inner, mixed } from "./equations.ts";
+import { sampleNear } from "./levels.ts";
+import { LOOSE } from "./verdict.ts";
 
-export interface Search {
-  readonly call: Call;
-  /** The finest first. */
-  readonly levels: readonly Level[];
-  /** Of the fixed cloud. */
-  readonly extent: Extent;
-  /** The typical thickness of the noisier cloud. */
-  readonly noise: number;
-  readonly toPlanes: boolean;
-  /** At each level. */
-  readonly mostSteps: number;
+export interface Found extends Outcome {
+  /** How many of the six motions were left as they started. */
+  readonly held: number;
 }
 
-export interface Outcome {
-  /** Why it cannot be trusted, if it cannot. */
-  readonly doubt?: string;
-  readonly motion: Motion;
-  readonly steps: number;
-}
+/** With less stiffness than this, a motion slides the surfaces along each other, and only their relief resists it. */
+const SLIDING = 0.15;
 
-/** `sample` is the moving points that a step uses. The last `tolerance`, and the step that counts as `settled`, are in spreads. */
-const COARSE = { sample: 8192, tolerance: 0.15, settled: 0.01 };
-const FINEST = { sample: 65_536, tolerance: 0.02, settled: 0.001 };
+/** The start is kept only if it is within so many standard errors of the fit, and so many spreads. */
+const CREDIBLE = { errors: 3, spreads: 2 };
 
-/** The first tolerance of a level, in spreads: for a rough start, for what a coarser level hands on, and for a close start. */
-const OPENING = { wide: 2, handedOn: 1, close: 0.1 };
-
-/** The tolerance shrinks by this at each step. Pairs are sought within so many tolerances, or spreads. */
-const [SHRINK, REACH] = [0.6, 3];
-
-/** Coarse levels reach farthest, but may slide where the overlap is small. So if they fail, finer ones get to start. */
-export async function search(job: Search, initial: Motion): Promise<Outcome> {
+/**
+ * Coarse levels reach farthest, but may slide where the overlap is small. So if they fail, finer ones get to start.
+ * `isSurveyed` says that the start was measured, and is no guess.
+ */
+export async function search(job: Job, initial: Motion, isSurveyed: boolean): Promise<Found> {
   const depths = new Set([1, 2, 3, Infinity].map((fewer) => Math.max(0, job.levels.length - fewer)));
   const starts = [...[...depths].map((depth) => [depth, OPENING.wide]), [0, OPENING.close]];
-  let first: Outcome | undefined;
+  const failures: Outcome[] = [];
   for (const [depth, opening] of starts) {
     const outcome = await descend(job, initial, depth, opening);
-    if (!outcome.doubt) return outcome;
-    first ??= outcome;
+    if (!outcome.doubt) return { ...outcome, held: 0 };
+    failures.push(outcome);
   }
-  return first as Outcome;
+  const loose = isSurveyed && job.toPlanes && failures.find(({ scatter }) => scatter);
+  return (loose && (await withoutSliding(job, initial, loose))) || { ...failures[0], held: 0 };
 }
 
-async function descend(job: Search, initial: Motion, start: number, opening: number): Promise<Outcome> {
-  let [motion, steps, firmness] = [initial, 0, 0];
-  for (let depth = start; ; depth--) {
-    const [level, stage] = [job.levels[depth], depth === 0 ? FINEST : COARSE];
-    const { spread } = level.texture;
-    const first = spread * (depth === start ? opening : OPENING.handedOn);
-    const last = Math.max(stage.tolerance * spread, depth === 0 ? THICKNESSES * job.noise : 0);
-    const { sample, weight } = sampleNear(
-      level.moving,
-      motion,
-      job.extent,
-      REACH * Math.max(first, spread),
-      stage.sample,
-    );
-    if (sample.shape[0] === 0) return { motion, steps, doubt: NO_OVERLAP };
+/** Where the relief has changed, a fit slides to hide the change. The survey's own position is then the better one. */
+async function withoutSliding(job: Job, initial: Motion, loose: Outcome): Promise<Found | undefined> {
+  const { scatter } = loose;
+  if (!scatter) return undefined;
+  const [{ moving, texture }] = job.levels;
+  const allowed = scatter.modes
+    .filter(
+      ({ value, vector }) =>
+        value < ((LOOSE.planes.error * texture.spread) / 10) ** 2 ||
+        inner(vector, mixed(scatter.stiffness, vector)) > SLIDING,
+    )
+    .map(({ vector }) => vector);
+  if (allowed.length === 0 || allowed.length === 6) return undefined;
+  const { motion, steps, doubt } = await descend(
+    { ...job, allowed },
+    initial,
+    job.levels.length - 1,
+    OPENING.wide,
+  );
 
-    const mover = await Mover.of(job.call, await place(job.call, sample));
-    const course = { first, last, settled: stage.settled * spread, centre: middleOf(sample, motion) };
-    const fit = await settle(job, level, mover, motion, course);
-    [motion, steps] = [fit.motion, steps + fit.steps];
-    firmness = Math.max(firmness, modesOf(fit.equations.stiffness)[0].value / fit.equations.noise);
-    const doubt = depth === 0 ? await doubtAbout(job, mover, { ...fit, firmness, weight }) : undefined;
-    mover.release();
-    if (depth === 0) return { motion, steps, doubt };
-  }
-}
-
-function middleOf({ data, shape: [count] }: Coordinates, motion: Motion): number[] {
-  const mean = new Float64Array(3);
-  for (let at = 0; at < data.length; at++) mean[at % 3] += data[at] / count;
-  return [...movePoints(mean, motion)];
-}
-
-interface Course {
-  /** The first tolerance, and the last. */
-  readonly first: number;
-  readonly last: number;
-  /** A smaller step ends it. */
-  readonly settled: number;
-  readonly centre: readonly number[];
-}
-
-interface Fit {
-  readonly motion: Motion;
-  readonly steps: number;
-  readonly isSettled: boolean;
-  readonly equations: Equations;
-}
-
-async function settle(
-  { toPlanes, mostSteps }: Search,
-  level: Level,
-  mover: Mover,
-  initial: Motion,
-  course: Course,
-): Promise<Fit> {
-  const { spread } = level.texture;
-  let [motion, centre, tolerance] = [initial, course.centre, Math.max(course.first, course.last)];
-  let [gain, earlier] = [1, [0, 0, 0, 0, 0, 0]];
-  for (let steps = 1; ; steps++) {
-    await mover.matchSurface(level.fixed, motion, REACH * Math.max(tolerance, spread));
-    // Even on one surface, two clouds' points lie some way apart.
-    const allowed = toPlanes ? tolerance : Math.max(tolerance, spread / 2);
-    const sums = await mover.sum(level.fixed, { toPlanes, centre, tolerance: allowed, roughness: tolerance });
-    const equations = equationsOf(sums, centre);
-    const [step, isTight] = [solve(equations), tolerance === course.last];
-    // Points that swap between two matches would rock the result for ever.
-    if (isTight && inner(step, earlier) < 0) gain /= 2;
-    const size = gain * Math.sqrt(inner(step, step));
-    motion = composed(
-      motionOf(
-        step.map((part) => gain * part),
-        equations,
-      ),
-      motion,
-    );
-    const isSettled = isTight && size < course.settled;
-    if (isSettled || steps === mostSteps) return { motion, steps, isSettled, equations };
-    // While it still moves far, the tolerance stays wide.
-    if (size < tolerance / 8) tolerance = Math.max(course.last, tolerance * SHRINK);
-    [centre, earlier] = [equations.middle, step];
-  }
+  const { sample } = sampleNear(moving, motion, job.extent, texture.spread, 1024);
+  const [kept, fitted] = [motion, loose.motion].map((each) => movePoints(sample.data, each));
+  const apart = Math.sqrt(
+    kept.reduce((sum, value, at) => sum + (value - fitted[at]) ** 2, 0) / sample.shape[0],
+  );
+  const isCredible = apart <= Math.min(CREDIBLE.errors * scatter.error, CREDIBLE.spreads * texture.spread);
+  return isCredible && !doubt ? { motion, steps, scatter, held: 6 - allowed.length } : undefined;
 }

@@ -1,6 +1,6 @@
 // The two clouds of an alignment on the device: a fixed surface, and points that move over it.
 
-import { ceilDiv } from "../../core/numbers.ts";
+import { ceilDiv, times } from "../../core/numbers.ts";
 import type { Call } from "../../engine/arrays/call.ts";
 import { f } from "../../engine/language/functions.ts";
 import { run, typed } from "../../engine/memory/launch.ts";
@@ -8,13 +8,14 @@ import type { Resident } from "../../engine/memory/storage.ts";
 import { readResident } from "../../engine/memory/transfer.ts";
 import { Clouds } from "../../knn/kernels/layout.ts";
 import { cloudArguments } from "../../knn/packed.ts";
-import { movedPoint, PAIRS_IN_BLOCK, SUMS, sumPairs } from "../kernels/pairs.ts";
+import { movedPoint, SUMS, sumPairs } from "../kernels/pairs.ts";
 import { PLANE } from "../kernels/planes.ts";
 import type { Coordinates, Measured } from "../lengths.ts";
 import type { Motion } from "../motion.ts";
 import { allocateNearest, fell, findNearest, type Nearest, plant, type Tree } from "../neighbours.ts";
 import { fitPlanes, USUAL_NEIGHBOURS } from "../planes.ts";
 import { evenRows, takeCoordinates } from "../rows.ts";
+import type { Sums } from "./equations.ts";
 
 /** What is typical of a cloud's neighbourhoods. All are NaN if none has a plane. */
 export interface Texture {
@@ -48,6 +49,9 @@ export interface Weighing {
 }
 
 const TEXTURE_SAMPLE = 2048;
+
+/** The pairs are added up in at most so many blocks. */
+const BLOCKS = 512;
 
 export async function place(call: Call, cloud: Coordinates): Promise<Placed> {
   const tree = await plant(call, cloud);
@@ -95,8 +99,7 @@ export class Mover {
   ) {}
 
   static async of(call: Call, moving: Placed): Promise<Mover> {
-    const { packed, space } = moving.tree;
-    const sums = await call.allocate([ceilDiv(packed.size, PAIRS_IN_BLOCK), SUMS.length], space.dtype);
+    const sums = await call.allocate([BLOCKS, SUMS.length], moving.tree.space.dtype);
     return new Mover(call, moving, await allocateNearest(call, moving.tree), sums);
   }
 
@@ -131,11 +134,11 @@ export class Mover {
     await findNearest(this.call, this.moving.tree, planeTree, reach, this.#borrowed);
   }
 
-  /** What `SUMS` lists, over the pairs of the last match. */
-  async sum(surface: Surface, { toPlanes, centre, tolerance, roughness }: Weighing): Promise<Float64Array> {
+  /** What `SUMS` lists, over the pairs of the last match, for one small patch after its neighbour. */
+  async sum(surface: Surface, { toPlanes, centre, tolerance, roughness }: Weighing): Promise<Sums[]> {
     const { call, sums } = this;
-    const { packed, space } = this.moving.tree;
-    const { dtype } = space;
+    const { packed, space, count } = this.moving.tree;
+    const [{ dtype }, blockSize] = [space, ceilDiv(count, BLOCKS)];
     await run(call, {
       name: "sum pairs",
       key: `${toPlanes}`,
@@ -143,7 +146,9 @@ export class Mover {
       lanes: 1,
       inputs: {
         moving: this.moving.points,
-        count: packed.size,
+        rows: packed.rows,
+        count,
+        blockSize,
         nearest: this.nearest.indices,
         fixed: surface.points,
         planes: surface.planes,
@@ -156,17 +161,12 @@ export class Mover {
         neighbours: typed(dtype, USUAL_NEIGHBOURS),
       },
       outputs: { sums },
-      size: sums.shape[0],
-      cost: 40 * PAIRS_IN_BLOCK,
+      size: BLOCKS,
+      cost: 40 * blockSize,
       body: (k, args) => sumPairs(k, toPlanes, args),
     });
-    const [blocks, totals] = [
-      (await readResident(call.backend, sums)) as Float64Array,
-      new Float64Array(SUMS.length),
-    ];
-    for (let at = 0; at < blocks.length; at += SUMS.length)
-      for (let n = 0; n < SUMS.length; n++) totals[n] += blocks[at + n];
-    return totals;
+    const blocks = (await readResident(call.backend, sums)) as Sums;
+    return times(BLOCKS, (n) => blocks.subarray(n * SUMS.length, (n + 1) * SUMS.length));
   }
 
   /** The pairs of the last match, and the root of the mean square of their distances. */

@@ -3,9 +3,10 @@
 import { plural } from "../../core/text.ts";
 import { THICKNESSES } from "../kernels/pairs.ts";
 import type { Motion } from "../motion.ts";
+import type { Job } from "./descent.ts";
 import { type Equations, equationsOf, leastShare } from "./equations.ts";
-import type { Level } from "./levels.ts";
 import type { Mover } from "./surface.ts";
+import { type Probe, type Scatter, scatterOf } from "./uncertainty.ts";
 
 interface Ending {
   readonly motion: Motion;
@@ -16,6 +17,16 @@ interface Ending {
   readonly firmness: number;
   /** The points that each of the sample stands for. */
   readonly weight: number;
+  /** Of the last step. */
+  readonly tolerance: number;
+  readonly probe: Probe;
+}
+
+export interface Verdict {
+  /** Why it cannot be trusted, if it cannot. */
+  readonly doubt?: string;
+  /** Known if nothing else is in doubt. */
+  readonly scatter?: Scatter;
 }
 
 export const NO_OVERLAP = "The clouds do not overlap where they start.";
@@ -35,8 +46,30 @@ const LEAST_AGREEMENT = 0.31;
 /** A cloud whose smoother parts are more curved than this, at every level, fills space and has no surface. */
 const SOLID = 0.1;
 
-export async function doubtAbout(
-  { levels, noise }: { readonly levels: readonly Level[]; readonly noise: number },
+/** The standard `error`, in spreads, beyond which a fit is no alignment. Points match to about half their spacing. */
+export const LOOSE = {
+  planes: { error: 0.125, doubt: "The surfaces differ too much, or are too sparse, to fix the motion." },
+  points: { error: 0.3, doubt: "Drawn to points, it stopped short of where the surfaces meet. Try planes." },
+};
+
+export async function judge(job: Job, mover: Mover, ending: Ending): Promise<Verdict> {
+  const { motion, equations, probe, tolerance, steps, isSettled } = ending;
+  // A fit that holds some motions stands in for one that was judged already.
+  if (job.allowed) return { doubt: isSettled ? undefined : stillMoving(steps) };
+  const doubt = await doubtAbout(job, mover, ending);
+  if (doubt) return { doubt };
+  const scatter = await scatterOf(probe, motion, equations, tolerance);
+  const limit = LOOSE[job.toPlanes ? "planes" : "points"];
+  const isLoose = Math.sqrt(scatter.modes[5].value) > limit.error * job.levels[0].texture.spread;
+  return { scatter, doubt: isLoose ? limit.doubt : undefined };
+}
+
+function stillMoving(steps: number): string {
+  return `It was still moving after ${plural(steps, "step")}.`;
+}
+
+async function doubtAbout(
+  { levels, noise }: Job,
   mover: Mover,
   { motion, steps, isSettled, equations, firmness, weight }: Ending,
 ): Promise<string | undefined> {
@@ -57,7 +90,7 @@ export async function doubtAbout(
 
   const doubts: [boolean, string][] = [
     [overlap < LEAST_OVERLAP, "The clouds hardly overlap."],
-    [!isSettled, `It was still moving after ${plural(steps, "step")}.`],
+    [!isSettled, stillMoving(steps)],
     [
       !coincides && levels.every((level) => level.texture.curvature > SOLID),
       "The clouds have no surfaces, and their points do not coincide.",

@@ -9,9 +9,6 @@ import type { KernelArray } from "../../engine/language/memory.ts";
 import { constant } from "../../engine/language/values.ts";
 import { AXES } from "./eigen.ts";
 
-/** Pairs that one item adds up. The order of the sums is then the same on every device. */
-export const PAIRS_IN_BLOCK = 64;
-
 /**
  * Where a block's sums are. A pair's row is its distance's slope in a turn about the centre and in a shift, and then the
  * distance: `products` has the upper triangle of that row times itself. `tilt` is the variance of the normal's direction.
@@ -32,7 +29,10 @@ export function movedPoint(points: KernelArray, row: Value, motion: readonly Val
 
 export interface PairArguments {
   readonly moving: KernelArray;
+  /** Of the moving points, in the order of their tree. */
+  readonly rows: KernelArray;
   readonly count: Value;
+  readonly blockSize: Value;
   readonly nearest: KernelArray;
   readonly fixed: KernelArray;
   readonly planes: KernelArray;
@@ -48,7 +48,7 @@ export interface PairArguments {
   readonly sums: KernelArray;
 }
 
-/** Items are blocks. */
+/** Items are blocks of neighbouring points, so that the order of the sums is the same on every device. */
 export function sumPairs(k: Builder, toPlanes: boolean, args: PairArguments): void {
   const { nearest, fixed, planes, tolerance, roughness } = args;
   const dtype = tolerance.type as "float32" | "float64";
@@ -91,8 +91,9 @@ export function sumPairs(k: Builder, toPlanes: boolean, args: PairArguments): vo
         if (toPlanes) add(SUMS.tilt, f`${weight} * ${curvature} / (${breadth} * ${args.neighbours})`);
       });
     };
-    const first = f`${block} * ${PAIRS_IN_BLOCK}`;
-    k.for(first, f`min(${first} + ${PAIRS_IN_BLOCK}, ${args.count})`, (row) => {
+    const first = f`${block} * ${args.blockSize}`;
+    k.for(first, f`min(${first} + ${args.blockSize}, ${args.count})`, (slot) => {
+      const row = f`index(${args.rows.load(slot)})`;
       const [match, planeRow] = [nearest, args.nearestPlane].map((rows) => f`index(${rows.load(row)})`);
       k.if(f`${match} >= 0 && ${planeRow} >= 0`, () => addPair(row, match, planeRow));
     });
