@@ -4,6 +4,7 @@ import { rmSync } from "node:fs";
 import { bundleCli } from "./bundle-cli.mjs";
 import { dropComments } from "./drop-comments.mjs";
 import { inlinePackages, writeLicences } from "./inline-packages.mjs";
+import { stampBuild } from "./stamp-build.mjs";
 import { trimTypes } from "./trim-types.mjs";
 
 rmSync("dist", { recursive: true, force: true });
@@ -13,6 +14,7 @@ try {
   process.exit(1);
 }
 trimTypes();
+stampBuild();
 const inlined = await inlinePackages();
 dropComments();
 writeLicences([...inlined, ...(await bundleCli())]);

@@ -135,6 +135,7 @@ async function tryPacking(call: Call, packings: readonly Packing[], space: Space
       await launch(call, {
         name: "pack",
         key: `${fixedAxes} ${selects} ${onSphere}`,
+        lasting: true,
         dtype,
         inputs: { source, size, periods: typed(dtype, periods) },
         outputs: { into: cloudArguments(packed), signs },

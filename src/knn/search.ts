@@ -74,6 +74,7 @@ export async function passLaunches<Inputs extends Arguments, Outputs extends Arg
     dtype,
     lanes,
     groupSize,
+    lasting: true,
     inputs: { scene: sceneFrom(0), read: pass.inputs },
     outputs: { written: pass.outputs },
     body: (k, { scene, read, written }) =>

@@ -48,6 +48,7 @@ async function planSplits(call: Call, clouds: readonly Packed[]): Promise<Pendin
   const splitting = await launcher(call, {
     name: "split",
     key: `${fixedAxes}`,
+    lasting: true,
     dtype,
     inputs: { sizes: [0, 0, 0] },
     outputs: { of: cloudArguments(clouds[0]), spare: { points, rows, sides } },

@@ -78,6 +78,8 @@ export interface Backend {
   /** Settles if the device stops working for good, as a GPU does when its driver resets. */
   readonly lost?: Promise<void>;
   compile(kernel: KernelIR): Promise<Program>;
+  /** What any process compiled under this alias, if it is still there. Its kernel has the declarations alone. */
+  recall?(alias: string): Program | undefined;
   /** Runs the launches in order. Once it settles, whatever is next asked of the allocator or of this comes after them. */
   run(launches: readonly Launch[], signal?: AbortSignal): void | Promise<void>;
   /** Says that about so many nanoseconds of work are coming, so that its threads can start while its kernel is recorded. */

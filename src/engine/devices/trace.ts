@@ -46,6 +46,10 @@ export function showCode(name: string, device: DeviceName, code: () => string): 
   if (switches.code) console.error(`// ${JSON.stringify(name)} on ${device}\n${code()}`);
 }
 
+export function showsCode(): boolean {
+  return switches.code;
+}
+
 export function isTracing(): boolean {
   return switches.launches || recordings.size > 0;
 }

@@ -131,6 +131,8 @@ export interface KernelIR {
   readonly uniforms: readonly Uniform[];
   readonly locals: readonly Local[];
   readonly body: readonly Statement[];
+  /** If its definition is `lasting`: all that its code depends on. */
+  readonly alias?: string;
 }
 
 /** What a kernel may know of the device that it is recorded for. No capability implies another. */

@@ -16,6 +16,11 @@ export interface KernelDefinition {
   readonly groupSize?: number;
   /** Skip accesses that are out of bounds, and report the first in the argument `FAULT_ARGUMENT`. */
   readonly checked?: boolean;
+  /**
+   * The key of its program means the same in every process, so it holds no counter and stands for no user's code.
+   * A later process may then take it from the cache without recording it, which is most of the start of a long kernel.
+   */
+  readonly lasting?: boolean;
   readonly body: (k: Builder) => void;
 }
 

@@ -40,7 +40,7 @@ type InKernel<T> = T extends number | Typed
         : Declared<T>;
 
 export interface Kernel<Inputs extends Arguments, Outputs extends Arguments>
-  extends Pick<KernelDefinition, "name" | "dtype" | "lanes" | "groupSize"> {
+  extends Pick<KernelDefinition, "name" | "dtype" | "lanes" | "groupSize" | "lasting"> {
   /** Whatever the body depends on, besides the fields above and the types and numbers of its arguments. */
   readonly key?: string;
   readonly inputs: Inputs;
@@ -94,6 +94,7 @@ export async function launcher<Inputs extends Arguments, Outputs extends Argumen
     dtype,
     lanes,
     groupSize,
+    lasting: kernel.lasting,
     body,
   }));
   const planned = constants && (await constants.bind(call));

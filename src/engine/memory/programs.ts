@@ -1,6 +1,7 @@
 // Compiles each specialisation of a kernel once, and binds arguments to it by name.
+import { BUILD } from "../../core/build.ts";
 import { type Backend, type Launch, MOST_PROGRAMS, type Program } from "../devices/backend.ts";
-import { trace } from "../devices/trace.ts";
+import { showsCode, trace } from "../devices/trace.ts";
 import { type KernelDefinition, recordKernel } from "../language/record.ts";
 import type { Storage } from "./storage.ts";
 
@@ -12,7 +13,7 @@ export function programFor(backend: Backend, key: string, define: () => KernelDe
   const programs = compiled.get(owner) ?? new Map<string, Promise<Program>>();
   let program = programs.get(key);
   if (!program) {
-    program = compile(backend, define);
+    program = compile(backend, key, define);
     compiled.set(owner, programs.set(key, program));
     if (programs.size > MOST_PROGRAMS) programs.delete(programs.keys().next().value as string);
     program.catch(() => programs.delete(key));
@@ -20,9 +21,13 @@ export function programFor(backend: Backend, key: string, define: () => KernelDe
   return program;
 }
 
-async function compile(backend: Backend, define: () => KernelDefinition): Promise<Program> {
+async function compile(backend: Backend, key: string, define: () => KernelDefinition): Promise<Program> {
   const start = performance.now();
-  const program = await backend.compile(recordKernel(define(), backend.target));
+  const [definition, { target }] = [define(), backend];
+  const alias = definition.lasting && BUILD ? `${BUILD} ${JSON.stringify(target)} ${key}` : undefined;
+  const program =
+    (alias && !showsCode() && backend.recall?.(alias)) ||
+    (await backend.compile({ ...recordKernel(definition, target), alias }));
   const duration = performance.now() - start;
   trace({ kind: "compile", name: program.kernel.name, device: backend.info.name, start, duration });
   return program;

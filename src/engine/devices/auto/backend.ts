@@ -48,6 +48,10 @@ export class AutoBackend implements Backend {
     return this.native.compile(kernel);
   }
 
+  recall(alias: string): Program | undefined {
+    return this.native.recall(alias);
+  }
+
   expect(cost: number): void {
     this.native.expect(cost);
   }

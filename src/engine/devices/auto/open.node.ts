@@ -29,6 +29,9 @@ export async function openAuto(threads: number): Promise<Backend> {
       return { ...tiers.counts };
     },
   };
-  const engine = nativeEngine(tiers.features, (kernel) => tiers.programFor(kernel));
+  const engine = nativeEngine(tiers.features, {
+    compile: (kernel) => tiers.programFor(kernel),
+    recall: (alias) => tiers.recall(alias),
+  });
   return new AutoBackend(new CpuBackend(info, engine), tiers);
 }

@@ -59,6 +59,12 @@ export class Tiers {
     this.#failure ??= `Some kernels stay on WebAssembly. ${messageOf(error)}`;
   };
 
+  recall(alias: string): CpuProgram | undefined {
+    const program = this.#toolchain?.recall(alias);
+    if (program) this.counts.compiled++;
+    return program;
+  }
+
   async programFor(kernel: KernelIR): Promise<CpuProgram> {
     const cached = this.#toolchain?.cached(kernel, this.features);
     this.counts[cached ? "compiled" : "webAssembly"]++;

@@ -29,6 +29,7 @@ export interface CpuEngine {
   /** Absent where there are no threads. */
   readonly runner?: Runner;
   compile(kernel: KernelIR): Promise<CpuProgram>;
+  recall?(alias: string): CpuProgram | undefined;
 }
 
 /** Waking a worker takes about this long, in nanoseconds. */
@@ -69,6 +70,10 @@ export class CpuBackend implements Backend {
 
   compile(kernel: KernelIR): Promise<Program> {
     return this.engine.compile(kernel);
+  }
+
+  recall(alias: string): Program | undefined {
+    return this.engine.recall?.(alias);
   }
 
   expect(cost: number): void {

@@ -1,9 +1,9 @@
-// Compiled objects on disk. `<key>` holds the hash of the object `<hash>.so`, `<hash>.o` or `<hash>.cubin`. Both appear only
-// by rename, because loading a truncated or half-replaced object crashes the process.
+// Compiled objects on disk. `<key>` holds the hash of the object `<hash>.so`, `<hash>.o` or `<hash>.cubin`, or of a record
+// `<hash>.json`. Both appear only by rename, because loading a truncated or half-replaced object crashes the process.
 import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { homedir, platform, tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, parse, resolve } from "node:path";
 import { messageOf } from "../../../core/errors.ts";
 import { environment } from "../../../core/runtime.ts";
 import { pruneIfDue } from "./prune.ts";
@@ -52,15 +52,43 @@ export class ObjectCache {
   }
 
   /** Gives `open` the path of a sound object for this source, if there is one. */
-  find<T>(source: string, open: (path: string) => T): T | undefined {
-    const cached = this.#lookUp(this.#keyOf(source));
+  find<T>(
+    source: string,
+    open: (path: string) => T,
+    extension: string = this.compiler.extension,
+  ): T | undefined {
+    const pointer = join(this.#folder, this.#keyOf(source));
+    return fs.existsSync(pointer)
+      ? this.#open(() => fs.readFileSync(pointer, "utf8"), extension, open)
+      : undefined;
+  }
+
+  /** Lets later processes find the object at `path`, and some facts about it, without its source. */
+  remember(alias: string, path: string, facts: object): void {
+    const draft = join(this.#folder, `${randomUUID()}.tmp`);
     try {
-      return cached === undefined ? undefined : open(cached);
-    } catch (error) {
-      // Another process may have pruned it just now.
-      if (fs.existsSync(cached as string)) throw error;
-      return undefined;
+      fs.writeFileSync(draft, JSON.stringify([parse(path).name, facts]));
+      this.#publish(draft, alias, "json");
+    } catch {
+      // The disk is full, and they will go by its source.
+      fs.rmSync(draft, { force: true });
     }
+  }
+
+  recall<Facts, T>(alias: string, open: (path: string, facts: Facts) => T): T | undefined {
+    const record = this.find(
+      alias,
+      (path): [string, Facts] => JSON.parse(fs.readFileSync(path, "utf8")),
+      "json",
+    );
+    return (
+      record &&
+      this.#open(
+        () => record[0],
+        this.compiler.extension,
+        (path) => open(path, record[1]),
+      )
+    );
   }
 
   /** Leaves a hint for later processes. It is pruned as a pointer is, and nothing rests on it. */
@@ -113,12 +141,21 @@ export class ObjectCache {
     }
   }
 
-  #lookUp(key: string): string | undefined {
-    const pointer = join(this.#folder, key);
-    if (!fs.existsSync(pointer)) return undefined;
+  #open<T>(hashOf: () => string, extension: string, open: (path: string) => T): T | undefined {
+    const path = this.#soundPath(hashOf, extension);
     try {
-      const hash = fs.readFileSync(pointer, "utf8");
-      const path = join(this.#folder, `${hash}.${this.compiler.extension}`);
+      return path === undefined ? undefined : open(path);
+    } catch (error) {
+      // Another process may have pruned it just now.
+      if (fs.existsSync(path as string)) throw error;
+      return undefined;
+    }
+  }
+
+  #soundPath(hashOf: () => string, extension: string): string | undefined {
+    try {
+      const hash = hashOf();
+      const path = join(this.#folder, `${hash}.${extension}`);
       if (/^[0-9a-f]{64}$/.test(hash) && sha256(fs.readFileSync(path)) === hash) return path;
     } catch (error) {
       // Missing counts as pruned, and unreadable as damaged.
@@ -133,15 +170,19 @@ export class ObjectCache {
     const draft = join(folder, `${randomUUID()}.tmp`);
     try {
       await this.compiler.compile({ ...wish, output: draft, folder });
-      const hash = sha256(fs.readFileSync(draft));
-      const path = join(folder, `${hash}.${this.compiler.extension}`);
-      fs.renameSync(draft, path);
-      fs.writeFileSync(draft, hash);
-      fs.renameSync(draft, join(folder, this.#keyOf(wish.source)));
-      return path;
+      return this.#publish(draft, wish.source, this.compiler.extension);
     } finally {
       fs.rmSync(draft, { force: true });
     }
+  }
+
+  #publish(draft: string, source: string, extension: string): string {
+    const [folder, hash] = [dirname(draft), sha256(fs.readFileSync(draft))];
+    const path = join(folder, `${hash}.${extension}`);
+    fs.renameSync(draft, path);
+    fs.writeFileSync(draft, hash);
+    fs.renameSync(draft, join(folder, this.#keyOf(source)));
+    return path;
   }
 
   /** Goes on in a folder that lasts as long as the process. */

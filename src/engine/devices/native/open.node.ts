@@ -13,6 +13,6 @@ export async function openNative(threads: number): Promise<Backend> {
   const description = `${describeProcessor(features)}, ${compilerName}`;
   return new CpuBackend(
     { name: "native", description, threads, float64: true, software: false, notes },
-    nativeEngine(features, compile),
+    nativeEngine(features, { compile, recall: (alias) => toolchain.recall(alias) }),
   );
 }

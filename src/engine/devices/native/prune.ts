@@ -14,7 +14,11 @@ const PRUNE_EVERY_MILLISECONDS = 10 * 60_000;
 /** A draft this old was left by a process that was killed. */
 const ABANDONED_MILLISECONDS = 24 * 3_600_000;
 
-const [OBJECT, POINTER, DRAFT] = [/^[0-9a-f]{64}\.(so|o|cubin)$/, /^[0-9a-f]{64}$/, /^[0-9a-f-]{36}\.tmp$/];
+const [OBJECT, POINTER, DRAFT] = [
+  /^[0-9a-f]{64}\.(so|o|cubin|json)$/,
+  /^[0-9a-f]{64}$/,
+  /^[0-9a-f-]{36}\.tmp$/,
+];
 
 interface Entry {
   readonly path: string;

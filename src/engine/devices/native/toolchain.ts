@@ -25,12 +25,22 @@ export class Toolchain {
   /** Rendering a long kernel only to learn that it is new would take a tenth of a first run, so its outline is tried first. */
   cached(kernel: KernelIR, features: Features): CpuProgram | undefined {
     if (!this.cache.isMarked(outlineOf(kernel))) return undefined;
-    return this.cache.find(sourcesOf(kernel, features).source, (path) => programAt(path, kernel));
+    return this.cache.find(sourcesOf(kernel, features).source, (path) => this.#open(path, kernel));
+  }
+
+  recall(alias: string): CpuProgram | undefined {
+    return this.cache.recall(alias, programAt);
+  }
+
+  #open(path: string, kernel: KernelIR): CpuProgram {
+    const program = programAt(path, kernel);
+    if (kernel.alias) this.cache.remember(kernel.alias, path, { ...kernel, locals: [], body: [] });
+    return program;
   }
 
   async build(kernel: KernelIR, features: Features, urgency: Urgency): Promise<CpuProgram> {
     const { source, sections } = sourcesOf(kernel, features);
-    const open = (path: string): CpuProgram => programAt(path, kernel);
+    const open = (path: string): CpuProgram => this.#open(path, kernel);
     try {
       const program =
         this.cache.find(source, open) ??
@@ -78,12 +88,12 @@ export function targetOf(features: Features): Target {
 let shared: Pick<CpuEngine, "allocator" | "runner"> | undefined;
 
 /** `native` and `auto` have one memory, so each takes the other's arrays as they are. */
-export function nativeEngine(features: Features, compile: CpuEngine["compile"]): CpuEngine {
+export function nativeEngine(features: Features, programs: Pick<CpuEngine, "compile" | "recall">): CpuEngine {
   shared ??= {
     allocator: new NativeAllocator(loadKoffi()),
     runner: { module: new URL("./runner.js", import.meta.url).href, context: newGate(), revision: () => 0 },
   };
-  return { ...shared, target: targetOf(features), compile };
+  return { ...shared, target: targetOf(features), ...programs };
 }
 
 let opening: Promise<Toolchain> | undefined;

@@ -111,6 +111,7 @@ export class Codec {
         await launcher(workspace, {
           name: `${direction} LAZ ${pass.name}`,
           lanes: LANES,
+          lasting: true,
           inputs,
           outputs: round,
           body(k, args) {
