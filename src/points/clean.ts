@@ -40,7 +40,7 @@ export function clean(cloud: Cloud, options: CleanOptions = {}): Promise<PointCl
     const limit = limitOf(spacings, tree.count, sigma);
     const marks = new Uint8Array(spacings.length);
     for (let row = 0; row < marks.length; row++) marks[row] = Number(spacings[row] <= limit);
-    return withNotes(takeRows([given], markedRows(marks)), [
+    return withNotes(takeRows(given, markedRows(marks)), [
       ...notes,
       ...noteSkipped(marks.length - tree.count),
     ]);

@@ -1,22 +1,33 @@
 // Copies the same rows out of many columns in ordinary memory.
 
-import { byteSize, copyInto, dtypeOf, type TypedArray, viewAs } from "../core/dtypes.ts";
+import {
+  byteSize,
+  copyInto,
+  type DataOf,
+  type DType,
+  dtypeOf,
+  type TypedArray,
+  viewAs,
+} from "../core/dtypes.ts";
 
-/** `width` values make a row. */
+/** `width` values make a row. The target may be the source. */
 export type Picker = (source: TypedArray, target: TypedArray, width: number) => void;
 
 /** Where runs of consecutive rows are at least this long on average, each is copied at once. */
 const LONG_RUN = 64;
 
-/** `rows` rise, and count from `first`. */
-export function pickerOf(rows: Int32Array, first: number): Picker {
+/** `rows` rise. */
+export function pickerOf(rows: Int32Array): Picker {
   const ends = endsOfRuns(rows);
-  if (!ends) return (source, target, width) => pickEach(source, rows, first, target, width);
+  if (!ends) return (source, target, width) => pickEach(source, rows, target, width);
   return (source, target, width) => {
+    const isInPlace = source.buffer === target.buffer && source.byteOffset === target.byteOffset;
     let start = 0;
     for (const end of ends) {
-      const from = (rows[start] - first) * width;
-      copyInto(target, source.subarray(from, from + (end - start) * width), start * width);
+      const from = rows[start] * width;
+      const length = (end - start) * width;
+      if (isInPlace) source.copyWithin(start * width, from, from + length);
+      else copyInto(target, source.subarray(from, from + length), start * width);
       start = end;
     }
   };
@@ -25,41 +36,49 @@ export function pickerOf(rows: Int32Array, first: number): Picker {
 /** Undefined unless they are long. */
 function endsOfRuns(rows: Int32Array): number[] | undefined {
   const ends: number[] = [];
-  for (let n = 1; n <= rows.length; n++)
-    if ((n === rows.length || rows[n] !== rows[n - 1] + 1) && ends.push(n) > rows.length / LONG_RUN)
-      return undefined;
-  return ends;
+  for (let n = 1; n < rows.length; n++)
+    if (rows[n] !== rows[n - 1] + 1 && ends.push(n) > rows.length / LONG_RUN) return undefined;
+  return rows.length > 0 ? [...ends, rows.length] : [];
 }
 
-/** There is a loop for each size of element, since one that meets several is three times as slow. */
-function pickEach(
-  source: TypedArray,
-  rows: Int32Array,
-  first: number,
-  target: TypedArray,
-  width: number,
-): void {
+function pickEach(source: TypedArray, rows: Int32Array, target: TypedArray, width: number): void {
   const dtype = dtypeOf(source);
   const bytes = width * byteSize(dtype);
-  const unit = bytes === 1 ? "uint8" : bytes === 2 ? "uint16" : dtype === "float64" ? dtype : "int32";
-  const [from, to] = [source, target].map(({ buffer, byteOffset, byteLength }) =>
-    viewAs(unit, buffer, byteOffset, byteLength / byteSize(unit)),
-  );
-  const size = bytes / byteSize(unit);
-  if (unit === "uint8") for (let n = 0; n < rows.length; n++) to[n] = from[rows[n] - first];
-  else if (unit === "uint16") for (let n = 0; n < rows.length; n++) to[n] = from[rows[n] - first];
-  else if (unit === "int32")
-    for (let n = 0, at = 0; n < rows.length; n++)
-      for (let word = (rows[n] - first) * size, end = word + size; word < end; word++) to[at++] = from[word];
-  else if (size === 3)
-    for (let n = 0, at = 0; n < rows.length; n++, at += 3) {
-      const start = (rows[n] - first) * 3;
-      to[at] = from[start];
-      to[at + 1] = from[start + 1];
-      to[at + 2] = from[start + 2];
-    }
-  else
-    for (let n = 0, at = 0; n < rows.length; n++)
-      for (let value = (rows[n] - first) * size, end = value + size; value < end; value++)
-        to[at++] = from[value];
+  const both = <Unit extends DType>(unit: Unit) =>
+    [source, target].map(({ buffer, byteOffset, byteLength }) =>
+      viewAs(unit, buffer, byteOffset, byteLength / byteSize(unit)),
+    ) as [DataOf<Unit>, DataOf<Unit>];
+  if (bytes === 1) pickBytes(rows, ...both("uint8"));
+  else if (bytes === 2) pickShorts(rows, ...both("uint16"));
+  else if (dtype === "float64" && width === 1) pickDoubles(rows, ...both(dtype));
+  else if (dtype === "float64" && width === 3) pickPoints(rows, ...both(dtype));
+  else pickWords(rows, bytes / 4, ...both("int32"));
+}
+
+// Each loop has a function of its own, which the JIT compiles once, for one type.
+
+function pickBytes(rows: Int32Array, from: Uint8Array, to: Uint8Array): void {
+  for (let n = 0, end = rows.length; n < end; n++) to[n] = from[rows[n]];
+}
+
+function pickShorts(rows: Int32Array, from: Uint16Array, to: Uint16Array): void {
+  for (let n = 0, end = rows.length; n < end; n++) to[n] = from[rows[n]];
+}
+
+function pickDoubles(rows: Int32Array, from: Float64Array, to: Float64Array): void {
+  for (let n = 0, end = rows.length; n < end; n++) to[n] = from[rows[n]];
+}
+
+function pickPoints(rows: Int32Array, from: Float64Array, to: Float64Array): void {
+  for (let n = 0, at = 0, end = rows.length; n < end; n++, at += 3) {
+    const start = rows[n] * 3;
+    to[at] = from[start];
+    to[at + 1] = from[start + 1];
+    to[at + 2] = from[start + 2];
+  }
+}
+
+function pickWords(rows: Int32Array, size: number, from: Int32Array, to: Int32Array): void {
+  for (let n = 0, at = 0; n < rows.length; n++)
+    for (let word = rows[n] * size, end = word + size; word < end; word++) to[at++] = from[word];
 }

@@ -1,7 +1,7 @@
 // Some of a cloud's points, with every attribute and all that its file said.
 
 import { copyInto, dtypeOf, type TypedArray } from "../core/dtypes.ts";
-import { roomFor } from "../formats/points/assemble.ts";
+import { firstRows, roomFor, roomLike } from "../formats/points/assemble.ts";
 import type { PointCloud } from "../formats/points/cloud.ts";
 import type { Coordinates } from "./lengths.ts";
 import { pickerOf } from "./pick.ts";
@@ -17,44 +17,71 @@ export function markedRows(marks: Uint8Array): Int32Array {
   return rows.subarray(0, count);
 }
 
-/** A copy of these rows, or of all, of the clouds laid end to end. The rows are in rising order. */
-export function takeRows(clouds: readonly PointCloud[], rows?: Int32Array): PointCloud {
-  const [model] = clouds;
-  const count = rows?.length ?? clouds.reduce((sum, { shape }) => sum + shape[0], 0);
-  const attributes: Record<string, TypedArray> = Object.create(null);
-  for (const [name, values] of Object.entries(model.attributes))
-    attributes[name] = roomFor(dtypeOf(values), count);
-  const axes = model.shape[1];
-  const data = roomFor(model.dtype, count * axes);
+/** By their coordinates. */
+const expendable = new WeakSet<TypedArray>();
 
-  let [first, taken] = [0, 0];
-  for (const cloud of clouds) {
-    const [size] = cloud.shape;
-    const own = rows?.subarray(taken, countBelow(rows, first + size));
-    const pick = own && pickerOf(own, first);
-    const copy = (source: TypedArray, target: TypedArray, width: number): void =>
-      pick ? pick(source, target.subarray(taken * width), width) : copyInto(target, source, taken * width);
-    copy(cloud.data, data, axes);
-    for (const name in attributes) copy(cloud.attributes[name], attributes[name], 1);
-    [first, taken] = [first + size, taken + (own?.length ?? size)];
-  }
-  const notes = [...new Set(clouds.flatMap((cloud) => cloud.notes))];
-  return { ...model, data, shape: [count, axes], attributes, notes };
+/** Says that no one else will read the cloud, so that a step may gather its result in the same memory. */
+export function giveUp(cloud: PointCloud): PointCloud {
+  expendable.add(cloud.data);
+  return cloud;
 }
 
-function countBelow(sorted: Int32Array, limit: number): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (sorted[middle] < limit) low = middle + 1;
-    else high = middle;
+/** These rows of the cloud, in rising order: a copy, unless it was given up. */
+export function takeRows(cloud: PointCloud, rows: Int32Array): PointCloud {
+  const isInPlace = expendable.has(cloud.data);
+  const taken = isInPlace ? firstRows(cloud, rows.length) : roomLike(cloud, rows.length);
+  copyRows(cloud, rows, taken, 0);
+  return isInPlace ? giveUp(taken) : taken;
+}
+
+/** Rows of one cloud after another, which are alike in their columns. */
+export class Pile {
+  #room: PointCloud;
+  #count = 0;
+  readonly #notes = new Set<string>();
+
+  constructor(model: PointCloud) {
+    this.#room = roomLike(model, 0);
   }
-  return low;
+
+  get cloud(): PointCloud {
+    return { ...firstRows(this.#room, this.#count), notes: [...this.#notes] };
+  }
+
+  add(cloud: PointCloud, rows?: Int32Array): void {
+    const [needed, [room]] = [this.#count + (rows?.length ?? cloud.shape[0]), this.#room.shape];
+    if (needed > room) {
+      const larger = roomLike(this.#room, roomAfter(room, needed));
+      copyRows(this.cloud, undefined, larger, 0);
+      this.#room = larger;
+    }
+    copyRows(cloud, rows, this.#room, this.#count);
+    this.#count = needed;
+    for (const note of cloud.notes) this.#notes.add(note);
+  }
+
+  keep(rows: Int32Array): void {
+    copyRows(this.#room, rows, this.#room, 0);
+    this.#count = rows.length;
+  }
+}
+
+/** Room that is never written costs nothing, and each copy does. */
+export function roomAfter(room: number, needed: number): number {
+  return Math.max(needed, (room < 2 ** 21 ? 16 : 2) * room);
+}
+
+/** These rows, or all, from the row `at` of the target on. */
+function copyRows(cloud: PointCloud, rows: Int32Array | undefined, target: PointCloud, at: number): void {
+  const pick = rows ? pickerOf(rows) : (source: TypedArray, into: TypedArray) => copyInto(into, source);
+  const [, axes] = cloud.shape;
+  pick(cloud.data, target.data.subarray(at * axes), axes);
+  for (const name in target.attributes) pick(cloud.attributes[name], target.attributes[name].subarray(at), 1);
 }
 
 export function takeCoordinates({ data, shape: [, axes] }: Coordinates, rows: Int32Array): Coordinates {
   const taken = roomFor(dtypeOf(data), rows.length * axes) as Coordinates["data"];
-  pickerOf(rows, 0)(data, taken, axes);
+  pickerOf(rows)(data, taken, axes);
   return { data: taken, shape: [rows.length, axes] };
 }
 

@@ -3,8 +3,8 @@ import { type CallOptions, operation } from "../engine/arrays/call.ts";
 import type { PointBatches } from "../formats/points/batches.ts";
 import type { PointCloud } from "../formats/points/cloud.ts";
 import type { Cloud } from "./cloud.ts";
-import { takeRows } from "./rows.ts";
-import { openBatches } from "./step.ts";
+import { Pile } from "./rows.ts";
+import { isInBatches, openBatches, openCloud } from "./step.ts";
 
 /**
  * The points for which a formula of `x`, `y`, `z` and the attributes holds, in their order and with every attribute. Batches,
@@ -19,8 +19,12 @@ export function select(
 ): Promise<PointCloud> {
   return operation("select", options, [], async (call) => {
     if (typeof where !== "string") refuse("The formula", 'text, such as "z < 130"', where);
-    const pieces: PointCloud[] = [];
-    for await (const batch of openBatches(call, cloud, where)) pieces.push(batch);
-    return pieces.length > 1 ? takeRows(pieces) : pieces[0];
+    if (!isInBatches(cloud)) return openCloud(call, cloud, where);
+    let pile!: Pile;
+    for await (const batch of openBatches(call, cloud, where)) {
+      pile ??= new Pile(batch);
+      pile.add(batch);
+    }
+    return pile.cloud;
   });
 }

@@ -44,6 +44,10 @@ export async function openCloud(
   return (await openClouds(call, { "the cloud": given }, where, dimensions))["the cloud"];
 }
 
+export function isInBatches(given: unknown): given is PointBatches {
+  return isRecord(given) && Symbol.asyncIterator in given;
+}
+
 /** A whole cloud is one batch. There is at least one, and each is lent until the next is asked for. */
 export async function* openBatches(
   call: Call,
@@ -51,11 +55,10 @@ export async function* openBatches(
   where: string | undefined,
   dimensions?: Dimensions,
 ): AsyncGenerator<PointCloud> {
-  if (!(isRecord(given) && Symbol.asyncIterator in given))
-    return yield openCloud(call, given, where, dimensions);
+  if (!isInBatches(given)) return yield openCloud(call, given, where, dimensions);
   await call.open();
   let form: string | undefined;
-  for await (const each of given as PointBatches) {
+  for await (const each of given) {
     throwIfAborted(call.signal);
     // A call of its own, since a call remembers every array that it has accepted.
     const batch = await operation("batch", { device: call.device, signal: call.signal }, [], (own) =>
@@ -97,7 +100,7 @@ async function selected(call: Call, cloud: PointCloud, where: string | undefined
     signal: call.signal,
   });
   const { data } = await marks.read().finally(() => marks.dispose());
-  return takeRows([cloud], markedRows(data));
+  return takeRows(cloud, markedRows(data));
 }
 
 function sourceOf(column: Column): ArraySource | Column["data"] {

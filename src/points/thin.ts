@@ -5,7 +5,7 @@ import type { PointBatches } from "../formats/points/batches.ts";
 import type { PointCloud } from "../formats/points/cloud.ts";
 import { type Cloud, noteSkipped, withNotes } from "./cloud.ts";
 import { checkProjected, frameFor } from "./lengths.ts";
-import { takeRows } from "./rows.ts";
+import { Pile } from "./rows.ts";
 import { openBatches, type StepOptions } from "./step.ts";
 import { Voxels } from "./voxels.ts";
 
@@ -28,21 +28,27 @@ export function thin(cloud: Cloud | PointBatches, options: ThinOptions): Promise
     ["voxel", "centroid", "where"],
     async (call, { voxel, centroid = false, where }) => {
       checkPositive("voxel", voxel);
-      let [pieces, notes]: [PointCloud[], readonly string[]] = [[], []];
+      let notes: readonly string[] = [];
+      let pile!: Pile;
       let voxels!: Voxels;
       for await (const batch of openBatches(call, cloud, where, [3, 2])) {
         if (!voxels) {
           checkProjected("thin", "the cloud", batch);
           const frame = frameFor({ "the cloud": batch });
-          [voxels, notes] = [new Voxels(voxel, frame.scales[0], centroid), frame.notes];
+          [voxels, pile, notes] = [
+            new Voxels(voxel, frame.scales[0], centroid),
+            new Pile(batch),
+            frame.notes,
+          ];
         }
         const first = voxels.listed;
         voxels.add(batch.data);
-        pieces.push(takeRows([batch], voxels.closeUp(first)));
+        pile.add(batch, voxels.closeUp(first));
         // In a file without order, later batches displace most of the earlier points.
-        if (voxels.listed > 2 * voxels.count) pieces = [takeRows(pieces, voxels.closeUp(0))];
+        if (voxels.listed > 2 * voxels.count) pile.keep(voxels.closeUp(0));
       }
-      const thinned = pieces.length > 1 ? takeRows(pieces, voxels.closeUp(0)) : pieces[0];
+      if (voxels.listed > voxels.count) pile.keep(voxels.closeUp(0));
+      const thinned = pile.cloud;
       const data = centroid ? (convertData(voxels.centroids(), thinned.dtype) as Float64Array) : thinned.data;
       return withNotes({ ...thinned, data }, [...notes, ...noteSkipped(voxels.skipped)]);
     },

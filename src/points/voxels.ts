@@ -4,6 +4,7 @@
 import { dtypeOf } from "../core/dtypes.ts";
 import { fail } from "../core/errors.ts";
 import { roomFor } from "../formats/points/assemble.ts";
+import { roomAfter } from "./rows.ts";
 
 /** A voxel is its number along each of three axes, then its point's squared distance from the centre. */
 const WIDTH = 4;
@@ -87,7 +88,9 @@ export class Voxels {
   #locate(data: Float32Array | Float64Array, first: number, length: number): void {
     const { size, scales } = this;
     const [block, offsets, hashes, axes] = [this.#block, this.#offsets, this.#hashes, scales.length];
-    const [scaleX, scaleY, scaleZ] = scales;
+    const scaleX = +scales[0];
+    const scaleY = +scales[1];
+    const scaleZ = +(scales[2] ?? 1);
     for (let n = 0, from = first * axes, at = 0; n < length; n++, from += axes, at += WIDTH) {
       const x = data[from] * scaleX;
       const y = data[from + 1] * scaleY;
@@ -182,11 +185,7 @@ function mixed(word: number): number {
 
 function grown<Data extends Int32Array | Float64Array>(data: Data, length: number): Data {
   if (length <= data.length) return data;
-  // Room that is never written costs nothing, and each copy does.
-  const larger = roomFor(
-    dtypeOf(data),
-    Math.max(length, (data.length < 2 ** 23 ? 8 : 2) * data.length),
-  ) as Data;
+  const larger = roomFor(dtypeOf(data), roomAfter(data.length, length)) as Data;
   larger.set(data);
   return larger;
 }

@@ -1,7 +1,7 @@
 // The clouds of the `points` commands and of a signed comparison, with all their attributes.
 
 import { fail } from "../../core/errors.ts";
-import { openPoints, type PointFile } from "../../formats/points/batches.ts";
+import { type OpenPointsOptions, openPoints, type PointFile } from "../../formats/points/batches.ts";
 import type { PointCloud } from "../../formats/points/cloud.ts";
 import { textOptions } from "../flags.ts";
 import { splitSource } from "../inputs.ts";
@@ -18,8 +18,12 @@ export async function readWhole(source: string, flags: StepFlags): Promise<Point
   return { ...(await readCloud(source, flags, true)), notes: [] };
 }
 
-/** Each loop over the batches reads the file anew. Their notes are printed once. */
-export async function readInBatches(source: string, flags: StepFlags, attributes = true): Promise<PointFile> {
+/** Each loop reads the file anew, and a batch is lent until the next. Their notes are printed once. */
+export async function readInBatches(
+  source: string,
+  flags: StepFlags,
+  options: Pick<OpenPointsOptions, "attributes" | "batchSize"> = {},
+): Promise<PointFile> {
   if (isZarr(source)) {
     const whole = await readWhole(source, flags);
     const batches = async function* (): AsyncGenerator<PointCloud> {
@@ -28,7 +32,13 @@ export async function readInBatches(source: string, flags: StepFlags, attributes
     return { count: whole.shape[0], empty: whole, [Symbol.asyncIterator]: batches };
   }
   const { path, name } = splitSource(source);
-  const file = await openPoints(path, { ...textOptions(flags), columns: flags.columns, name, attributes });
+  const file = await openPoints(path, {
+    ...textOptions(flags),
+    columns: flags.columns,
+    name,
+    reuse: true,
+    ...options,
+  });
   if (file.count === 0) fail("INVALID_FILE", `${source} holds no points.`);
   const told = new Set<string>();
   return eachBatch(file, (batch) => {

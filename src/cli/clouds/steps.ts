@@ -6,6 +6,7 @@ import type { PointCloud } from "../../formats/points/cloud.ts";
 import { clean } from "../../points/clean.ts";
 import { cluster } from "../../points/cluster.ts";
 import { normals } from "../../points/normals.ts";
+import { giveUp } from "../../points/rows.ts";
 import { select } from "../../points/select.ts";
 import { thin } from "../../points/thin.ts";
 import { openDevice } from "../flags.ts";
@@ -34,6 +35,9 @@ interface Setting {
 
 /** The points that were read, those of the result, and what else the step has to say. */
 type Done = { readonly points: number; readonly kept: number } & Partial<Pick<Report, "facts" | "lines">>;
+
+/** A batch of so many stays in the caches while it is thinned. */
+const CACHED_POINTS = 25_000;
 
 function command(step: (setting: Setting) => Promise<Done>): (source: string, flags: Flags) => Promise<void> {
   return async (source, flags) => {
@@ -66,7 +70,7 @@ async function inMemory(
   colouring?: Colouring,
 ): Promise<Done & Pick<PointCloud, "attributes">> {
   const cloud = await readWhole(source, flags);
-  const result = asStated(await step(asMeasured(cloud, flags)), cloud);
+  const result = asStated(await step(giveUp(asMeasured(cloud, flags))), cloud);
   await outputs.write(result, colouring);
   return { points: cloud.shape[0], kept: result.shape[0], attributes: result.attributes };
 }
@@ -100,7 +104,10 @@ export const STEPS = {
   }),
 
   thin: command(async ({ source, flags, options, outputs }) => {
-    const [file, { voxel, centroid }] = [await readInBatches(source, flags), flags];
+    const [file, { voxel, centroid }] = [
+      await readInBatches(source, flags, { batchSize: CACHED_POINTS }),
+      flags,
+    ];
     const thinned = await thin(
       eachBatch(file, (batch) => asMeasured(batch, flags)),
       { ...options, voxel, centroid },

@@ -66,7 +66,7 @@ interface Outline {
 export async function* assembleRecords(
   packed: PackedCloud,
   most: number,
-  options: LoadPointsOptions,
+  options: LoadPointsOptions & { readonly reuse?: boolean },
 ): AsyncGenerator<PointCloud> {
   const outline = outlineOf(packed, options);
   const arena = new Arena("reused");
@@ -81,12 +81,21 @@ export async function* assembleRecords(
       [done, filled, left] = [done + length, filled + length, left - length];
       if (filled < cloud.shape[0]) continue;
       if (cloud.geographic) toDegrees(cloud.data, cloud.columns, left === 0 ? packed.notes : []);
-      yield cloud;
-      [cloud, filled] = [roomLike(outline.empty, Math.min(most, left)), 0];
+      // What the caller does to the list of attributes must not reach the next.
+      yield firstRows(cloud, filled);
+      [cloud, filled] = [(options.reuse ? firstRows : roomLike)(cloud, Math.min(most, left)), 0];
     }
 }
 
-function roomLike(empty: PointCloud, count: number): PointCloud {
+/** Without a copy. */
+export function firstRows(cloud: PointCloud, count: number): PointCloud {
+  const [, axes] = cloud.shape;
+  const attributes: Record<string, TypedArray> = Object.create(null);
+  for (const name in cloud.attributes) attributes[name] = cloud.attributes[name].subarray(0, count);
+  return { ...cloud, data: cloud.data.subarray(0, count * axes), shape: [count, axes], attributes };
+}
+
+export function roomLike(empty: PointCloud, count: number): PointCloud {
   const shape = [count, empty.shape[1]] as const;
   checkShape("The shape of the points", shape);
   const attributes: Record<string, TypedArray> = Object.create(null);

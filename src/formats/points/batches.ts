@@ -18,7 +18,7 @@ export interface PointBatches extends AsyncIterable<PointCloud> {
 
 /**
  * A file of points. Each loop over it reads it anew, and gives at least one batch, which is empty only if the file is.
- * A batch's arrays are its own, and its `notes` are those that no earlier batch had.
+ * A batch's arrays are its own, unless `reuse` was given, and its `notes` are those that no earlier batch had.
  */
 export interface PointFile extends PointBatches {
   /** Of the points. */
@@ -31,6 +31,8 @@ export interface PointFile extends PointBatches {
 export interface OpenPointsOptions extends LoadPointsOptions {
   /** The points in each batch but the last: by default 250,000. */
   readonly batchSize?: number;
+  /** Fills the same arrays again, which is quicker. A batch is then good only until the next is asked for. */
+  readonly reuse?: boolean;
 }
 
 const USUAL_BATCH_SIZE = 250_000;
@@ -40,7 +42,7 @@ const USUAL_BATCH_SIZE = 250_000;
  * for a few batches. Other formats are read whole.
  */
 export async function openPoints(source: FileSource, options: OpenPointsOptions = {}): Promise<PointFile> {
-  checkPointOptions("openPoints", options, ["batchSize"]);
+  checkPointOptions("openPoints", options, ["batchSize", "reuse"]);
   const size = checkInteger("batchSize", options.batchSize ?? USUAL_BATCH_SIZE, 1);
   const found = await findPoints(source, options);
   return namingFile(found.name, async () => {
@@ -69,7 +71,7 @@ function statedExtent({ bounds }: PackedCloud, { columns }: PointCloud): PointEx
 async function* readBatches(
   found: FoundPoints,
   size: number,
-  options: LoadPointsOptions,
+  options: OpenPointsOptions,
 ): AsyncGenerator<PointCloud> {
   const input = openInput(found.origin);
   try {
