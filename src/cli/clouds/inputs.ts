@@ -142,7 +142,13 @@ export async function readCloud(source: string, flags: CloudFlags, attributes: b
   const { path, name } = splitSource(source);
   const cloud = isZarr(source)
     ? pointsAmong((await readDataset(source, flags)).arrays, [], { format: "npz", columns, attributes })
-    : await loadPoints(path, { ...textOptions(flags), columns, name, attributes });
+    : await loadPoints(path, {
+        ...textOptions(flags),
+        columns,
+        name,
+        attributes,
+        device: await openDevice(flags),
+      });
   for (const note of cloud.notes) notice(`${source}: ${note}`);
   if (cloud.shape[0] === 0) fail("INVALID_FILE", `${source} holds no points.`);
   const { columns: names } = cloud;

@@ -3,7 +3,7 @@
 import { fail } from "../../core/errors.ts";
 import { type OpenPointsOptions, openPoints, type PointFile } from "../../formats/points/batches.ts";
 import type { PointCloud } from "../../formats/points/cloud.ts";
-import { textOptions } from "../flags.ts";
+import { openDevice, textOptions } from "../flags.ts";
 import { splitSource } from "../inputs.ts";
 import { notice } from "../terminal.ts";
 import { isZarr } from "../zarr/locations.ts";
@@ -36,6 +36,7 @@ export async function readInBatches(
     ...textOptions(flags),
     columns: flags.columns,
     name,
+    device: await openDevice(flags),
     reuse: true,
     ...options,
   });

@@ -7,7 +7,7 @@ import type { PointBatches } from "../../formats/points/batches.ts";
 import type { PointCloud } from "../../formats/points/cloud.ts";
 import { checkCanSavePoints, savePoints } from "../../formats/points/save.ts";
 import { checkCanWrite, writeFiles } from "../../io/files.ts";
-import type { ColorFlags } from "../flags.ts";
+import { type ColorFlags, openDevice } from "../flags.ts";
 import { isPng } from "../outputs.ts";
 import { notice } from "../terminal.ts";
 import { checkPaths, drawCloud } from "./outputs.ts";
@@ -40,7 +40,8 @@ export async function planCloudOutputs(sources: readonly string[], flags: StepFl
     // A picture may be refused, and then no file should have changed.
     const bytes = paths.some(isPng) && (await draw(points, colouring));
     for (const path of paths.filter((path) => !isPng(path)))
-      for (const note of (await savePoints(path, points)).notes) notice(`${path}: ${note}`);
+      for (const note of (await savePoints(path, points, { device: await openDevice(flags) })).notes)
+        notice(`${path}: ${note}`);
     if (bytes) await writeFiles(paths.filter(isPng).map((path) => ({ path, bytes })));
   };
   return { paths, write };

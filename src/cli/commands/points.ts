@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { startEarlyFor } from "../head-start.ts";
 import { number, numbers } from "../parsers.ts";
 import { CLOUD, columnsFlag, ignoreCrsFlag, sameCrsFlag, viewFlag, WHERE } from "./clouds.ts";
 import {
@@ -24,6 +25,7 @@ export function addPoints(program: Command): void {
   const points = program
     .command("points")
     .description("select, thin, clean, align, cluster or grid point clouds, or find their normals");
+  points.hook("preAction", (_, step) => startEarlyFor(step.args[0], step.opts()));
   finish(points, [], ["points clean survey.laz -o clean.laz", "points align --help"]);
   const step = (name: "select" | "thin" | "clean" | "normals" | "cluster", description: string): Command =>
     points

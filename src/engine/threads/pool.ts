@@ -17,6 +17,7 @@ class PoolWorker {
 
   constructor(spawn: ThreadHost["spawn"]) {
     this.#handle = spawn({ onReply: (reply) => this.#settle(reply), onDeath: (cause) => this.#bury(cause) });
+    this.#handle.setBusy(false);
   }
 
   run(task: Task, onWanted?: () => void): Promise<unknown> {
@@ -59,9 +60,13 @@ export class Pool {
   constructor(readonly spawn: ThreadHost["spawn"]) {}
 
   async runOnWorker(slot: number, task: Task, onWanted?: () => void): Promise<unknown> {
+    return this.workerAt(slot).run(task, onWanted);
+  }
+
+  workerAt(slot: number): PoolWorker {
     const workers = this.#workers;
     if (!workers[slot] || workers[slot].dead) workers[slot] = new PoolWorker(this.spawn);
-    return workers[slot].run(task, onWanted);
+    return workers[slot];
   }
 
   runTask(task: Task, threads: number): Promise<unknown> {
@@ -71,6 +76,10 @@ export class Pool {
 }
 
 const common = new Pool(host.spawn);
+
+export function startWorkers(count: number): void {
+  for (let slot = 0; slot < count; slot++) common.workerAt(slot);
+}
 
 /** Runs a task on the worker with this number. `onWanted` hears when another task is queued behind it. */
 export function runOnWorker(slot: number, task: Task, onWanted?: () => void): Promise<unknown> {

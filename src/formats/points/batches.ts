@@ -36,6 +36,7 @@ export interface OpenPointsOptions extends LoadPointsOptions {
 }
 
 const USUAL_BATCH_SIZE = 250_000;
+const EXTENT_BLOCK = 1024;
 
 /**
  * Opens a cloud to be read in batches, and keeps nothing open between loops. LAS, LAZ, and binary PLY and PCD take memory
@@ -125,17 +126,22 @@ export function rowsOf(cloud: PointCloud, first: number, end: number): PointClou
 
 /** Of the finite values. Undefined if a coordinate has none. */
 export function extentOf({ data, shape: [, axes] }: PointCloud): PointExtent | undefined {
-  const [min, max]: number[][] = [[], []];
-  for (let axis = 0; axis < axes; axis++) {
-    let least = Infinity;
-    let most = -Infinity;
-    for (let at = axis; at < data.length; at += axes) {
-      const value = data[at];
-      if (value < least && value > -Infinity) least = value;
-      if (value > most && value < Infinity) most = value;
-    }
-    if (least > most) return undefined;
-    [min[axis], max[axis]] = [least, most];
+  const [min, max] = [Infinity, -Infinity].map((end) => new Float64Array(axes).fill(end));
+  // By blocks, which stay in the cache for all the axes, and let the JIT compile the loop between two of them.
+  for (let first = 0; first < data.length; first += EXTENT_BLOCK * axes)
+    for (let axis = 0; axis < axes; axis++)
+      widen(min, max, axis, data.subarray(first, first + EXTENT_BLOCK * axes));
+  return min.every(Number.isFinite) ? { min: [...min], max: [...max] } : undefined;
+}
+
+function widen(min: Float64Array, max: Float64Array, axis: number, data: PointCloud["data"]): void {
+  let least = min[axis];
+  let most = max[axis];
+  for (let at = axis, step = min.length, end = data.length; at < end; at += step) {
+    const value = data[at];
+    if (value < least && value > -Infinity) least = value;
+    if (value > most && value < Infinity) most = value;
   }
-  return { min, max };
+  min[axis] = least;
+  max[axis] = most;
 }

@@ -13,7 +13,6 @@ import {
   viewAs,
 } from "../../core/dtypes.ts";
 import { fail } from "../../core/errors.ts";
-import { ceilDiv } from "../../core/numbers.ts";
 import { plural } from "../../core/text.ts";
 import type { Direct, Field, Records } from "./cloud.ts";
 
@@ -139,24 +138,30 @@ export function bitsOf(values: TypedArray, shift: number, width: number): Uint8A
 }
 
 /** The same of bytes, four at a time. */
-export function bitsOfBytes(bytes: Uint8Array, shift: number, width: number): Uint8Array {
-  const words = wordsOf(bytes);
+export function bitsOfBytes(
+  bytes: Uint8Array,
+  shift: number,
+  width: number,
+  room: Uint8Array = new Uint8Array(bytes.length),
+): Uint8Array {
+  const from = dataViewOf(bytes);
+  const to = dataViewOf(room);
   const mask = (((1 << width) - 1) * 0x01010101) | 0;
-  for (let n = 0; n < words.length; n++) words[n] = (words[n] >> shift) & mask;
-  return new Uint8Array(words.buffer, 0, bytes.length);
+  let at = 0;
+  for (const end = bytes.length - 3; at < end; at += 4)
+    to.setInt32(at, (from.getInt32(at, true) >> shift) & mask, true);
+  for (; at < bytes.length; at++) room[at] = (bytes[at] >> shift) & mask;
+  return room;
 }
 
-/** Its inverse, for fields that share their bytes and fit their widths. */
-export function bytesOfBits(
-  fields: readonly { readonly values: Uint8Array; readonly shift: number }[],
-  count: number,
-): Uint8Array {
-  const all = wordsOf(new Uint8Array(count));
-  for (const { values, shift } of fields) {
-    const words = wordsOf(values.subarray(0, count));
-    for (let n = 0; n < words.length; n++) all[n] |= words[n] << shift;
-  }
-  return new Uint8Array(all.buffer, 0, count);
+/** Its inverse, for values that fit their width. It adds them to the bits that are there. */
+export function addBits(bytes: Uint8Array, values: Uint8Array, shift: number): void {
+  const from = dataViewOf(values);
+  const to = dataViewOf(bytes);
+  let at = 0;
+  for (const end = bytes.length - 3; at < end; at += 4)
+    to.setInt32(at, to.getInt32(at, true) | (from.getInt32(at, true) << shift), true);
+  for (; at < bytes.length; at++) bytes[at] |= values[at] << shift;
 }
 
 export function fitInBits(bytes: Uint8Array, width: number): boolean {
@@ -166,11 +171,4 @@ export function fitInBits(bytes: Uint8Array, width: number): boolean {
   for (const end = bytes.length - 3; at < end; at += 4) all |= view.getInt32(at, true);
   for (; at < bytes.length; at++) all |= bytes[at];
   return (all & ~(((1 << width) - 1) * 0x01010101)) === 0;
-}
-
-/** A copy, padded with zeros. */
-function wordsOf(bytes: Uint8Array): Int32Array {
-  const words = new Int32Array(ceilDiv(bytes.length, 4));
-  new Uint8Array(words.buffer).set(bytes);
-  return words;
 }

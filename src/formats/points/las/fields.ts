@@ -63,6 +63,8 @@ export function standardFields(records: Records, slots: readonly Slot[]): Field[
   return slots.map(({ name, at, dtype, bits }) => ({
     name,
     values: (room) =>
-      bits ? bitsOfBytes(byteAt(at), bits.shift, bits.width) : columnOf(records, at, dtype, room),
+      bits
+        ? bitsOfBytes(byteAt(at), bits.shift, bits.width, room as Uint8Array | undefined)
+        : columnOf(records, at, dtype, room),
   }));
 }

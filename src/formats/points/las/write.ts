@@ -5,7 +5,7 @@ import { convertData, type TypedArray } from "../../../core/dtypes.ts";
 import { fail } from "../../../core/errors.ts";
 import { describe, plural } from "../../../core/text.ts";
 import type { PointCloud, Records } from "../cloud.ts";
-import { bytesOfBits, putColumn } from "../records.ts";
+import { addBits, putColumn } from "../records.ts";
 import { checkSpatial, type Writing } from "../writing.ts";
 import { writeFile } from "./file.ts";
 import { type Placement, type Plan, planPoints } from "./plan.ts";
@@ -60,7 +60,7 @@ async function* blocksOf({ batches }: Writing, plan: Plan, tally: Tally): AsyncG
   const { stride, placements } = plan;
   const most = Math.ceil(BLOCK_BYTES / stride);
   const sharedBytes = new Set(placements.flatMap(({ at, bits }) => (bits ? [at] : [])));
-  const room = new Uint8Array(most * stride);
+  const [room, flags] = [new Uint8Array(most * stride), new Uint8Array(most)];
   for await (const given of batches) {
     const batch = inSpace(given);
     const columns = placements.map((each) => each.stored(batch.attributes[each.name]) ?? refuseLater(each));
@@ -73,12 +73,10 @@ async function* blocksOf({ batches }: Writing, plan: Plan, tally: Tally): AsyncG
       for (const [index, { at, bits }] of placements.entries())
         if (!bits) putColumn(records, at, columns[index].subarray(row));
       for (const shared of sharedBytes) {
-        const fields = placements.flatMap(({ at, bits }, index) =>
-          bits && at === shared
-            ? { values: columns[index].subarray(row) as Uint8Array, shift: bits.shift }
-            : [],
-        );
-        putColumn(records, shared, bytesOfBits(fields, count));
+        const bytes = flags.subarray(0, count).fill(0);
+        for (const [index, { at, bits }] of placements.entries())
+          if (bits && at === shared) addBits(bytes, columns[index].subarray(row) as Uint8Array, bits.shift);
+        putColumn(records, shared, bytes);
       }
       const kept = tally.unplaced === before ? count : keepFinite(records, coordinates);
       tally.unplaced = before + count - kept;
