@@ -79,15 +79,14 @@ export function movePoints(
   m: Motion,
   into: Float64Array = new Float64Array(data.length),
 ): Float64Array {
-  // Numbers that are taken out of a list by destructuring would stay boxed.
-  const by = Float64Array.from(m);
+  const [xx, xy, xz, dx, yx, yy, yz, dy, zx, zy, zz, dz] = m;
   for (let at = 0; at < data.length; at += 3) {
     const x = data[at];
     const y = data[at + 1];
     const z = data[at + 2];
-    into[at] = by[0] * x + by[1] * y + by[2] * z + by[3];
-    into[at + 1] = by[4] * x + by[5] * y + by[6] * z + by[7];
-    into[at + 2] = by[8] * x + by[9] * y + by[10] * z + by[11];
+    into[at] = xx * x + xy * y + xz * z + dx;
+    into[at + 1] = yx * x + yy * y + yz * z + dy;
+    into[at + 2] = zx * x + zy * y + zz * z + dz;
   }
   return into;
 }

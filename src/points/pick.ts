@@ -1,5 +1,6 @@
 // Copies the same rows out of many columns in ordinary memory.
 
+import { dataViewOf } from "../core/bytes.ts";
 import {
   byteSize,
   copyInto,
@@ -13,32 +14,53 @@ import {
 /** `width` values make a row. The target may be the source. */
 export type Picker = (source: TypedArray, target: TypedArray, width: number) => void;
 
-/** Where runs of consecutive rows are at least this long on average, each is copied at once. */
-const LONG_RUN = 64;
+/** Where runs of consecutive rows hold at least so many bytes on average, each is copied at once. */
+const LONG_RUN = 128;
 
 /** `rows` rise. */
 export function pickerOf(rows: Int32Array): Picker {
   const ends = endsOfRuns(rows);
-  if (!ends) return (source, target, width) => pickEach(source, rows, target, width);
   return (source, target, width) => {
-    const isInPlace = source.buffer === target.buffer && source.byteOffset === target.byteOffset;
-    let start = 0;
-    for (const end of ends) {
-      const from = rows[start] * width;
-      const length = (end - start) * width;
-      if (isInPlace) source.copyWithin(start * width, from, from + length);
-      else copyInto(target, source.subarray(from, from + length), start * width);
-      start = end;
-    }
+    const bytes = rows.length * width * source.BYTES_PER_ELEMENT;
+    // Most of a survey's flags are never set.
+    if (source instanceof Uint8Array && isZero(source)) (target as Uint8Array).fill(0, 0, bytes);
+    else if (ends && bytes >= LONG_RUN * ends.length) copyRuns(source, rows, ends, target, width);
+    else pickEach(source, rows, target, width);
   };
 }
 
-/** Undefined unless they are long. */
+/** Undefined if they are too short for any column. */
 function endsOfRuns(rows: Int32Array): number[] | undefined {
   const ends: number[] = [];
   for (let n = 1; n < rows.length; n++)
-    if (rows[n] !== rows[n - 1] + 1 && ends.push(n) > rows.length / LONG_RUN) return undefined;
-  return rows.length > 0 ? [...ends, rows.length] : [];
+    if (rows[n] !== rows[n - 1] + 1 && ends.push(n) > rows.length / 8) return undefined;
+  if (rows.length > 0) ends.push(rows.length);
+  return ends;
+}
+
+function isZero(bytes: Uint8Array): boolean {
+  const view = dataViewOf(bytes);
+  let at = 0;
+  while (at + 4 <= bytes.length && view.getInt32(at, true) === 0) at += 4;
+  return !bytes.subarray(at, at + 4).some(Boolean);
+}
+
+function copyRuns(
+  source: TypedArray,
+  rows: Int32Array,
+  ends: readonly number[],
+  target: TypedArray,
+  width: number,
+): void {
+  const isInPlace = source.buffer === target.buffer && source.byteOffset === target.byteOffset;
+  let start = 0;
+  for (const end of ends) {
+    const from = rows[start] * width;
+    const length = (end - start) * width;
+    if (isInPlace) source.copyWithin(start * width, from, from + length);
+    else copyInto(target, source.subarray(from, from + length), start * width);
+    start = end;
+  }
 }
 
 function pickEach(source: TypedArray, rows: Int32Array, target: TypedArray, width: number): void {

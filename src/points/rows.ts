@@ -61,7 +61,7 @@ export class Pile {
   }
 
   keep(rows: Int32Array): void {
-    copyRows(this.#room, rows, this.#room, 0);
+    copyRows(this.cloud, rows, this.#room, 0);
     this.#count = rows.length;
   }
 }

@@ -108,7 +108,8 @@ export class Voxels {
       offsets[at] = dx;
       offsets[at + 1] = dy;
       offsets[at + 2] = dz;
-      hashes[n] = mixed(mixed(mixed(i | 0) + (j | 0)) + (k | 0));
+      // Eight neighbours take slots in a row, since a scan meets them at about one time.
+      hashes[n] = mixed(mixed(mixed(i >> 1) + (j >> 1)) + (k >> 1)) + 2 * (i & 1) + 4 * (j & 1) + 8 * (k & 1);
       if (!(Math.abs(i) + Math.abs(j) + Math.abs(k) < LARGEST_NUMBER)) block[at + 3] = this.#skip(x, y, z);
     }
   }

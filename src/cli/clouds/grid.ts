@@ -37,9 +37,11 @@ export async function runGrid(source: string, flags: GridFlags): Promise<void> {
   }
 
   const [device, stop] = [await openDevice(flags), stopwatch()];
-  const file = await readInBatches(source, flags, {
-    attributes: where !== undefined || attribute !== undefined || flags.columns !== undefined,
-  });
+  const file = await readInBatches(
+    source,
+    flags,
+    where !== undefined || attribute !== undefined || flags.columns !== undefined,
+  );
   const result = await grid(file, { device, cell, value, attribute, fill, where });
   for (const note of result.notes) notice(note);
   await write(result, paths, { title: basename(publicLocation(source)), ...flags });

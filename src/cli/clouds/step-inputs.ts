@@ -1,7 +1,7 @@
 // The clouds of the `points` commands and of a signed comparison, with all their attributes.
 
 import { fail } from "../../core/errors.ts";
-import { type OpenPointsOptions, openPoints, type PointFile } from "../../formats/points/batches.ts";
+import { openPoints, type PointFile } from "../../formats/points/batches.ts";
 import type { PointCloud } from "../../formats/points/cloud.ts";
 import { openDevice, textOptions } from "../flags.ts";
 import { splitSource } from "../inputs.ts";
@@ -19,11 +19,7 @@ export async function readWhole(source: string, flags: StepFlags): Promise<Point
 }
 
 /** Each loop reads the file anew, and a batch is lent until the next. Their notes are printed once. */
-export async function readInBatches(
-  source: string,
-  flags: StepFlags,
-  options: Pick<OpenPointsOptions, "attributes" | "batchSize"> = {},
-): Promise<PointFile> {
+export async function readInBatches(source: string, flags: StepFlags, attributes = true): Promise<PointFile> {
   if (isZarr(source)) {
     const whole = await readWhole(source, flags);
     const batches = async function* (): AsyncGenerator<PointCloud> {
@@ -38,7 +34,7 @@ export async function readInBatches(
     name,
     device: await openDevice(flags),
     reuse: true,
-    ...options,
+    attributes,
   });
   if (file.count === 0) fail("INVALID_FILE", `${source} holds no points.`);
   const told = new Set<string>();

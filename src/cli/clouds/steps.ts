@@ -36,9 +36,6 @@ interface Setting {
 /** The points that were read, those of the result, and what else the step has to say. */
 type Done = { readonly points: number; readonly kept: number } & Partial<Pick<Report, "facts" | "lines">>;
 
-/** A batch of so many stays in the caches while it is thinned. */
-const CACHED_POINTS = 25_000;
-
 function command(step: (setting: Setting) => Promise<Done>): (source: string, flags: Flags) => Promise<void> {
   return async (source, flags) => {
     const [outputs, device] = [await planCloudOutputs([source], flags), await openDevice(flags)];
@@ -104,10 +101,7 @@ export const STEPS = {
   }),
 
   thin: command(async ({ source, flags, options, outputs }) => {
-    const [file, { voxel, centroid }] = [
-      await readInBatches(source, flags, { batchSize: CACHED_POINTS }),
-      flags,
-    ];
+    const [file, { voxel, centroid }] = [await readInBatches(source, flags), flags];
     const thinned = await thin(
       eachBatch(file, (batch) => asMeasured(batch, flags)),
       { ...options, voxel, centroid },

@@ -60,10 +60,11 @@ export async function descend(job: Job, initial: Motion, start: number, opening:
     const fit = await settle(job, level, mover, motion, course);
     [motion, steps] = [fit.motion, steps + fit.steps];
     firmness = Math.max(firmness, modesOf(fit.equations.stiffness)[0].value / fit.equations.noise);
-    const probe = (nudged: Motion): Promise<Sums[]> =>
-      pair(true, level, mover, nudged, fit.equations.centre, last);
+    const probeOf = (some: Mover) => (nudged: Motion) =>
+      pair(true, level, some, nudged, fit.equations.centre, last);
     const verdict =
-      depth === 0 && (await judge(job, mover, { ...fit, firmness, weight, tolerance: last, probe }));
+      depth === 0 &&
+      (await judge(job, mover, { ...fit, firmness, weight, tolerance: last, sample, probeOf }));
     mover.release();
     if (verdict) return { motion, steps, ...verdict };
   }

@@ -38,19 +38,22 @@ const LEAST_PULL = 0.02;
 /** In tolerances. */
 const NUDGE = 0.1;
 
-/** A jackknife over regions of the overlap, enlarged where the fit is drawn back only weakly from a nudge. */
+/**
+ * A jackknife over regions of the overlap, enlarged where the fit is drawn back only weakly from a nudge. That takes many
+ * probes, for which a `few` of the points will do.
+ */
 export async function scatterOf(
-  probe: Probe,
+  probes: Readonly<Record<"all" | "few", Probe>>,
   motion: Motion,
   { centre, lever }: Equations,
   tolerance: number,
 ): Promise<Scatter> {
-  const regions = regionsOf(await probe(motion));
-  const all = equationsOf(regions, centre, lever);
-  const pulls = await pullsOf(probe, motion, all, NUDGE * tolerance);
+  const regions = regionsOf(await probes.all(motion));
+  const atRest = equationsOf(await probes.few(motion), centre, lever);
+  const { stiffness } = atRest;
+  const pulls = await pullsOf(probes.few, motion, atRest, NUDGE * tolerance);
   const steps = regions.map((_, left) => {
-    const step = solve(equationsOf(regions.toSpliced(left, 1), centre, lever));
-    const force = mixed(all.stiffness, step);
+    const force = mixed(stiffness, solve(equationsOf(regions.toSpliced(left, 1), centre, lever)));
     return mixed(
       pulls.map(({ vector }) => vector),
       pulls.map(({ value, vector }) => inner(vector, force) / Math.max(value, LEAST_PULL)),
@@ -68,7 +71,7 @@ export async function scatterOf(
     ),
   );
   const error = Math.sqrt(modes.reduce((sum, { value }) => sum + Math.abs(value), 0));
-  return { modes, error, stiffness: all.stiffness };
+  return { modes, error, stiffness };
 }
 
 /** Runs of neighbouring patches, of about equal weight. */

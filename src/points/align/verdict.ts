@@ -2,10 +2,12 @@
 
 import { plural } from "../../core/text.ts";
 import { THICKNESSES } from "../kernels/pairs.ts";
+import type { Coordinates } from "../lengths.ts";
 import type { Motion } from "../motion.ts";
+import { evenRows, takeCoordinates } from "../rows.ts";
 import type { Job } from "./descent.ts";
 import { type Equations, equationsOf, leastShare } from "./equations.ts";
-import type { Mover } from "./surface.ts";
+import { Mover, place } from "./surface.ts";
 import { type Probe, type Scatter, scatterOf } from "./uncertainty.ts";
 
 interface Ending {
@@ -19,7 +21,8 @@ interface Ending {
   readonly weight: number;
   /** Of the last step. */
   readonly tolerance: number;
-  readonly probe: Probe;
+  readonly sample: Coordinates;
+  probeOf(mover: Mover): Probe;
 }
 
 export interface Verdict {
@@ -52,13 +55,20 @@ export const LOOSE = {
   points: { error: 0.3, doubt: "Drawn to points, it stopped short of where the surfaces meet. Try planes." },
 };
 
+const NUDGED_POINTS = 8192;
+
 export async function judge(job: Job, mover: Mover, ending: Ending): Promise<Verdict> {
-  const { motion, equations, probe, tolerance, steps, isSettled } = ending;
+  const { motion, equations, sample, probeOf, tolerance, steps, isSettled } = ending;
   // A fit that holds some motions stands in for one that was judged already.
   if (job.allowed) return { doubt: isSettled ? undefined : stillMoving(steps) };
   const doubt = await doubtAbout(job, mover, ending);
   if (doubt) return { doubt };
-  const scatter = await scatterOf(probe, motion, equations, tolerance);
+  const few = await Mover.of(
+    job.call,
+    await place(job.call, takeCoordinates(sample, evenRows(sample.shape[0], NUDGED_POINTS))),
+  );
+  const scatter = await scatterOf({ all: probeOf(mover), few: probeOf(few) }, motion, equations, tolerance);
+  few.release();
   const limit = LOOSE[job.toPlanes ? "planes" : "points"];
   const isLoose = Math.sqrt(scatter.modes[5].value) > limit.error * job.levels[0].texture.spread;
   return { scatter, doubt: isLoose ? limit.doubt : undefined };
