@@ -3,7 +3,8 @@ import { LIMITS } from "../core/limits.ts";
 import type { ProgressHandler } from "../core/progress.ts";
 import { type Call, operation } from "../engine/arrays/call.ts";
 import { f } from "../engine/language/functions.ts";
-import { readResident } from "../engine/memory/transfer.ts";
+import type { Resident } from "../engine/memory/storage.ts";
+import { inspectResident } from "../engine/memory/transfer.ts";
 import { roomFor } from "../formats/points/assemble.ts";
 import type { PointCloud } from "../formats/points/cloud.ts";
 import { type Cloud, noteSkipped, withNotes } from "./cloud.ts";
@@ -12,7 +13,7 @@ import { storeByRow } from "./kernels/rows.ts";
 import { ownLeaf } from "./kernels/sweep.ts";
 import { measure } from "./lengths.ts";
 import { allocateByRow, overNeighbours, plant, type Tree } from "./neighbours.ts";
-import { markedRows, takeRows } from "./rows.ts";
+import { takeRows } from "./rows.ts";
 import { openCloud, type StepOptions } from "./step.ts";
 
 /** The options of `clean`. */
@@ -37,13 +38,10 @@ export function clean(cloud: Cloud, options: CleanOptions = {}): Promise<PointCl
     const { clouds, sphere, notes } = await measure(call, { "the cloud": given });
     const tree = await plant(call, clouds[0], sphere);
     const spacings = await meanDistances(call, tree, k, options.onProgress);
-    const limit = limitOf(spacings, tree.count, sigma);
-    const marks = new Uint8Array(spacings.length);
-    for (let row = 0; row < marks.length; row++) marks[row] = Number(spacings[row] <= limit);
-    return withNotes(takeRows(given, markedRows(marks)), [
-      ...notes,
-      ...noteSkipped(marks.length - tree.count),
-    ]);
+    const rows = await inspectResident(call.backend, spacings, (values) =>
+      rowsUpTo(values as Float64Array, limitOf(values as Float64Array, tree.count, sigma)),
+    );
+    return withNotes(takeRows(given, rows), [...notes, ...noteSkipped(given.shape[0] - tree.count)]);
   });
 }
 
@@ -52,7 +50,7 @@ async function meanDistances(
   tree: Tree,
   k: number,
   onProgress?: ProgressHandler,
-): Promise<Float64Array> {
+): Promise<Resident> {
   const { dtype } = tree.space;
   const means = await allocateByRow(call, tree, 1, dtype, Number.NaN);
   // The nearest point of all is the query itself, which adds nothing to the sum.
@@ -80,7 +78,14 @@ async function meanDistances(
         storeByRow(packet, means, [f`${sum} / ${others}`]);
       }),
   });
-  return (await readResident(call.backend, means, roomFor(dtype, tree.packed.size))) as Float64Array;
+  return means;
+}
+
+function rowsUpTo(values: Float64Array, limit: number): Int32Array {
+  const rows = roomFor("int32", values.length);
+  let count = 0;
+  for (let row = 0; row < values.length; row++) if (values[row] <= limit) rows[count++] = row;
+  return rows.subarray(0, count);
 }
 
 /** `count` of the values are not NaN. They are summed from one of them, so that equal values are exactly at their mean. */

@@ -42,8 +42,9 @@ export async function allocateByRow(
   planes: number,
   dtype: Resident["dtype"],
   missing: number,
+  given?: Resident,
 ): Promise<Resident> {
-  const array = await call.allocate([planes, packed.size], dtype);
+  const array = given ?? (await call.allocate([planes, packed.size], dtype));
   if (count < packed.size) await fill(call, array, missing);
   return array;
 }

@@ -2,14 +2,15 @@ import { checkInteger, checkPositive, refuse } from "../core/checks.ts";
 import { fail } from "../core/errors.ts";
 import { LIMITS } from "../core/limits.ts";
 import type { ProgressHandler } from "../core/progress.ts";
+import { sizeOf } from "../core/shapes.ts";
 import { operation } from "../engine/arrays/call.ts";
-import { readResident } from "../engine/memory/transfer.ts";
+import { fillThrough } from "../engine/memory/transfer.ts";
 import { roomFor } from "../formats/points/assemble.ts";
 import type { PointCloud } from "../formats/points/cloud.ts";
 import { type Cloud, namedRows, noteSkipped, withAttributes, withNotes } from "./cloud.ts";
 import { PLANE } from "./kernels/planes.ts";
 import { checkProjected, measure } from "./lengths.ts";
-import { fell, plant } from "./neighbours.ts";
+import { plant } from "./neighbours.ts";
 import { fitPlanes } from "./planes.ts";
 import { openCloud, type StepOptions } from "./step.ts";
 
@@ -51,25 +52,12 @@ export function normals(cloud: Cloud, options: NormalsOptions = {}): Promise<Poi
       const { clouds, scales, origin, rounding, notes } = await measure(call, { "the cloud": given });
       const viewpoint = place?.map((value, axis) => value * scales[0][axis] - origin[axis]);
       const tree = await plant(call, clouds[0]);
-      const planes = await fitPlanes(call, tree, tree, {
-        k,
-        radius,
-        viewpoint,
-        rounding,
-        onProgress,
-        wanted: ADDED.length,
-      });
-      fell(call, tree);
-      const data = await readResident(
-        call.backend,
-        planes,
-        roomFor("float32", ADDED.length * given.shape[0]),
-      );
+      const shape = [ADDED.length, given.shape[0]];
+      const data = roomFor("float32", sizeOf(shape));
+      const fit = { k, radius, viewpoint, rounding, onProgress, wanted: ADDED.length };
+      await fillThrough(call, data, shape, (into) => fitPlanes(call, tree, tree, { ...fit, into }));
       const skipped = noteSkipped(given.shape[0] - tree.count, "given no normal");
-      return withNotes(withAttributes(given, namedRows({ data, shape: planes.shape }, ADDED)), [
-        ...notes,
-        ...skipped,
-      ]);
+      return withNotes(withAttributes(given, namedRows({ data, shape }, ADDED)), [...notes, ...skipped]);
     },
   );
 }

@@ -16,6 +16,8 @@ export interface PlaneFit {
   /** Normals are turned toward it, or else toward +z. */
   readonly viewpoint?: readonly number[];
   readonly rounding: Measured["rounding"];
+  /** Where the result goes, if not in memory of its own. */
+  readonly into?: Resident;
   readonly onProgress?: ProgressHandler;
 }
 
@@ -25,7 +27,7 @@ export const USUAL_NEIGHBOURS = 16;
 export async function fitPlanes(call: Call, queries: Tree, targets: Tree, fit: PlaneFit): Promise<Resident> {
   const { k = USUAL_NEIGHBOURS, radius, wanted, viewpoint, onProgress } = fit;
   const { dtype } = targets.space;
-  const planes = await allocateByRow(call, queries, wanted, "float32", Number.NaN);
+  const planes = await allocateByRow(call, queries, wanted, "float32", Number.NaN, fit.into);
   const isSelf = queries === targets;
   const capacity = radius === undefined ? capacityFor(k + 1) : undefined;
   await overNeighbours(call, queries, targets, {

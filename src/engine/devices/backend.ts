@@ -1,5 +1,5 @@
 // What a device must provide. It allocates, copies, compiles and launches, and knows no kernel.
-import type { TypedArray } from "../../core/dtypes.ts";
+import type { DType, TypedArray } from "../../core/dtypes.ts";
 import type { KernelIR, Target } from "../language/ir.ts";
 
 /** Compiled C, WebAssembly, any GPU through WebGPU, or an NVIDIA card: `cuda` is the first, and `cuda:1` the second. */
@@ -40,6 +40,8 @@ export interface Allocator {
   onShortage?(emptyPool: () => void): void;
   /** The caller's own memory as a buffer, where that needs no copy. */
   borrow?(data: TypedArray): DeviceBuffer | undefined;
+  /** The buffer's own memory, where JavaScript can see it. It is good until the next `await`. */
+  view?(buffer: DeviceBuffer, dtype: DType, length: number): TypedArray;
   clear(buffer: DeviceBuffer, bytes: number): void | Promise<void>;
   write(buffer: DeviceBuffer, data: TypedArray): void | Promise<void>;
   read(buffer: DeviceBuffer, into: TypedArray): void | Promise<void>;

@@ -15,7 +15,8 @@ import { refuseTransferred } from "../../core/transfers.ts";
 import type { Backend } from "../devices/backend.ts";
 import type { Target } from "../language/ir.ts";
 import { isPaired } from "../language/ir.ts";
-import type { Resident } from "./storage.ts";
+import { disown, markOwn } from "../threads/vigil.ts";
+import { type Resident, Storage } from "./storage.ts";
 import type { Workspace } from "./workspace.ts";
 
 /** Copies what the library itself has worked out to the device. Without 64 bits, float64 becomes pairs of float32. */
@@ -55,4 +56,37 @@ export async function readResident(
     checkInto();
   }
   return pairs ? joinPairs(pairs, into as Float64Array) : into;
+}
+
+/** Lends the values to `use`, which must not keep them. A CPU's are not copied. */
+export async function inspectResident<T>(
+  backend: Backend,
+  resident: Resident,
+  use: (values: TypedArray) => T,
+): Promise<T> {
+  const { storage, dtype, shape } = resident;
+  return use(
+    backend.allocator.view?.(storage.buffer, dtype, sizeOf(shape)) ?? (await readResident(backend, resident)),
+  );
+}
+
+/** Has kernels fill `room`, which no one else has seen yet: in place, if the device can borrow it. */
+export async function fillThrough(
+  call: Workspace,
+  room: TypedArray,
+  shape: Shape,
+  fill: (result: Resident) => Promise<unknown>,
+): Promise<void> {
+  const { backend } = call;
+  markOwn(room.buffer);
+  try {
+    const [buffer, dtype] = [backend.allocator.borrow?.(room), dtypeOf(room)];
+    const result = buffer
+      ? { storage: new Storage({ buffer }), shape, dtype }
+      : await call.allocate(shape, dtype);
+    await fill(result);
+    if (!buffer) await readResident(backend, result, room);
+  } finally {
+    disown(room.buffer);
+  }
 }

@@ -12,9 +12,14 @@ const PATIENCE = 60_000;
 
 const ownBuffers = new WeakSet<ArrayBufferLike>();
 
-/** Says that no caller will ever hold this buffer. */
+/** Says that no caller holds this buffer, or will until it is disowned. */
 export function markOwn(buffer: ArrayBufferLike): void {
   ownBuffers.add(buffer);
+}
+
+/** For memory that is about to be given to a caller. */
+export function disown(buffer: ArrayBufferLike): void {
+  ownBuffers.delete(buffer);
 }
 
 export function canBeTakenAway(buffer: ArrayBufferLike): boolean {

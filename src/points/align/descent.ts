@@ -1,28 +1,13 @@
 // Iterative closest point from coarse to fine.
 
-import type { Call } from "../../engine/arrays/call.ts";
 import { THICKNESSES } from "../kernels/pairs.ts";
 import type { Coordinates } from "../lengths.ts";
 import { composed, type Motion, movePoints } from "../motion.ts";
 import { type Equations, equationsOf, inner, modesOf, motionOf, type Sums, solve } from "./equations.ts";
-import { type Extent, type Level, sampleNear } from "./levels.ts";
+import type { Job } from "./job.ts";
+import { type Level, sampleNear } from "./levels.ts";
 import { Mover, place } from "./surface.ts";
 import { judge, NO_OVERLAP, type Verdict } from "./verdict.ts";
-
-export interface Job {
-  readonly call: Call;
-  /** The finest first. */
-  readonly levels: readonly Level[];
-  /** Of the fixed cloud. */
-  readonly extent: Extent;
-  /** The typical thickness of the noisier cloud. */
-  readonly noise: number;
-  readonly toPlanes: boolean;
-  /** At each level. */
-  readonly mostSteps: number;
-  /** The only motions that a step may make, if not all. */
-  readonly allowed?: number[][];
-}
 
 export interface Outcome extends Verdict {
   readonly motion: Motion;

@@ -1,8 +1,9 @@
 // Which descents an alignment tries, and which of their ends it takes.
 
 import { type Motion, movePoints } from "../motion.ts";
-import { descend, type Job, OPENING, type Outcome } from "./descent.ts";
+import { descend, OPENING, type Outcome } from "./descent.ts";
 import { inner, mixed } from "./equations.ts";
+import type { Job } from "./job.ts";
 import { sampleNear } from "./levels.ts";
 import { LOOSE } from "./verdict.ts";
 

@@ -5,7 +5,7 @@ import type { Call } from "../../engine/arrays/call.ts";
 import { f } from "../../engine/language/functions.ts";
 import { run, typed } from "../../engine/memory/launch.ts";
 import type { Resident } from "../../engine/memory/storage.ts";
-import { readResident } from "../../engine/memory/transfer.ts";
+import { inspectResident, readResident } from "../../engine/memory/transfer.ts";
 import { Clouds } from "../../knn/kernels/layout.ts";
 import { cloudArguments } from "../../knn/packed.ts";
 import { movedPoint, SUMS, sumPairs } from "../kernels/pairs.ts";
@@ -170,15 +170,17 @@ export class Mover {
   }
 
   /** The pairs of the last match, and the root of the mean square of their distances. */
-  async tally(): Promise<{ pairs: number; rmse: number }> {
-    const distances = (await readResident(this.call.backend, this.nearest.distances)) as Float64Array;
-    let [pairs, squares] = [0, 0];
-    for (let row = 0; row < distances.length; row++) {
-      if (distances[row] === Infinity) continue;
-      pairs++;
-      squares += distances[row] ** 2;
-    }
-    return { pairs, rmse: Math.sqrt(squares / pairs) };
+  tally(): Promise<{ pairs: number; rmse: number }> {
+    return inspectResident(this.call.backend, this.nearest.distances, (values) => {
+      const distances = values as Float64Array;
+      let [pairs, squares] = [0, 0];
+      for (let row = 0; row < distances.length; row++) {
+        if (distances[row] === Infinity) continue;
+        pairs++;
+        squares += distances[row] ** 2;
+      }
+      return { pairs, rmse: Math.sqrt(squares / pairs) };
+    });
   }
 
   release(): void {

@@ -5,8 +5,8 @@ import { THICKNESSES } from "../kernels/pairs.ts";
 import type { Coordinates } from "../lengths.ts";
 import type { Motion } from "../motion.ts";
 import { evenRows, takeCoordinates } from "../rows.ts";
-import type { Job } from "./descent.ts";
 import { type Equations, equationsOf, leastShare } from "./equations.ts";
+import type { Job } from "./job.ts";
 import { Mover, place } from "./surface.ts";
 import { type Probe, type Scatter, scatterOf } from "./uncertainty.ts";
 

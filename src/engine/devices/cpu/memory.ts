@@ -39,6 +39,10 @@ export abstract class CpuAllocator implements Allocator {
     return bytes < LARGE ? 0 : (this.#turn++ % 8) * 333 * CACHE_LINE;
   }
 
+  view(buffer: CpuBuffer, dtype: DType, length: number): TypedArray {
+    return viewOf(buffer, dtype, 0, length);
+  }
+
   clear(buffer: CpuBuffer, bytes: number): void | Promise<void> {
     return inSlices(bytes, 1, (start, length) =>
       (viewOf(buffer, "uint8", start, length) as Uint8Array).fill(0),
