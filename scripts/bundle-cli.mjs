@@ -21,6 +21,12 @@ const USES = [
   ["cli/main"],
   ["cli/info/info", "formats/numpy/npy", "formats/text/codec"],
   ["cli/clouds/knn", "engine/devices/wasm/open", "engine/devices/auto/open.node"],
+  [
+    "cli/clouds/steps",
+    "engine/devices/native/open.node",
+    "formats/points/las/read",
+    "formats/points/laz/read",
+  ],
   ["cli/zarr/slice"],
   ["cli/events/hist"],
   ["cli/stepping/diffuse"],

@@ -22,7 +22,9 @@ const expendable = new WeakSet<TypedArray>();
 
 /** Says that no one else will read the cloud, so that a step may gather its result in the same memory. */
 export function giveUp(cloud: PointCloud): PointCloud {
-  expendable.add(cloud.data);
+  const arrays = [cloud.data, ...Object.values(cloud.attributes)];
+  // An array with two names would be closed up twice.
+  if (new Set(arrays).size === arrays.length) expendable.add(cloud.data);
   return cloud;
 }
 
@@ -66,9 +68,9 @@ export class Pile {
   }
 }
 
-/** Room that is never written costs nothing, and each copy does. */
+/** In rows. Room that is never written costs only addresses, and each copy costs time. */
 export function roomAfter(room: number, needed: number): number {
-  return Math.max(needed, (room < 2 ** 21 ? 16 : 2) * room);
+  return Math.max(needed, 2 * room, Math.min(16 * room, 2 ** 22));
 }
 
 /** These rows, or all, from the row `at` of the target on. */

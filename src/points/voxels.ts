@@ -172,9 +172,9 @@ export class Voxels {
   }
 
   #reserve(count: number): void {
-    this.#voxels = grown(this.#voxels, count * WIDTH);
+    this.#voxels = grown(this.#voxels, count, WIDTH);
     this.#places = grown(this.#places, count);
-    if (this.hasCentroids) this.#sums = grown(this.#sums, count * WIDTH);
+    if (this.hasCentroids) this.#sums = grown(this.#sums, count, WIDTH);
     if (4 * count > this.#slots.length) this.#slots = rehashed(this.#slots, 2 * this.#slots.length);
   }
 }
@@ -184,9 +184,9 @@ function mixed(word: number): number {
   return product ^ (product >>> 15);
 }
 
-function grown<Data extends Int32Array | Float64Array>(data: Data, length: number): Data {
-  if (length <= data.length) return data;
-  const larger = roomFor(dtypeOf(data), roomAfter(data.length, length)) as Data;
+function grown<Data extends Int32Array | Float64Array>(data: Data, rows: number, width = 1): Data {
+  if (rows * width <= data.length) return data;
+  const larger = roomFor(dtypeOf(data), width * roomAfter(data.length / width, rows)) as Data;
   larger.set(data);
   return larger;
 }

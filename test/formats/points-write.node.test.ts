@@ -65,12 +65,24 @@ describe("from LAS to LAS", () => {
       extraBytes: fc.nat(3),
       seed: fc.nat(),
     });
-    const property = fc.asyncProperty(shapes, fc.integer({ min: 1, max: 70 }), async (shape, batchSize) => {
-      const las = restlessLas(shape);
-      const file = await openPoints(las, { format: "las", batchSize });
-      return bodyOf(await encodePoints(file, { format: "las" })).equals(bodyOf(las));
-    });
+    const property = fc.asyncProperty(
+      shapes,
+      fc.record({ batchSize: fc.integer({ min: 1, max: 70 }), reuse: fc.boolean() }),
+      async (shape, options) => {
+        const las = restlessLas(shape);
+        const file = await openPoints(las, { format: "las", ...options });
+        return bodyOf(await encodePoints(file, { format: "las" })).equals(bodyOf(las));
+      },
+    );
     await fc.assert(property, { seed: 1702, numRuns: 60 });
+  });
+
+  test.each([false, true])("with reuse %s, batches share their memory or have their own", async (reuse) => {
+    const buffers = new Set();
+    const las = restlessLas({ format: 7, count: 25, extraBytes: 0, seed: 1 });
+    for await (const { data } of await openPoints(las, { format: "las", batchSize: 10, reuse }))
+      buffers.add(data.buffer);
+    expect(buffers.size).toBe(reuse ? 1 : 3);
   });
 
   test("LAZ on the way changes nothing", async () => {

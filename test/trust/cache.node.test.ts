@@ -1,6 +1,15 @@
 // The kernel cache keeps within its cap, and a process survives whatever is pruned under it.
 import { createHash, randomUUID } from "node:crypto";
-import { existsSync, readdirSync, rmSync, statSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { devices } from "../support/devices.ts";
@@ -49,6 +58,41 @@ describe.runIf(devices.some(({ name }) => name === "native"))("the kernel cache"
     add(folder, 1);
     for (const name of readdirSync(folder)) if (name.endsWith(".so")) rmSync(join(folder, name));
     add(folder, 1);
+  });
+
+  describe("gives the library's long kernels by their keys", () => {
+    const code = `import { knn } from "nearfield/knn";
+      const device = await nf.device("native");
+      const points = { data: Float32Array.of(0, 0, 0, 3, 4, 0, 3, 4, 12), shape: [3, 3] };
+      const { distances } = await knn(points, points, { k: 2, method: "tree", device });
+      console.log(JSON.stringify([[...(await distances.read()).data], device.info.notes.join()]));`;
+    const search = (folder) => runScript(code, { NEARFIELD_CACHE: folder });
+    const DISTANCES = [0, 5, 0, 5, 0, 12];
+    const named = (folder, pattern) =>
+      readdirSync(folder)
+        .filter((name) => pattern.test(name))
+        .map((name) => join(folder, name));
+    const pointersToObjects = (folder) =>
+      named(folder, /^[0-9a-f]{64}$/).filter((path) => existsSync(join(folder, `${readFileSync(path)}.so`)));
+
+    test("without their source", () => {
+      const folder = scratchFolder();
+      search(folder);
+      const [bySource, records] = [pointersToObjects(folder), named(folder, /\.json$/)];
+      for (const path of bySource) rmSync(path);
+      expect(search(folder)).toEqual([DISTANCES, ""]);
+      expect(records.length).toBeGreaterThanOrEqual(3);
+      expect(pointersToObjects(folder)).toHaveLength(bySource.length - records.length);
+    });
+
+    test("unless their records are damaged, or their objects gone", () => {
+      const folder = scratchFolder();
+      search(folder);
+      for (const path of named(folder, /\.json$/)) truncateSync(path, 40);
+      expect(search(folder)).toEqual([DISTANCES, expect.stringMatching(/damaged/)]);
+      for (const path of named(folder, /\.so$/)) rmSync(path);
+      expect(search(folder)).toEqual([DISTANCES, ""]);
+    });
   });
 
   test("may be emptied between a kernel's first use and the workers' own", () => {
