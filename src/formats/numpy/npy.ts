@@ -8,7 +8,7 @@ import { formatShape, sizeOf } from "../../core/shapes.ts";
 import { plural } from "../../core/text.ts";
 import { type Contents, type FetchedArray, type FileArray, SOLE_NAME } from "../dataset.ts";
 import { fromFortranOrder } from "./fortran.ts";
-import { formatHeader, parseHeader } from "./header.ts";
+import { formatHeader, type NpyHeader, parseHeader } from "./header.ts";
 
 export function decode(bytes: Uint8Array): Contents {
   const { array, unread } = readNpy(bytes);
@@ -26,16 +26,24 @@ export function writeNpy(array: FetchedArray): Uint8Array {
 }
 
 export function readNpy(bytes: Uint8Array): { array: FileArray; unread: number } {
-  const { type, bigEndian, fortranOrder, shape, offset } = parseHeader(bytes);
-  const carrier = type === "bool" ? "uint8" : type === "float16" ? "uint16" : type;
-  const [needed, present] = [sizeOf(shape) * byteSize(carrier), bytes.length - offset];
+  const header = parseHeader(bytes);
+  return readValues(header, bytes.subarray(header.offset));
+}
+
+export function carrierOf({ type }: NpyHeader): DType {
+  return type === "bool" ? "uint8" : type === "float16" ? "uint16" : type;
+}
+
+export function readValues(header: NpyHeader, body: Uint8Array): { array: FileArray; unread: number } {
+  const [{ type, bigEndian, fortranOrder, shape }, carrier] = [header, carrierOf(header)];
+  const [needed, present] = [sizeOf(shape) * byteSize(carrier), body.length];
   if (!(needed <= present)) {
     fail(
       "INVALID_FILE",
       `The file is cut short: ${type} of shape ${formatShape(shape)} takes ${needed} bytes, but it holds ${present}.`,
     );
   }
-  let data = valuesOf(bytes.subarray(offset, offset + needed), carrier, bigEndian);
+  let data = valuesOf(body.subarray(0, needed), carrier, bigEndian);
   if (fortranOrder) data = fromFortranOrder(data, shape);
   if (type === "float16") data = widenFloat16(data as Uint16Array);
   const stored = `${bigEndian ? "big-endian " : ""}${type}${fortranOrder ? ", Fortran order" : ""}`;

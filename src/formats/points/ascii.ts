@@ -2,13 +2,14 @@
 
 import { decodeText } from "../../core/bytes.ts";
 import { type DType, isFloat, newTypedArray, type TypedArray } from "../../core/dtypes.ts";
-import { fail } from "../../core/errors.ts";
+import { fail, throwIfAborted } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
 import { plural } from "../../core/text.ts";
-import { type Input, readRest } from "../ranges.ts";
+import type { Input } from "../ranges.ts";
 import type { TextOptions } from "../text/options.ts";
 import type { RowReader, RowRules } from "../text/rows.ts";
 import { LongWholes } from "../text/wholes.ts";
+import type { PointRequest } from "./cloud.ts";
 import { exactlyAs } from "./records.ts";
 
 export interface HeaderLine {
@@ -67,11 +68,55 @@ function findHeader(bytes: Uint8Array, lastWord: string, encoding: string | unde
   return { lines, end: limit, isComplete: false, encoding };
 }
 
-export async function bodyReader(input: Input, { lines, end, encoding }: Header): Promise<RowReader> {
-  const [bytes, { RowReader }] = [await readRest(input), await import("../text/rows.ts")];
-  // C programs write the decimal mark of their locale.
-  const decimal = /\d,\d/.test(decodeText(bytes.subarray(end, end + 4096), "latin1")) ? "," : ".";
-  return new RowReader(bytes, { delimiter: " ", decimal, encoding }, end, lines[lines.length - 1].number + 1);
+/** So many lines of one kind. */
+export interface Section {
+  readonly count: number;
+  readonly noun: string;
+  /** Only the points have this, with the number of values of each. `read` gives how many it read. */
+  readonly points?: {
+    readonly width: number;
+    read(reader: RowReader, into: TextColumns): number | Promise<number>;
+  };
+}
+
+/** Gives the points of each part of a body of text, once the rest of that part has been checked. */
+export async function* readBody(
+  input: Input,
+  { lines, end, encoding }: Header,
+  sections: readonly Section[],
+  { partBytes, signal }: PointRequest,
+  notes: string[],
+): AsyncGenerator<TextColumns> {
+  const [{ RowReader }, { blocksOf }] = await Promise.all([
+    import("../text/rows.ts"),
+    import("../text/blocks.ts"),
+  ]);
+  const open = (bytes: Uint8Array): RowReader => {
+    // C programs write the decimal mark of their locale.
+    const decimal = /\d,\d/.test(decodeText(bytes.subarray(0, 4096), "latin1")) ? "," : ".";
+    return new RowReader(bytes, { delimiter: " ", decimal, encoding }, 0, lines[lines.length - 1].number + 1);
+  };
+  const found = sections.map(() => 0);
+  let reader: RowReader | undefined;
+  let leftover = 0;
+  for await (const { bytes, isLast } of blocksOf(input, end, partBytes)) {
+    reader = reader?.followedBy(bytes) ?? open(bytes);
+    let columns!: TextColumns;
+    for (const [n, { count, noun, points }] of sections.entries()) {
+      if (points) {
+        columns = columnsFor(reader, count - found[n], points.width);
+        const rows = await points.read(reader, columns);
+        for (const [column, values] of columns.floats.entries())
+          columns.floats[column] = values.subarray(0, rows);
+        found[n] += rows;
+      } else found[n] += reader.skip(count - found[n]);
+      if (isLast) checkRows(count, found[n], noun);
+    }
+    leftover += reader.skip(Number.POSITIVE_INFINITY);
+    if (isLast) noteLeftover(leftover, "line", notes);
+    yield columns;
+    throwIfAborted(signal);
+  }
 }
 
 /** The values of a body of text. */
@@ -84,7 +129,7 @@ export interface TextColumns {
 }
 
 /** Room for `count` rows, or for as many as the text could hold. */
-export function columnsFor(reader: RowReader, count: number, width: number): TextColumns {
+function columnsFor(reader: RowReader, count: number, width: number): TextColumns {
   const rows = Math.min(count, reader.mostRows(width));
   const [floats, longs] = [times(width, () => new Float64Array(rows)), new LongWholes()];
   return {
@@ -95,7 +140,7 @@ export function columnsFor(reader: RowReader, count: number, width: number): Tex
       if (dtype !== "int64" && dtype !== "uint64")
         return (!isFloat(dtype) && exactlyAs(values, dtype)) || values;
       const fits = !values.includes(Number.NaN) && longs.typesFor(column, values, [dtype]).length > 0;
-      return fits ? longs.fill(column, values, newTypedArray(dtype, rows) as BigInt64Array) : values;
+      return fits ? longs.fill(column, values, newTypedArray(dtype, values.length) as BigInt64Array) : values;
     },
   };
 }

@@ -1,14 +1,16 @@
 // A cloud as a sequence of smaller ones, so that its file may be larger than memory.
 
-import { checkInteger } from "../../core/checks.ts";
+import { checkFlag, checkInteger } from "../../core/checks.ts";
 import { throwIfAborted } from "../../core/errors.ts";
 import type { FileSource } from "../../io/source.ts";
-import { openInput, withInput } from "../ranges.ts";
+import { type Input, openInput, withInput } from "../ranges.ts";
 import { namingFile } from "../sources.ts";
 import { assembleRecords, outlineOf } from "./assemble.ts";
-import type { LoadPointsOptions, PackedCloud, PointCloud, PointExtent } from "./cloud.ts";
+import type { LoadPointsOptions, PackedCloud, PointCloud, PointExtent, PointParts } from "./cloud.ts";
 import { withUnitsOfColumns } from "./crs/units.ts";
+import { extentOf } from "./extent.ts";
 import { checkPointOptions, type FoundPoints, findPoints } from "./files.ts";
+import { batchesOf, surveyOf } from "./parts.ts";
 
 /** The parts of one cloud, in order, with the same columns, attributes and types. Any async generator of clouds will do. */
 export interface PointBatches extends AsyncIterable<PointCloud> {
@@ -36,27 +38,48 @@ export interface OpenPointsOptions extends LoadPointsOptions {
 }
 
 const USUAL_BATCH_SIZE = 250_000;
-const EXTENT_BLOCK = 1024;
+/** Enough for text to be read on every core. */
+const PART_BYTES = 2 ** 25;
 
 /**
- * Opens a cloud to be read in batches, and keeps nothing open between loops. LAS, LAZ, and binary PLY and PCD take memory
- * for a few batches. Other formats are read whole.
+ * Opens a cloud to be read in batches, with memory for a few of them, and keeps nothing open between loops. Long text and
+ * .npy files are read through once here. Archives, compressed PCD, UTF-16 and arrays in Fortran order are read whole.
  */
-export async function openPoints(source: FileSource, options: OpenPointsOptions = {}): Promise<PointFile> {
+export function openPoints(source: FileSource, options: OpenPointsOptions = {}): Promise<PointFile> {
+  return openInParts(source, options, PART_BYTES);
+}
+
+export async function openInParts(
+  source: FileSource,
+  options: OpenPointsOptions,
+  partBytes: number,
+): Promise<PointFile> {
   checkPointOptions("openPoints", options, ["batchSize", "reuse"]);
+  checkFlag("reuse", options.reuse);
   const size = checkInteger("batchSize", options.batchSize ?? USUAL_BATCH_SIZE, 1);
-  const found = await findPoints(source, options);
-  return namingFile(found.name, async () => {
-    const contents = await withInput(found.origin, found.decode);
+  const found = await findPoints(source, options, partBytes);
+  const open = async (input: Input): Promise<PointFile> => {
+    const contents = await found.decode(input);
     if ("data" in contents) return inBatches(withUnitsOfColumns(contents), size, options.signal);
-    const empty = finished(contents, outlineOf(contents, options).empty, "batch");
-    return {
-      count: contents.count,
-      empty,
-      extent: statedExtent(contents, empty),
-      [Symbol.asyncIterator]: () => readBatches(found, size, options),
-    };
-  });
+    if ("ranges" in contents) {
+      const empty = finished(contents, outlineOf(contents, options).empty, "batch");
+      const batches = anew(found, (packed: PackedCloud) => batchesOfRecords(packed, size, options));
+      return {
+        count: contents.count,
+        empty,
+        extent: statedExtent(contents, empty),
+        [Symbol.asyncIterator]: batches,
+      };
+    }
+    const survey = await surveyOf(contents);
+    if (survey.whole) return inBatches(withUnitsOfColumns(survey.whole), size, options.signal);
+    const empty = withUnitsOfColumns(survey.empty);
+    const batches = anew(found, (parts: PointParts) =>
+      batchesOf(parts, { ...survey, empty }, size, options.reuse),
+    );
+    return { count: survey.count, empty, extent: survey.extent, [Symbol.asyncIterator]: batches };
+  };
+  return namingFile(found.name, () => withInput(found.origin, open));
 }
 
 function finished(packed: PackedCloud, cloud: PointCloud, part: "batch" | "last batch"): PointCloud {
@@ -69,27 +92,36 @@ function statedExtent({ bounds }: PackedCloud, { columns }: PointCloud): PointEx
   return { min: ends.map(([least]) => least), max: ends.map(([, most]) => most) };
 }
 
-async function* readBatches(
+/** Opens the file again for each loop. */
+function anew<Contents>(
   found: FoundPoints,
+  read: (contents: Contents) => AsyncGenerator<PointCloud>,
+): () => AsyncGenerator<PointCloud> {
+  return async function* () {
+    const input = openInput(found.origin);
+    try {
+      yield* read((await found.decode(input)) as Contents);
+    } catch (error) {
+      await namingFile(found.name, () => Promise.reject(error));
+    } finally {
+      input.close();
+    }
+  };
+}
+
+async function* batchesOfRecords(
+  packed: PackedCloud,
   size: number,
   options: OpenPointsOptions,
 ): AsyncGenerator<PointCloud> {
-  const input = openInput(found.origin);
-  try {
-    const packed = (await found.decode(input)) as PackedCloud;
-    const told = new Set<string>();
-    let left = packed.count;
-    for await (const cloud of assembleRecords(packed, size, options)) {
-      left -= cloud.shape[0];
-      const batch = finished(packed, cloud, left > 0 ? "batch" : "last batch");
-      const notes = batch.notes.filter((note) => !told.has(note));
-      for (const note of notes) told.add(note);
-      yield { ...batch, notes };
-    }
-  } catch (error) {
-    await namingFile(found.name, () => Promise.reject(error));
-  } finally {
-    input.close();
+  const told = new Set<string>();
+  let left = packed.count;
+  for await (const cloud of assembleRecords(packed, size, options)) {
+    left -= cloud.shape[0];
+    const batch = finished(packed, cloud, left > 0 ? "batch" : "last batch");
+    const notes = batch.notes.filter((note) => !told.has(note));
+    for (const note of notes) told.add(note);
+    yield { ...batch, notes };
   }
 }
 
@@ -122,26 +154,4 @@ export function rowsOf(cloud: PointCloud, first: number, end: number): PointClou
     shape: [end - first, axes],
     attributes,
   };
-}
-
-/** Of the finite values. Undefined if a coordinate has none. */
-export function extentOf({ data, shape: [, axes] }: PointCloud): PointExtent | undefined {
-  const [min, max] = [Infinity, -Infinity].map((end) => new Float64Array(axes).fill(end));
-  // By blocks, which stay in the cache for all the axes, and let the JIT compile the loop between two of them.
-  for (let first = 0; first < data.length; first += EXTENT_BLOCK * axes)
-    for (let axis = 0; axis < axes; axis++)
-      widen(min, max, axis, data.subarray(first, first + EXTENT_BLOCK * axes));
-  return min.every(Number.isFinite) ? { min: [...min], max: [...max] } : undefined;
-}
-
-function widen(min: Float64Array, max: Float64Array, axis: number, data: PointCloud["data"]): void {
-  let least = min[axis];
-  let most = max[axis];
-  for (let at = axis, step = min.length, end = data.length; at < end; at += step) {
-    const value = data[at];
-    if (value < least && value > -Infinity) least = value;
-    if (value > most && value < Infinity) most = value;
-  }
-  min[axis] = least;
-  max[axis] = most;
 }

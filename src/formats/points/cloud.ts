@@ -80,6 +80,8 @@ export interface LoadPointsOptions extends TextOptions, RemoteOptions, CodecOpti
 export interface PointRequest extends LoadPointsOptions {
   readonly format: PointFormat;
   readonly origin?: Origin;
+  /** Where the file is to be read in parts, the most bytes of one. */
+  readonly partBytes?: number;
 }
 
 /** One value for each point, decoded only if it is wanted. */
@@ -130,6 +132,11 @@ export interface PackedCloud extends Omit<Records, "bytes"> {
   finish?(cloud: PointCloud, part: "all" | "batch" | "last batch"): PointCloud;
 }
 
+/** The points in order, in one part or more. An attribute may change its type from one to the next, or be left out. */
+export type PointParts = AsyncGenerator<PointCloud>;
+
+export type PointContents = PointCloud | PackedCloud | PointParts;
+
 export interface PointReader {
-  decode(input: Input, request: PointRequest): Promise<PointCloud | PackedCloud>;
+  decode(input: Input, request: PointRequest): Promise<PointContents>;
 }

@@ -13,8 +13,8 @@ import { assembleRecords } from "./assemble.ts";
 import type {
   CodecOptions,
   LoadPointsOptions,
-  PackedCloud,
   PointCloud,
+  PointContents,
   PointFormat,
   PointReader,
 } from "./cloud.ts";
@@ -52,9 +52,11 @@ export async function loadPoints(source: FileSource, options: LoadPointsOptions 
     withInput(origin, async (input) => {
       const found = await decode(input);
       if ("data" in found) return withUnitsOfColumns(found);
+      const packed = "ranges" in found ? found : undefined;
       const clouds: PointCloud[] = [];
-      for await (const cloud of assembleRecords(found, found.count, options)) clouds.push(cloud);
-      return withUnitsOfColumns(found.finish?.(clouds[0], "all") ?? clouds[0]);
+      for await (const cloud of "ranges" in found ? assembleRecords(found, found.count, options) : found)
+        clouds.push(cloud);
+      return withUnitsOfColumns(packed?.finish?.(clouds[0], "all") ?? clouds[0]);
     }),
   );
 }
@@ -63,16 +65,20 @@ export interface FoundPoints {
   readonly name: string | undefined;
   readonly format: PointFormat;
   readonly origin: Origin;
-  decode(input: Input): Promise<PointCloud | PackedCloud>;
+  decode(input: Input): Promise<PointContents>;
 }
 
-export async function findPoints(source: FileSource, options: LoadPointsOptions): Promise<FoundPoints> {
+export async function findPoints(
+  source: FileSource,
+  options: LoadPointsOptions,
+  partBytes?: number,
+): Promise<FoundPoints> {
   const format = chooseFormat(source, options.format, POINT_FORMATS);
   throwIfAborted(options.signal);
   const [reader, origin] = [await READERS[format](), await originOf(source, options)];
   const decode: FoundPoints["decode"] = (input) =>
     input.size > 0
-      ? reader.decode(input, { ...options, format, origin })
+      ? reader.decode(input, { ...options, format, origin, partBytes })
       : fail("INVALID_FILE", "The file is empty.");
   return { name: nameOfSource(source), format, origin, decode };
 }

@@ -2,22 +2,34 @@
 
 import { bytesOfData } from "../../core/bytes.ts";
 import { byteSize, convertData } from "../../core/dtypes.ts";
-import { fail } from "../../core/errors.ts";
+import { fail, throwIfAborted } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
 import { formatShape } from "../../core/shapes.ts";
 import { describe, listNames } from "../../core/text.ts";
-import type { FileArray } from "../dataset.ts";
+import { type FileArray, SOLE_NAME } from "../dataset.ts";
 import { type Input, readRest } from "../ranges.ts";
 import { decodeRequest } from "../registry.ts";
 import { assemble, attributesOf } from "./assemble.ts";
-import type { Field, PointCloud, PointRequest } from "./cloud.ts";
+import type { Field, PointCloud, PointContents, PointRequest } from "./cloud.ts";
 import { chooseCoordinates } from "./coordinates.ts";
 import { columnOf } from "./records.ts";
 
 const MOST_DIMENSIONS = 2 ** 20;
 const USUAL_NAME = /^(points|xyz|positions|coords|coordinates|vertices)$/i;
 
-export async function decode(input: Input, request: PointRequest): Promise<PointCloud> {
+export async function decode(input: Input, request: PointRequest): Promise<PointContents> {
+  const { format, partBytes = Infinity } = request;
+  const parts =
+    format === "npy" &&
+    input.size > partBytes &&
+    (await (await import("../numpy/parts.ts")).partsOf(input, partBytes));
+  if (parts)
+    return (async function* () {
+      for await (const array of parts) {
+        yield pointsAmong({ [SOLE_NAME]: array }, [], request);
+        throwIfAborted(request.signal);
+      }
+    })();
   const { arrays, notes } = await decodeRequest(await readRest(input), {
     format: request.format === "npy" ? "npy" : "npz",
   });

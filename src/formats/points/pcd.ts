@@ -6,9 +6,10 @@ import { fail } from "../../core/errors.ts";
 import { describe, plural } from "../../core/text.ts";
 import { type Input, readRest } from "../ranges.ts";
 import { readAll } from "../text/read-all.ts";
-import { bodyReader, checkRows, columnsFor, type Header, noteLeftover, readHeader } from "./ascii.ts";
+import type { RowReader } from "../text/rows.ts";
+import { type Header, noteLeftover, readBody, readHeader, type TextColumns } from "./ascii.ts";
 import { assemble, type Remarks } from "./assemble.ts";
-import type { Field, PackedCloud, PointCloud, PointRequest } from "./cloud.ts";
+import type { Field, PointContents, PointRequest } from "./cloud.ts";
 import { decompressLzf, MOST_LZF_RATIO } from "./lzf.ts";
 import { bitsOf, checkRoom, type Values, valuesAt } from "./records.ts";
 
@@ -33,7 +34,7 @@ interface Layout {
 const KINDS: Readonly<Record<string, string>> = { I: "int", U: "uint", F: "float" };
 const MOST_SLOTS = 2 ** 14;
 
-export async function decode(file: Input, request: PointRequest): Promise<PointCloud | PackedCloud> {
+export async function decode(file: Input, request: PointRequest): Promise<PointContents> {
   const { input, header } = await readHeader(file, "data", request);
   const layout = parseHeader(header);
   const { slots, stride, count, encoding } = layout;
@@ -43,14 +44,17 @@ export async function decode(file: Input, request: PointRequest): Promise<PointC
   const typeOf = (slot: Slot): DType => (isColor(slot) ? "uint32" : slot.dtype);
 
   if (encoding === "ascii") {
-    const reader = await bodyReader(input, header);
-    const { floats, rules, asDeclared } = columnsFor(reader, count, slots.length);
-    checkRows(count, await readAll(reader, floats, floats[0].length, rules), "point");
-    noteLeftover(reader.skip(Number.POSITIVE_INFINITY), "line", remarks.notes);
-    const fields = fieldsBy((slot, index) => ({
-      values: () => (isColor(slot) ? colorBits(floats[index]) : asDeclared(index, slot.dtype)),
-    }));
-    return assemble({ ...remarks, fields }, request);
+    const read = (reader: RowReader, { floats, rules }: TextColumns): Promise<number> =>
+      readAll(reader, floats, floats[0].length, rules);
+    const sections = [{ count, noun: "point", points: { width: slots.length, read } }];
+    return (async function* () {
+      for await (const { floats, asDeclared } of readBody(input, header, sections, request, remarks.notes)) {
+        const fields = fieldsBy((slot, index) => ({
+          values: () => (isColor(slot) ? colorBits(floats[index]) : asDeclared(index, slot.dtype)),
+        }));
+        yield assemble({ ...remarks, fields }, request);
+      }
+    })();
   }
   if (encoding === "binary_compressed") {
     // Its values lie field by field.

@@ -6,14 +6,14 @@ import { describe, listNames } from "../../core/text.ts";
 import { type Input, inMemory, readRest } from "../ranges.ts";
 import { readAll } from "../text/read-all.ts";
 import type { RowReader } from "../text/rows.ts";
-import { bodyReader, checkRows, columnsFor, noteLeftover, readHeader, type TextColumns } from "./ascii.ts";
+import { checkRows, noteLeftover, readBody, readHeader, type Section, type TextColumns } from "./ascii.ts";
 import { assemble } from "./assemble.ts";
-import type { Field, PackedCloud, PointCloud, PointRequest, RecordRange, Records } from "./cloud.ts";
+import type { Field, PointContents, PointRequest, RecordRange, Records } from "./cloud.ts";
 import { withReference } from "./crs/ply.ts";
 import { type Element, type Property, parseHeader, SCALAR_PREFIX } from "./ply-header.ts";
 import { checkRoom, valuesAt } from "./records.ts";
 
-export async function decode(file: Input, request: PointRequest): Promise<PointCloud | PackedCloud> {
+export async function decode(file: Input, request: PointRequest): Promise<PointContents> {
   const { input, header } = await readHeader(file, "end_header", request);
   const { encoding, elements } = parseHeader(header);
   const vertices = elements.find(({ name }) => /^(vertex|vertices|points?)$/i.test(name));
@@ -30,12 +30,18 @@ export async function decode(file: Input, request: PointRequest): Promise<PointC
     return short === "" || /^[xyz]$/i.test(short) || names.has(short) ? name : short;
   });
   if (encoding === "ascii") {
-    const columns = await readText(await bodyReader(input, header), elements, vertices, notes);
-    const fields = scalars.map(({ dtype }, n) => ({
-      name: shown[n],
-      values: () => columns.asDeclared(n, dtype),
-    }));
-    return withReference(assemble({ fields, stored: "PLY, text", notes }, request), header);
+    const sections = elements
+      .filter(({ properties }) => properties.length > 0)
+      .map((each) => sectionOf(each, each === vertices));
+    return (async function* () {
+      for await (const columns of readBody(input, header, sections, request, notes)) {
+        const fields = scalars.map(({ dtype }, n) => ({
+          name: shown[n],
+          values: () => columns.asDeclared(n, dtype),
+        }));
+        yield withReference(assemble({ fields, stored: "PLY, text", notes }, request), header);
+      }
+    })();
   }
   const bigEndian = encoding === "binary_big_endian";
   const fieldsOf = (block: Records): Field[] => {
@@ -67,28 +73,14 @@ function nounOf({ name }: Element): string {
   return `${describe(name)} element`;
 }
 
-async function readText(
-  reader: RowReader,
-  elements: readonly Element[],
-  vertices: Element,
-  notes: string[],
-): Promise<TextColumns> {
-  const scalars = scalarsOf(vertices);
-  const columns = columnsFor(reader, vertices.count, scalars.length);
-  for (const element of elements) {
-    if (element.properties.length === 0) continue;
-    if (element !== vertices) {
-      checkRows(element.count, reader.skip(element.count), nounOf(element));
-      continue;
-    }
-    const hasLists = scalars.length < element.properties.length;
-    const found = hasLists
+function sectionOf(element: Element, isVertices: boolean): Section {
+  const [{ count, properties }, width] = [element, scalarsOf(element).length];
+  if (!isVertices) return { count, noun: nounOf(element) };
+  const read = (reader: RowReader, columns: TextColumns): number | Promise<number> =>
+    width < properties.length
       ? readAroundLists(reader, element, columns)
-      : await readAll(reader, columns.floats, columns.floats[0].length, columns.rules);
-    checkRows(element.count, found, "point");
-  }
-  noteLeftover(reader.skip(Number.POSITIVE_INFINITY), "line", notes);
-  return columns;
+      : readAll(reader, columns.floats, columns.floats[0].length, columns.rules);
+  return { count, noun: "point", points: { width, read } };
 }
 
 function readAroundLists(reader: RowReader, { properties }: Element, { floats, rules }: TextColumns): number {

@@ -1,11 +1,13 @@
 // Points in delimited text: .xyz, .pts, .csv, .tsv and .txt.
 
-import { fail } from "../../core/errors.ts";
+import type { TypedArray } from "../../core/dtypes.ts";
+import { fail, throwIfAborted } from "../../core/errors.ts";
 import { describe, plural } from "../../core/text.ts";
+import { nameGiver } from "../names.ts";
 import type { Input } from "../ranges.ts";
 import { LineCursor } from "../text/cursor.ts";
 import { describeDialect } from "../text/dialect.ts";
-import { type Layout, openText } from "../text/layout.ts";
+import { type Layout, openText, type TextPart } from "../text/layout.ts";
 import type { Row } from "../text/lines.ts";
 import { type NamedColumns, nameColumns } from "../text/names.ts";
 import { readAll } from "../text/read-all.ts";
@@ -13,44 +15,97 @@ import type { Targets } from "../text/scan-rows.ts";
 import { LongWholes, noteRounded } from "../text/wholes.ts";
 import { toDegrees } from "./angles.ts";
 import { checkRows } from "./ascii.ts";
-import { attributesOf, roomFor } from "./assemble.ts";
-import type { PointCloud, PointRequest } from "./cloud.ts";
+import { attributeName, roomFor } from "./assemble.ts";
+import type { PointCloud, PointParts, PointRequest } from "./cloud.ts";
 import { type Choice, chooseCoordinates, refuseNames } from "./coordinates.ts";
 
 /** A .pts file gives the number of its points before each scan, and some .xyz files do at their start. */
 const COUNT = /^\s*(\d+)[\s,;]*$/;
 
-export async function decode(file: Input, request: PointRequest): Promise<PointCloud> {
+/** Where a scan starts among the rows of the whole file. */
+interface Scan {
+  readonly start: number;
+  readonly promised: number;
+}
+
+/** What the first part decides, and what each hands on to the next. */
+interface Reading extends Choice {
+  readonly names: readonly string[];
+  readonly numeric: readonly boolean[];
+  readonly columns: readonly string[];
+  /** The names of the attributes, by column, less those that have turned out to hold text. */
+  readonly attributes: Map<number, string>;
+  readonly scans: Scan[];
+  count: number;
+  /** Whole numbers that were too long for their floats. */
+  rounded: number;
+}
+
+export async function decode(file: Input, request: PointRequest): Promise<PointParts> {
   const asides = request.format === "pts" ? COUNT : undefined;
-  const [layout, reader] = await openText(file, { ...request, asides });
-  const { notes } = layout;
+  async function* parts(): PointParts {
+    let reading: Reading | undefined;
+    for await (const part of openText(file, { ...request, asides }, request.partBytes)) {
+      reading ??= begin(part, request);
+      yield await readPart(part, reading, asides);
+      throwIfAborted(request.signal);
+    }
+  }
+  return parts();
+}
+
+function begin({ layout, reader }: TextPart, request: PointRequest): Reading {
   const named = nameColumns(layout);
   const { numeric } = named;
   const names = numeric.map((_, column) => named.names?.[column] || `column_${column}`);
-  const { axes, geographic, sky } = choose({ ...layout, ...named }, names, request);
-  const axisOf = new Map(axes.map((column, axis) => [column, axis]));
-
-  const room = reader.mostRows(names.length);
+  const choice = choose({ ...layout, ...named }, names, request);
+  const [coordinates, give] = [new Set(choice.axes), nameGiver()];
   // pandas and R leave the name of their row numbers empty.
   const isAttribute = (column: number): boolean =>
-    request.attributes !== false && numeric[column] && (column > 0 || named.names?.[0] !== "");
+    request.attributes !== false &&
+    numeric[column] &&
+    !coordinates.has(column) &&
+    (column > 0 || named.names?.[0] !== "");
+  const isAnonymous = !named.names && choice.axes.length <= 3;
+  return {
+    ...choice,
+    names,
+    numeric,
+    columns: choice.axes.map((column, axis) => (isAnonymous ? "xyz"[axis] : names[column])),
+    attributes: new Map(
+      [...names.keys()].filter(isAttribute).map((column) => [column, give(attributeName(names[column]))]),
+    ),
+    scans: firstScan(reader.bytes, layout, request),
+    count: 0,
+    rounded: 0,
+  };
+}
+
+async function readPart(
+  { layout: { notes }, reader, isLast }: TextPart,
+  reading: Reading,
+  asides: RegExp | undefined,
+): Promise<PointCloud> {
+  const { names, numeric, axes, columns, geographic, sky, scans } = reading;
+  const axisOf = new Map(axes.map((column, axis) => [column, axis]));
+  const room = reader.mostRows(names.length);
   // The coordinates go straight to their places.
   const data = roomFor("float64", room * axes.length);
   const targets: Targets = names.map((_, column) =>
     axisOf.has(column)
       ? data.subarray(axisOf.get(column))
-      : isAttribute(column)
+      : reading.attributes.has(column)
         ? roomFor("float64", room)
         : undefined,
   );
   const steps = names.map((_, column) => (axisOf.has(column) ? axes.length : 1));
   const isDispensable = (column: number, { line, cells }: Row): boolean => {
-    if (axisOf.has(column)) return false;
+    if (!reading.attributes.delete(column)) return false;
     notes.push(`Left out column ${describe(names[column])}: line ${line} has ${describe(cells[column])}.`);
     return true;
   };
-  const scans = firstScan(reader.bytes, layout, request);
-  const isAside = ({ text }: Row, start: number): boolean => {
+  const isAside = ({ text }: Row, index: number): boolean => {
+    const start = reading.count + index;
     const promised = (scans.length > 0 || start === 0) && asides?.exec(text)?.[1];
     if (promised) scans.push({ start, promised: Number(promised) });
     return Boolean(promised);
@@ -63,29 +118,21 @@ export async function decode(file: Input, request: PointRequest): Promise<PointC
     isAside,
     onLongWhole: longs.add,
   });
+  reading.count += count;
   reader.noteSkipped(notes);
-  for (const [scan, { start, promised }] of scans.entries())
-    checkRows(promised, (scans[scan + 1]?.start ?? count) - start, "point");
-  if (scans.length > 1) notes.push(`Joined ${plural(scans.length, "scan")} in the order of the file.`);
+  if (isLast) checkScans(reading, notes);
 
-  const others = targets.flatMap((target, column) => {
-    if (!target || axisOf.has(column)) return [];
-    const floats = target.subarray(0, count);
+  const attributes: Record<string, TypedArray> = Object.create(null);
+  for (const [column, name] of reading.attributes) {
+    const floats = (targets[column] as Float64Array).subarray(0, count);
     // An attribute has no nulls, so only a float can have a gap.
     const [type] = longs.has(column) && !floats.includes(Number.NaN) ? longs.typesFor(column, floats) : [];
     if (type) targets[column] = undefined;
-    return {
-      name: names[column],
-      values: () => (type ? longs.fill(column, floats, roomFor(type, count)) : floats),
-    };
-  });
-  noteRounded(
-    targets.map((target, column) => (target ? longs.countRounded(column) : 0)),
-    notes,
-  );
-  const isAnonymous = !named.names && axes.length <= 3;
+    attributes[name] = type ? longs.fill(column, floats, roomFor(type, count)) : floats;
+  }
+  for (const [column, target] of targets.entries()) if (target) reading.rounded += longs.countRounded(column);
+  if (isLast) noteRounded([reading.rounded], notes);
   const coordinates = data.subarray(0, count * axes.length);
-  const columns = axes.map((column, axis) => (isAnonymous ? "xyz"[axis] : names[column]));
   if (geographic) toDegrees(coordinates, columns, notes);
   return {
     data: coordinates,
@@ -94,10 +141,16 @@ export async function decode(file: Input, request: PointRequest): Promise<PointC
     columns,
     geographic,
     ...(sky && { sky }),
-    attributes: attributesOf(others, request),
+    attributes,
     stored: describeDialect(reader.dialect, names.length === 1),
     notes,
   };
+}
+
+function checkScans({ scans, count }: Reading, notes: string[]): void {
+  for (const [scan, { start, promised }] of scans.entries())
+    checkRows(promised, (scans[scan + 1]?.start ?? count) - start, "point");
+  if (scans.length > 1) notes.push(`Joined ${plural(scans.length, "scan")} in the order of the file.`);
 }
 
 function choose(
@@ -124,11 +177,7 @@ function choose(
 }
 
 /** The count on the first line, unless the reader of the rows will meet it. */
-function firstScan(
-  bytes: Uint8Array,
-  { dialect, start }: Layout,
-  { format }: PointRequest,
-): { start: number; promised: number }[] {
+function firstScan(bytes: Uint8Array, { dialect, start }: Layout, { format }: PointRequest): Scan[] {
   if (format !== "xyz" && format !== "pts") return [];
   const promised = COUNT.exec(new LineCursor(bytes.subarray(0, start), dialect.encoding).nextLine())?.[1];
   return promised ? [{ start: 0, promised: Number(promised) }] : [];

@@ -1,8 +1,8 @@
 // Delimited text as a table of flat columns. Opening reads it through once, to find its batches, and
 // again if a column has whole numbers past 2^53, to find that column's type.
-import { fail } from "../../core/errors.ts";
 import { Arena } from "../arena.ts";
 import type { Input } from "../ranges.ts";
+import { wholeLines } from "../text/blocks.ts";
 import { type Dialect, describeDialect } from "../text/dialect.ts";
 import { findLayout, type Layout } from "../text/layout.ts";
 import { withoutTotals } from "../text/lines.ts";
@@ -29,7 +29,6 @@ interface TextPlan extends Plan, Block {
 }
 
 const BLOCK_BYTES = 2 ** 22;
-const [LF, CR, QUOTE] = [10, 13, 34];
 
 export async function open(input: Input, options: OpenTableOptions): Promise<TableFile<TextPlan>> {
   const arena = new Arena("reused");
@@ -110,20 +109,6 @@ async function findWholeTypes(
     notes,
   );
   return types.map(([first]) => first);
-}
-
-/** Up to the last line break, and if possible to one outside quotes. */
-function wholeLines(bytes: Uint8Array): Uint8Array {
-  const lineBreak = bytes.includes(LF) ? LF : CR;
-  const last = bytes.lastIndexOf(lineBreak);
-  if (last < 0) fail("INVALID_FILE", "This is not a table: it has a line of more than 4 MiB.");
-  let isQuoted = false;
-  for (let at = 0; at < last; at++) if (bytes[at] === QUOTE) isQuoted = !isQuoted;
-  for (let at = last; at > last / 2; at--) {
-    if (bytes[at] === QUOTE) isQuoted = !isQuoted;
-    else if (bytes[at] === lineBreak && !isQuoted) return bytes.subarray(0, at + 1);
-  }
-  return bytes.subarray(0, last + 1);
 }
 
 export async function decode(plan: TextPlan, { input, results, scratch }: Workspace): Promise<Column[]> {

@@ -7,7 +7,7 @@ import { type Contents, type DecodeRequest, SOLE_NAME } from "../dataset.ts";
 import { inMemory } from "../ranges.ts";
 import { describeDialect } from "./dialect.ts";
 import { checkTextSize } from "./encoding.ts";
-import { type Layout, openText } from "./layout.ts";
+import { type Layout, openText, type TextPart } from "./layout.ts";
 import { filledWidth, type Row } from "./lines.ts";
 import { countsFrom, isText, isWord } from "./numbers.ts";
 import { readAll } from "./read-all.ts";
@@ -20,7 +20,8 @@ const INDEX_NAME = /^(?:index|idx|id|row|#|no\.?|nr\.?|unnamed: 0)$/i;
 
 export async function decode(file: Uint8Array, request: DecodeRequest): Promise<Contents> {
   checkTextSize(file.length);
-  const [layout, reader] = await openText(inMemory(file), { ...request, isGrid: true });
+  const { layout, reader } = (await openText(inMemory(file), { ...request, isGrid: true }).next())
+    .value as TextPart;
   const { notes } = layout;
   if (layout.dialect.delimiter === "," && !layout.isDelimiterKnown && !request.decimal)
     checkCommasSeparate(layout, reader, request);

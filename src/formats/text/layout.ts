@@ -2,7 +2,8 @@
 
 import { fail } from "../../core/errors.ts";
 import { describe } from "../../core/text.ts";
-import { type Input, readRest } from "../ranges.ts";
+import type { Input } from "../ranges.ts";
+import { blocksOf } from "./blocks.ts";
 import { LineCursor } from "./cursor.ts";
 import { type Dialect, delimiterDeclaredBy, findDecimal, findDelimiter } from "./dialect.ts";
 import { scannable } from "./encoding.ts";
@@ -56,13 +57,29 @@ interface Sampled extends Line {
 /** Lines that start with a word may be a long preamble, so more of them are sampled. */
 const SAMPLED = { leastLines: 8, mostRows: 200, mostLines: 1000, mostBytes: 2 ** 16 };
 
-/** For a file that is read whole. */
-export async function openText(file: Input, request: LayoutRequest): Promise<[Layout, RowReader]> {
+export interface TextPart {
+  readonly layout: Layout;
+  /** To be read to its end before the next part is asked for. */
+  readonly reader: RowReader;
+  readonly isLast: boolean;
+}
+
+/** The rows of a file, in one part unless it has more than `mostBytes`. */
+export async function* openText(
+  file: Input,
+  request: LayoutRequest,
+  mostBytes?: number,
+): AsyncGenerator<TextPart> {
   const { input, encoding } = await scannable(file, request.encoding);
   const notes: string[] = [];
-  const bytes = withoutTotals(await readRest(input), notes);
-  const layout = findLayout(bytes, { ...request, encoding }, notes);
-  return [layout, new RowReader(bytes, layout.dialect, layout.start, layout.line)];
+  let layout: Layout | undefined;
+  let reader: RowReader | undefined;
+  for await (const { bytes: lines, isLast } of blocksOf(input, 0, mostBytes)) {
+    const bytes = isLast ? withoutTotals(lines, notes) : lines;
+    layout ??= findLayout(bytes, { ...request, encoding }, notes);
+    reader = reader?.followedBy(bytes) ?? new RowReader(bytes, layout.dialect, layout.start, layout.line);
+    yield { layout, reader, isLast };
+  }
 }
 
 /** `head` is the file, or enough of its start, as `scannable` gives it. */

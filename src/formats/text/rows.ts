@@ -60,6 +60,11 @@ export class RowReader extends LineCursor {
     this.#wholeLines = bytes.findLastIndex((byte) => byte === LF || byte === CR);
   }
 
+  /** A reader of the lines that follow, once all of these are read. */
+  followedBy(bytes: Uint8Array): RowReader {
+    return new RowReader(bytes, { ...this.dialect, encoding: this.encoding }, 0, this.line);
+  }
+
   /** More rows than are left, if each has `width` cells, so that reading as many reaches any that is too short. */
   mostRows(width: number): number {
     const rest = this.bytes.subarray(this.at);

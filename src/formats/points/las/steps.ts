@@ -1,7 +1,7 @@
 // LAS holds a coordinate as a 32-bit number of steps from an offset. This chooses the steps and the offsets.
 
-import { extentOf } from "../batches.ts";
 import type { PointCloud, PointExtent } from "../cloud.ts";
+import { extentOf } from "../extent.ts";
 import type { Writing } from "../writing.ts";
 import type { LasHeader } from "./header.ts";
 
