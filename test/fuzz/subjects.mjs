@@ -13,6 +13,7 @@ import { Histogram, histogram, histogram2d } from "nearfield/histogram";
 import { importIndex, knn } from "nearfield/knn";
 import { histogramText } from "nearfield/plot";
 import * as zarr from "nearfield/zarr";
+import { openInParts } from "../../dist/formats/points/batches.js";
 import { storeIn, untar } from "../conformance/zarr.mjs";
 import { mutate, mutateJson, mutateRootBlock } from "./damage.mjs";
 
@@ -31,7 +32,21 @@ async function readArrays(bytes, format) {
   return { values: Object.values(arrays).map(whole), notes };
 }
 
+/** Parts this small may be refused where the whole is not, but only with an error of ours. */
+async function readInParts(bytes, format) {
+  const file = await openInParts(bytes, { format, batchSize: 1000 }, 16 + (bytes.length >> 1)).catch(
+    (error) => {
+      if (error.name !== "NearfieldError") throw error;
+    },
+  );
+  if (!file) return;
+  let count = 0;
+  for await (const batch of file) count += batch.shape[0];
+  assert.equal(count, file.count, "the batches do not add up");
+}
+
 async function readPoints(bytes, format) {
+  if (!/^la[sz]$/.test(format)) await readInParts(bytes, format);
   const cloud = await loadPoints(bytes, { format });
   for (const { length } of Object.values(cloud.attributes))
     assert.equal(length, cloud.shape[0], "an attribute is too short or long");

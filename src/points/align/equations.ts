@@ -85,7 +85,7 @@ export function modesOf(matrix: Matrix): Mode[] {
 }
 
 /** The sum of the vectors, each times its share. */
-export function mixed(vectors: readonly (readonly number[])[], shares: readonly number[]): number[] {
+export function weightedSum(vectors: readonly (readonly number[])[], shares: readonly number[]): number[] {
   return times(6, (n) => vectors.reduce((sum, vector, m) => sum + shares[m] * vector[n], 0));
 }
 
@@ -94,7 +94,7 @@ export function solve({ stiffness, slope, noise }: Equations, allowed?: Matrix):
   const firm = (allowed ? modesAmong(stiffness, allowed) : modesOf(stiffness)).filter(
     ({ value }) => value > noise,
   );
-  return mixed(
+  return weightedSum(
     firm.map(({ vector }) => vector),
     firm.map(({ value, vector }) => -inner(vector, slope) / value),
   );
@@ -102,8 +102,8 @@ export function solve({ stiffness, slope, noise }: Equations, allowed?: Matrix):
 
 /** The modes of a matrix among the mixtures of some motions, which count as their units. */
 function modesAmong(matrix: Matrix, motions: Matrix): Mode[] {
-  return modesOf(motions.map((a) => motions.map((b) => inner(a, mixed(matrix, b))))).map(
-    ({ value, vector }) => ({ value, vector: mixed(motions, vector) }),
+  return modesOf(motions.map((a) => motions.map((b) => inner(a, weightedSum(matrix, b))))).map(
+    ({ value, vector }) => ({ value, vector: weightedSum(motions, vector) }),
   );
 }
 

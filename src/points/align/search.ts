@@ -2,7 +2,7 @@
 
 import { type Motion, movePoints } from "../motion.ts";
 import { descend, OPENING, type Outcome } from "./descent.ts";
-import { inner, mixed } from "./equations.ts";
+import { inner, weightedSum } from "./equations.ts";
 import type { Job } from "./job.ts";
 import { sampleNear } from "./levels.ts";
 import { LOOSE } from "./verdict.ts";
@@ -44,7 +44,7 @@ async function withoutSliding(job: Job, initial: Motion, loose: Outcome): Promis
     .filter(
       ({ value, vector }) =>
         value < ((LOOSE.planes.error * texture.spread) / 10) ** 2 ||
-        inner(vector, mixed(scatter.stiffness, vector)) > SLIDING,
+        inner(vector, weightedSum(scatter.stiffness, vector)) > SLIDING,
     )
     .map(({ vector }) => vector);
   if (allowed.length === 0 || allowed.length === 6) return undefined;

@@ -9,13 +9,13 @@ import {
   equationsOf,
   inner,
   type Mode,
-  mixed,
   modesOf,
   motionOf,
   type Sums,
   solve,
   totalOf,
   unitsOf,
+  weightedSum,
 } from "./equations.ts";
 
 /** The sums of the pairs after a motion, by patches, about the centre of the fit. */
@@ -53,13 +53,13 @@ export async function scatterOf(
   const { stiffness } = atRest;
   const pulls = await pullsOf(probes.few, motion, atRest, NUDGE * tolerance);
   const steps = regions.map((_, left) => {
-    const force = mixed(stiffness, solve(equationsOf(regions.toSpliced(left, 1), centre, lever)));
-    return mixed(
+    const force = weightedSum(stiffness, solve(equationsOf(regions.toSpliced(left, 1), centre, lever)));
+    return weightedSum(
       pulls.map(({ vector }) => vector),
       pulls.map(({ value, vector }) => inner(vector, force) / Math.max(value, LEAST_PULL)),
     );
   });
-  const mean = mixed(
+  const mean = weightedSum(
     steps,
     steps.map(() => 1 / REGIONS),
   );
@@ -89,14 +89,14 @@ function regionsOf(patches: readonly Sums[]): Sums[] {
 async function pullsOf(probe: Probe, motion: Motion, at: Equations, nudge: number): Promise<Mode[]> {
   const units = unitsOf(at);
   const slopesAfter = async (unit: readonly number[], by: number): Promise<number[]> => {
-    const nudged = composed(motionOf(mixed([unit], [by]), at), motion);
+    const nudged = composed(motionOf(weightedSum([unit], [by]), at), motion);
     const { slope, weight } = equationsOf(await probe(nudged), at.centre, at.lever);
     return units.map((other) => (inner(other, slope) * weight) / (at.weight * by));
   };
   const pulls: number[][] = [];
   for (const unit of units)
-    pulls.push(mixed([await slopesAfter(unit, nudge), await slopesAfter(unit, -nudge)], [0.5, 0.5]));
+    pulls.push(weightedSum([await slopesAfter(unit, nudge), await slopesAfter(unit, -nudge)], [0.5, 0.5]));
   return modesOf(pulls.map((row, a) => row.map((pull, b) => (pull + pulls[b][a]) / 2))).map(
-    ({ value, vector }) => ({ value, vector: mixed(units, vector) }),
+    ({ value, vector }) => ({ value, vector: weightedSum(units, vector) }),
   );
 }
