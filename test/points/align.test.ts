@@ -241,6 +241,28 @@ describe.runIf(sharedFile("points"))("real scans", () => {
     expect(errorOf(cloud, truth)).toBeLessThan(tolerance);
   });
 
+  // As when the scanner moves during its turn. That is a quarter of the spacing, but little in a street.
+  test("a dense street scan that is warped by some centimetres still converges", async () => {
+    const [next, noise] = [random(2), gaussian(4)];
+    const points = listed(await loadPoints(sharedFile("points/lidar_scan.ply")))
+      .filter(([x, y]) => x || y)
+      .map((point) => point.map((value) => value + 0.02 * noise()));
+    const isMoving = points.map(() => next() < 0.5);
+    const truth = points.filter((_, row) => isMoving[row]);
+    const warped = truth.map(([x, y, z]) => [
+      x + Math.atan2(y, x) / 40,
+      y + Math.sin(x / 4) / 25,
+      z + Math.sin(x / 3) / 25,
+    ]);
+    const fixed = points.filter((_, row) => !isMoving[row]);
+    const { cloud, converged, uncertainty } = await align(
+      displaced(warped, 2, [0.1, 0.1, 1], [0.5, 0.1, 0]),
+      fixed,
+      { device: quickest },
+    );
+    expect([converged, errorOf(cloud, truth) < 0.1, uncertainty > 0.03]).toEqual([true, true, true]);
+  });
+
   // Both are georeferenced, and the track on the site was rebuilt between them. A free fit slides by two metres.
   test.each([
     [2023, 2010],

@@ -1,5 +1,6 @@
 // Whether an alignment can be trusted. Iterative closest point always ends somewhere, and most wrong ends look settled.
 
+import { clamp } from "../../core/numbers.ts";
 import { plural } from "../../core/text.ts";
 import { THICKNESSES } from "../kernels/pairs.ts";
 import type { Coordinates } from "../lengths.ts";
@@ -55,6 +56,9 @@ export const LOOSE = {
   points: { error: 0.3, doubt: "Drawn to points, it stopped short of where the surfaces meet. Try planes." },
 };
 
+/** A dense scan may be warped by more, so this share of the overlap's radius passes too, up to so many spreads. */
+const SLIGHT = { share: 0.005, spreads: 0.5 };
+
 const NUDGED_POINTS = 8192;
 
 export async function judge(job: Job, mover: Mover, ending: Ending): Promise<Verdict> {
@@ -70,7 +74,9 @@ export async function judge(job: Job, mover: Mover, ending: Ending): Promise<Ver
   const scatter = await scatterOf({ all: probeOf(mover), few: probeOf(few) }, motion, equations, tolerance);
   few.release();
   const limit = LOOSE[job.toPlanes ? "planes" : "points"];
-  const isLoose = Math.sqrt(scatter.modes[5].value) > limit.error * job.levels[0].texture.spread;
+  const { spread } = job.levels[0].texture;
+  const allowed = clamp(SLIGHT.share * equations.lever, limit.error * spread, SLIGHT.spreads * spread);
+  const isLoose = Math.sqrt(scatter.modes[5].value) > allowed;
   return { scatter, doubt: isLoose ? limit.doubt : undefined };
 }
 
