@@ -5,6 +5,18 @@ export function bytesOfData(data: TypedArray): Uint8Array {
   return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
 }
 
+const PIECE_BYTES = 2 ** 24;
+
+/** Its bytes, each piece with its place among them. In Node 20 one array cannot hold more than 2^32. */
+export function* piecesOfData({
+  buffer,
+  byteOffset,
+  byteLength,
+}: TypedArray): Generator<[Uint8Array, number]> {
+  for (let at = 0; at < byteLength; at += PIECE_BYTES)
+    yield [new Uint8Array(buffer, byteOffset + at, Math.min(PIECE_BYTES, byteLength - at)), at];
+}
+
 export function dataViewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }

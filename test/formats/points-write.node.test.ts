@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { appendFileSync, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import fc from "fast-check";
 import {
   convertPoints,
@@ -12,6 +12,7 @@ import {
   savePoints,
 } from "nearfield/formats";
 import { describe, expect, test } from "vitest";
+import { tiffHead } from "../../dist/formats/geotiff/tiff.js";
 import { cpus } from "../support/devices.ts";
 import { inProject, scratchFolder } from "../support/processes.ts";
 import { sharedFile, workspace } from "../support/workspace.ts";
@@ -358,6 +359,26 @@ test("GeoTIFF refuses what is no grid", async () => {
   expect(await attempt({ values: [1, 2] })).toMatch(/SHAPE_MISMATCH/);
   expect(await attempt({ cell: 0 })).toMatch(/cell/);
   expect(await attempt({ west: Number.NaN })).toMatch(/west/);
+});
+
+test("a grid and a cloud that are written in several pieces are whole", async () => {
+  const data = Float64Array.from({ length: 3 * 800_000 }, (_, n) => n);
+  const [tif, npy] = ["a.tif", "a.npy"].map((name) => join(scratchFolder(), name));
+  await saveGeoTiff(tif, { values: { data, shape: [2400, 1000] }, west: 0, north: 0, cell: 1 });
+  await savePoints(npy, { data, shape: [800_000, 3] });
+  for (const path of [tif, npy])
+    expect(readFileSync(path).subarray(-data.byteLength).equals(Buffer.from(data.buffer))).toBe(true);
+});
+
+test.runIf(python)("GDAL finds the last cell of a grid past 4 GiB", () => {
+  const [path, side] = [join(scratchFolder(), "big.tif"), 24_000];
+  const head = tiffHead({ rows: side, rowBytes: 8 * side, dtype: "float64" }, []);
+  // The file is sparse, and takes no room.
+  writeFileSync(path, head);
+  truncateSync(path, head.length + 8 * side * side - 8);
+  appendFileSync(path, Float64Array.of(2.5));
+  const args = ["-valonly", path, `${side - 1}`, `${side - 1}`];
+  expect(execFileSync(join(dirname(python), "gdallocationinfo"), args, { encoding: "utf8" })).toBe("2.5\n");
 });
 
 test.runIf(python)("laspy and PDAL open our LAS and LAZ, and GDAL our GeoTIFF", async () => {

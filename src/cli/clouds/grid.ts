@@ -48,9 +48,11 @@ export async function runGrid(source: string, flags: GridFlags): Promise<void> {
 
   const { values, west, north, count } = result;
   let [min, max, missing] = [Infinity, -Infinity, 0];
-  for (const each of values.data) {
+  for (let at = 0; at < values.data.length; at++) {
+    const each = values.data[at];
     if (Number.isNaN(each)) missing++;
-    else [min, max] = [Math.min(min, each), Math.max(max, each)];
+    if (each < min) min = each;
+    if (each > max) max = each;
   }
   const [corner, ends] = [
     [west, north],

@@ -1,6 +1,6 @@
 // Writes a grid on a map as GeoTIFF: one band in uncompressed strips.
 
-import { bytesOfData } from "../../core/bytes.ts";
+import { piecesOfData } from "../../core/bytes.ts";
 import { checkFinite, checkPositive, isRecord, refuse } from "../../core/checks.ts";
 import { type CoordinateSystem, type CoordinateUnit, statedReference } from "../../core/crs.ts";
 import { byteSize, isFloat } from "../../core/dtypes.ts";
@@ -69,7 +69,7 @@ export async function saveGeoTiff(
     path,
     (write) => {
       write(head, 0);
-      write(bytesOfData(data), head.length);
+      for (const [bytes, at] of piecesOfData(data)) write(bytes, head.length + at);
     },
     options,
   );

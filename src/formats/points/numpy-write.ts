@@ -1,6 +1,6 @@
 // Writes points for NumPy: the coordinates as .npy, or as the array `points` of a .npz beside one for each attribute.
 
-import { bytesOfData, concatenate } from "../../core/bytes.ts";
+import { bytesOfData, concatenate, piecesOfData } from "../../core/bytes.ts";
 import { dtypeOf, type TypedArray } from "../../core/dtypes.ts";
 import { describe } from "../../core/text.ts";
 import { writeZip } from "../../io/compression/zip.ts";
@@ -26,7 +26,7 @@ async function writeCoordinates({ first, batches, write, notes }: Writing): Prom
     formatHeader({ shape: [count, first.shape[1]], dtype: first.dtype });
   let [at, total] = [headerFor(0).length, 0];
   for await (const { data, shape } of batches) {
-    write(bytesOfData(data), at);
+    for (const [bytes, place] of piecesOfData(data)) write(bytes, at + place);
     [at, total] = [at + data.byteLength, total + shape[0]];
   }
   write(headerFor(total), 0);
