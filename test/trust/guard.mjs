@@ -11,6 +11,7 @@ import { waitForCompiler } from "../../dist/engine/devices/native/waiting.js";
 import { buffersOf } from "../../dist/engine/language/ir.js";
 import { MemoryPool } from "../../dist/engine/memory/pool.js";
 import { Storage } from "../../dist/engine/memory/storage.js";
+import { canBeTakenAway } from "../../dist/engine/threads/vigil.js";
 import { openGuardPages } from "./guard-pages.mjs";
 
 const upperShare = { upper: 1, lower: 0, either: 0.5 }[process.env.NEARFIELD_TEST_GUARD];
@@ -59,8 +60,9 @@ wrap(NativeAllocator, "borrow", (_, borrow, data) => {
   const copy = guarded(data.byteLength, { bytes: data.byteLength, holders: 1 });
   const original = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
   new Uint8Array(copy.home.buffer).set(original);
-  // A job lends parts of the device's own memory, and kernels may write those.
-  if (deviceMemory.has(data.buffer)) copy.original = original;
+  // Kernels may write the parts of the device's own memory that a job lends, and a result that no caller has yet.
+  const isOwn = data.buffer instanceof ArrayBuffer && !canBeTakenAway(data.buffer);
+  if (isOwn || deviceMemory.has(data.buffer)) copy.original = original;
   else pages.freeze(copy.address, copy.bytes);
   return copy;
 });
@@ -92,6 +94,9 @@ wrap(Tiers, "programFor", async (tiers, programFor, kernel) => {
 
 for (const name of ["find", "load"])
   wrap(ObjectCache, name, (_, original, source, ...rest) => original(withGuards(source), ...rest));
+
+// An alias names the code without its guards, and other processes share the cache.
+for (const name of ["remember", "recall"]) wrap(ObjectCache, name, () => undefined);
 
 function withGuards(source) {
   if (source.includes("guard_local")) return source;

@@ -78,15 +78,16 @@ export async function fillThrough(
   fill: (result: Resident) => Promise<unknown>,
 ): Promise<void> {
   const { backend } = call;
+  const dtype = dtypeOf(room);
   markOwn(room.buffer);
+  const buffer = backend.allocator.borrow?.(room);
+  const borrowed = buffer && { storage: new Storage({ buffer }), shape, dtype };
   try {
-    const [buffer, dtype] = [backend.allocator.borrow?.(room), dtypeOf(room)];
-    const result = buffer
-      ? { storage: new Storage({ buffer }), shape, dtype }
-      : await call.allocate(shape, dtype);
+    const result = borrowed ?? (await call.allocate(shape, dtype));
     await fill(result);
-    if (!buffer) await readResident(backend, result, room);
+    if (!borrowed) await readResident(backend, result, room);
   } finally {
+    borrowed?.storage.release();
     disown(room.buffer);
   }
 }
