@@ -14,7 +14,7 @@ import { formatOfPath } from "../../formats/registry.ts";
 import { delimiterOf, encodePieces, spellNumber } from "../../formats/text/write.ts";
 import { identityOf } from "../../io/disk/paths.node.ts";
 import { checkCanWrite } from "../../io/files.ts";
-import { colorOptions } from "../flags.ts";
+import { colorOptions, openDevice } from "../flags.ts";
 import { checkArrayOutput, checkDistinct, isPng, type Output, writeOutputs } from "../outputs.ts";
 import { splitNamed } from "../parsers.ts";
 import { notice } from "../terminal.ts";
@@ -86,7 +86,7 @@ function targetFor(path: string, flags: CloudFlags): Target {
   const { name, value } = splitNamed(path);
   if (name === "indices" || name === "distances") return { path: value, names: [name] };
   if (/\.ply$/i.test(path)) return { path, draw: (found) => coloredCloud(found, flags) };
-  if (/\.la[sz]$/i.test(path)) return { path, save: (found) => saveSurvey(path, found) };
+  if (/\.la[sz]$/i.test(path)) return { path, save: (found) => saveSurvey(path, found, flags) };
   if (isPng(path))
     return {
       path,
@@ -135,10 +135,11 @@ async function coloredCloud(found: Found, flags: CloudFlags): Promise<Uint8Array
   return encodePoints(found.queries, { attributes: { ...Object.fromEntries(kept), distance }, colors });
 }
 
-async function saveSurvey(path: string, found: Found): Promise<void> {
+async function saveSurvey(path: string, found: Found, flags: CloudFlags): Promise<void> {
   const { savePoints } = await import("../../formats/points/save.ts");
   const attributes = { ...found.queries.attributes, distance: lastDistances(found) };
-  for (const note of (await savePoints(path, found.queries, { attributes })).notes)
+  for (const note of (await savePoints(path, found.queries, { attributes, device: await openDevice(flags) }))
+    .notes)
     notice(`${path}: ${note}`);
 }
 

@@ -14,7 +14,7 @@ import { isFits, NUMPY_EXTENSIONS } from "../../formats/extensions.ts";
 import { loadPoints, pointFormatOf } from "../../formats/points/files.ts";
 import { checkGrid, type Order } from "../../healpix/grid.ts";
 import { extensionOf } from "../../io/urls.ts";
-import { type Named, textOptions } from "../flags.ts";
+import { type Named, openDevice, textOptions } from "../flags.ts";
 import { readArray, readDataset, splitSource } from "../inputs.ts";
 import { isChunked } from "../jobs/arrays.ts";
 import { isNumber, words } from "../parsers.ts";
@@ -69,6 +69,7 @@ async function readTable(
   const cloud = await loadPoints(path, {
     ...textOptions(flags),
     columns: lon && lat ? [lon, lat] : undefined,
+    device: await openDevice(flags),
   });
   if (cloud.shape[1] !== 2 || !(cloud.geographic || lon || /\.npy$/i.test(path)))
     fail(
