@@ -1,6 +1,5 @@
 // Copies the same rows out of many columns in ordinary memory.
 
-import { dataViewOf } from "../core/bytes.ts";
 import {
   byteSize,
   copyInto,
@@ -10,6 +9,7 @@ import {
   type TypedArray,
   viewAs,
 } from "../core/dtypes.ts";
+import { fitInBits } from "../formats/points/records.ts";
 
 /** `width` values make a row. The target may be the source. */
 export type Picker = (source: TypedArray, target: TypedArray, width: number) => void;
@@ -23,7 +23,7 @@ export function pickerOf(rows: Int32Array): Picker {
   return (source, target, width) => {
     const bytes = rows.length * width * source.BYTES_PER_ELEMENT;
     // Most of a survey's flags are never set.
-    if (source instanceof Uint8Array && isZero(source)) (target as Uint8Array).fill(0, 0, bytes);
+    if (source instanceof Uint8Array && fitInBits(source, 0)) (target as Uint8Array).fill(0, 0, bytes);
     else if (ends && bytes >= LONG_RUN * ends.length) copyRuns(source, rows, ends, target, width);
     else pickEach(source, rows, target, width);
   };
@@ -36,13 +36,6 @@ function endsOfRuns(rows: Int32Array): number[] | undefined {
     if (rows[n] !== rows[n - 1] + 1 && ends.push(n) > rows.length / 8) return undefined;
   if (rows.length > 0) ends.push(rows.length);
   return ends;
-}
-
-function isZero(bytes: Uint8Array): boolean {
-  const view = dataViewOf(bytes);
-  let at = 0;
-  while (at + 4 <= bytes.length && view.getInt32(at, true) === 0) at += 4;
-  return !bytes.subarray(at, at + 4).some(Boolean);
 }
 
 function copyRuns(

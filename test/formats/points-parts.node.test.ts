@@ -126,6 +126,16 @@ test.each(Object.keys(FILES))("%s is the same in parts", async (name) => {
   await fc.assert(property, { seed: 17, numRuns: 25 });
 });
 
+test("a signal stops the first reading, and the batches within a part", async () => {
+  const [bytes, stop] = [bytesOf(times(ROWS, (n) => `${n} ${n} 1.5`)), new AbortController()];
+  const open = () => openInParts(bytes, { format: "xyz", batchSize: 1, signal: stop.signal }, 1000);
+  const batches = (await open())[Symbol.asyncIterator]();
+  await batches.next();
+  const opening = open();
+  stop.abort();
+  await Promise.all([opening, batches.next()].map((work) => expectError(work, "ABORTED")));
+});
+
 describe("a fault in a later part", () => {
   const rows = times(ROWS, (n) => `${n} ${n} 1.5`);
   const ply = [

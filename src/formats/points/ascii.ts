@@ -2,7 +2,7 @@
 
 import { decodeText } from "../../core/bytes.ts";
 import { type DType, isFloat, newTypedArray, type TypedArray } from "../../core/dtypes.ts";
-import { fail, throwIfAborted } from "../../core/errors.ts";
+import { fail } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
 import { plural } from "../../core/text.ts";
 import type { Input } from "../ranges.ts";
@@ -84,7 +84,7 @@ export async function* readBody(
   input: Input,
   { lines, end, encoding }: Header,
   sections: readonly Section[],
-  { partBytes, signal }: PointRequest,
+  { partBytes }: PointRequest,
   notes: string[],
 ): AsyncGenerator<TextColumns> {
   const [{ RowReader }, { blocksOf }] = await Promise.all([
@@ -115,7 +115,6 @@ export async function* readBody(
     leftover += reader.skip(Number.POSITIVE_INFINITY);
     if (isLast) noteLeftover(leftover, "line", notes);
     yield columns;
-    throwIfAborted(signal);
   }
 }
 

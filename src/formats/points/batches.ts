@@ -6,7 +6,14 @@ import type { FileSource } from "../../io/source.ts";
 import { type Input, openInput, withInput } from "../ranges.ts";
 import { namingFile } from "../sources.ts";
 import { assembleRecords, outlineOf } from "./assemble.ts";
-import type { LoadPointsOptions, PackedCloud, PointCloud, PointExtent, PointParts } from "./cloud.ts";
+import type {
+  LoadPointsOptions,
+  PackedCloud,
+  PointCloud,
+  PointContents,
+  PointExtent,
+  PointParts,
+} from "./cloud.ts";
 import { withUnitsOfColumns } from "./crs/units.ts";
 import { extentOf } from "./extent.ts";
 import { checkPointOptions, type FoundPoints, findPoints } from "./files.ts";
@@ -57,13 +64,14 @@ export async function openInParts(
   checkPointOptions("openPoints", options, ["batchSize", "reuse"]);
   checkFlag("reuse", options.reuse);
   const size = checkInteger("batchSize", options.batchSize ?? USUAL_BATCH_SIZE, 1);
-  const found = await findPoints(source, options, partBytes);
+  const found = await findPoints(source, options);
+  const decode = (input: Input): Promise<PointContents> => found.decodeInParts(input, partBytes);
   const open = async (input: Input): Promise<PointFile> => {
-    const contents = await found.decode(input);
+    const contents = await decode(input);
     if ("data" in contents) return inBatches(withUnitsOfColumns(contents), size, options.signal);
     if ("ranges" in contents) {
       const empty = finished(contents, outlineOf(contents, options).empty, "batch");
-      const batches = anew(found, (packed: PackedCloud) => batchesOfRecords(packed, size, options));
+      const batches = anew(found, decode, (packed: PackedCloud) => batchesOfRecords(packed, size, options));
       return {
         count: contents.count,
         empty,
@@ -71,13 +79,10 @@ export async function openInParts(
         [Symbol.asyncIterator]: batches,
       };
     }
-    const survey = await surveyOf(contents);
-    if (survey.whole) return inBatches(withUnitsOfColumns(survey.whole), size, options.signal);
-    const empty = withUnitsOfColumns(survey.empty);
-    const batches = anew(found, (parts: PointParts) =>
-      batchesOf(parts, { ...survey, empty }, size, options.reuse),
-    );
-    return { count: survey.count, empty, extent: survey.extent, [Symbol.asyncIterator]: batches };
+    const survey = await surveyOf(contents, options.signal);
+    if (survey.count === 0) return inBatches(survey.empty, size, options.signal);
+    const batches = anew(found, decode, (parts: PointParts) => batchesOf(parts, survey, size, options));
+    return { ...survey, [Symbol.asyncIterator]: batches };
   };
   return namingFile(found.name, () => withInput(found.origin, open));
 }
@@ -95,12 +100,13 @@ function statedExtent({ bounds }: PackedCloud, { columns }: PointCloud): PointEx
 /** Opens the file again for each loop. */
 function anew<Contents>(
   found: FoundPoints,
+  decode: (input: Input) => Promise<PointContents>,
   read: (contents: Contents) => AsyncGenerator<PointCloud>,
 ): () => AsyncGenerator<PointCloud> {
   return async function* () {
     const input = openInput(found.origin);
     try {
-      yield* read((await found.decode(input)) as Contents);
+      yield* read((await decode(input)) as Contents);
     } catch (error) {
       await namingFile(found.name, () => Promise.reject(error));
     } finally {

@@ -13,6 +13,7 @@ import { assembleRecords } from "./assemble.ts";
 import type {
   CodecOptions,
   LoadPointsOptions,
+  PackedCloud,
   PointCloud,
   PointContents,
   PointFormat,
@@ -52,11 +53,9 @@ export async function loadPoints(source: FileSource, options: LoadPointsOptions 
     withInput(origin, async (input) => {
       const found = await decode(input);
       if ("data" in found) return withUnitsOfColumns(found);
-      const packed = "ranges" in found ? found : undefined;
       const clouds: PointCloud[] = [];
-      for await (const cloud of "ranges" in found ? assembleRecords(found, found.count, options) : found)
-        clouds.push(cloud);
-      return withUnitsOfColumns(packed?.finish?.(clouds[0], "all") ?? clouds[0]);
+      for await (const cloud of assembleRecords(found, found.count, options)) clouds.push(cloud);
+      return withUnitsOfColumns(found.finish?.(clouds[0], "all") ?? clouds[0]);
     }),
   );
 }
@@ -65,22 +64,25 @@ export interface FoundPoints {
   readonly name: string | undefined;
   readonly format: PointFormat;
   readonly origin: Origin;
-  decode(input: Input): Promise<PointContents>;
+  decode(input: Input): Promise<PointCloud | PackedCloud>;
+  /** As `decode`, but a file of more than `partBytes` may come in parts. */
+  decodeInParts(input: Input, partBytes: number): Promise<PointContents>;
 }
 
-export async function findPoints(
-  source: FileSource,
-  options: LoadPointsOptions,
-  partBytes?: number,
-): Promise<FoundPoints> {
+export async function findPoints(source: FileSource, options: LoadPointsOptions): Promise<FoundPoints> {
   const format = chooseFormat(source, options.format, POINT_FORMATS);
   throwIfAborted(options.signal);
   const [reader, origin] = [await READERS[format](), await originOf(source, options)];
-  const decode: FoundPoints["decode"] = (input) =>
-    input.size > 0
-      ? reader.decode(input, { ...options, format, origin, partBytes })
-      : fail("INVALID_FILE", "The file is empty.");
-  return { name: nameOfSource(source), format, origin, decode };
+  const request = { ...options, format, origin };
+  const decode: FoundPoints["decode"] = async (input) => {
+    if (input.size === 0) fail("INVALID_FILE", "The file is empty.");
+    const contents = await reader.decode(input, request);
+    // Without `partBytes`, the first part is the only one.
+    return "next" in contents ? (await contents.next()).value : contents;
+  };
+  const decodeInParts: FoundPoints["decodeInParts"] = (input, partBytes) =>
+    input.size > partBytes ? reader.decode(input, { ...request, partBytes }) : decode(input);
+  return { name: nameOfSource(source), format, origin, decode, decodeInParts };
 }
 
 export function checkPointOptions(

@@ -2,7 +2,7 @@
 
 import { bytesOfData } from "../../core/bytes.ts";
 import { byteSize, convertData } from "../../core/dtypes.ts";
-import { fail, throwIfAborted } from "../../core/errors.ts";
+import { fail } from "../../core/errors.ts";
 import { times } from "../../core/numbers.ts";
 import { formatShape } from "../../core/shapes.ts";
 import { describe, listNames } from "../../core/text.ts";
@@ -18,17 +18,12 @@ const MOST_DIMENSIONS = 2 ** 20;
 const USUAL_NAME = /^(points|xyz|positions|coords|coordinates|vertices)$/i;
 
 export async function decode(input: Input, request: PointRequest): Promise<PointContents> {
-  const { format, partBytes = Infinity } = request;
+  const { format, partBytes } = request;
   const parts =
-    format === "npy" &&
-    input.size > partBytes &&
-    (await (await import("../numpy/parts.ts")).partsOf(input, partBytes));
+    format === "npy" && partBytes && (await (await import("../numpy/parts.ts")).partsOf(input, partBytes));
   if (parts)
     return (async function* () {
-      for await (const array of parts) {
-        yield pointsAmong({ [SOLE_NAME]: array }, [], request);
-        throwIfAborted(request.signal);
-      }
+      for await (const array of parts) yield pointsAmong({ [SOLE_NAME]: array }, [], request);
     })();
   const { arrays, notes } = await decodeRequest(await readRest(input), {
     format: request.format === "npy" ? "npy" : "npz",

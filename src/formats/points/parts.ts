@@ -9,10 +9,11 @@ import {
   newTypedArray,
   type TypedArray,
 } from "../../core/dtypes.ts";
-import { fail } from "../../core/errors.ts";
+import { fail, throwIfAborted } from "../../core/errors.ts";
 import { describe, plural } from "../../core/text.ts";
 import { firstRows, roomLike } from "./assemble.ts";
 import type { PointCloud, PointExtent, PointParts } from "./cloud.ts";
+import { withUnitsOfColumns } from "./crs/units.ts";
 import { extentOf, unionOf } from "./extent.ts";
 
 export interface Survey {
@@ -20,8 +21,6 @@ export interface Survey {
   /** With the attributes that every part has, in types that hold them all, and with every note. */
   readonly empty: PointCloud;
   readonly extent?: PointExtent;
-  /** If there was only one part. */
-  readonly whole?: PointCloud;
 }
 
 interface Column {
@@ -32,17 +31,18 @@ interface Column {
   long: number;
 }
 
-export async function surveyOf(parts: PointParts): Promise<Survey> {
+export async function surveyOf(parts: PointParts, signal: AbortSignal | undefined): Promise<Survey> {
   const notes = new Set<string>();
-  let [count, read] = [0, 0];
+  let count = 0;
   let [last, extent, columns]: [PointCloud?, PointExtent?, Map<string, Column>?] = [];
   for await (const part of parts) {
+    throwIfAborted(signal);
     for (const note of part.notes) notes.add(note);
-    [last, read, count, extent] = [part, read + 1, count + part.shape[0], unionOf(extent, extentOf(part))];
+    [last, count, extent] = [part, count + part.shape[0], unionOf(extent, extentOf(part))];
     if (part.shape[0] > 0) columns = narrowed(columns, part.attributes);
   }
-  const model = roomLike(last as PointCloud, 0);
-  if (read === 1 || !columns) return { count, empty: model, extent, whole: last };
+  const model = withUnitsOfColumns(roomLike(last as PointCloud, 0));
+  if (!columns) return { count, empty: model, extent };
 
   const attributes: Record<string, TypedArray> = Object.create(null);
   for (const [name, { holders, hasIntegers, long }] of columns) {
@@ -86,13 +86,14 @@ export async function* batchesOf(
   parts: PointParts,
   { count, empty }: Survey,
   size: number,
-  reuse: boolean | undefined,
+  { reuse, signal }: { readonly reuse?: boolean; readonly signal?: AbortSignal },
 ): AsyncGenerator<PointCloud> {
   const [, axes] = empty.shape;
   let [left, filled] = [count, 0];
   let room = roomLike(empty, Math.min(size, left));
   for await (const part of parts)
     for (let done = 0; done < part.shape[0]; ) {
+      throwIfAborted(signal);
       const length = Math.min(part.shape[0] - done, room.shape[0] - filled) || refuseChanged();
       copyInto(room.data, part.data.subarray(done * axes, (done + length) * axes), filled * axes);
       for (const [name, target] of Object.entries(room.attributes)) {

@@ -1,7 +1,7 @@
 // Points in delimited text: .xyz, .pts, .csv, .tsv and .txt.
 
 import type { TypedArray } from "../../core/dtypes.ts";
-import { fail, throwIfAborted } from "../../core/errors.ts";
+import { fail } from "../../core/errors.ts";
 import { describe, plural } from "../../core/text.ts";
 import { nameGiver } from "../names.ts";
 import type { Input } from "../ranges.ts";
@@ -48,7 +48,6 @@ export async function decode(file: Input, request: PointRequest): Promise<PointP
     for await (const part of openText(file, { ...request, asides }, request.partBytes)) {
       reading ??= begin(part, request);
       yield await readPart(part, reading, asides);
-      throwIfAborted(request.signal);
     }
   }
   return parts();

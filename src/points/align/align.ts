@@ -59,7 +59,7 @@ const OPTIONS: OptionNames = ["initial", "method", "maxDistance", "iterations", 
 const USUAL_MATCH = 2;
 
 const HELD =
-  "The surfaces differ too much to fix their place along each other, so that was left as surveyed. Only the gap and the tilt between them were fitted.";
+  "The surfaces differ too much to fix their place along each other, so that was left as surveyed. The gap and the tilt between them were fitted.";
 
 /**
  * Finds the rigid motion that takes `moving` onto `fixed`, by iterative closest point from coarse to fine. The clouds may

@@ -31,14 +31,19 @@ export async function search(job: Job, initial: Motion, isSurveyed: boolean): Pr
     if (!outcome.doubt) return { ...outcome, held: 0 };
     failures.push(outcome);
   }
-  const loose = isSurveyed && job.toPlanes && failures.find(({ scatter }) => scatter);
-  return (loose && (await withoutSliding(job, initial, loose))) || { ...failures[0], held: 0 };
+  const kept = isSurveyed && job.toPlanes ? await withoutSliding(job, initial, failures) : undefined;
+  return kept ?? { ...failures[0], held: 0 };
 }
 
 /** Where the relief has changed, a fit slides to hide the change. The survey's own position is then the better one. */
-async function withoutSliding(job: Job, initial: Motion, loose: Outcome): Promise<Found | undefined> {
+async function withoutSliding(
+  job: Job,
+  initial: Motion,
+  failures: readonly Outcome[],
+): Promise<Found | undefined> {
+  const loose = failures.find((each) => each.scatter);
+  if (!loose?.scatter) return undefined;
   const { scatter } = loose;
-  if (!scatter) return undefined;
   const [{ moving, texture }] = job.levels;
   const allowed = scatter.modes
     .filter(
